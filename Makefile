@@ -1,0 +1,131 @@
+# make         builds build/iolab and build/iolab-agent, and installs nothing
+# make demo    runs both founding experiments on two local agents
+# make test    runs the tests; test-sanitized runs them under ASan and UBSan
+# make bench   compares iolab's cost with fio's and with a bare loop's
+# make lint    runs the linters; make format lays out the C
+# The last four install the Debian packages that they lack.
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PYTHON ?= /usr/bin/python3
+PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell getconf _NPROCESSORS_ONLN))
+SUBMAKE = --no-print-directory $(PARALLEL)
+
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla \
+	-Wwrite-strings -Wstrict-prototypes -Wmissing-prototypes -Wno-overlength-strings
+AGENT_MODULES := libzmq libprotobuf-c libxxhash liburing blkid
+CONTROLLER_MODULES := libzmq libprotobuf-c libxxhash sqlite3 jansson
+pkg = $(shell pkg-config $1 $2 2>/dev/null)
+
+# Libraries' headers are system headers, so that warnings are only about this project.
+INCLUDES := $(patsubst -I%,-isystem %,$(sort $(filter -I%, \
+	$(call pkg,--cflags,$(AGENT_MODULES)) $(call pkg,--cflags,$(CONTROLLER_MODULES)))))
+LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -isystem $(BUILD)/gen $(INCLUDES)
+AGENT_LIBS = $(call pkg,--libs,$(AGENT_MODULES)) -laio -lrt -lm -pthread
+CONTROLLER_LIBS = $(call pkg,--libs,$(CONTROLLER_MODULES)) -lm -pthread
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$1)
+PROTO_OBJECTS := $(call objects,$(wildcard proto/*.c)) $(BUILD)/gen/proto/iolab.pb-c.o
+AGENT_OBJECTS := $(call objects,$(wildcard agent/*.c agent/*/*.c agent/os/linux/*.c)) \
+	$(BUILD)/gen/agent/worker/worker.pb-c.o $(PROTO_OBJECTS)
+CONTROLLER_OBJECTS := $(call objects,$(wildcard controller/*.c controller/*/*.c)) \
+	$(BUILD)/gen/embedded.o $(PROTO_OBJECTS)
+GENERATED_HEADERS := $(BUILD)/gen/proto/iolab.pb-c.h $(BUILD)/gen/agent/worker/worker.pb-c.h
+EMBEDDED := $(sort $(wildcard schema/*.sql controller/store/sql/*.sql controller/plans/*.fio \
+	controller/help/*.txt))
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
+
+.PHONY: all check-agent check-controller test-programs demo test test-sanitized bench lint format \
+	clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(BUILD)/iolab $(BUILD)/iolab-agent
+
+# When building everything, name all that is missing at once.
+check-agent:
+	@scripts/packages check agent $(if $(filter-out all,$(MAKECMDGOALS)),,controller)
+
+check-controller: check-agent
+	@scripts/packages check controller
+
+$(filter-out $(PROTO_OBJECTS),$(CONTROLLER_OBJECTS)): | check-controller
+
+$(BUILD)/iolab: $(CONTROLLER_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(CONTROLLER_LIBS)
+
+$(BUILD)/iolab-agent: $(AGENT_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(AGENT_LIBS)
+
+$(BUILD)/obj/%.o: %.c | $(GENERATED_HEADERS)
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
+
+$(BUILD)/gen/%.o: $(BUILD)/gen/%.c $(GENERATED_HEADERS)
+	$(CC) $(LANGUAGE) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+$(BUILD)/gen/%.pb-c.c $(BUILD)/gen/%.pb-c.h: %.proto | check-agent
+	@mkdir -p $(@D)
+	protoc-c -I. --c_out=$(BUILD)/gen $<
+
+$(BUILD)/gen/embedded.c: $(EMBEDDED) $(sort $(dir $(EMBEDDED))) scripts/embed
+	@mkdir -p $(@D)
+	@scripts/embed $(EMBEDDED) >$@
+
+$(BUILD)/libiolab.a: $(filter-out %/main.o,$(sort $(AGENT_OBJECTS) $(CONTROLLER_OBJECTS)))
+	@rm -f $@
+	$(AR) qcs $@ $^
+
+$(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/libiolab.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(AGENT_LIBS) $(CONTROLLER_LIBS)
+
+$(BUILD)/floor: $(BUILD)/obj/tests/bench/floor.o
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(AGENT_LIBS)
+
+test-programs: all $(UNIT_TESTS) $(BUILD)/floor
+
+demo:
+	@scripts/packages install agent controller
+	@echo Building.
+	@$(MAKE) $(SUBMAKE) -s all
+	@scripts/demo $(BUILD)
+
+test:
+	@scripts/packages install agent controller test
+	@$(MAKE) $(SUBMAKE) -s test-programs
+	IOLAB_BUILD=$(BUILD) $(PYTHON) -m pytest --junitxml=$(BUILD)/tests.xml $(TESTS)
+
+test-sanitized:
+	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized \
+		CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
+
+bench:
+	@scripts/packages install agent controller bench
+	@$(MAKE) $(SUBMAKE) -s all $(BUILD)/floor
+	$(PYTHON) tests/bench/speed.py --build $(BUILD) $(BENCH)
+
+C_SOURCES = $(wildcard $(addsuffix /*.c,proto agent agent/* agent/os/* controller controller/* tests/*))
+C_HEADERS = $(wildcard $(addsuffix /*.h,proto agent agent/* agent/os/* controller controller/* tests/*))
+
+lint:
+	@scripts/packages install agent controller test lint
+	clang-format --dry-run --Werror $(C_SOURCES) $(C_HEADERS)
+	$(MAKE) $(SUBMAKE) -s all BUILD=$(BUILD)/gcc CC=gcc CFLAGS='-O2 -Werror'
+	$(MAKE) $(SUBMAKE) -s all BUILD=$(BUILD)/clang CC=clang CFLAGS='-O0 -Werror'
+	$(MAKE) $(SUBMAKE) -s -k $(patsubst %.c,$(BUILD)/tidy/%.ok,$(C_SOURCES))
+	$(PYTHON) -m flake8 tests
+	shellcheck scripts/* .ci/run
+
+$(BUILD)/tidy/%.ok: %.c .clang-tidy $(C_HEADERS) $(GENERATED_HEADERS)
+	@mkdir -p $(@D)
+	clang-tidy --quiet $< -- $(LANGUAGE) 2>$@.log || { cat $@.log; false; }
+	@touch $@
+
+format:
+	clang-format -i $(C_SOURCES) $(C_HEADERS)
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(wildcard $(addsuffix /*.d,$(BUILD)/obj/* $(BUILD)/obj/*/* $(BUILD)/obj/*/*/*))

@@ -1,0 +1,82 @@
+/*
+ * An engine carries out requests, and knows nothing of offsets, timing or statistics. It offers
+ * `transfer`, which does one request, or `submit` and `reap`, which keep several in flight.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "proto/alloc.h"
+#include "proto/job.h"
+
+struct request {
+    char *buffer;
+    uint64_t offset;
+    uint32_t length;
+    uint32_t file; /* an index into engine_setup.files */
+    enum direction direction;
+    bool data_only;        /* of a sync: fdatasync will do */
+    uint32_t slot;         /* its number in its queue, below engine_setup.depth */
+    uint32_t number;       /* its number among all the thread's queues */
+    uint32_t buffer_index; /* into engine_setup.buffers */
+    int64_t result;        /* the bytes moved, or a negative errno */
+    uint64_t issued, due;  /* the loop's own */
+};
+
+struct engine_file {
+    int fd; /* -1 if there is no file. An engine that closes it sets it so */
+    const char *path;
+    uint64_t offset, length; /* the part that requests stay within */
+};
+
+struct engine_setup {
+    struct arena *arena; /* for the engine's state */
+    const Iolab__Job *job;
+    struct engine_file *files;
+    size_t file_count;
+    char **buffers;
+    size_t buffer_count, buffer_size;
+    unsigned depth;
+};
+
+#define NO_TIMEOUT UINT64_MAX
+
+struct engine {
+    const char *name;
+    Iolab__Engine kind;
+    bool uses_helpers; /* other threads of the process may do some of its work */
+
+    /* Optional: whether this machine can run the job. It may touch no file. */
+    int (*check)(const Iolab__Job *job, struct error *err);
+
+    /* Returns the state that the other calls are given, or NULL. */
+    void *(*open)(const struct engine_setup *setup, struct error *err);
+
+    /* Optional: undoes what must not wait for the worker's exit. Nothing is in flight. */
+    int (*close)(void *state, struct error *err);
+
+    /* Returns the request's result. */
+    int64_t (*transfer)(void *state, const struct request *request);
+
+    /*
+     * Returns how many it took, or a negative errno about the first. With `reap_follows` it may
+     * leave the system call to that reap.
+     */
+    int (*submit)(void *state, struct request **requests, unsigned count, bool reap_follows);
+
+    /*
+     * Waits for `least` completions or `timeout` nanoseconds, and gives back up to `most` with
+     * their results set. Returns how many, which may be too few, or a negative errno.
+     */
+    int (*reap)(void *state, unsigned least, unsigned most, uint64_t timeout,
+                struct request **done);
+};
+
+extern const struct engine sync_engine, psync_engine, pvsync_engine, libaio_engine, io_uring_engine,
+    posixaio_engine, mmap_engine, null_engine;
+
+/* Those that this operating system has. The list ends with NULL. */
+extern const struct engine *const os_engines[];
+
+const struct engine *engine_find(const Iolab__Job *job, struct error *err);

@@ -1,0 +1,202 @@
+/* Linux's io_uring. One system call submits a batch and waits for the next completions. */
+#include "agent/engines/engine.h"
+
+#include <errno.h>
+#include <liburing.h>
+#include <string.h>
+
+#include "proto/units.h"
+
+/* Older headers lack these, and older kernels refuse them: see set_up(). */
+#ifndef IORING_SETUP_DEFER_TASKRUN
+#define IORING_SETUP_SINGLE_ISSUER (1U << 12)
+#define IORING_SETUP_DEFER_TASKRUN (1U << 13)
+#endif
+
+struct uring {
+    struct io_uring ring;
+    const struct engine_file *files;
+    struct io_uring_cqe **completions;
+    bool fixed_buffers, fixed_files;
+};
+
+static int set_up(struct io_uring *ring, const Iolab__Job *job, unsigned depth, struct error *err)
+{
+    /*
+     * Deferring completions to our next wait saves an interrupt for each. It needs Linux 6.1, and
+     * a thread that does wait.
+     */
+    bool polls = job->has_iodepth_batch_complete_min && !job->iodepth_batch_complete_min;
+    unsigned deferred = polls ? 0 : IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN;
+    int code =
+        -io_uring_queue_init(depth, ring, job->sqthread_poll ? IORING_SETUP_SQPOLL : deferred);
+
+    if (code == EINVAL && !job->sqthread_poll)
+        code = -io_uring_queue_init(depth, ring, 0);
+    if (code == ENOSYS)
+        return unsupported(err, "this kernel has no io_uring; use ioengine=libaio");
+    if (code == EPERM || code == EACCES)
+        return unsupported(err,
+                           "io_uring%s is forbidden to the agent; see the sysctl "
+                           "kernel.io_uring_disabled and any seccomp filter, or use "
+                           "ioengine=libaio",
+                           job->sqthread_poll ? " with sqthread_poll" : "");
+    if (code == ENOMEM)
+        return unsupported(err, "no locked memory is left for io_uring's rings; raise the agent's "
+                                "ulimit -l, or lower iodepth");
+    if (code)
+        return fail_code(err, code, "cannot set up io_uring with iodepth=%u", depth);
+    if (!(ring->features & IORING_FEAT_RW_CUR_POS)) { /* came with IORING_OP_READ */
+        io_uring_queue_exit(ring);
+        return unsupported(err, "ioengine=io_uring needs Linux 5.6; use ioengine=libaio");
+    }
+    return 0;
+}
+
+static int uring_check(const Iolab__Job *job, struct error *err)
+{
+    struct io_uring ring;
+
+    if (set_up(&ring, job, 1, err))
+        return -1;
+    io_uring_queue_exit(&ring);
+    return 0;
+}
+
+static int register_buffers(struct uring *uring, const struct engine_setup *setup,
+                            struct error *err)
+{
+    struct iovec *vectors = arena_calloc(setup->arena, setup->buffer_count, sizeof *vectors);
+    int code;
+
+    for (size_t i = 0; i < setup->buffer_count; i++)
+        vectors[i] = (struct iovec){setup->buffers[i], setup->buffer_size};
+    code = -io_uring_register_buffers(&uring->ring, vectors, (unsigned)setup->buffer_count);
+    if (code == ENOMEM)
+        return unsupported(err,
+                           "fixedbufs pins %s, which is past the agent's lock limit; raise its "
+                           "ulimit -l, or lower iodepth or bs",
+                           format_bytes((double)(setup->buffer_count * setup->buffer_size)).text);
+    return code ? fail_code(err, code, "cannot register the buffers for fixedbufs") : 0;
+}
+
+static int register_files(struct uring *uring, const struct engine_setup *setup, struct error *err)
+{
+    int *fds = arena_calloc(setup->arena, setup->file_count, sizeof *fds), code;
+
+    for (size_t i = 0; i < setup->file_count; i++)
+        fds[i] = setup->files[i].fd;
+    code = -io_uring_register_files(&uring->ring, fds, (unsigned)setup->file_count);
+    return code ? fail_code(err, code, "cannot register the files for registerfiles") : 0;
+}
+
+static void *uring_open(const struct engine_setup *setup, struct error *err)
+{
+    struct uring *uring = ARENA_NEW(setup->arena, struct uring);
+
+    uring->files = setup->files;
+    uring->completions = arena_calloc(setup->arena, setup->depth, sizeof(struct io_uring_cqe *));
+    uring->fixed_buffers = setup->job->fixedbufs;
+    uring->fixed_files = setup->job->registerfiles;
+    if (set_up(&uring->ring, setup->job, setup->depth, err) ||
+        (uring->fixed_buffers && register_buffers(uring, setup, err)) ||
+        (uring->fixed_files && register_files(uring, setup, err)))
+        return NULL;
+    return uring;
+}
+
+static int uring_close(void *state, struct error *err)
+{
+    struct uring *uring = state;
+    /* A ring dies in the background, and its pinned pages would count against the next trial. */
+    int code = uring->fixed_buffers ? -io_uring_unregister_buffers(&uring->ring) : 0;
+
+    io_uring_queue_exit(&uring->ring);
+    return code ? fail_code(err, code, "cannot unregister the buffers") : 0;
+}
+
+static void describe(const struct uring *uring, struct request *request, struct io_uring_sqe *entry)
+{
+    int fd = uring->fixed_files ? (int)request->file : uring->files[request->file].fd;
+    bool reads = request->direction == DIR_READ;
+
+    if (request->direction == DIR_SYNC) {
+        io_uring_prep_fsync(entry, fd, request->data_only ? IORING_FSYNC_DATASYNC : 0);
+    } else if (uring->fixed_buffers) {
+        io_uring_prep_rw(reads ? IORING_OP_READ_FIXED : IORING_OP_WRITE_FIXED, entry, fd,
+                         request->buffer, request->length, request->offset);
+        entry->buf_index = (uint16_t)request->buffer_index;
+    } else {
+        io_uring_prep_rw(reads ? IORING_OP_READ : IORING_OP_WRITE, entry, fd, request->buffer,
+                         request->length, request->offset);
+    }
+    if (uring->fixed_files)
+        entry->flags |= IOSQE_FIXED_FILE;
+    io_uring_sqe_set_data(entry, request);
+}
+
+/* Whether a call only ran out of time or room. What it left in the ring goes with the next. */
+static bool is_passing(int returned)
+{
+    return returned >= 0 || returned == -EINTR || returned == -ETIME || returned == -EAGAIN ||
+           returned == -EBUSY;
+}
+
+static int uring_submit(void *state, struct request **requests, unsigned count, bool reap_follows)
+{
+    struct uring *uring = state;
+    struct io_uring_sqe *entry;
+    unsigned taken = 0;
+    int returned = 0;
+
+    while (taken < count && (entry = io_uring_get_sqe(&uring->ring)))
+        describe(uring, requests[taken++], entry);
+    if (!reap_follows || taken < count)
+        returned = io_uring_submit(&uring->ring);
+    return is_passing(returned) ? (int)taken : returned;
+}
+
+static int wait_for(struct uring *uring, unsigned least, uint64_t timeout)
+{
+    struct __kernel_timespec limit = {(int64_t)(timeout / SECOND), (long long)(timeout % SECOND)};
+    struct io_uring_cqe *first;
+
+    if (timeout == NO_TIMEOUT || !least)
+        return io_uring_submit_and_wait(&uring->ring, least);
+    return io_uring_submit_and_wait_timeout(&uring->ring, &first, least, &limit, NULL);
+}
+
+static int uring_reap(void *state, unsigned least, unsigned most, uint64_t timeout,
+                      struct request **done)
+{
+    struct uring *uring = state;
+    unsigned seen, count = 0;
+
+    if (io_uring_sq_ready(&uring->ring) || io_uring_cq_ready(&uring->ring) < least) {
+        int returned = wait_for(uring, least, timeout);
+
+        if (!is_passing(returned))
+            return returned;
+    }
+    seen = io_uring_peek_batch_cqe(&uring->ring, uring->completions, most);
+    for (unsigned i = 0; i < seen; i++) {
+        /* Before Linux 5.11, liburing times a wait with a request of its own. */
+        if (uring->completions[i]->user_data == LIBURING_UDATA_TIMEOUT)
+            continue;
+        done[count] = io_uring_cqe_get_data(uring->completions[i]);
+        done[count++]->result = uring->completions[i]->res;
+    }
+    io_uring_cq_advance(&uring->ring, seen);
+    return (int)count;
+}
+
+const struct engine io_uring_engine = {
+    .name = "io_uring",
+    .kind = IOLAB__ENGINE__ENGINE_IO_URING,
+    .uses_helpers = true,
+    .check = uring_check,
+    .open = uring_open,
+    .close = uring_close,
+    .submit = uring_submit,
+    .reap = uring_reap,
+};

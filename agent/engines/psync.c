@@ -1,0 +1,89 @@
+/* The three engines of plain system calls: sync, psync and pvsync. */
+#include "agent/engines/engine.h"
+
+#include <errno.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+struct open_file {
+    int fd;
+    uint64_t position;
+};
+
+static void *open_files(const struct engine_setup *setup, struct error *err)
+{
+    struct open_file *files = arena_calloc(setup->arena, setup->file_count, sizeof *files);
+
+    (void)err;
+    for (size_t i = 0; i < setup->file_count; i++)
+        files[i].fd = setup->files[i].fd;
+    return files;
+}
+
+static int64_t result_of(ssize_t returned)
+{
+    return returned < 0 ? -errno : returned;
+}
+
+static int64_t sync_file(int fd, const struct request *request)
+{
+    return result_of(request->data_only ? fdatasync(fd) : fsync(fd));
+}
+
+static int64_t sync_transfer(void *state, const struct request *request)
+{
+    struct open_file *file = (struct open_file *)state + request->file;
+
+    if (request->direction == DIR_SYNC)
+        return sync_file(file->fd, request);
+    if (file->position != request->offset && lseek(file->fd, (off_t)request->offset, SEEK_SET) < 0)
+        return -errno;
+    file->position = request->offset + request->length;
+    if (request->direction == DIR_READ)
+        return result_of(read(file->fd, request->buffer, request->length));
+    return result_of(write(file->fd, request->buffer, request->length));
+}
+
+static int64_t psync_transfer(void *state, const struct request *request)
+{
+    int fd = ((struct open_file *)state)[request->file].fd;
+
+    if (request->direction == DIR_READ)
+        return result_of(pread(fd, request->buffer, request->length, (off_t)request->offset));
+    if (request->direction == DIR_WRITE)
+        return result_of(pwrite(fd, request->buffer, request->length, (off_t)request->offset));
+    return sync_file(fd, request);
+}
+
+static int64_t pvsync_transfer(void *state, const struct request *request)
+{
+    int fd = ((struct open_file *)state)[request->file].fd;
+    struct iovec vector = {request->buffer, request->length};
+
+    if (request->direction == DIR_READ)
+        return result_of(preadv(fd, &vector, 1, (off_t)request->offset));
+    if (request->direction == DIR_WRITE)
+        return result_of(pwritev(fd, &vector, 1, (off_t)request->offset));
+    return sync_file(fd, request);
+}
+
+const struct engine sync_engine = {
+    .name = "sync",
+    .kind = IOLAB__ENGINE__ENGINE_SYNC,
+    .open = open_files,
+    .transfer = sync_transfer,
+};
+
+const struct engine psync_engine = {
+    .name = "psync",
+    .kind = IOLAB__ENGINE__ENGINE_PSYNC,
+    .open = open_files,
+    .transfer = psync_transfer,
+};
+
+const struct engine pvsync_engine = {
+    .name = "pvsync",
+    .kind = IOLAB__ENGINE__ENGINE_PVSYNC,
+    .open = open_files,
+    .transfer = pvsync_transfer,
+};

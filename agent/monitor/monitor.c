@@ -1,0 +1,283 @@
+#include "agent/monitor/monitor.h"
+
+#include <stdlib.h>
+
+#include "agent/monitor/counters.h"
+#include "agent/os/os.h"
+#include "proto/units.h"
+#include "proto/wire.h"
+
+/* These bound a result: a job has at most the first, and all jobs together the second. */
+#define MOST_INTERVALS 4096
+#define MOST_INTERVALS_IN_ALL 65536
+
+#define OPS(direction) (2 * (size_t)(direction))
+#define BYTES(direction) (2 * (size_t)(direction) + 1)
+#define TOTALS OPS(DIRECTIONS)
+
+/* One job's threads, at one instant. Times count from the trial's start. */
+struct glance {
+    bool began, ended;
+    uint64_t first_began, last_ended;
+    size_t active;
+    uint64_t rested_until; /* of the active threads, the earliest */
+    uint64_t totals[TOTALS];
+};
+
+struct watched_job {
+    const Iolab__Job *job;
+    const struct gauge *gauges;
+    struct series samples;
+    struct stall_finder *stalls;
+    bool ended;
+    struct tick tick; /* the one that is open; its `bytes` are the total at its start */
+    uint64_t next_tick;
+};
+
+struct monitor {
+    struct monitor_setup setup;
+    struct watched_job *jobs;
+    struct series counters;
+    bool counting, counted;
+};
+
+static uint64_t since_start(const struct monitor *monitor, uint64_t instant)
+{
+    return instant > monitor->setup.start_at ? instant - monitor->setup.start_at : 0;
+}
+
+static struct glance glance_at(const struct monitor *monitor, const struct watched_job *watched)
+{
+    struct glance glance = {.ended = true, .first_began = UINT64_MAX, .rested_until = UINT64_MAX};
+
+    for (size_t i = 0; i < watched->job->numjobs; i++) {
+        const struct gauge *gauge = &watched->gauges[i];
+        struct reading span = cell_read(&gauge->span); /* first: once ended, the counts are final */
+
+        glance.ended &= span.second != 0;
+        if (!span.first)
+            continue;
+        glance.began = true;
+        glance.first_began = MIN(glance.first_began, since_start(monitor, span.first));
+        glance.last_ended = MAX(glance.last_ended, since_start(monitor, span.second));
+        if (!span.second) {
+            glance.active++;
+            glance.rested_until =
+                MIN(glance.rested_until, since_start(monitor, cell_read(&gauge->rest).first));
+        }
+        for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
+            struct reading done = cell_read(&gauge->measured[direction]);
+
+            glance.totals[OPS(direction)] += done.first;
+            glance.totals[BYTES(direction)] += done.second;
+        }
+    }
+    return glance;
+}
+
+static void end_tick(struct watched_job *watched, const struct glance *glance, uint64_t now)
+{
+    uint64_t total = glance->totals[BYTES(DIR_READ)] + glance->totals[BYTES(DIR_WRITE)];
+    uint64_t length = stalls_tick_length(watched->job);
+    struct tick tick = {
+        .start = watched->tick.start,
+        .end = MAX(now, watched->tick.start),
+        .bytes = total - watched->tick.bytes,
+        /* A rest that ended in the tick's first tenth may have been a long way from its trouble. */
+        .rested = glance->active ? glance->rested_until > watched->tick.start + length / 10
+                                 : !glance->ended || watched->tick.rested,
+        .active_part = (double)MAX(glance->active, 1) / (double)watched->job->numjobs,
+    };
+
+    stalls_add(watched->stalls, tick);
+    watched->tick = (struct tick){.start = tick.end, .bytes = total, .rested = tick.rested};
+    watched->next_tick = ((tick.end + length / 2) / length + 1) * length;
+}
+
+static void poll_job(const struct monitor *monitor, struct watched_job *watched, uint64_t now,
+                     bool last)
+{
+    struct glance glance = glance_at(monitor, watched);
+    uint64_t length = stalls_tick_length(watched->job);
+
+    if (!glance.began || (glance.first_began >= now && !last)) {
+        watched->next_tick = now + MIN(length, watched->samples.interval);
+        return;
+    }
+    if (!watched->samples.edges) {
+        series_add(&watched->samples, glance.first_began, (uint64_t[TOTALS]){0});
+        watched->tick.start = glance.first_began;
+        watched->next_tick = glance.first_began + length / 2;
+    }
+    watched->ended = glance.ended || last;
+    if (watched->ended) {
+        now = glance.active ? now : glance.last_ended;
+        end_tick(watched, &glance, now);
+        series_end(&watched->samples, now, glance.totals);
+        return;
+    }
+    if (now >= watched->next_tick)
+        end_tick(watched, &glance, now);
+    if (now >= series_next(&watched->samples))
+        series_add(&watched->samples, now, glance.totals);
+}
+
+static uint64_t job_due(const struct watched_job *watched)
+{
+    if (watched->ended)
+        return UINT64_MAX;
+    return watched->samples.edges ? MIN(watched->next_tick, series_next(&watched->samples))
+                                  : watched->next_tick;
+}
+
+/* The counters span from just before the first job is measured to just after the last. */
+static void poll_counters(struct monitor *monitor, uint64_t now, bool all_ended)
+{
+    struct series *series = &monitor->counters;
+    uint64_t values[COUNTERS];
+
+    if (monitor->counted || (monitor->counting && !all_ended && now < series_next(series)))
+        return;
+    os_read_counters(monitor->setup.devices, monitor->setup.device_count, values);
+    if (!monitor->counting)
+        series->edges = 0;
+    monitor->counted = all_ended;
+    (all_ended ? series_end : series_add)(series, now, values);
+}
+
+static uint64_t poll_all(struct monitor *monitor, bool last)
+{
+    uint64_t now = since_start(monitor, monotonic_ns()), due = UINT64_MAX;
+
+    for (size_t i = 0; i < monitor->setup.workload->n_jobs; i++) {
+        struct watched_job *watched = &monitor->jobs[i];
+
+        if (!watched->ended && (last || now >= job_due(watched)))
+            poll_job(monitor, watched, now, last);
+        monitor->counting |= watched->samples.edges > 0;
+        due = MIN(due, job_due(watched));
+    }
+    poll_counters(monitor, now, last || due == UINT64_MAX);
+    if (due == UINT64_MAX)
+        return due;
+    return monitor->setup.start_at + MIN(due, series_next(&monitor->counters));
+}
+
+uint64_t monitor_poll(struct monitor *monitor)
+{
+    return poll_all(monitor, false);
+}
+
+struct monitor *monitor_new(const struct monitor_setup *setup)
+{
+    struct monitor *monitor = xcalloc(1, sizeof *monitor);
+    const struct gauge *gauges = setup->board->gauges;
+    size_t count = setup->workload->n_jobs;
+    uint64_t interval = UINT64_MAX;
+
+    monitor->setup = *setup;
+    monitor->jobs = xcalloc(count, sizeof *monitor->jobs);
+    for (size_t i = 0; i < count; i++) {
+        struct watched_job *watched = &monitor->jobs[i];
+
+        watched->job = setup->workload->jobs[i];
+        watched->gauges = gauges;
+        watched->stalls = stalls_new(watched->job);
+        watched->next_tick = MIN(stalls_tick_length(watched->job), watched->job->sample_interval);
+        series_init(&watched->samples, TOTALS, watched->job->sample_interval,
+                    MIN(MOST_INTERVALS, MOST_INTERVALS_IN_ALL / count));
+        gauges += watched->job->numjobs;
+        interval = MIN(interval, watched->job->sample_interval);
+    }
+    series_init(&monitor->counters, COUNTERS, interval, MOST_INTERVALS);
+    poll_counters(monitor, 0, false);
+    return monitor;
+}
+
+static void report_samples(const struct series *series, enum direction direction,
+                           Iolab__JobResult *job, struct arena *arena)
+{
+    Iolab__Samples *samples = WIRE_ADD(arena, job, samples, &iolab__samples__descriptor);
+
+    WIRE_SET(samples, direction, (Iolab__Direction)direction);
+    WIRE_SET(samples, start, series_time(series, 0));
+    for (size_t edge = 1; edge < series->edges; edge++) {
+        *ARENA_PUSH(arena, samples->durations, samples->n_durations) =
+            series_time(series, edge) - series_time(series, edge - 1);
+        *ARENA_PUSH(arena, samples->ops, samples->n_ops) =
+            series_reading(series, edge, OPS(direction)) -
+            series_reading(series, edge - 1, OPS(direction));
+        *ARENA_PUSH(arena, samples->bytes, samples->n_bytes) =
+            series_reading(series, edge, BYTES(direction)) -
+            series_reading(series, edge - 1, BYTES(direction));
+    }
+}
+
+static void report_stalls(const struct monitor *monitor, const struct watched_job *watched,
+                          Iolab__JobResult *job, struct arena *arena)
+{
+    struct stall_list list = stalls_finish(watched->stalls);
+
+    WIRE_SET(job, stall_count, list.count);
+    WIRE_SET(job, stall_time, list.total_time);
+    for (size_t i = 0; i < list.listed; i++) {
+        Iolab__Stall *stall = WIRE_ADD(arena, job, stalls, &iolab__stall__descriptor);
+
+        WIRE_SET(stall, start, list.stalls[i].start);
+        WIRE_SET(stall, duration, list.stalls[i].duration);
+        stall->cause = arena_strdup(
+            arena, counters_likely_cause(&monitor->counters, watched->job, &list.stalls[i]));
+    }
+}
+
+/* ARENA_PUSH can extend only an array that it made, and these came off the wire. */
+static void adopt_counters(Iolab__Result *result, struct arena *arena)
+{
+    Iolab__Counter **received = result->counters;
+    size_t count = result->n_counters;
+
+    result->n_counters = 0;
+    for (size_t i = 0; i < count; i++)
+        *ARENA_PUSH(arena, result->counters, result->n_counters) = received[i];
+}
+
+void monitor_finish(struct monitor *monitor, Iolab__Result *result, struct arena *arena)
+{
+    poll_all(monitor, true);
+    for (size_t i = 0; i < monitor->setup.workload->n_jobs; i++) {
+        struct watched_job *watched = &monitor->jobs[i];
+
+        if (i == result->n_jobs)
+            WIRE_ADD(arena, result, jobs, &iolab__job_result__descriptor);
+        for (enum direction direction = 0; direction < DIRECTIONS; direction++)
+            if (job_does(watched->job, direction) && watched->samples.edges)
+                report_samples(&watched->samples, direction, result->jobs[i], arena);
+        report_stalls(monitor, watched, result->jobs[i], arena);
+        series_free(&watched->samples);
+        stalls_free(watched->stalls);
+    }
+    adopt_counters(result, arena);
+    counters_report(&monitor->counters, result, arena);
+    series_free(&monitor->counters);
+    free(monitor->jobs);
+    free(monitor);
+}
+
+struct activity monitor_activity(const struct board *board, size_t threads)
+{
+    struct activity activity = {.steps =
+                                    atomic_load(&board->steps) + cell_read(&board->created).first};
+    uint64_t now = monotonic_ns();
+
+    for (const struct gauge *gauge = board->gauges; gauge < board->gauges + threads; gauge++) {
+        struct reading rest = cell_read(&gauge->rest);
+
+        activity.sleeping |= rest.second && rest.first > now;
+        activity.steps += cell_read(&gauge->unmeasured).first + cell_read(&gauge->span).second;
+        for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
+            activity.steps += cell_read(&gauge->measured[direction]).first;
+            activity.bytes += cell_read(&gauge->measured[direction]).second;
+        }
+    }
+    return activity;
+}

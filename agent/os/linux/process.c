@@ -1,0 +1,80 @@
+#include "agent/os/os.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "agent/os/linux/procfs.h"
+
+const char *os_self_path(void)
+{
+    return "/proc/self/exe";
+}
+
+int os_become_worker(const char *name)
+{
+    return prctl(PR_SET_PDEATHSIG, SIGKILL) || prctl(PR_SET_NAME, name) ? -1 : 0;
+}
+
+int os_shared_memory(size_t size)
+{
+    int fd = memfd_create("iolab-board", MFD_CLOEXEC), code;
+
+    if (fd < 0 || !ftruncate(fd, (off_t)size))
+        return fd;
+    code = errno;
+    close(fd);
+    errno = code;
+    return -1;
+}
+
+int os_check_cpus(const uint32_t *cpus, size_t count, struct error *err)
+{
+    cpu_set_t before, granted;
+    int status = 0;
+
+    /* The kernel drops CPUs that it cannot grant without a word, so ask and read back. */
+    CPU_ZERO(&granted);
+    if (sched_getaffinity(0, sizeof before, &before))
+        return fail_code(err, errno, "cannot read the CPU affinity");
+    if (!os_bind_thread(cpus, count) && (sched_getaffinity(0, sizeof granted, &granted) ||
+                                         sched_setaffinity(0, sizeof before, &before)))
+        return fail_code(err, errno, "cannot restore the CPU affinity");
+    for (size_t i = 0; i < count && !status; i++)
+        if (!CPU_ISSET(cpus[i], &granted))
+            status = unsupported(err,
+                                 "cpus_allowed names CPU %u, which the agent cannot use; this "
+                                 "machine has %ld, counted from 0",
+                                 cpus[i], sysconf(_SC_NPROCESSORS_ONLN));
+    return status;
+}
+
+int os_bind_thread(const uint32_t *cpus, size_t count)
+{
+    cpu_set_t set;
+
+    CPU_ZERO(&set);
+    for (size_t i = 0; i < count; i++)
+        CPU_SET(cpus[i], &set);
+    return sched_setaffinity(0, sizeof set, &set);
+}
+
+int os_sharpen_timers(void)
+{
+    return prctl(PR_SET_TIMERSLACK, 1UL); /* the default lets each sleep run 50 us over */
+}
+
+bool os_trusts_cycle_counter(void)
+{
+    struct arena arena = {0};
+    const char *source =
+        procfs_read(&arena, "/sys/devices/system/clocksource/clocksource0/current_clocksource");
+    bool trusted = source && (!strcmp(source, "tsc") || !strcmp(source, "arch_sys_counter"));
+
+    arena_free(&arena);
+    return trusted;
+}

@@ -1,0 +1,113 @@
+/*
+ * Everything that differs between operating systems. The Makefile builds one directory beside this
+ * header. A function that takes no struct error fails with -1 and errno.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/stat.h>
+
+#include "proto/alloc.h"
+#include "proto/iolab.pb-c.h"
+#include "proto/text.h"
+
+/* ---- processes */
+
+/* A path that executes this very program, even if its file has since been replaced. */
+const char *os_self_path(void);
+
+/* Names the calling process, and has it killed when the thread that started it ends. */
+int os_become_worker(const char *name);
+
+/* A descriptor for `size` zeroed bytes that another process can map. */
+int os_shared_memory(size_t size);
+
+/* Refuses CPUs that this process cannot run on. */
+int os_check_cpus(const uint32_t *cpus, size_t count, struct error *err);
+int os_bind_thread(const uint32_t *cpus, size_t count);
+
+/* Asks that the calling thread's sleeps end on time. */
+int os_sharpen_timers(void);
+
+/* Whether the kernel itself keeps time by the processor's cycle counter. */
+bool os_trusts_cycle_counter(void);
+
+/* ---- memory: these fail as unsupported, with the remedy, where the system lacks the feature */
+
+int os_map_flag(Iolab__MapFlags__Flag flag, int *bits, struct error *err);
+int os_map_advice(Iolab__MapAdvice advice, int *value, struct error *err);
+int os_reserved_huge_pages(int *bits, size_t *page_size, struct error *err);
+int os_transparent_huge_pages(size_t *page_size, struct error *err);
+
+/* In bytes; UINT64_MAX if there is no limit, or if it is not known. */
+uint64_t os_lock_limit(void);
+uint64_t os_available_memory(void);
+
+/* ---- storage */
+
+/* The flag that opens a directory only to look up names in it. */
+extern const int os_search_only;
+
+bool os_is_disk(const struct stat *about);
+int os_disk_size(int fd, uint64_t *size);
+
+/* Describes the filesystem or partition table on a disk, for someone about to overwrite it. */
+void os_disk_contents(int fd, struct text *out);
+
+/*
+ * What direct I/O needs its offsets and sizes to be a multiple of: for a file, a disk, or files yet
+ * to be made in a directory. Fails with EINVAL where there is no direct I/O.
+ */
+int os_direct_alignment(int fd, uint64_t *alignment);
+
+/* Reserves blocks by the system's own call. Fails with EOPNOTSUPP where the filesystem cannot. */
+int os_preallocate(int fd, uint64_t size, bool keep_size);
+
+struct os_mount {
+    char *point, *type, *options, *source;
+    dev_t device; /* the disk beneath it, or the filesystem's own number if it has none */
+};
+
+/* `path` has no symbolic links. What cannot be found is "unknown". */
+struct os_mount os_find_mount(const char *path, struct arena *arena);
+
+/* The name of the whole disk that a device is, or is a part of; NULL if it is none. */
+char *os_disk_name(dev_t device, struct arena *arena);
+
+/* ---- facts: one that cannot be read is left out */
+
+struct fact_sink {
+    void (*add)(const struct fact_sink *sink, const char *name, const char *value);
+    void *context;
+};
+
+/* Changes with every boot. */
+char *os_boot_id(struct arena *arena);
+void os_machine_facts(const struct fact_sink *sink);
+void os_disk_facts(dev_t device, const struct fact_sink *sink);
+
+/* ---- counters */
+
+enum counter {
+    COUNTER_DIRTY_BYTES,
+    COUNTER_WRITEBACK_BYTES,
+    COUNTER_WRITTEN_BACK_BYTES,
+    COUNTER_DIRECT_RECLAIM_PAGES,
+    COUNTER_COMPACTION_STALLS,
+    COUNTER_CPU_PRESSURE_NS,
+    COUNTER_MEMORY_PRESSURE_NS,
+    COUNTER_IO_PRESSURE_NS,
+    COUNTER_STEAL_NS,
+    COUNTER_DEVICE_READS,
+    COUNTER_DEVICE_READ_BYTES,
+    COUNTER_DEVICE_WRITES,
+    COUNTER_DEVICE_WRITE_BYTES,
+    COUNTER_DEVICE_BUSY_NS,
+    COUNTERS,
+};
+
+#define COUNTER_ABSENT UINT64_MAX
+
+/* The machine's running totals and levels. Those of `devices` are added together. */
+void os_read_counters(const uint64_t *devices, size_t device_count, uint64_t values[COUNTERS]);

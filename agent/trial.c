@@ -1,0 +1,218 @@
+#include "agent/trial.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "agent/monitor/monitor.h"
+#include "agent/os/os.h"
+#include "agent/worker/admit.h"
+#include "proto/bounds.h"
+#include "proto/units.h"
+
+#define PROGRESS_INTERVAL (250 * MILLISECOND)
+#define LATEST_START (60 * SECOND)
+
+struct trial {
+    const struct trial_setup *setup;
+    struct arena *arena;
+    struct child child;
+    struct board *board;
+    size_t threads;
+
+    Iolab__Progress__State state;
+    const Worker__Report *ready;
+    Iolab__Start *start;
+    uint64_t start_at;
+    struct monitor *monitor;
+    bool cancelled;
+
+    uint64_t timeout, steps, last_step, next_progress;
+};
+
+Iolab__Result *trial_failure(const struct error *err, struct arena *arena)
+{
+    Iolab__Result *result = wire_new(arena, &iolab__result__descriptor);
+
+    WIRE_SET(result, status, wire_status_of(err));
+    result->error = arena_strdup(arena, err->text);
+    return result;
+}
+
+static void post_progress(struct trial *trial, uint64_t now)
+{
+    struct reading created = cell_read(&trial->board->created);
+    Iolab__Progress progress = IOLAB__PROGRESS__INIT;
+    Iolab__Reply reply = IOLAB__REPLY__INIT;
+
+    progress.id = trial->setup->prepare->id;
+    WIRE_SET(&progress, state, trial->state);
+    WIRE_SET(&progress, created_bytes, created.first);
+    WIRE_SET(&progress, create_bytes, created.second);
+    if (trial->monitor && now > trial->start_at) {
+        WIRE_SET(&progress, elapsed, now - trial->start_at);
+        WIRE_SET(&progress, bytes, monitor_activity(trial->board, trial->threads).bytes);
+    }
+    reply.progress = &progress;
+    mailbox_post(trial->setup->replies, 0, &reply.base);
+}
+
+static void begin(struct trial *trial)
+{
+    Worker__Order order = WORKER__ORDER__INIT;
+    uint64_t now = monotonic_ns();
+    struct monitor_setup watch = {
+        .workload = trial->setup->prepare->workload,
+        .board = trial->board,
+        .devices = trial->ready->devices,
+        .device_count = trial->ready->n_devices,
+        .start_at = trial->start->has_at ? MIN(trial->start->at, now + LATEST_START) : now,
+    };
+
+    /* An instant that has passed is late, and start_error says by how much. */
+    trial->start_at = watch.start_at = MAX(watch.start_at, 1);
+    trial->monitor = monitor_new(&watch);
+    trial->state = IOLAB__PROGRESS__STATE__RUNNING;
+    WIRE_SET(&order, start_at, trial->start_at);
+    (void)channel_send(&trial->child.channel, &order.base); /* if it died, child_wait says so */
+}
+
+static void read_signals(struct trial *trial)
+{
+    for (struct letter *letter; (letter = mailbox_take(trial->setup->signals));) {
+        Iolab__Start *start = wire_unpack(trial->arena, &iolab__start__descriptor,
+                                          letter->contents.data, letter->contents.size);
+
+        if (start && wire_same_trial(start->id, trial->setup->prepare->id)) {
+            if (letter->kind == SIGNAL_START && !trial->start)
+                trial->start = start;
+            trial->cancelled |= letter->kind == SIGNAL_CANCEL ||
+                                (letter->kind == SIGNAL_CANCEL_UNLESS_STARTED && !trial->start);
+        }
+        letter_free(letter);
+    }
+}
+
+static bool has_timed_out(struct trial *trial, uint64_t now)
+{
+    struct activity activity = monitor_activity(trial->board, trial->threads);
+
+    if (activity.steps != trial->steps || activity.sleeping ||
+        trial->state == IOLAB__PROGRESS__STATE__READY)
+        trial->last_step = now;
+    trial->steps = activity.steps;
+    return now - trial->last_step >= trial->timeout;
+}
+
+/* Returns the worker's result; or NULL, with `err` set unless the worker died or was cancelled. */
+static Iolab__Result *supervise(struct trial *trial, struct error *err)
+{
+    trial->last_step = monotonic_ns();
+    trial->next_progress = trial->last_step + PROGRESS_INTERVAL;
+    for (;;) {
+        uint64_t now = monotonic_ns(), due;
+        enum child_event event;
+        Worker__Report *report;
+
+        read_signals(trial);
+        if (trial->cancelled)
+            return NULL;
+        if (trial->state == IOLAB__PROGRESS__STATE__READY && trial->start)
+            begin(trial);
+        due = trial->monitor ? monitor_poll(trial->monitor) : UINT64_MAX;
+        if (now >= trial->next_progress) {
+            if (has_timed_out(trial, now)) {
+                error_set(err, ERROR_FAILED,
+                          "nothing happened for %s; see that machine's kernel log, or raise "
+                          "trial_timeout",
+                          format_duration((double)trial->timeout).text);
+                return NULL;
+            }
+            post_progress(trial, now);
+            trial->next_progress = now + PROGRESS_INTERVAL;
+        }
+        event = child_wait(&trial->child, trial->setup->signals->wake.fd,
+                           MIN(due, trial->next_progress), &report, trial->arena);
+        if (event == CHILD_GONE || (event == CHILD_REPORTED && !report->ready))
+            return event == CHILD_GONE ? NULL : report->result;
+        if (event == CHILD_REPORTED) {
+            trial->ready = report;
+            trial->state = IOLAB__PROGRESS__STATE__READY;
+            post_progress(trial, now);
+        }
+    }
+}
+
+static Iolab__Result *see_through(struct trial *trial, struct straggler *straggler)
+{
+    struct error err = {0}, death;
+    Iolab__Result *result = supervise(trial, &err);
+    bool ok = result && result->status == IOLAB__STATUS__STATUS_OK;
+    bool died = !result && !err.text[0];
+
+    if (!result)
+        result = trial_failure(&err, trial->arena);
+    if (trial->monitor)
+        monitor_finish(trial->monitor, result, trial->arena);
+    *straggler = (struct straggler){trial->child.pid, !ok};
+    if (ok)
+        child_dismiss(&trial->child);
+    else if (child_end(&trial->child, &death))
+        straggler->pid = 0;
+    if (trial->cancelled) {
+        result->status = IOLAB__STATUS__STATUS_CANCELLED;
+        result->error = NULL;
+    } else if (died) {
+        result->error = arena_strdup(trial->arena, death.text);
+    }
+    if (!ok && straggler->pid && result->error)
+        result->error = arena_printf(trial->arena, "%s; its worker, process %d, cannot be killed",
+                                     result->error, (int)straggler->pid);
+    if (trial->start && trial->start->has_wall_time)
+        WIRE_SET(result, wall_time, trial->start->wall_time);
+    result->has_start_error &= trial->start && trial->start->has_at;
+    return result;
+}
+
+/* Returns the descriptor of the board, which it maps. */
+static int open_board(struct trial *trial, struct error *err)
+{
+    int fd = os_shared_memory(board_size(trial->threads));
+
+    trial->board =
+        fd < 0 ? MAP_FAILED : mmap(NULL, board_size(trial->threads), PROT_READ, MAP_SHARED, fd, 0);
+    if (trial->board != MAP_FAILED)
+        return fd;
+    error_set_code(err, errno, "the agent cannot share memory with its worker");
+    if (fd >= 0)
+        close(fd);
+    return -1;
+}
+
+Iolab__Result *trial_run(const struct trial_setup *setup, struct straggler *straggler,
+                         struct arena *arena)
+{
+    const Iolab__Case *workload = setup->prepare->workload;
+    struct trial trial = {.setup = setup, .arena = arena, .timeout = MAX_TIME};
+    Worker__Order order = WORKER__ORDER__INIT;
+    Iolab__Result *result;
+    struct error err;
+    int board_fd, status;
+
+    *straggler = (struct straggler){0};
+    if (admit_case(workload, &err))
+        return trial_failure(&err, arena);
+    trial.threads = case_thread_count(workload);
+    for (size_t i = 0; i < workload->n_jobs; i++)
+        trial.timeout = MIN(trial.timeout, workload->jobs[i]->trial_timeout);
+    board_fd = open_board(&trial, &err);
+    if (board_fd < 0)
+        return trial_failure(&err, arena);
+    order.site = setup->site;
+    order.trial = setup->prepare;
+    status = child_start(&trial.child, &order, board_fd, &err);
+    close(board_fd);
+    result = status ? trial_failure(&err, arena) : see_through(&trial, straggler);
+    munmap(trial.board, board_size(trial.threads));
+    return result;
+}

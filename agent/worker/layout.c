@@ -1,0 +1,291 @@
+#include "agent/worker/layout.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <search.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "agent/os/os.h"
+#include "proto/bounds.h"
+#include "proto/prng.h"
+#include "proto/units.h"
+
+struct builder {
+    struct layout *layout;
+    struct places *places;
+    inheritance_fn *inheritance;
+    void *context;
+    void *known; /* a tsearch tree of the files, by path */
+};
+
+int layout_open(const struct file *file, int flags, struct error *err)
+{
+    const struct folder *folder = file->place.folder;
+    int at = !folder ? AT_FDCWD : file->kind == FILE_OWN ? folder->scratch_fd : folder->fd;
+    /* O_NONBLOCK, until it is known that nobody has put a pipe in the file's place. */
+    int fd = openat(at, folder ? file->place.name : file->path,
+                    flags | O_NOFOLLOW | O_CLOEXEC | (folder ? O_NONBLOCK : 0));
+    struct stat about;
+
+    if (fd < 0 && errno == EINVAL && flags & O_DIRECT)
+        return unsupported(err, "the filesystem of %s has no direct I/O; use direct=0", file->path);
+    if (fd < 0 && errno == EBUSY)
+        return refuse(err, "%s is in use: mounted, or held by another program; free it first",
+                      file->path);
+    if (fd < 0)
+        return refuse(err, "cannot open %s: %s; check that the agent's user may %s it", file->path,
+                      strerror(errno), (flags & O_ACCMODE) == O_RDONLY ? "read" : "write");
+    if (!fstat(fd, &about) && about.st_dev == file->about.st_dev &&
+        about.st_ino == file->about.st_ino && (!folder || about.st_nlink == 1) &&
+        (about.st_mode & S_IFMT) == (file->about.st_mode & S_IFMT) &&
+        !fcntl(fd, F_SETFL, flags & O_DIRECT))
+        return fd;
+    close(fd);
+    return refuse(err, "%s was replaced while iolab was opening it; run again", file->path);
+}
+
+static int inspect_disk(struct file *file, struct error *err)
+{
+    int fd, status = 0;
+
+    file->kind = FILE_DISK;
+    if (stat(file->path, &file->about) || !os_is_disk(&file->about))
+        return refuse(err, "%s is no longer a block device; restart the agent", file->path);
+    fd = layout_open(file, O_RDONLY, err);
+    if (fd < 0)
+        return -1;
+    if (os_disk_size(fd, &file->size))
+        status = fail_code(err, errno, "cannot read the size of %s", file->path);
+    close(fd);
+    return status;
+}
+
+static int inspect_foreign(struct file *file, struct error *err)
+{
+    file->kind = FILE_FOREIGN;
+    file->size = (uint64_t)file->about.st_size;
+    if (S_ISLNK(file->about.st_mode))
+        return refuse(err, "%s is a symbolic link, which iolab does not follow; name the real file",
+                      file->path);
+    if (os_is_disk(&file->about))
+        return refuse(err, "%s is a device; grant it with --device %s", file->path, file->path);
+    if (!S_ISREG(file->about.st_mode))
+        return refuse(err, "%s is not a regular file; name another", file->path);
+    if (file->about.st_nlink > 1)
+        return refuse(err, "%s has other hard links, which may lie outside the target; use a copy",
+                      file->path);
+    return 0;
+}
+
+static int inspect_own(struct builder *builder, struct file *file, struct error *err)
+{
+    struct folder *folder = file->place.folder;
+    const char *name = file->place.name;
+
+    file->kind = FILE_OWN;
+    if (text_ends_with(name, LABEL_SUFFIX) || strlen(name) > 200)
+        return refuse(err, "'%s' is too long, or ends as iolab's labels do; choose another name",
+                      name);
+    if (scratch_open(builder->places, folder, false, err))
+        return -1;
+    if (folder->scratch_fd >= 0) {
+        file->labelled = scratch_read_label(folder, name, &file->label);
+        if (fstatat(folder->scratch_fd, name, &file->about, AT_SYMLINK_NOFOLLOW))
+            file->about = (struct stat){0};
+        else if (!file->labelled || !S_ISREG(file->about.st_mode) || file->about.st_nlink > 1)
+            return refuse(err, "%s is in iolab's directory but is not iolab's; move it away",
+                          file->path);
+    }
+    if (builder->layout->workload->follows)
+        file->size = file->inherited_size = builder->inheritance(builder->context, file);
+    file->inherited = file->inherited_size > 0;
+    return 0;
+}
+
+static int by_path(const void *a, const void *b)
+{
+    return strcmp(((const struct file *)a)->path, ((const struct file *)b)->path);
+}
+
+static struct file *find_file(struct builder *builder, const struct thread_layout *thread,
+                              unsigned number, struct error *err)
+{
+    const Iolab__Job *job = builder->layout->workload->jobs[thread->job_index];
+    struct file wanted = {.first_job = thread->job_index, .claim_fd = -1}, *file, **known;
+    struct arena *arena = builder->places->arena;
+    const struct folder *folder;
+    bool foreign;
+
+    if (places_find(builder->places, job, thread->clone, number, &wanted.place, err))
+        return NULL;
+    folder = wanted.place.folder;
+    foreign = folder && job->filename &&
+              !fstatat(folder->fd, wanted.place.name, &wanted.about, AT_SYMLINK_NOFOLLOW);
+    if (!folder)
+        wanted.path = wanted.place.target->path;
+    else if (foreign)
+        wanted.path = arena_printf(arena, "%s/%s", folder->path, wanted.place.name);
+    else
+        wanted.path = arena_printf(arena, "%s/%s/%s", folder->path,
+                                   builder->places->site->scratch_name, wanted.place.name);
+    known = tfind(&wanted, &builder->known, by_path);
+    if (known)
+        return *known;
+    file = arena_copy(arena, &wanted, sizeof wanted);
+    if (!folder   ? inspect_disk(file, err)
+        : foreign ? inspect_foreign(file, err)
+                  : inspect_own(builder, file, err))
+        return NULL;
+    if (!tsearch(file, &builder->known, by_path)) {
+        error_set(err, ERROR_FAILED, "out of memory");
+        return NULL;
+    }
+    return *ARENA_PUSH(arena, builder->layout->files, builder->layout->file_count) = file;
+}
+
+/* A percentage is of the file's size, and is rounded up to a block. */
+static uint64_t start_of(const Iolab__Amount *amount, uint64_t file_size, uint64_t block)
+{
+    if (!amount)
+        return 0;
+    if (!amount->has_percent)
+        return amount->bytes;
+    return (percent_of(file_size, amount->percent) + block - 1) / block * block;
+}
+
+/* `filesize`, drawn from its range by the file's place in the job alone, so that it is stable. */
+static uint64_t size_asked(const Iolab__Job *job, unsigned clone, unsigned number, uint64_t block)
+{
+    struct prng prng = {prng_derive(job->randseed + (job->filename ? 0 : clone), number)};
+
+    if (!job->filesize)
+        return 0;
+    return job->filesize->low +
+           block * prng_below(&prng, (job->filesize->high - job->filesize->low) / block + 1);
+}
+
+/* fio's rules for which part of a file a thread uses. `known_size` is 0 for a file yet to be made.
+ */
+static int measure_extent(const Iolab__Job *job, unsigned clone, unsigned number,
+                          uint64_t known_size, struct engine_file *extent, uint64_t *file_size,
+                          struct error *err)
+{
+    struct block_sizes blocks = job_all_block_sizes(job);
+    uint64_t whole = size_asked(job, clone, number, blocks.least), stride, base;
+    uint64_t share = job->size ? job->size->bytes / job_file_count(job) : 0;
+    bool by_share = !whole && job->size && !job->size->has_percent;
+
+    whole = whole ? whole : known_size;
+    if (!whole && !by_share)
+        return refuse(err, "%s has no size to go by; set size or filesize", extent->path);
+    base = whole ? whole : share;
+    stride = start_of(job->offset_increment, base, blocks.least);
+    if (clone && stride > MAX_SIZE / clone)
+        return refuse(err, "offset_increment times numjobs is past any file; lower it");
+    extent->offset = start_of(job->offset, base, blocks.least) + clone * stride;
+    if (!by_share && extent->offset >= whole)
+        return refuse(err, "the offset, %s, is past the end of %s at %s; lower it",
+                      spell_size(extent->offset).text, extent->path, spell_size(whole).text);
+    extent->length = by_share ? share : whole - extent->offset;
+    if (job->size && job->size->has_percent)
+        extent->length = MIN(extent->length, percent_of(whole, job->size->percent));
+    *file_size = by_share ? extent->offset + share : whole;
+    if (extent->length < blocks.most)
+        return refuse(err, "the job has %s of %s, which is less than a block of %s; lower bs",
+                      spell_size(extent->length).text, extent->path, spell_size(blocks.most).text);
+    return 0;
+}
+
+static int use_file(struct file *file, const Iolab__Job *job, uint64_t size, struct error *err)
+{
+    if (file->kind != FILE_OWN && size > file->size)
+        return refuse(err,
+                      "the job needs %s of %s, which has %s, and iolab extends only its own files; "
+                      "lower size, filesize or offset",
+                      spell_size(size).text, file->path, spell_size(file->size).text);
+    file->size = MAX(file->size, size);
+    file->written |= job_does(job, DIR_WRITE);
+    file->read_or_mapped |= job_does(job, DIR_READ) || job->ioengine == IOLAB__ENGINE__ENGINE_MMAP;
+    file->direct |= job->direct;
+    return 0;
+}
+
+/* A kept file's size stands in where a job gives none, as any existing file's does. */
+static uint64_t known_size(const struct file *file, const Iolab__Job *job)
+{
+    bool unsized = !job->size || job->size->has_percent;
+
+    if (!file || (file->kind == FILE_OWN && !unsized))
+        return 0;
+    return file->size || !file->label.keep ? file->size : file->label.size;
+}
+
+static int add_extent(struct builder *builder, struct thread_layout *thread, unsigned number,
+                      struct error *err)
+{
+    const Iolab__Job *job = builder->layout->workload->jobs[thread->job_index];
+    struct engine_file *extent = &thread->extents[number];
+    struct file *file = NULL;
+    uint64_t size;
+
+    if (thread->files && !(file = thread->files[number] = find_file(builder, thread, number, err)))
+        return -1;
+    *extent = (struct engine_file){.fd = -1, .path = file ? file->path : "memory"};
+    if (measure_extent(job, thread->clone, number, known_size(file, job), extent, &size, err) ||
+        (file && use_file(file, job, size, err)))
+        return -1;
+    thread->extent_bytes += extent->length - extent->length % job_all_block_sizes(job).least;
+    if (thread->extent_bytes > MAX_SIZE)
+        return refuse(err, "the job's files add up to more than %s; lower filesize",
+                      spell_size(MAX_SIZE).text);
+    return 0;
+}
+
+static int add_thread(struct builder *builder, size_t job_index, unsigned clone, struct error *err)
+{
+    struct layout *layout = builder->layout;
+    const Iolab__Job *job = layout->workload->jobs[job_index];
+    struct arena *arena = builder->places->arena;
+    struct thread_layout *thread = ARENA_PUSH(arena, layout->threads, layout->thread_count);
+
+    thread->job_index = job_index;
+    thread->clone = clone;
+    thread->file_count = (size_t)job_file_count(job);
+    thread->extents = arena_calloc(arena, thread->file_count, sizeof *thread->extents);
+    if (job_has_files(job))
+        thread->files = arena_calloc(arena, thread->file_count, sizeof(struct file *));
+    for (unsigned number = 0; number < thread->file_count; number++)
+        if (add_extent(builder, thread, number, err))
+            return -1;
+    thread->pass_bytes = thread->extent_bytes;
+    if (job->size && !job->size->has_percent)
+        thread->pass_bytes = MIN(thread->pass_bytes, job->size->bytes);
+    return 0;
+}
+
+int layout_build(struct layout *layout, struct places *places, const Iolab__Case *workload,
+                 inheritance_fn *inheritance, void *context, struct error *err)
+{
+    struct builder builder = {layout, places, inheritance, context, NULL};
+    int status = 0;
+
+    *layout = (struct layout){.workload = workload};
+    for (size_t job = 0; job < workload->n_jobs && !status; job++)
+        for (unsigned clone = 0; clone < workload->jobs[job]->numjobs && !status; clone++)
+            if (add_thread(&builder, job, clone, err))
+                status = fail_at(err, "job %s", workload->jobs[job]->name);
+    for (size_t i = 0; i < layout->file_count; i++)
+        tdelete(layout->files[i], &builder.known, by_path);
+    return status;
+}
+
+int64_t layout_total_bytes(const struct thread_layout *thread, const Iolab__Job *job)
+{
+    uint64_t each = thread->pass_bytes;
+
+    if (job->io_size)
+        each = job->io_size->has_percent ? percent_of(each, job->io_size->percent)
+                                         : job->io_size->bytes;
+    return (int64_t)(each > MAX_SIZE / job->loops ? MAX_SIZE : each * job->loops);
+}

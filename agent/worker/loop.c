@@ -1,0 +1,347 @@
+#include "agent/worker/loop.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#define STOP_CHECK_INTERVAL (50 * MILLISECOND)
+#define MAX_SUBMIT_RETRIES 1000
+
+struct queue {
+    void *engine_state;
+    struct request **idle;
+    unsigned idle_count, depth;
+};
+
+static bool stopped(const struct loop *loop)
+{
+    return atomic_load_explicit(loop->stop, memory_order_relaxed);
+}
+
+static unsigned in_flight(const struct queue *queue)
+{
+    return queue->depth - queue->idle_count;
+}
+
+/* Two processors' cycle counters may differ by a hair. */
+static uint64_t since(uint64_t then, uint64_t now)
+{
+    return now > then ? now - then : 0;
+}
+
+static const char *remedy_for(const struct loop *loop, const struct request *request)
+{
+    if (request->result == -EINVAL && request->direction == DIR_SYNC)
+        return "; libaio can sync only from Linux 4.18";
+    if (request->result == -EINVAL && loop->source.job->direct)
+        return "; direct I/O needs bs and offsets aligned, so try multiples of 4k, or direct=0";
+    if (request->result == -ENOSPC || request->result == -EDQUOT)
+        return "; free some space, or lower size";
+    return request->result == -EIO ? "; see that machine's kernel log" : "";
+}
+
+static __attribute__((cold)) int request_failed(const struct loop *loop,
+                                                const struct request *request, struct error *err)
+{
+    const char *path = loop->files[request->file].path, *verb = direction_name(request->direction);
+
+    if (request->direction == DIR_SYNC)
+        return fail(err, "sync of %s failed: %s%s", path, strerror((int)-request->result),
+                    remedy_for(loop, request));
+    if (request->result >= 0)
+        return fail(err,
+                    "%s at offset %" PRIu64 " of %s moved %" PRId64 " of %" PRIu32
+                    " bytes; the file has shrunk, or its disk is full",
+                    verb, request->offset, path, request->result, request->length);
+    return fail(err, "%s of %" PRIu32 " bytes at offset %" PRIu64 " of %s failed: %s%s", verb,
+                request->length, request->offset, path, strerror((int)-request->result),
+                remedy_for(loop, request));
+}
+
+static inline int complete(struct loop *loop, const struct request *request, uint64_t now,
+                           struct error *err)
+{
+    struct account *account = loop->accounts[request->direction];
+    uint64_t latency = since(request->issued, now);
+
+    if (request->result != request->length)
+        return request_failed(loop, request, err);
+    if (account->service) {
+        histogram_add(account->service, latency);
+        latency = request->due ? since(request->due, now) : latency;
+    }
+    histogram_add(account->latency, latency);
+    account->bytes += request->length;
+    cell_write(account->cell, ++account->ops, account->bytes);
+    if (loop->check == CHECK_NOTHING || request->direction != DIR_READ)
+        return 0;
+    return loop->check == CHECK_OWN ? verify_own(loop->source.verifier, request, err)
+                                    : verify_found(loop->source.verifier, request, err);
+}
+
+void loop_rest_until(const struct loop *loop, uint64_t end)
+{
+    cell_write(&loop->gauge->rest, end, true);
+    for (uint64_t now = monotonic_ns(); now < end && !stopped(loop); now = monotonic_ns())
+        sleep_until(MIN(end, now + STOP_CHECK_INTERVAL));
+}
+
+/* Sleeps as the source asks. Nothing is in flight. */
+static void rest(const struct loop *loop, enum next why)
+{
+    const struct source *source = &loop->source;
+    uint64_t now = stopwatch_now(&loop->watch);
+    uint64_t wake = why == NEXT_WAIT ? source->wake : now + source->job->thinktime;
+
+    loop_rest_until(loop, monotonic_ns() + since(now, MIN(wake, source->left.deadline)));
+}
+
+static int run_one_at_a_time(struct loop *loop, struct error *err)
+{
+    int64_t (*transfer)(void *, const struct request *) = loop->engine->transfer;
+    void *state = loop->queues->engine_state;
+    struct request *request = loop->requests;
+    bool prepares = source_prepares_data(&loop->source);
+    /* One reading of the clock ends an operation and begins the next, unless work lies between. */
+    uint64_t now = stopwatch_now(&loop->watch);
+
+    while (!stopped(loop)) {
+        enum next next = source_next(&loop->source, now, ANY_FILE, request);
+
+        if (next == NEXT_END)
+            break;
+        if (next != NEXT_REQUEST) {
+            rest(loop, next);
+            now = stopwatch_now(&loop->watch);
+            continue;
+        }
+        request->issued = prepares ? stopwatch_now(&loop->watch) : now;
+        request->result = transfer(state, request);
+        now = stopwatch_now(&loop->watch);
+        if (complete(loop, request, now, err))
+            return -1;
+    }
+    return 0;
+}
+
+/* Leaves the time of the completions in *now. */
+static int reap(struct loop *loop, struct queue *queue, unsigned least, unsigned most,
+                uint64_t timeout, uint64_t *now, struct error *err)
+{
+    int count = loop->engine->reap(queue->engine_state, least, most, timeout, loop->done);
+
+    *now = stopwatch_now(&loop->watch);
+    if (count < 0)
+        return fail_code(err, -count, "%s cannot wait for its requests", loop->engine->name);
+    for (int i = 0; i < count; i++) {
+        if (complete(loop, loop->done[i], *now, err))
+            return -1;
+        queue->idle[queue->idle_count++] = loop->done[i];
+    }
+    return 0;
+}
+
+/* Submits the first `count` of loop->batch, all of them, although an engine may take only some. */
+static int submit(struct loop *loop, struct queue *queue, unsigned count, bool reap_follows,
+                  uint64_t *now, struct error *err)
+{
+    struct request **batch = loop->batch;
+    unsigned retries = 0;
+
+    *now = stopwatch_now(&loop->watch);
+    for (unsigned i = 0; i < count; i++)
+        batch[i]->issued = *now;
+    while (count) {
+        int taken = loop->engine->submit(queue->engine_state, batch, count, reap_follows);
+
+        if (taken > 0) {
+            batch += taken;
+            count -= (unsigned)taken;
+        } else if ((taken && taken != -EAGAIN && taken != -EINTR) ||
+                   ++retries > MAX_SUBMIT_RETRIES + queue->depth) {
+            batch[0]->result = taken ? taken : -EAGAIN;
+            return request_failed(loop, batch[0], err);
+        } else if (in_flight(queue) == count) {
+            sleep_until(monotonic_ns() + MILLISECOND);
+        } else if (reap(loop, queue, 1, queue->depth, NO_TIMEOUT, now, err)) {
+            return -1;
+        }
+    }
+    return 0;
+}
+
+int loop_drain(struct loop *loop, struct error *err)
+{
+    uint64_t now;
+
+    for (bool busy = true; busy;) {
+        busy = false;
+        for (struct queue *queue = loop->queues; queue < loop->queues + loop->queue_count;
+             queue++) {
+            if (in_flight(queue) && reap(loop, queue, 1, queue->depth, NO_TIMEOUT, &now, err))
+                return -1;
+            busy |= in_flight(queue) > 0;
+        }
+    }
+    return 0;
+}
+
+/* The source has nothing for now. Completions are still timed as they come. */
+static int wait_for_source(struct loop *loop, enum next why, uint64_t *now, struct error *err)
+{
+    struct queue *queue = loop->queues;
+
+    if (why == NEXT_WAIT && in_flight(queue))
+        return reap(loop, queue, 1, queue->depth,
+                    since(stopwatch_now(&loop->watch), loop->source.wake), now, err);
+    if (loop_drain(loop, err))
+        return -1;
+    rest(loop, why);
+    *now = stopwatch_now(&loop->watch);
+    return 0;
+}
+
+struct batching {
+    unsigned submit_most, reap_least, reap_most;
+};
+
+static struct batching batching_of(const Iolab__Job *job, unsigned depth)
+{
+    struct batching batching = {depth, 1, depth};
+
+    if (job->iodepth_batch)
+        batching.submit_most = (unsigned)MIN(job->iodepth_batch, depth);
+    if (job->has_iodepth_batch_complete_min)
+        batching.reap_least = batching.reap_most =
+            (unsigned)MIN(job->iodepth_batch_complete_min, depth);
+    if (job->iodepth_batch_complete_max)
+        batching.reap_most = (unsigned)MIN(job->iodepth_batch_complete_max, depth);
+    batching.reap_most = MAX(batching.reap_most, MAX(batching.reap_least, 1));
+    return batching;
+}
+
+static int run_queued(struct loop *loop, struct error *err)
+{
+    struct queue *queue = loop->queues;
+    struct batching batching = batching_of(loop->source.job, queue->depth);
+    uint64_t now = stopwatch_now(&loop->watch);
+    enum next next = NEXT_REQUEST;
+
+    while (next != NEXT_END && !stopped(loop)) {
+        unsigned count = 0;
+        int status = 0;
+
+        next = NEXT_REQUEST;
+        while (queue->idle_count && count < batching.submit_most &&
+               (next = source_next(&loop->source, now, ANY_FILE,
+                                   queue->idle[queue->idle_count - 1])) == NEXT_REQUEST)
+            loop->batch[count++] = queue->idle[--queue->idle_count];
+        if (count && submit(loop, queue, count, !queue->idle_count, &now, err))
+            return -1;
+        if (next == NEXT_WAIT || next == NEXT_THINK)
+            status = wait_for_source(loop, next, &now, err);
+        else if (!queue->idle_count)
+            status =
+                reap(loop, queue, batching.reap_least, batching.reap_most, NO_TIMEOUT, &now, err);
+        if (status)
+            return -1;
+    }
+    return 0;
+}
+
+static int run_lockstep(struct loop *loop, struct error *err)
+{
+    uint64_t now = stopwatch_now(&loop->watch);
+
+    for (; !stopped(loop); loop->turn = (loop->turn + 1) % loop->queue_count) {
+        struct queue *queue = &loop->queues[loop->turn];
+
+        while (!queue->idle_count)
+            if (reap(loop, queue, 1, 1, NO_TIMEOUT, &now, err))
+                return -1;
+        loop->batch[0] = queue->idle[queue->idle_count - 1];
+        if (source_next(&loop->source, now, loop->turn, loop->batch[0]) != NEXT_REQUEST)
+            break;
+        queue->idle_count--;
+        if (submit(loop, queue, 1, false, &now, err))
+            return -1;
+    }
+    return 0;
+}
+
+int loop_run(struct loop *loop, struct error *err)
+{
+    if (!job_is_queued(loop->source.job))
+        return run_one_at_a_time(loop, err);
+    return job_is_lockstep(loop->source.job) ? run_lockstep(loop, err) : run_queued(loop, err);
+}
+
+static void deduct(const struct request *request, int sign, struct allowance *allowance)
+{
+    if (request->direction != DIR_SYNC) {
+        allowance->bytes -= sign * (int64_t)request->length;
+        allowance->ops -= sign;
+    }
+}
+
+void loop_deduct_in_flight(const struct loop *loop, struct allowance *allowance)
+{
+    for (unsigned i = 0; i < buffers_depth(loop->source.job); i++)
+        deduct(&loop->requests[i], 1, allowance);
+    for (unsigned q = 0; q < loop->queue_count; q++)
+        for (unsigned i = 0; i < loop->queues[q].idle_count; i++)
+            deduct(loop->queues[q].idle[i], -1, allowance);
+}
+
+int loop_sync_files(struct loop *loop, size_t file_count, struct error *err)
+{
+    for (uint32_t file = 0; file < file_count; file++) {
+        struct request request = {.direction = DIR_SYNC, .file = file};
+
+        request.issued = stopwatch_now(&loop->watch);
+        if (loop->engine->transfer)
+            request.result = loop->engine->transfer(loop->queues->engine_state, &request);
+        else if (fsync(loop->files[file].fd))
+            request.result = -errno;
+        if (complete(loop, &request, stopwatch_now(&loop->watch), err))
+            return -1;
+    }
+    return 0;
+}
+
+int loop_open(struct loop *loop, const struct engine_setup *setup, struct error *err)
+{
+    unsigned count = job_is_lockstep(setup->job) ? (unsigned)setup->file_count : 1;
+    struct request **idle = arena_calloc(setup->arena, setup->depth, sizeof(struct request *));
+    struct engine_setup share = *setup;
+    struct request *next_request;
+
+    loop->files = setup->files;
+    loop->requests = next_request = arena_calloc(setup->arena, setup->depth, sizeof *next_request);
+    loop->batch = arena_calloc(setup->arena, setup->depth, sizeof(struct request *));
+    loop->done = arena_calloc(setup->arena, setup->depth, sizeof(struct request *));
+    loop->queues = arena_calloc(setup->arena, count, sizeof *loop->queues);
+    for (; loop->queue_count < count; loop->queue_count++) {
+        struct queue *queue = &loop->queues[loop->queue_count];
+
+        share.depth = setup->depth / count + (loop->queue_count < setup->depth % count);
+        *queue = (struct queue){loop->engine->open(&share, err), idle, share.depth, share.depth};
+        if (!queue->engine_state)
+            return -1;
+        for (uint32_t slot = 0; slot < share.depth; slot++, next_request++) {
+            source_adopt(&loop->source, next_request, (uint32_t)(next_request - loop->requests));
+            next_request->slot = slot;
+            *idle++ = next_request;
+        }
+    }
+    return 0;
+}
+
+int loop_close(struct loop *loop, struct error *err)
+{
+    for (unsigned i = 0; loop->engine->close && i < loop->queue_count; i++)
+        if (loop->engine->close(loop->queues[i].engine_state, err))
+            return -1;
+    return 0;
+}

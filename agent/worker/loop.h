@@ -1,0 +1,59 @@
+/*
+ * The measured loop: it takes requests from a source, has an engine carry them out, and records
+ * each one. It allocates nothing, locks nothing, and makes no system call but the I/O and the
+ * sleeps that the job asks for.
+ */
+#pragma once
+
+#include "agent/worker/board.h"
+#include "agent/worker/source.h"
+#include "agent/worker/stopwatch.h"
+#include "proto/histogram.h"
+
+/* Where completed operations are counted. */
+struct account {
+    uint64_t ops, bytes;
+    struct histogram *latency;
+    struct histogram *service; /* NULL without a rate limit */
+    struct cell *cell;
+};
+
+enum read_check {
+    CHECK_NOTHING,
+    CHECK_OWN,   /* verify_own */
+    CHECK_FOUND, /* verify_found */
+};
+
+struct loop {
+    /* The caller fills in these, and may change the last two between runs. */
+    const struct engine *engine;
+    struct stopwatch watch;
+    const atomic_bool *stop;
+    struct gauge *gauge;
+    struct source source;
+    struct account *accounts[DIRECTIONS];
+    enum read_check check;
+
+    const struct engine_file *files;
+    struct queue *queues; /* one; or in lock-step, one for each file */
+    unsigned queue_count, turn;
+    struct request *requests, **batch, **done;
+};
+
+/* Opens the engine. */
+int loop_open(struct loop *loop, const struct engine_setup *setup, struct error *err);
+int loop_close(struct loop *loop, struct error *err);
+
+/* Runs until the source's allowance is spent or `stop` is set. Requests may remain in flight. */
+int loop_run(struct loop *loop, struct error *err);
+
+/* Takes what is in flight out of an allowance, for a run that will count its completion. */
+void loop_deduct_in_flight(const struct loop *loop, struct allowance *allowance);
+
+int loop_drain(struct loop *loop, struct error *err);
+
+/* Syncs each file, as an operation of its own. Nothing may be in flight. */
+int loop_sync_files(struct loop *loop, size_t file_count, struct error *err);
+
+/* Sleeps until an instant on the monotonic clock, or `stop`. It is no stall. */
+void loop_rest_until(const struct loop *loop, uint64_t end);

@@ -1,0 +1,74 @@
+/* Decides what a thread does next: the direction, the place, the data, and when it is due. */
+#pragma once
+
+#include "agent/worker/buffers.h"
+#include "agent/worker/pace.h"
+#include "agent/worker/stream.h"
+#include "agent/worker/verify.h"
+
+#define UNLIMITED (INT64_MAX / 2) /* leaves room to add and subtract */
+
+/* How much may still be issued. The deadline is on the stopwatch. */
+struct allowance {
+    int64_t bytes, ops;
+    uint64_t deadline;
+};
+
+enum next {
+    NEXT_REQUEST,
+    NEXT_WAIT,  /* nothing is due before source.wake */
+    NEXT_THINK, /* finish what is in flight, then pause for thinktime */
+    NEXT_END,
+};
+
+struct source {
+    struct allowance left;
+    uint64_t wake;
+    struct pace pace;
+
+    const Iolab__Job *job;
+    struct stream *streams[DATA_DIRECTIONS];
+    struct stream *replay; /* the twin of the write stream, which verification follows */
+    struct verifier *verifier;
+    char **buffers;
+    uint32_t first_buffer[DATA_DIRECTIONS];
+    struct prng prng, data_prng;
+    unsigned read_percent;
+    bool only_reads; /* and does nothing else that source_next_in_full knows of */
+    bool limited, replaying, sync_due;
+    uint64_t writes, unverified_writes, since_think;
+    uint32_t last_written;
+};
+
+/* `verifier` is NULL unless the job verifies. */
+void source_init(struct source *source, const struct engine_setup *setup, struct verifier *verifier,
+                 uint64_t seed);
+
+void source_rewind(struct source *source);
+
+/* While on, the source yields a read for each write since it was last on. It sets `left`. */
+void source_replay(struct source *source, bool on);
+
+/* Whether filling in a write takes time that must not count as its latency. */
+bool source_prepares_data(const struct source *source);
+
+enum next source_next_in_full(struct source *source, uint64_t now, uint32_t file,
+                              struct request *request);
+
+/* Fills in the request if it returns NEXT_REQUEST. `file` is as for stream_next. */
+static inline enum next source_next(struct source *source, uint64_t now, uint32_t file,
+                                    struct request *request)
+{
+    if (source->left.bytes <= 0 || source->left.ops <= 0 || now >= source->left.deadline)
+        return NEXT_END;
+    if (!source->only_reads)
+        return source_next_in_full(source, now, file, request);
+    /* A request starts out as a read into its own buffer, so only its place is missing. */
+    stream_next(source->streams[DIR_READ], file, request);
+    source->left.bytes -= request->length;
+    source->left.ops--;
+    return NEXT_REQUEST;
+}
+
+/* Makes a request what source_next expects to be given. */
+void source_adopt(const struct source *source, struct request *request, uint32_t number);

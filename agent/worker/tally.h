@@ -1,0 +1,8 @@
+/* Adds up what a crew's threads measured, job by job. */
+#pragma once
+
+#include "agent/worker/crew.h"
+
+/* Fills in the result's jobs, its start_error, and the counters of the worker's own costs. */
+void tally(const struct crew *crew, const struct layout *layout, const uint64_t *create_times,
+           Iolab__Result *result, struct arena *arena);

@@ -1,0 +1,151 @@
+#include "agent/worker/worker.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "agent/worker/admit.h"
+#include "agent/worker/channel.h"
+#include "agent/worker/check.h"
+#include "agent/worker/facts.h"
+#include "agent/worker/provision.h"
+#include "agent/worker/space.h"
+#include "agent/worker/survey.h"
+#include "agent/worker/tally.h"
+#include "proto/wire.h"
+
+/* It lasts as long as the process, because threads and the kernel may use its parts to the end. */
+struct worker {
+    struct arena arena;
+    struct channel channel;
+    struct places places;
+    struct layout layout;
+    struct crew crew;
+};
+
+static Worker__Order *receive(struct worker *worker)
+{
+    Worker__Order *order;
+
+    while (!channel_has_message(&worker->channel))
+        if (!channel_fill(&worker->channel))
+            _exit(1);
+    order = channel_take(&worker->channel, &worker->arena, &worker__order__descriptor);
+    if (!order)
+        _exit(1);
+    return order;
+}
+
+static void send_report(const struct worker *worker, const Worker__Report *report)
+{
+    if (channel_send(&worker->channel, &report->base))
+        _exit(1);
+}
+
+static uint64_t left_by_chain(void *context, const struct file *file)
+{
+    const uint64_t *chain_seed = context;
+
+    return file->about.st_ino && file->label.chain == *chain_seed ? file->label.size : 0;
+}
+
+static void report_ready(struct worker *worker)
+{
+    Worker__Report report = WORKER__REPORT__INIT;
+    const Worker__Site *site = worker->places.site;
+
+    WIRE_SET(&report, ready, true);
+    for (size_t t = 0; t < site->n_targets; t++) {
+        size_t file = 0, known = 0;
+        uint64_t device;
+
+        while (file < worker->layout.file_count &&
+               worker->layout.files[file]->place.target != site->targets[t])
+            file++;
+        if (file == worker->layout.file_count)
+            continue;
+        device = facts_mount(site->targets[t], &worker->arena).device;
+        while (known < report.n_devices && report.devices[known] != device)
+            known++;
+        if (known == report.n_devices)
+            *ARENA_PUSH(&worker->arena, report.devices, report.n_devices) = device;
+    }
+    send_report(worker, &report);
+}
+
+static int run_trial(struct worker *worker, const Iolab__Prepare *trial, Iolab__Result *result,
+                     struct error *err)
+{
+    struct space space = {.arena = &worker->arena};
+    struct layout *layout = &worker->layout;
+    uint64_t chain_seed = trial->seed | 1, *create_times;
+    struct board *board;
+
+    if (admit_case(trial->workload, err) ||
+        layout_build(layout, &worker->places, trial->workload, left_by_chain, &chain_seed, err) ||
+        check_layout(layout, trial->destroy_data, err) || space_claim(&space, layout, err))
+        return -1;
+    board = mmap(NULL, board_size(layout->thread_count), PROT_READ | PROT_WRITE, MAP_SHARED,
+                 WORKER_BOARD_FD, 0);
+    if (board == MAP_FAILED)
+        return fail_code(err, errno, "cannot map the memory shared with the agent");
+    create_times = arena_calloc(&worker->arena, trial->workload->n_jobs, sizeof *create_times);
+    if (provision_files(&worker->places, layout, chain_seed, board, create_times, err) ||
+        crew_prepare(&worker->crew, layout, prng_derive(trial->seed, trial->id->case_index), board,
+                     &worker->arena, err))
+        return -1;
+    report_ready(worker);
+    if (crew_run(&worker->crew, receive(worker)->start_at, err) ||
+        provision_settle(layout, board, err))
+        return -1;
+    tally(&worker->crew, layout, create_times, result, &worker->arena);
+    return 0;
+}
+
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+
+    /* If this fails, check_layout refuses a case that needs more. */
+    if (!getrlimit(RLIMIT_NOFILE, &limit)) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+_Noreturn void worker_main(void)
+{
+    struct worker worker = {.channel = {.fd = WORKER_CHANNEL_FD}};
+    Worker__Report report = WORKER__REPORT__INIT;
+    Iolab__Result result = IOLAB__RESULT__INIT;
+    Iolab__Closed cleaned = IOLAB__CLOSED__INIT;
+    const Worker__Order *order;
+    struct error err;
+
+    if (os_become_worker("iolab-worker")) {
+        perror("iolab-agent: cannot become a worker");
+        _exit(1);
+    }
+    signal(SIGBUS, SIG_DFL); /* the agent explains it, whatever a sanitizer would make of it */
+    signal(SIGXFSZ, SIG_IGN);
+    raise_descriptor_limit();
+    order = receive(&worker);
+    worker.places = (struct places){&worker.arena, &worker.arena, order->site, NULL};
+    if (order->check) {
+        report.checked = survey(order->site, order->check, &worker.arena);
+    } else if (order->trial) {
+        bool failed = run_trial(&worker, order->trial, &result, &err);
+
+        WIRE_SET(&result, status, failed ? wire_status_of(&err) : IOLAB__STATUS__STATUS_OK);
+        result.error = failed ? err.text : NULL;
+        report.result = &result;
+    } else {
+        cleaned.error = scratch_clean(order->site, &err) ? err.text : NULL;
+        report.cleaned = &cleaned;
+    }
+    send_report(&worker, &report);
+    _exit(0);
+}

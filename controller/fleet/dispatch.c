@@ -1,0 +1,196 @@
+#include "controller/fleet/dispatch.h"
+
+#include <stdlib.h>
+
+#include "controller/fleet/member.h"
+#include "proto/units.h"
+
+#define TICK_INTERVAL (200 * MILLISECOND)
+#define LEAST_LEAD (5 * MILLISECOND)
+#define LEAD_EACH (300 * MICROSECOND)
+#define LONGEST_LEAD (2 * SECOND)
+#define LONGEST_UNSTORED (10 * SECOND) /* while one machine keeps the others waiting */
+
+static size_t in_hand(const struct dispatch *dispatch)
+{
+    return dispatch->in_state[MEMBER_PREPARING] + dispatch->in_state[MEMBER_READY] +
+           dispatch->in_state[MEMBER_RUNNING] + dispatch->in_state[MEMBER_STORING];
+}
+
+static void close_all(struct dispatch *dispatch)
+{
+    for (size_t i = 0; i < dispatch->count; i++)
+        member_close(dispatch, &dispatch->members[i]);
+}
+
+/* The first interrupt stops the agents in good order. A second stops the waiting for them. */
+static void pump(struct dispatch *dispatch)
+{
+    links_pump(&dispatch->links, dispatch->setup.interrupt->fd);
+    if (!wake_drain(dispatch->setup.interrupt))
+        return;
+    dispatch->impatient = dispatch->interrupted;
+    dispatch->interrupted = true;
+    close_all(dispatch);
+}
+
+int dispatch_check(struct dispatch *dispatch, const struct dispatch_setup *setup, struct error *err)
+{
+    const struct plan *plan = setup->plan;
+    struct link_handler handler = {member_link_changed, member_reply, dispatch};
+
+    *dispatch = (struct dispatch){.setup = *setup, .turn_count = plan->rounds * plan->case_count};
+    if (links_open(&dispatch->links, setup->machines, setup->keys, handler, err))
+        return -1;
+    dispatch->count = dispatch->in_state[MEMBER_CONNECTING] = setup->machines->count;
+    dispatch->members = arena_calloc(&dispatch->arena, dispatch->count, sizeof(struct member));
+    dispatch->trials_left = arena_calloc(&dispatch->arena, plan->case_count, sizeof(size_t));
+    dispatch->trial_time = arena_calloc(&dispatch->arena, plan->case_count, sizeof(uint64_t));
+    for (size_t i = 0; i < plan->case_count; i++)
+        dispatch->trials_left[i] = plan->rounds * dispatch->count;
+    for (size_t i = 0; i < dispatch->count; i++) {
+        struct member *member = &dispatch->members[i];
+
+        member->link = &dispatch->links.list[i];
+        member->id = (Iolab__TrialId)IOLAB__TRIAL_ID__INIT;
+        member->id.run = setup->uuid;
+        member->id.machine = arena_strdup(&dispatch->arena, setup->machines->list[i].name);
+    }
+    while (dispatch->in_state[MEMBER_CONNECTING] + dispatch->in_state[MEMBER_CHECKING])
+        pump(dispatch);
+    return 0;
+}
+
+/* Returns whether it gave the member a trial. */
+static bool offer(struct dispatch *dispatch, struct member *member, size_t limit)
+{
+    if (member->state != MEMBER_IDLE || !member_advance(dispatch, member, limit))
+        return false;
+    member_prepare(dispatch, member);
+    return true;
+}
+
+/* Far enough ahead for the word to reach every machine. */
+static uint64_t choose_instant(const struct dispatch *dispatch)
+{
+    uint64_t now = monotonic_ns(), slowest = 0;
+
+    for (size_t i = 0; i < dispatch->count; i++)
+        if (dispatch->members[i].state == MEMBER_READY)
+            slowest = MAX(slowest, clock_estimate(&dispatch->members[i].link->clock, now).error);
+    return now + MIN(LEAST_LEAD + 4 * slowest + LEAD_EACH * dispatch->in_state[MEMBER_READY],
+                     LONGEST_LEAD);
+}
+
+static void start_ready(struct dispatch *dispatch)
+{
+    bool together = dispatch->setup.plan->schedule == SCHEDULE_TOGETHER;
+    uint64_t at;
+
+    /* A result being stored would be a commit in the middle of the others' trial. */
+    if (!dispatch->in_state[MEMBER_READY] ||
+        (together && dispatch->in_state[MEMBER_PREPARING] + dispatch->in_state[MEMBER_STORING]))
+        return;
+    at = together ? choose_instant(dispatch) : 0;
+    for (size_t i = 0; i < dispatch->count; i++)
+        if (dispatch->members[i].state == MEMBER_READY)
+            member_start(dispatch, &dispatch->members[i], at);
+}
+
+static void hand_out(struct dispatch *dispatch)
+{
+    enum schedule schedule = dispatch->setup.plan->schedule;
+
+    if (schedule == SCHEDULE_INDEPENDENT) {
+        for (size_t i = 0; dispatch->in_state[MEMBER_IDLE] && i < dispatch->count; i++)
+            offer(dispatch, &dispatch->members[i], dispatch->turn_count);
+        return;
+    }
+    /* Serial machines take turns at each trial, so that drift falls on them all alike. */
+    while (!in_hand(dispatch) && dispatch->turn < dispatch->turn_count) {
+        bool one_is_enough = false;
+
+        while (dispatch->turn_member < dispatch->count && !one_is_enough)
+            one_is_enough =
+                offer(dispatch, &dispatch->members[dispatch->turn_member++], dispatch->turn + 1) &&
+                schedule == SCHEDULE_SERIAL;
+        if (dispatch->turn_member == dispatch->count) {
+            dispatch->turn_member = 0;
+            dispatch->turn++;
+        }
+    }
+}
+
+/* An agent hears of a commit only after it, and until then keeps the result. */
+static int store(struct dispatch *dispatch, struct error *err)
+{
+    const struct dispatch_hooks *hooks = &dispatch->setup.hooks;
+
+    if (!dispatch->unstored_count)
+        return 0;
+    if (hooks->store(hooks->context, dispatch->unstored, dispatch->unstored_count, err))
+        return err->kind == ERROR_BUSY && !dispatch->impatient ? 0 : -1;
+    dispatch->unstored_count = 0;
+    for (size_t i = 0; i < dispatch->count; i++)
+        member_acknowledge(dispatch, &dispatch->members[i]);
+    return 0;
+}
+
+/* In step, one commit serves all the machines, and none falls within a trial that is running. */
+static bool is_time_to_store(const struct dispatch *dispatch, uint64_t waiting_since)
+{
+    return dispatch->setup.plan->schedule == SCHEDULE_INDEPENDENT || dispatch->interrupted ||
+           !dispatch->in_state[MEMBER_RUNNING] || monotonic_ns() - waiting_since > LONGEST_UNSTORED;
+}
+
+int dispatch_run(struct dispatch *dispatch, struct error *err)
+{
+    const struct dispatch_hooks *hooks = &dispatch->setup.hooks;
+    uint64_t next_tick = 0, waiting_since = 0;
+
+    for (;;) {
+        if (!dispatch->in_state[MEMBER_STORING])
+            waiting_since = monotonic_ns();
+        if (is_time_to_store(dispatch, waiting_since) && store(dispatch, err))
+            return -1;
+        if (!dispatch->interrupted) {
+            hand_out(dispatch);
+            start_ready(dispatch);
+        }
+        if (!in_hand(dispatch) || dispatch->impatient)
+            break;
+        if (monotonic_ns() >= next_tick) {
+            hooks->tick(hooks->context);
+            next_tick = monotonic_ns() + TICK_INTERVAL;
+        }
+        pump(dispatch);
+    }
+    for (size_t i = 0; i < dispatch->count; i++)
+        member_abandon(dispatch, &dispatch->members[i], TRIAL_CANCELLED, INTERRUPTED);
+    while (dispatch->unstored_count) {
+        if (store(dispatch, err))
+            return -1;
+        if (dispatch->unstored_count)
+            pump(dispatch);
+    }
+    return 0;
+}
+
+void dispatch_release(struct dispatch *dispatch)
+{
+    close_all(dispatch);
+    while (dispatch->in_state[MEMBER_GONE] < dispatch->count && !dispatch->impatient)
+        pump(dispatch);
+}
+
+void dispatch_free(struct dispatch *dispatch)
+{
+    for (size_t i = 0; i < dispatch->count; i++) {
+        arena_free(&dispatch->members[i].arena);
+        arena_free(&dispatch->members[i].result_arena);
+    }
+    links_close(&dispatch->links);
+    arena_free(&dispatch->arena);
+    free(dispatch->unstored);
+    *dispatch = (struct dispatch){0};
+}

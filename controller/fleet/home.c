@@ -1,0 +1,38 @@
+#include "controller/fleet/home.h"
+
+#include <stdlib.h>
+#include <sys/utsname.h>
+
+#include "proto/files.h"
+
+char *home_path(const char *name, struct arena *arena, struct error *err)
+{
+    const char *chosen = getenv("IOLAB_HOME");
+    char *home = chosen && *chosen ? file_absolute(chosen)
+                                   : file_xdg_path("XDG_DATA_HOME", ".local/share", "iolab");
+    char *path = home ? arena_printf(arena, "%s%s%s", home, *name ? "/" : "", name) : NULL;
+
+    if (!home)
+        error_set(err, ERROR_FAILED, "HOME is not set, so iolab has nowhere; set IOLAB_HOME");
+    free(home);
+    return path;
+}
+
+int home_keys(struct keypair *keys, struct error *err)
+{
+    struct arena arena = {0};
+    const char *home = home_path("", &arena, err);
+    int status = home ? keypair_load(home, keys, err) : -1;
+
+    arena_free(&arena);
+    return status;
+}
+
+char *home_host_name(struct arena *arena)
+{
+    struct utsname system;
+    char *name = arena_strdup(arena, uname(&system) ? "localhost" : system.nodename);
+
+    text_scrub(name);
+    return name;
+}

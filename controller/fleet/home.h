@@ -1,0 +1,13 @@
+/* The controller's own state: its key, its inventory and its results. */
+#pragma once
+
+#include "proto/alloc.h"
+#include "proto/keys.h"
+
+/* NAME within $IOLAB_HOME, or else within the XDG data directory. It makes nothing. */
+char *home_path(const char *name, struct arena *arena, struct error *err);
+
+/* Makes the directory and the key on first use. */
+int home_keys(struct keypair *keys, struct error *err);
+
+char *home_host_name(struct arena *arena);

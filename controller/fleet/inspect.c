@@ -1,0 +1,90 @@
+#include "controller/fleet/inspect.h"
+
+#include <stdlib.h>
+
+#include "proto/histogram.h"
+#include "proto/job.h"
+
+static bool fits_sqlite(uint64_t value)
+{
+    return value <= INT64_MAX;
+}
+
+static bool all_fit(const uint64_t *values, size_t count)
+{
+    while (count--)
+        if (!fits_sqlite(values[count]))
+            return false;
+    return true;
+}
+
+static bool histogram_holds(const Iolab__Histogram *message, uint64_t ops)
+{
+    struct histogram *histogram = xcalloc(1, sizeof *histogram);
+    struct error ignored;
+    bool holds = !histogram_decode(histogram, message, &ignored) && fits_sqlite(histogram->max) &&
+                 all_fit(histogram->counts, HISTOGRAM_BUCKETS) && histogram_count(histogram) == ops;
+
+    free(histogram);
+    return holds;
+}
+
+static bool measurements_hold(const Iolab__JobResult *job)
+{
+    bool seen[DIRECTIONS] = {0};
+
+    for (size_t i = 0; i < job->n_measurements; i++) {
+        const Iolab__Measurement *measured = job->measurements[i];
+
+        if ((unsigned)measured->direction >= DIRECTIONS || seen[measured->direction] ||
+            !fits_sqlite(measured->ops) || !fits_sqlite(measured->bytes) ||
+            !histogram_holds(measured->latency, measured->ops) ||
+            (measured->service && !histogram_holds(measured->service, measured->ops)))
+            return false;
+        seen[measured->direction] = true;
+    }
+    return job->n_measurements > 0;
+}
+
+static bool samples_hold(const Iolab__Samples *samples)
+{
+    size_t count = samples->n_durations;
+
+    return (unsigned)samples->direction < DIRECTIONS && samples->n_ops == count &&
+           samples->n_bytes == count && all_fit(samples->durations, count) &&
+           all_fit(samples->ops, count) && all_fit(samples->bytes, count);
+}
+
+/* What is wrong with a job's part, or NULL. */
+static const char *flaw_of(const Iolab__JobResult *job, bool ok)
+{
+    if (ok && !measurements_hold(job))
+        return "measurements";
+    if (!all_fit((uint64_t[]){job->duration, job->stall_count, job->stall_time}, 3))
+        return "times";
+    for (size_t i = 0; i < job->n_samples; i++)
+        if (!samples_hold(job->samples[i]))
+            return "samples";
+    for (size_t i = 0; i < job->n_phases; i++)
+        if (!job->phases[i]->name || !fits_sqlite(job->phases[i]->duration))
+            return "phases";
+    return NULL;
+}
+
+int inspect_result(const Iolab__Result *result, size_t job_count, struct error *err)
+{
+    bool ok = result->status == IOLAB__STATUS__STATUS_OK;
+    const char *flaw = NULL;
+
+    if (result->n_jobs > job_count || (ok && result->n_jobs != job_count))
+        flaw = "jobs";
+    for (size_t i = 0; i < result->n_jobs && !flaw; i++)
+        flaw = flaw_of(result->jobs[i], ok);
+    for (size_t i = 0; i < result->n_counters && !flaw; i++)
+        if (!result->counters[i]->name || !fits_sqlite(result->counters[i]->value) ||
+            result->counters[i]->n_samples > result->n_counter_starts)
+            flaw = "counters";
+    if (flaw)
+        return fail(err, "the agent sent a result whose %s do not add up; upgrade it", flaw);
+    return 0;
+}

@@ -1,0 +1,248 @@
+#include "controller/fleet/inventory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "controller/fleet/home.h"
+#include "controller/plan/suggest.h"
+#include "proto/address.h"
+#include "proto/bounds.h"
+#include "proto/files.h"
+
+#define FILE_NAME "agents.json"
+#define FORMAT_VERSION 1
+#define MAX_FILE_BYTES (16u << 20)
+
+static int check_word(const char *what, const char *word, struct error *err)
+{
+    if (!*word || strlen(word) > MAX_NAME_BYTES || !text_is_plain(word) || strpbrk(word, ", ") ||
+        word[0] == '-' || !strcmp(word, "all"))
+        return fail(err,
+                    "'%s' cannot be a %s; use up to %d bytes with no space or comma, and not "
+                    "'all'",
+                    word, what, MAX_NAME_BYTES);
+    return 0;
+}
+
+static int check_machine(const struct machine *machine, struct error *err)
+{
+    struct address address;
+
+    for (size_t i = 0; i < machine->tag_count; i++)
+        if (check_word("tag", machine->tags[i], err))
+            return -1;
+    if (check_word("name", machine->name, err) || address_parse(machine->address, &address, err))
+        return -1;
+    return address.port
+               ? 0
+               : fail(err, "%s has port 0; give the one that the agent printed", machine->address);
+}
+
+static int decode_machine(json_t *entry, struct machine *machine, struct arena *arena,
+                          struct error *err)
+{
+    const char *name, *address, *key;
+    json_t *tags = NULL;
+
+    if (json_unpack(entry, "{ssssss s?o}", "name", &name, "address", &address, "key", &key, "tags",
+                    &tags))
+        return fail(err, "an agent needs a name, an address and a key");
+    machine->name = arena_strdup(arena, name);
+    machine->address = arena_strdup(arena, address);
+    for (size_t i = 0; i < json_array_size(tags); i++) {
+        const char *tag = json_string_value(json_array_get(tags, i));
+
+        *ARENA_PUSH(arena, machine->tags, machine->tag_count) = arena_strdup(arena, tag ? tag : "");
+    }
+    return key_parse(key, &machine->key, err) || check_machine(machine, err) ? -1 : 0;
+}
+
+static int decode(const char *text, struct machines *machines, struct arena *arena,
+                  struct error *err)
+{
+    json_error_t syntax;
+    json_t *root = json_loads(text + (text_starts_with(text, "\xef\xbb\xbf") ? 3 : 0), 0, &syntax);
+    json_t *agents = json_object_get(root, "agents");
+    int status = 0;
+
+    if (!root)
+        status = fail(err, "line %d: %s", syntax.line, syntax.text);
+    else if (json_integer_value(json_object_get(root, "version")) != FORMAT_VERSION ||
+             !json_is_array(agents))
+        status = fail(err, "it is not an inventory of version %d", FORMAT_VERSION);
+    for (size_t i = 0; !status && i < json_array_size(agents); i++) {
+        struct machine *machine = ARENA_PUSH(arena, machines->list, machines->count);
+
+        status = decode_machine(json_array_get(agents, i), machine, arena, err);
+        for (size_t k = 0; !status && k < i; k++)
+            if (!strcmp(machines->list[k].name, machine->name))
+                status = fail(err, "it has %s twice", machine->name);
+    }
+    json_decref(root);
+    return status;
+}
+
+int inventory_load(struct machines *machines, struct arena *arena, struct error *err)
+{
+    const char *path = home_path(FILE_NAME, arena, err);
+    struct text contents = {0};
+    int status = 0;
+
+    *machines = (struct machines){0};
+    if (!path)
+        return -1;
+    if (file_read(path, MAX_FILE_BYTES, &contents))
+        status = errno == ENOENT ? 0 : fail_code(err, errno, "cannot read %s", path);
+    else if (decode(contents.data, machines, arena, err))
+        status = fail(err, "%s: %s; correct it, or move it away", path, err->text);
+    text_free(&contents);
+    return status;
+}
+
+static int save(const struct machines *machines, struct arena *arena, struct error *err)
+{
+    json_t *agents = json_array(),
+           *root = json_pack("{siso}", "version", FORMAT_VERSION, "agents", agents);
+    char *text, *contents;
+
+    for (size_t i = 0; i < machines->count; i++) {
+        const struct machine *machine = &machines->list[i];
+        json_t *tags = json_array();
+
+        for (size_t k = 0; k < machine->tag_count; k++)
+            json_array_append_new(tags, json_string(machine->tags[k]));
+        json_array_append_new(agents, json_pack("{ssssssso}", "name", machine->name, "address",
+                                                machine->address, "key",
+                                                key_format(&machine->key).text, "tags", tags));
+    }
+    text = json_dumps(root, JSON_INDENT(2));
+    json_decref(root);
+    if (!text)
+        return fail(err, "out of memory");
+    contents = arena_printf(arena, "%s\n", text);
+    free(text);
+    return file_replace(home_path(FILE_NAME, arena, err), contents, strlen(contents), err);
+}
+
+/* Returns a descriptor whose closing unlocks it, so that two edits at once both count. */
+static int lock_inventory(struct arena *arena, struct error *err)
+{
+    const char *home = home_path("", arena, err), *path;
+    int fd;
+
+    if (!home || file_make_directories(home, err))
+        return -1;
+    path = arena_printf(arena, "%s/" FILE_NAME ".lock", home);
+    fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (fd >= 0 && !flock(fd, LOCK_EX))
+        return fd;
+    error_set_code(err, errno, "cannot lock %s", path);
+    if (fd >= 0)
+        close(fd);
+    return -1;
+}
+
+static int unknown_word(const struct machines *all, const char *word, struct error *err)
+{
+    struct suggestion suggestion = {.typed = word};
+
+    for (size_t i = 0; i < all->count; i++) {
+        suggestion_offer(&suggestion, all->list[i].name);
+        for (size_t k = 0; k < all->list[i].tag_count; k++)
+            suggestion_offer(&suggestion, all->list[i].tags[k]);
+    }
+    return fail(err, "no machine goes by '%s'; %s", word,
+                suggestion_or(&suggestion, "`iolab agents` lists them"));
+}
+
+/* Puts `machine` in the place of the one called `name`. With NULL, removes that one. */
+static int change(struct machines *machines, const char *name, const struct machine *machine,
+                  bool *found, struct arena *arena, struct error *err)
+{
+    size_t at = 0;
+
+    while (at < machines->count && strcmp(machines->list[at].name, name) != 0)
+        at++;
+    *found = at < machines->count;
+    if (!machine && !*found)
+        return unknown_word(machines, name, err);
+    if (!machine) {
+        memmove(&machines->list[at], &machines->list[at + 1],
+                (--machines->count - at) * sizeof *machines->list);
+        return 0;
+    }
+    for (size_t i = 0; i < machines->count; i++)
+        if (i != at && !strcmp(machines->list[i].address, machine->address))
+            return fail(err, "%s is already registered, as %s; remove that first", machine->address,
+                        machines->list[i].name);
+    *(*found ? &machines->list[at] : ARENA_PUSH(arena, machines->list, machines->count)) = *machine;
+    return 0;
+}
+
+static int edit(const char *name, const struct machine *machine, bool *found, struct error *err)
+{
+    struct arena arena = {0};
+    struct machines machines;
+    int lock = lock_inventory(&arena, err);
+    int status = lock < 0 || inventory_load(&machines, &arena, err) ||
+                 change(&machines, name, machine, found, &arena, err) ||
+                 save(&machines, &arena, err);
+
+    if (lock >= 0)
+        close(lock);
+    arena_free(&arena);
+    return status ? -1 : 0;
+}
+
+int inventory_add(const struct machine *machine, bool *replaced, struct error *err)
+{
+    return check_machine(machine, err) ? -1 : edit(machine->name, machine, replaced, err);
+}
+
+int inventory_remove(const char *name, struct error *err)
+{
+    bool found;
+
+    return edit(name, NULL, &found, err);
+}
+
+static bool goes_by(const struct machine *machine, const char *word)
+{
+    for (size_t i = 0; i < machine->tag_count; i++)
+        if (!strcmp(machine->tags[i], word))
+            return true;
+    return !strcmp(word, "all") || !strcmp(machine->name, word);
+}
+
+int inventory_select(const struct machines *all, const char *words, struct machines *chosen,
+                     struct arena *arena, struct error *err)
+{
+    bool *taken = arena_calloc(arena, all->count, sizeof *taken);
+    char *rest = arena_strdup(arena, words);
+
+    *chosen = (struct machines){0};
+    if (!all->count)
+        return fail(err,
+                    "no machine is registered; run the `iolab agents add` line that each agent "
+                    "prints, or drop --on to run here");
+    for (char *word; (word = strsep(&rest, ","));) {
+        bool any = false;
+
+        word = text_trim(word);
+        for (size_t i = 0; i < all->count; i++) {
+            if (!goes_by(&all->list[i], word))
+                continue;
+            if (!taken[i])
+                *ARENA_PUSH(arena, chosen->list, chosen->count) = all->list[i];
+            any = taken[i] = true;
+        }
+        if (!any)
+            return unknown_word(all, word, err);
+    }
+    return 0;
+}

@@ -1,0 +1,29 @@
+/* The machines of the lab, which the controller keeps in agents.json. */
+#pragma once
+
+#include "proto/alloc.h"
+#include "proto/keys.h"
+
+struct machine {
+    const char *name;
+    const char *address; /* HOST:PORT */
+    struct key key;
+    const char **tags;
+    size_t tag_count;
+};
+
+struct machines {
+    struct machine *list;
+    size_t count;
+};
+
+/* With no file it is empty. */
+int inventory_load(struct machines *machines, struct arena *arena, struct error *err);
+
+/* A machine of that name is replaced, and *replaced says so. */
+int inventory_add(const struct machine *machine, bool *replaced, struct error *err);
+int inventory_remove(const char *name, struct error *err);
+
+/* `words` is a list of names and tags parted by commas, or "all". */
+int inventory_select(const struct machines *all, const char *words, struct machines *chosen,
+                     struct arena *arena, struct error *err);

@@ -1,0 +1,202 @@
+#include "controller/fleet/local.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "controller/fleet/home.h"
+#include "proto/files.h"
+#include "proto/units.h"
+
+#define PROGRAM "iolab-agent"
+#define CLAIM_FD 4 /* the agent's copy of its claim; 3 is what its workers' board goes on */
+#define EXIT_PATIENCE (5 * SECOND)
+
+struct launcher {
+    struct arena *arena;
+    const char *program, *states;
+    char **argv;
+    size_t argc;
+    unsigned next_state;
+    int stdin_fd;
+};
+
+/* The one beside this program, or else the one on PATH. */
+static const char *find_program(struct arena *arena)
+{
+    char self[PATH_MAX];
+    const char *beside;
+
+    if (!realpath("/proc/self/exe", self))
+        return PROGRAM;
+    *strrchr(self, '/') = '\0';
+    beside = arena_printf(arena, "%s/" PROGRAM, self);
+    return access(beside, X_OK) ? PROGRAM : beside;
+}
+
+static void add_argument(struct launcher *launcher, const char *flag, const char *value)
+{
+    *ARENA_PUSH(launcher->arena, launcher->argv, launcher->argc) =
+        arena_printf(launcher->arena, "%s%s", flag, value);
+}
+
+/*
+ * The first state directory that no other run is using. They are reused, so that an agent keeps its
+ * identity, and with it its kept files, its spool and its list of leftovers.
+ */
+static int claim_state(struct launcher *launcher, const char **state, struct error *err)
+{
+    for (;;) {
+        const char *path;
+        int fd, code;
+
+        *state = arena_printf(launcher->arena, "%s/%u", launcher->states, ++launcher->next_state);
+        path = arena_printf(launcher->arena, "%s/claim", *state);
+        if (file_make_directories(*state, err))
+            return -1;
+        fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+        if (fd >= 0 && !flock(fd, LOCK_EX | LOCK_NB))
+            return fd;
+        code = errno;
+        if (fd >= 0)
+            close(fd);
+        if (code != EWOULDBLOCK)
+            return fail_code(err, code, "cannot lock %s", path);
+    }
+}
+
+/* Returns an errno value. */
+static int spawn(const struct launcher *launcher, int stdout_fd, int claim_fd, pid_t *pid)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    int code = posix_spawn_file_actions_init(&actions);
+
+    if (code)
+        return code;
+    code = posix_spawnattr_init(&attributes);
+    if (!code) {
+        /* In a group of its own, so that Ctrl-C reaches only the controller. */
+        if (!(code = posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP)) &&
+            !(code =
+                  posix_spawn_file_actions_adddup2(&actions, launcher->stdin_fd, STDIN_FILENO)) &&
+            !(code = posix_spawn_file_actions_adddup2(&actions, stdout_fd, STDOUT_FILENO)) &&
+            !(code = posix_spawn_file_actions_adddup2(&actions, claim_fd, CLAIM_FD)))
+            code = posix_spawnp(pid, launcher->program, &actions, &attributes, launcher->argv,
+                                environ);
+        posix_spawnattr_destroy(&attributes);
+    }
+    posix_spawn_file_actions_destroy(&actions);
+    return code;
+}
+
+/* Returns the descriptor that its output comes on. */
+static int launch(struct launcher *launcher, pid_t *pid, struct error *err)
+{
+    const char *state;
+    int claim = claim_state(launcher, &state, err), output[2], code;
+
+    if (claim < 0)
+        return -1;
+    launcher->argv[1] = arena_printf(launcher->arena, "--state=%s", state);
+    code = pipe2(output, O_CLOEXEC) ? errno : 0;
+    if (!code) {
+        code = spawn(launcher, output[1], claim, pid);
+        close(output[1]);
+        if (code)
+            close(output[0]);
+    }
+    close(claim);
+    if (code)
+        return fail(err, "cannot start %s: %s; install it beside iolab, or on PATH",
+                    launcher->program, strerror(code));
+    return output[0];
+}
+
+/* It ends with "HOST:PORT KEY". */
+static int read_announcement(int fd, struct machine *machine, struct arena *arena,
+                             struct error *err)
+{
+    char line[1024] = "", *key, *address = NULL;
+    size_t length = 0;
+    ssize_t got;
+
+    while (!strchr(line, '\n') && (got = read(fd, line + length, sizeof line - 1 - length)) > 0)
+        length += (size_t)got;
+    key = strrchr(text_trim(line), ' ');
+    if (key) {
+        *key++ = '\0';
+        address = strrchr(line, ' ');
+    }
+    if (!address || key_parse(key, &machine->key, err))
+        return fail(err, "the local agent did not start, for the reason above");
+    machine->address = arena_strdup(arena, address + 1);
+    return 0;
+}
+
+int local_start(struct local_agents *agents, size_t count, const struct local_targets *targets,
+                const struct key *controller, struct machines *machines, struct arena *arena,
+                struct error *err)
+{
+    struct launcher launcher = {.arena = arena, .program = find_program(arena)};
+    const char *host = home_host_name(arena);
+    int *outputs = arena_calloc(arena, count, sizeof *outputs), lifeline[2], status = 0;
+
+    /* By host, since several may share a home directory. */
+    launcher.states = home_path(arena_printf(arena, "local/%s", host), arena, err);
+    if (!launcher.states)
+        return -1;
+    if (pipe2(lifeline, O_CLOEXEC))
+        return fail_code(err, errno, "cannot make a pipe");
+    launcher.stdin_fd = lifeline[0];
+    *agents = (struct local_agents){arena_calloc(arena, count, sizeof(pid_t)), 0, lifeline[1]};
+    add_argument(&launcher, PROGRAM, "");
+    add_argument(&launcher, "--state=", "");
+    add_argument(&launcher, "--listen=", "127.0.0.1:0");
+    add_argument(&launcher, "--exit-with-stdin", "");
+    add_argument(&launcher, "--allow=", key_format(controller).text);
+    for (size_t i = 0; i < targets->directory_count; i++)
+        add_argument(&launcher, "--dir=", targets->directories[i]);
+    for (size_t i = 0; i < targets->device_count; i++)
+        add_argument(&launcher, "--device=", targets->devices[i]);
+    *ARENA_PUSH(arena, launcher.argv, launcher.argc) = NULL;
+
+    *machines = (struct machines){arena_calloc(arena, count, sizeof(struct machine)), count};
+    /* The first goes alone, so that a bad flag is reported once. */
+    for (size_t heard = 0; heard < count && !status;) {
+        while (!status && agents->count < (heard ? count : 1)) {
+            outputs[agents->count] = launch(&launcher, &agents->pids[agents->count], err);
+            status = outputs[agents->count] < 0;
+            agents->count += !status;
+        }
+        for (; heard < agents->count; heard++) {
+            machines->list[heard].name =
+                heard ? arena_printf(arena, "%s-%zu", host, heard + 1) : host;
+            status =
+                status || read_announcement(outputs[heard], &machines->list[heard], arena, err);
+            close(outputs[heard]);
+        }
+    }
+    close(lifeline[0]);
+    return status ? -1 : 0;
+}
+
+void local_stop(struct local_agents *agents)
+{
+    uint64_t deadline = monotonic_ns() + EXIT_PATIENCE;
+
+    if (!agents->pids)
+        return;
+    close(agents->lifeline);
+    /* One that takes longer is stuck on a target, and will finish by itself if it ever can. */
+    for (size_t i = 0; i < agents->count; i++)
+        while (!waitpid(agents->pids[i], NULL, WNOHANG) && monotonic_ns() < deadline)
+            sleep_until(monotonic_ns() + MILLISECOND);
+    agents->pids = NULL;
+}

@@ -1,0 +1,15 @@
+/* One value, as text for each format. Each function appends to `out`. */
+#pragma once
+
+#include "controller/output/table.h"
+#include "proto/text.h"
+
+/* Control characters are written as escapes. NULL is empty. */
+void cell_for_people(const json_t *value, enum unit unit, struct text *out);
+void cell_escape_controls(const char *text, struct text *out);
+
+void cell_escape_markdown(const char *text, struct text *out);
+void cell_for_csv(const json_t *value, struct text *out);
+
+/* The columns that text takes on a terminal. */
+size_t cell_width(const char *text);

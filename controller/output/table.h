@@ -1,0 +1,63 @@
+/*
+ * Prints rows to standard output in one of the four formats. A row is a JSON object. JSON and CSV
+ * give every key, exactly; a table and Markdown give the chosen columns, scaled for people. Text is
+ * never able to act on a terminal, a spreadsheet or a page.
+ */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+
+#include "proto/error.h"
+
+enum format {
+    FORMAT_TABLE,
+    FORMAT_JSON,
+    FORMAT_CSV,
+    FORMAT_MARKDOWN,
+};
+
+int format_parse(const char *name, enum format *format, struct error *err);
+bool format_is_for_people(enum format format);
+
+enum unit {
+    UNIT_PLAIN,
+    UNIT_BYTES,
+    UNIT_BYTES_PER_S,
+    UNIT_NS,
+    UNIT_COUNT,
+    UNIT_SPREAD, /* a fraction, as ±N% */
+    UNIT_RATIO,
+    UNIT_FIGURE, /* text that lines up as a number does */
+};
+
+/* For people, a column with nothing in it is left out. */
+struct column {
+    const char *key, *title;
+    enum unit unit;
+    bool only_if_varied; /* left out too if several rows all have one value */
+};
+
+struct table {
+    enum format format;
+    const struct column *columns; /* ends with one that has no key. NULL: every key, as it is */
+    size_t row_count;
+    json_t *keys, *rows;
+};
+
+/* Optional: the keys, so that a CSV with no rows still has its header. */
+void table_set_keys(struct table *table, json_t *keys);
+
+void table_add(struct table *table, json_t *row);
+
+/* Finishes the output, and frees what the table holds. */
+void table_end(struct table *table);
+
+/* Frees it, and prints no more. */
+void table_abandon(struct table *table);
+
+/* All three, for an array of rows. */
+void table_print(enum format format, const struct column *columns, json_t *rows);
+
+/* A line of prose beside a table. It is printed only in the formats for people. */
+void table_say(enum format format, const char *text_format, ...) PRINTF(2);

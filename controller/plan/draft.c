@@ -1,0 +1,223 @@
+#include "controller/plan/draft.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "controller/plan/fio_names.h"
+#include "controller/plan/suggest.h"
+#include "proto/bounds.h"
+
+#define MAX_NOTES 32
+#define MAX_VALUE_BYTES 65536
+#define MAX_LEVEL_BYTES_IN_ALL (4u << 20)
+
+void draft_note(struct draft *draft, const char *note)
+{
+    for (size_t i = 0; i < draft->note_count; i++)
+        if (!strcmp(draft->notes[i], note))
+            return;
+    if (draft->note_count < MAX_NOTES)
+        *ARENA_PUSH(draft->arena, draft->notes, draft->note_count) = note;
+}
+
+static char *expand_environment(struct arena *arena, const char *text, struct error *err)
+{
+    struct text out = {0};
+
+    for (const char *start; out.length <= MAX_VALUE_BYTES && (start = strstr(text, "${"));) {
+        size_t length = strcspn(start + 2, "}");
+        const char *name = arena_strndup(arena, start + 2, length), *value = getenv(name);
+
+        if (!start[2 + length] || !value) {
+            error_set(err, ERROR_FAILED,
+                      start[2 + length] ? "${%s} is not set in the environment; export it first"
+                                        : "${%s has no closing brace; add it",
+                      name);
+            text_free(&out);
+            return NULL;
+        }
+        text_printf(&out, "%.*s%s", (int)(start - text), text, value);
+        text = start + 2 + length + 1;
+    }
+    text_printf(&out, "%s", text);
+    for (size_t i = 0; i < out.length; i++)
+        if (out.data[i] == '\t')
+            out.data[i] = ' ';
+    if (out.length <= MAX_VALUE_BYTES && text_is_plain(out.data))
+        return text_trim(text_finish(&out, arena));
+    if (out.length > MAX_VALUE_BYTES)
+        error_set(err, ERROR_FAILED, "it is longer than %d bytes; shorten it", MAX_VALUE_BYTES);
+    else
+        error_set(err, ERROR_FAILED, "it has a control character, or is not UTF-8; retype it");
+    text_free(&out);
+    return NULL;
+}
+
+int draft_section(struct draft *draft, const char *name, const char *place, struct error *err)
+{
+    name = expand_environment(draft->arena, name, err);
+    if (!name)
+        return fail_at(err, "%s", place);
+    if (!*name || strlen(name) > MAX_NAME_BYTES)
+        return fail(err, "%s: a job needs a name, of at most %d bytes", place, MAX_NAME_BYTES);
+    draft->section++;
+    draft->current = &draft->globals;
+    if (!strcasecmp(name, "global"))
+        return 0;
+    if (draft->job_count == MAX_JOBS_PER_PLAN)
+        return fail(err, "%s: a plan has at most %d jobs; split it, or use numjobs", place,
+                    MAX_JOBS_PER_PLAN);
+    draft->current = arena_copy(draft->arena, &draft->globals, sizeof draft->globals);
+    draft->current->section_name = name;
+    draft->current->place = place;
+    *ARENA_PUSH(draft->arena, draft->jobs, draft->job_count) = draft->current;
+    return 0;
+}
+
+void draft_begin_overrides(struct draft *draft)
+{
+    draft->section++;
+    draft->current = &draft->globals;
+    draft->overriding = true;
+}
+
+static int add_level(struct draft *draft, struct setting *setting, const char *text,
+                     struct error *err)
+{
+    const struct option *option = setting->option;
+    struct machine_sizes machine = own_machine_sizes();
+    struct level *level;
+    const char *note;
+
+    draft->level_bytes += strlen(text) + 16;
+    if (setting->level_count == MAX_LEVELS || draft->level_bytes > MAX_LEVEL_BYTES_IN_ALL)
+        return fail(err, "a sweep has at most %d levels, and a plan 4 MiB of values; use fewer",
+                    MAX_LEVELS);
+    level = ARENA_PUSH(draft->arena, setting->levels, setting->level_count);
+    if (value_read(option, text, &machine, draft->arena, &level->value, &note, err))
+        return -1;
+    if (note)
+        draft_note(draft, note);
+    level->text = level->value.text;
+    for (const struct level *earlier = setting->levels; earlier < level; earlier++)
+        if (!strcmp(earlier->text, level->text))
+            return fail(err, "the sweep has %s twice; keep one", level->text);
+    if (!option->stands_for)
+        return 0;
+    return value_read(&options[option_slot(option->name)],
+                      option->translate(&level->value, draft->arena), &machine, draft->arena,
+                      &level->value, &note, err);
+}
+
+/* "A{B,C}D" has the levels ABD and ACD. */
+static int add_levels(struct draft *draft, struct setting *setting, const char *text,
+                      struct error *err)
+{
+    const char *open = strchr(text, '{'), *close = strchr(text, '}');
+
+    if (!open && !close)
+        return add_level(draft, setting, text, err);
+    if (!open || !close || close < open || strchr(open + 1, '{') || strchr(close + 1, '}'))
+        return fail(err, "a sweep has one pair of braces, as in {a,b}");
+    if (setting->option->traits & NO_SWEEP)
+        return fail(err, "it shapes the whole run, and cannot be swept; give it one value");
+    setting->swept = true;
+    for (const char *at = open + 1; at <= close; at++) {
+        struct text part = {0};
+        const char *level;
+
+        for (; at < close && *at != ','; at++) {
+            at += at[0] == '\\' && at[1] == ',';
+            text_append(&part, at, 1);
+        }
+        level = text_trim(text_finish(&part, draft->arena));
+        if (add_level(
+                draft, setting,
+                arena_printf(draft->arena, "%.*s%s%s", (int)(open - text), text, level, close + 1),
+                err))
+            return -1;
+    }
+    return 0;
+}
+
+static bool same_levels(const struct setting *a, const struct setting *b)
+{
+    for (size_t i = 0; i < MIN(a->level_count, b->level_count); i++)
+        if (strcmp(a->levels[i].value.text, b->levels[i].value.text) != 0)
+            return false;
+    return a->level_count == b->level_count;
+}
+
+static int check_conflict(const struct setting *old, const struct setting *new, struct error *err)
+{
+    const char *name = new->option->name;
+
+    if (!old || same_levels(old, new))
+        return 0;
+    if (old->section == new->section &&new->place[0] == '-' && old->option == new->option)
+        return fail(err, "it is given twice, as %s and %s; to try each, write --vary %s=%s,%s",
+                    old->levels->text, new->levels->text, name, old->levels->text,
+                    new->levels->text);
+    if (old->section == new->section)
+        return fail(err, "it contradicts %s=%s at %s; keep one", old->option->name,
+                    old->levels->text, old->place);
+    if (!strcmp(name, "filename") && !new->overrides)
+        return fail(err,
+                    "fio would use this and also filename=%s from %s; to mean that, list both with "
+                    "':', and otherwise move that one out of [global]",
+                    old->levels->text, old->place);
+    return 0;
+}
+
+static int pass_over(struct draft *draft, const char *name, const char *value, struct error *err)
+{
+    if (fio_name_judge(name, value, err))
+        return -1;
+    if (words_find(text_string(&draft->passed_over), name) < 0)
+        text_join(&draft->passed_over, " ", name);
+    return 0;
+}
+
+static int apply(struct draft *draft, struct setting *setting, const char *value, struct error *err)
+{
+    size_t slot = option_slot(setting->option->name);
+
+    if (!value)
+        value = setting->option->type == &boolean_type ? "1" : "";
+    value = expand_environment(draft->arena, value, err);
+    if (!value || add_levels(draft, setting, value, err) ||
+        check_conflict(draft->current->settings[slot], setting, err))
+        return -1;
+    draft->current->settings[slot] = setting;
+    for (size_t i = 0; draft->overriding && i < draft->job_count; i++)
+        draft->jobs[i]->settings[slot] = setting;
+    return 0;
+}
+
+int draft_set(struct draft *draft, const char *name, const char *value, const char *place,
+              struct error *err)
+{
+    const struct option *option = option_find(name);
+    struct setting *setting;
+
+    if (!option && pass_over(draft, name, value, err))
+        return fail_at(err, "%s", place);
+    if (!draft->current)
+        return fail(err, "%s: %s comes before any section; put [global] or a job's [name] above it",
+                    place, name);
+    if (!option)
+        return 0;
+    setting = ARENA_NEW(draft->arena, struct setting);
+    *setting = (struct setting){
+        .option = option,
+        .place = place,
+        .section = draft->section,
+        .global = draft->current == &draft->globals,
+        .overrides = draft->overriding,
+    };
+    if (!apply(draft, setting, value, err))
+        return 0;
+    return place[0] == '-' ? fail_at(err, "%s", place)
+                           : fail_at(err, "%s: %s", place, option->name);
+}

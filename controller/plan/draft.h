@@ -1,0 +1,58 @@
+/* A plan as it is written: jobs and their settings, with sweeps not yet multiplied out. */
+#pragma once
+
+#include "controller/plan/options.h"
+
+#define MAX_JOBS_PER_PLAN 1024
+#define MAX_LEVELS 1024
+
+struct level {
+    const char *text;   /* canonical, for the option as it was written */
+    struct value value; /* for the option that it sets */
+};
+
+struct setting {
+    const struct option *option; /* as it was written */
+    const char *place;           /* "plan.fio:7", or "--bs" */
+    struct level *levels;
+    size_t level_count;
+    bool swept;
+    size_t section; /* later ones have higher numbers */
+    bool global;    /* it was not written in a job's own section */
+    bool overrides; /* it came from a flag that outranks the plan */
+
+    /* For the plan's builder. */
+    struct axis *axis;
+    bool met, obeyed;
+};
+
+struct draft_job {
+    const char *section_name, *place;
+    struct setting *settings[MAX_OPTIONS]; /* by option_slot */
+};
+
+struct draft {
+    struct arena *arena;
+    struct draft_job **jobs;
+    size_t job_count;
+    const char **notes;
+    size_t note_count;
+    struct text passed_over; /* the names of fio's that were */
+
+    struct draft_job globals, *current;
+    size_t section, level_bytes;
+    bool overriding;
+};
+
+/* Begins a job, or more of [global]. */
+int draft_section(struct draft *draft, const char *name, const char *place, struct error *err);
+
+/* From now on, each setting replaces that option in every job. */
+void draft_begin_overrides(struct draft *draft);
+
+/* `value` is NULL for a bare name. It may hold ${ENV} and a sweep. */
+int draft_set(struct draft *draft, const char *name, const char *value, const char *place,
+              struct error *err);
+
+/* Says it once, however often it is added. */
+void draft_note(struct draft *draft, const char *note);

@@ -1,0 +1,120 @@
+#include "controller/plan/identity.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static const Iolab__Names *names_of(const struct plan_job *job, const char *option)
+{
+    const struct value *value = plan_job_value(job, option);
+
+    return value ? value->message : NULL;
+}
+
+/* Its settings in alphabetical order, so that the table's order does not matter. */
+static void describe_work(const struct plan_job *job, struct text *out)
+{
+    const Iolab__Names *files = names_of(job, "filename");
+    char *lines[MAX_OPTIONS + 2];
+    size_t count = 0;
+
+    for (size_t slot = 0; slot < option_count; slot++)
+        if (job->values[slot] && !(options[slot].traits & NOT_WORK))
+            lines[count++] = xprintf("%s=%s", options[slot].name, job->values[slot]->text);
+    /* Names are no part of the work, but how many files there are is, and who shares them. */
+    if (files && files->n_names > 1 && !plan_job_value(job, "nrfiles"))
+        lines[count++] = xprintf("nrfiles=%zu", files->n_names);
+    if (files && plan_job_value(job, "numjobs"))
+        lines[count++] = xstrdup("threads share files");
+    qsort(lines, count, sizeof *lines, by_text);
+    text_printf(out, "[]\n");
+    for (size_t i = 0; i < count; i++) {
+        text_printf(out, "%s\n", lines[i]);
+        free(lines[i]);
+    }
+}
+
+void identity_set_key(struct plan_case *which)
+{
+    struct text work = {0};
+
+    for (size_t i = 0; i < which->job_count; i++)
+        describe_work(&which->jobs[i], &work);
+    snprintf(which->key, sizeof which->key, "%016" PRIx64,
+             (uint64_t)XXH3_64bits(work.data, work.length));
+    text_free(&work);
+}
+
+/* A name by which a case may reach a file. */
+struct mention {
+    const char *name;
+    uint32_t case_index;
+};
+
+struct mentions {
+    struct arena arena;
+    struct mention *list;
+    size_t count;
+};
+
+static void mention(struct mentions *mentions, const char *name, uint32_t case_index)
+{
+    const char *slash = strrchr(name, '/');
+
+    *ARENA_PUSH(&mentions->arena, mentions->list, mentions->count) =
+        (struct mention){slash ? slash + 1 : name, case_index};
+}
+
+/*
+ * Only an agent knows where a name leads, and a target may be a device, so this goes by last
+ * components and errs towards sharing. That costs nothing but some shuffling.
+ */
+static void list_mentions(struct mentions *mentions, const struct plan_job *job, uint32_t index)
+{
+    const Iolab__Names *files = names_of(job, "filename"), *targets = names_of(job, "target");
+
+    for (size_t i = 0; files && i < files->n_names; i++)
+        mention(mentions, files->names[i], index);
+    for (size_t i = 0; !files && targets && i < targets->n_names; i++)
+        mention(mentions, targets->names[i], index);
+    if (!files)
+        mention(mentions, arena_printf(&mentions->arena, "%s.0.0", job->file_stem), index);
+}
+
+static void join_chains(struct plan_case *cases, size_t count, uint32_t a, uint32_t b)
+{
+    uint32_t kept = MIN(cases[a].chain, cases[b].chain), gone = MAX(cases[a].chain, cases[b].chain);
+
+    for (size_t i = 0; kept != gone && i < count; i++)
+        if (cases[i].chain == gone)
+            cases[i].chain = kept;
+}
+
+void identity_set_chains(struct plan_case *cases, size_t count, uint32_t first)
+{
+    struct mentions mentions = {0};
+
+    for (uint32_t i = 0; i < count; i++) {
+        cases[i].chain = first + i;
+        for (size_t job = 0; count > 1 && job < cases[i].job_count; job++)
+            list_mentions(&mentions, &cases[i].jobs[job], i);
+    }
+    if (mentions.count)
+        qsort(mentions.list, mentions.count, sizeof *mentions.list, by_text);
+    for (size_t i = 1; i < mentions.count; i++)
+        if (!strcmp(mentions.list[i - 1].name, mentions.list[i].name))
+            join_chains(cases, count, mentions.list[i - 1].case_index, mentions.list[i].case_index);
+    for (size_t i = 0; i < count; i++) {
+        cases[i].follows = cases[i].chain != first + i;
+        for (size_t later = i + 1; later < count && !cases[i].leads; later++)
+            cases[i].leads = cases[later].chain == cases[i].chain;
+    }
+    arena_free(&mentions.arena);
+}

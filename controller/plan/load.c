@@ -1,0 +1,174 @@
+/* From a command line's request to a plan: finds its text, applies the flags, and builds it. */
+#include "controller/plan/plan.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "controller/plan/builtin.h"
+#include "controller/plan/expand.h"
+#include "controller/plan/reader.h"
+#include "controller/plan/suggest.h"
+
+static char *stem_of(struct arena *arena, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    char *stem = arena_strdup(arena, slash ? slash + 1 : path), *dot = strrchr(stem, '.');
+
+    if (dot && dot > stem)
+        *dot = '\0';
+    text_scrub(stem);
+    return stem;
+}
+
+static int no_such_plan(const char *source, struct arena *arena, struct error *err)
+{
+    struct suggestion suggestion = {.typed = source};
+    struct builtin builtin;
+
+    for (size_t i = 0; builtin_at(i, &builtin, arena); i++)
+        suggestion_offer(&suggestion, builtin.name);
+    if (strchr(source, '='))
+        return fail(err, "'%s' is no file or built-in plan; did you mean --%s?", source, source);
+    return fail(err, "'%s' is no file or built-in plan; %s", source,
+                suggestion_or(&suggestion, "`iolab plan` lists the built-in ones"));
+}
+
+/* A file outranks a built-in plan of its name; a directory does not. */
+static int read_source(struct plan *plan, struct draft *draft, const char *source,
+                       struct text *whole, struct error *err)
+{
+    const char *builtin = builtin_text(source);
+    struct stat about;
+    bool exists = !stat(source, &about);
+
+    plan->name = strcmp(source, "-") ? stem_of(&plan->arena, source) : "stdin";
+    if (builtin && (!exists || S_ISDIR(about.st_mode)))
+        return reader_read_text(draft, source, builtin, strlen(builtin), whole, err);
+    if (!exists && strcmp(source, "-") != 0 && !strchr(source, '/'))
+        return no_such_plan(source, &plan->arena, err);
+    return reader_read_file(draft, source, whole, err);
+}
+
+static int apply_flag(struct draft *draft, const struct plan_flag *flag, struct error *err)
+{
+    const char *place =
+        arena_printf(draft->arena, "--%s%s", flag->varies ? "vary " : "", flag->name);
+    const char *value = flag->value;
+
+    if (flag->varies && !option_find(flag->name) && !draft_set(draft, flag->name, "", place, err))
+        return fail(err, "%s: iolab passes over %s, so there is nothing to vary", place,
+                    flag->name);
+    if (flag->varies && value[0] != '{')
+        value = arena_printf(draft->arena, "{%s}", value);
+    return draft_set(draft, flag->name, value, place, err);
+}
+
+static bool is_name_flag(const struct plan_flag *flag)
+{
+    return !flag->varies && option_find(flag->name) == option_find("name");
+}
+
+/* As on fio's command line: each --name starts a job, and what comes before the first is global. */
+static int read_flags(struct plan *plan, struct draft *draft, const struct plan_request *request,
+                      struct text *whole, struct error *err)
+{
+    text_printf(whole, "[global]\n");
+    if (draft_section(draft, "global", "--name", err))
+        return -1;
+    for (size_t i = 0; i < request->flag_count; i++) {
+        const struct plan_flag *flag = &request->flags[i];
+        const char *value = flag->value ? flag->value : "";
+
+        if (flag->varies)
+            continue;
+        if (is_name_flag(flag) ? draft_section(draft, value, "--name", err)
+                               : apply_flag(draft, flag, err))
+            return -1;
+        if (is_name_flag(flag))
+            text_printf(whole, "[%s]\n", value);
+        else
+            text_printf(whole, "%s%s%s\n", flag->name, flag->value ? "=" : "", value);
+    }
+    if (!draft->job_count) {
+        text_printf(whole, "[job]\n");
+        if (draft_section(draft, "job", "the command line", err))
+            return -1;
+    }
+    plan->name = draft->jobs[0]->section_name;
+    return 0;
+}
+
+static int keep_sections(struct draft *draft, const struct plan_request *request, struct error *err)
+{
+    bool *wanted = arena_calloc(draft->arena, draft->job_count, sizeof *wanted);
+    size_t kept = 0;
+
+    for (size_t s = 0; s < request->section_count; s++) {
+        struct suggestion suggestion = {.typed = request->sections[s]};
+        bool found = false;
+
+        for (size_t i = 0; i < draft->job_count; i++) {
+            suggestion_offer(&suggestion, draft->jobs[i]->section_name);
+            if (!strcmp(draft->jobs[i]->section_name, request->sections[s]))
+                found = wanted[i] = true;
+        }
+        if (!found)
+            return fail(err, "--section: the plan has no [%s]; %s", request->sections[s],
+                        suggestion_or(&suggestion, "name one of its jobs"));
+    }
+    for (size_t i = 0; i < draft->job_count; i++)
+        if (wanted[i] || !request->section_count)
+            draft->jobs[kept++] = draft->jobs[i];
+    draft->job_count = kept;
+    return 0;
+}
+
+static int write_draft(struct plan *plan, struct draft *draft, const struct plan_request *request,
+                       struct text *whole, struct error *err)
+{
+    if (request->source ? read_source(plan, draft, request->source, whole, err)
+                        : read_flags(plan, draft, request, whole, err))
+        return -1;
+    if (!draft->job_count)
+        return fail(err, "%s has no job; add a section such as [job1] after any [global]",
+                    strcmp(request->source, "-") ? request->source : "stdin");
+    if (keep_sections(draft, request, err))
+        return -1;
+    draft_begin_overrides(draft);
+    for (size_t i = 0; i < request->flag_count; i++)
+        if ((request->source || request->flags[i].varies) &&
+            apply_flag(draft, &request->flags[i], err))
+            return -1;
+    if (draft->passed_over.length)
+        draft_note(draft, arena_printf(draft->arena,
+                                       "these change nothing in iolab, and are passed over: %s",
+                                       draft->passed_over.data));
+    return 0;
+}
+
+int plan_load(struct plan *plan, const struct plan_request *request, struct error *err)
+{
+    struct draft draft = {.arena = &plan->arena};
+    struct text whole = {0};
+    int status;
+
+    *plan = (struct plan){0};
+    status = write_draft(plan, &draft, request, &whole, err) || expand(plan, &draft, err) ? -1 : 0;
+    plan->text = text_finish(&whole, &plan->arena);
+    plan->notes = draft.notes;
+    plan->note_count = draft.note_count;
+    text_free(&draft.passed_over);
+    return status;
+}
+
+void plan_free(struct plan *plan)
+{
+    arena_free(&plan->arena);
+}
+
+const char *schedule_name(enum schedule schedule)
+{
+    static const char *const names[] = {"together", "independent", "serial"};
+
+    return names[schedule];
+}

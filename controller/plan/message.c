@@ -1,0 +1,52 @@
+/* A plan's jobs as the agents are sent them. */
+#include "controller/plan/plan.h"
+
+#include "proto/wire.h"
+
+const struct value *plan_job_value(const struct plan_job *job, const char *option)
+{
+    return job->values[option_slot(option)];
+}
+
+Iolab__Job *plan_job_message(const struct plan_job *job, const struct machine_sizes *machine,
+                             struct arena *arena, struct error *err)
+{
+    Iolab__Job *message = wire_new(arena, &iolab__job__descriptor);
+
+    message->name = arena_strdup(arena, job->name);
+    message->file_stem = arena_strdup(arena, job->file_stem);
+    for (size_t slot = 0; slot < option_count; slot++) {
+        const struct value *value = job->values[slot];
+        struct value resolved;
+        const char *note;
+
+        if (!value)
+            continue;
+        resolved = *value;
+        if (value->per_machine && machine &&
+            value_read(&options[slot], value->text, machine, arena, &resolved, &note, err)) {
+            (void)fail_at(err, "job %s: %s=%s", job->name, options[slot].name, value->text);
+            return NULL;
+        }
+        option_encode(&options[slot], &resolved, message);
+    }
+    return message;
+}
+
+Iolab__Case *plan_case_message(const struct plan_case *which, const struct machine_sizes *machine,
+                               struct arena *arena, struct error *err)
+{
+    Iolab__Case *message = wire_new(arena, &iolab__case__descriptor);
+
+    for (size_t i = 0; i < which->job_count; i++) {
+        Iolab__Job *job = plan_job_message(&which->jobs[i], machine, arena, err);
+
+        if (!job)
+            return NULL;
+        *ARENA_PUSH(arena, message->jobs, message->n_jobs) = job;
+    }
+    WIRE_SET(message, chain, which->chain);
+    message->has_follows = message->follows = which->follows;
+    message->has_leads = message->leads = which->leads;
+    return message;
+}

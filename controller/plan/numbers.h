@@ -1,0 +1,25 @@
+/* Sizes, counts and times as plans write them. Nothing overflows or is rounded in silence. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "proto/error.h"
+
+struct number_reader {
+    bool arithmetic;  /* allow operators even without parentheses, as fio does after $ncpus */
+    const char *note; /* set when fio would have read it differently */
+};
+
+/* Such as 4096, 0x1000, 4k, 4 KB, 1.5g or (4*1024). Every suffix is binary. */
+int read_size(struct number_reader *reader, const char *text, uint64_t *size, struct error *err);
+
+/* Such as 30, 500ms or 2 min. A bare number is in `unit` nanoseconds. */
+int read_time(struct number_reader *reader, const char *text, uint64_t unit, uint64_t *ns,
+              struct error *err);
+
+/* A plain decimal, such as 0.8. */
+int read_decimal(const char *text, double *value, struct error *err);
+
+/* 1, 0, true, false, yes, no, on or off. Returns -1 for anything else. */
+int read_boolean(const char *text);

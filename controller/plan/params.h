@@ -1,0 +1,15 @@
+/* A job's options as they are stored and shown. The caller owns the JSON. */
+#pragma once
+
+#include <jansson.h>
+
+#include "controller/plan/plan.h"
+
+/* Every option that has a value, defaults too. Sizes are bytes, and times nanoseconds. */
+json_t *params_effective(const struct plan_job *job);
+
+/* Only what is not a default, in canonical text: enough to build the job again. */
+json_t *params_written(const struct plan_job *job);
+
+/* The same, as "a=1 b=2". */
+char *params_summary(const struct plan_job *job, struct arena *arena);

@@ -1,0 +1,76 @@
+/* A plan with its sweeps multiplied out: the cases that a run consists of. */
+#pragma once
+
+#include "controller/plan/options.h"
+
+enum schedule {
+    SCHEDULE_TOGETHER,
+    SCHEDULE_INDEPENDENT,
+    SCHEDULE_SERIAL,
+};
+
+const char *schedule_name(enum schedule schedule);
+
+/* A swept option. */
+struct axis {
+    const char *name;    /* "bs", or "job.bs" if several jobs sweep it */
+    const char **levels; /* in the plan's order */
+    size_t level_count;
+};
+
+struct plan_job {
+    const char *name; /* unique in the plan */
+    const char *file_stem;
+    const struct value *values[MAX_OPTIONS]; /* by option_slot; NULL at the default */
+};
+
+struct plan_case {
+    const char *variant;
+    size_t *levels; /* its level on each axis */
+    char key[17];
+    struct plan_job *jobs;
+    size_t job_count;
+    uint32_t chain; /* cases with one number share files, and run in their order */
+    bool follows, leads;
+};
+
+struct plan {
+    struct arena arena;
+    const char *name, *text;
+    unsigned rounds;
+    enum schedule schedule;
+    struct axis **axes; /* sorted by name */
+    size_t axis_count;
+    struct plan_case *cases; /* by variant, then by group */
+    size_t case_count;
+    const char **notes; /* for the user */
+    size_t note_count;
+};
+
+struct plan_flag {
+    const char *name;
+    const char *value; /* NULL if it is bare */
+    bool varies;       /* --vary: the value is a list of levels */
+};
+
+struct plan_request {
+    const char *source; /* a path, "-", a built-in name; or NULL if the flags are the plan */
+    struct plan_flag *flags;
+    size_t flag_count;
+    const char **sections; /* the only ones to keep, if there are any */
+    size_t section_count;
+};
+
+/* Whether it succeeds or not, free the plan afterwards. */
+int plan_load(struct plan *plan, const struct plan_request *request, struct error *err);
+void plan_free(struct plan *plan);
+
+/* The value that a job gives an option, or NULL. */
+const struct value *plan_job_value(const struct plan_job *job, const char *option);
+
+/* The message for a machine, or with NULL for this one, which cannot fail. It points into the plan.
+ */
+Iolab__Job *plan_job_message(const struct plan_job *job, const struct machine_sizes *machine,
+                             struct arena *arena, struct error *err);
+Iolab__Case *plan_case_message(const struct plan_case *which, const struct machine_sizes *machine,
+                               struct arena *arena, struct error *err);

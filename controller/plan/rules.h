@@ -1,0 +1,20 @@
+/* What a job's options mean together: which outranks which, and what contradicts itself. */
+#pragma once
+
+#include "controller/plan/draft.h"
+#include "controller/plan/plan.h"
+
+/* Of the jobs of one case so far. */
+struct case_totals {
+    uint64_t threads, files;
+};
+
+/*
+ * Checks a job, and leaves it with only the values that are not defaults and that have an effect,
+ * so that two jobs that do the same work look the same.
+ */
+int rules_apply(const struct draft_job *written, struct plan_job *job, struct case_totals *totals,
+                struct error *err);
+
+/* After the last rules_apply: notes or refuses each setting that had no effect on any job. */
+int rules_check_all_obeyed(struct draft *draft, struct error *err);

@@ -1,0 +1,284 @@
+/* The rows of the option table. A default can never change: stored case keys depend on it. */
+#include "controller/plan/options.h"
+
+#include <inttypes.h>
+
+#include "proto/bounds.h"
+#include "proto/job.h"
+#include "proto/units.h"
+
+static bool writes(const Iolab__Job *job)
+{
+    return job_does(job, DIR_WRITE);
+}
+
+static bool mixes(const Iolab__Job *job)
+{
+    return job->rw && (job->rw->kind == IOLAB__PATTERN__KIND__READWRITE ||
+                       job->rw->kind == IOLAB__PATTERN__KIND__RANDRW);
+}
+
+static bool maps(const Iolab__Job *job)
+{
+    return job->ioengine == IOLAB__ENGINE__ENGINE_MMAP;
+}
+
+static bool uses_io_uring(const Iolab__Job *job)
+{
+    return job->ioengine == IOLAB__ENGINE__ENGINE_IO_URING;
+}
+
+static bool batches(const Iolab__Job *job)
+{
+    return job_is_queued(job) && !job_is_lockstep(job);
+}
+
+static bool ends_by_amount(const Iolab__Job *job)
+{
+    return !job->time_based;
+}
+
+static bool writes_random_data(const Iolab__Job *job)
+{
+    return writes(job) && job_has_buffers(job) &&
+           job->buffer_data == IOLAB__BUFFER_DATA__BUFFER_DATA_RANDOM;
+}
+
+static bool thinks(const Iolab__Job *job)
+{
+    return job->thinktime > 0;
+}
+
+static bool is_bound(const Iolab__Job *job)
+{
+    return job->cpus_allowed != NULL;
+}
+
+static const struct scope writing = {writes, "a job that writes", false};
+static const struct scope mixing = {mixes, "rw=readwrite or randrw", false};
+static const struct scope random_access = {job_is_random, "a random rw", false};
+static const struct scope queued = {job_is_queued, "ioengine=libaio, io_uring or posixaio", false};
+static const struct scope batching = {batches, "a queued ioengine, outside lockstep", false};
+static const struct scope with_files = {job_has_files, "a job with files", false};
+static const struct scope by_amount = {ends_by_amount, "a job that is not time_based", false};
+static const struct scope limited = {job_is_rate_limited, "rate or rate_iops", false};
+static const struct scope thinking = {thinks, "thinktime", false};
+static const struct scope random_data = {writes_random_data, "writes of random buffers", false};
+static const struct scope bound = {is_bound, "cpus_allowed", false};
+static const struct scope verifying = {job_verifies, "verify", false};
+static const struct scope with_buffers = {job_has_buffers, "buffers, so map_op=copy", true};
+static const struct scope mapping = {maps, "ioengine=mmap", true};
+static const struct scope io_uring = {uses_io_uring, "ioengine=io_uring", true};
+
+static const char *negated(const struct value *value, struct arena *arena)
+{
+    (void)arena;
+    return value->number ? "0" : "1";
+}
+
+static const char *rest_of_100(const struct value *value, struct arena *arena)
+{
+    return arena_printf(arena, "%" PRIu64, 100 - value->number);
+}
+
+static const char *zero_or_random(const struct value *value, struct arena *arena)
+{
+    (void)arena;
+    return value->number ? "zero" : "random";
+}
+
+#define OPTION(option_name, option_type, option_default, option_help)                 \
+    .name = (option_name), .type = &option_type##_type, .fallback = (option_default), \
+    .help = (option_help)
+
+/* clang-format off */
+const struct option options[] = {
+    /* the run */
+    {OPTION("name", text, NULL, "The job's name in results, in place of its section's."),
+     .most = MAX_NAME_BYTES, .traits = NOT_WORK | NO_SWEEP},
+    {OPTION("stonewall", boolean, "0", "Start a new group, which runs apart from the jobs before."),
+     .aliases = "wait_for_previous", .traits = NOT_WORK | NO_SWEEP},
+    {OPTION("repeat", count, NULL, "Rounds: 1, or 8 when the plan sweeps."),
+     .least = 1, .most = 100000, .traits = NOT_WORK | NO_SWEEP | PLAN_WIDE | ADDED},
+    {OPTION("schedule", choice, "together",
+            "Whether machines start each trial at one instant, go at their own pace, or take turns."),
+     .choices = "together independent serial", .traits = NOT_WORK | NO_SWEEP | PLAN_WIDE | ADDED},
+    {OPTION("numjobs", count, "1", "Threads that each run the job. Their results are merged."),
+     .least = 1, .most = MAX_THREADS_PER_CASE},
+    {OPTION("exitall", boolean, "0", "When a thread of this job ends, end the whole group.")},
+
+    /* what is done */
+    {OPTION("ioengine", choice, "psync", "How I/O is issued."),
+     .choices = "psync sync pvsync libaio io_uring posixaio mmap null",
+     .lacking = "vsync pvsync2 cpuio net netsplice splice ftruncate filecreate filestat filedelete "
+                "exec falloc e4defrag gfapi gfapi_async mtd sg io_uring_cmd nbd rdma rados rbd "
+                "pmemblk dev-dax libpmem http dfs nfs libhdfs libiscsi libzbc libcufile xnvme "
+                "windowsaio solarisaio ime_psync ime_psyncv ime_aio cpp_null librpma_apm_client "
+                "librpma_apm_server librpma_gpspm_client librpma_gpspm_server"},
+    {OPTION("rw", pattern, "read",
+            "The access pattern. After a colon: bytes to skip after each sequential operation, or "
+            "operations for each random offset."),
+     .aliases = "readwrite", .choices = "read write readwrite|rw randread randwrite randrw",
+     .lacking = "trim randtrim trimwrite randtrimwrite"},
+    {OPTION("rwmixread", count, "50", "The percentage of a mixed job's operations that are reads."),
+     .most = 100, .scope = &mixing},
+    {OPTION("rwmixwrite", count, "50", "The percentage that are writes."),
+     .most = 100, .stands_for = "rwmixread", .translate = rest_of_100},
+    {OPTION("bs", size_pair, "4k", "The size of each operation; or of reads, then of writes."),
+     .aliases = "blocksize", .least = 1, .most = MAX_BLOCK_SIZE},
+    {OPTION("bsrange", range_pair, NULL, "Sizes drawn evenly from the multiples of the least."),
+     .aliases = "blocksize_range", .least = 1, .most = MAX_BLOCK_SIZE},
+    {OPTION("bssplit", split, NULL, "Sizes, each with its percentage of the operations."),
+     .least = 1, .most = MAX_BLOCK_SIZE},
+    {OPTION("blockalign", size_pair, NULL,
+            "What random offsets are multiples of, if not the least size. It implies norandommap."),
+     .aliases = "ba", .least = 1, .scope = &random_access},
+    {OPTION("random_distribution", distribution, "random",
+            "How offsets are spread: zipf:THETA, normal[:PERCENT], zoned:ACCESSES/EXTENT:..."),
+     .choices = "random zipf normal zoned", .lacking = "pareto zoned_abs", .scope = &random_access},
+    {OPTION("norandommap", boolean, "0", "Draw each offset anew, not each block once a pass."),
+     .scope = &random_access},
+    {OPTION("randrepeat", boolean, "1", "Use the same random sequence in every trial.")},
+    {OPTION("randseed", count, NULL, "The seed of that sequence.")},
+
+    /* how much, and for how long */
+    {OPTION("size", amount, NULL, "The region that a thread uses, shared among its files."),
+     .least = 1},
+    {OPTION("filesize", size_range, NULL, "The size of each file."), .least = 1},
+    {OPTION("io_size", amount, NULL, "How much to move, if not the region's size."),
+     .aliases = "io_limit", .least = 1, .scope = &by_amount},
+    {OPTION("number_ios", count, "0", "Stop after this many operations, if that comes first."),
+     .scope = &by_amount},
+    {OPTION("offset", amount, "0", "Where in each file the region starts."),
+     .aliases = "fileoffset"},
+    {OPTION("offset_increment", amount, "0", "Added to the offset for each further thread.")},
+    {OPTION("loops", count, "1", "How many times to do it all."),
+     .least = 1, .most = UINT32_MAX, .scope = &by_amount},
+    {OPTION("runtime", time, "0", "Stop after this long, if that comes first."),
+     .aliases = "timeout"},
+    {OPTION("time_based", boolean, "0", "Go round again until runtime is up.")},
+    {OPTION("ramp_time", time, "0", "Run this long before measuring begins.")},
+    {OPTION("startdelay", time_range, "0", "Wait this long after the trial starts.")},
+
+    /* where */
+    {OPTION("target", names, NULL, "The targets over which a job's files are dealt in turn."),
+     .traits = NOT_WORK | ADDED, .scope = &with_files},
+    {OPTION("directory", names, NULL, "Where the files go, within a target."),
+     .traits = NOT_WORK, .scope = &with_files},
+    {OPTION("filename", names, NULL, "Files or devices that all the job's threads share."),
+     .traits = NOT_WORK, .scope = &with_files},
+    {OPTION("nrfiles", count, "1", "Files for each thread."),
+     .aliases = "nr_files", .least = 1, .most = MAX_FILES_PER_CASE},
+    {OPTION("file_service_type", service, "roundrobin",
+            "Which file is next; after a colon, the operations before moving on. lockstep gives "
+            "each file a queue, and each step reaps one request and submits one on every queue."),
+     .choices = "roundrobin sequential random lockstep", .lacking = "zipf pareto normal gauss"},
+
+    /* files */
+    {OPTION("direct", boolean, "0", "Open with O_DIRECT."), .scope = &with_files},
+    {OPTION("buffered", boolean, "1", "The opposite of direct."),
+     .stands_for = "direct", .translate = negated},
+    {OPTION("sync", choice, "none", "Open with O_SYNC or O_DSYNC."),
+     .choices = "none|0 sync|1 dsync", .scope = &with_files},
+    {OPTION("invalidate", boolean, "1", "Drop the files from the page cache before each trial."),
+     .scope = &with_files},
+    {OPTION("fadvise_hint", choice, "1", "Tell the kernel the access pattern, or a given one."),
+     .choices = "1 0 random sequential", .lacking = "noreuse"},
+    {OPTION("fallocate", choice, "native", "How a new file's space is reserved."),
+     .choices = "native none|0 posix|1 keep truncate", .scope = &with_files},
+    {OPTION("prefill", boolean, "1", "Write iolab's own files in full before they are used."),
+     .traits = ADDED, .scope = &with_files},
+    {OPTION("overwrite", boolean, "0", "Write them in full even with prefill=0."),
+     .scope = &with_files},
+    {OPTION("create_fsync", boolean, "1", "Sync a file once it is made."), .scope = &with_files},
+    {OPTION("allow_file_create", boolean, "1", "Make files that do not exist."),
+     .traits = NOT_WORK, .scope = &with_files},
+    {OPTION("unlink", boolean, "0", "Make iolab's own files anew for each trial."),
+     .scope = &with_files},
+    {OPTION("keep_files", boolean, "0", "Keep them for later runs."),
+     .traits = NOT_WORK | ADDED, .scope = &with_files},
+    {OPTION("readonly", boolean, "0", "Refuse the plan if this job would write."),
+     .traits = NOT_WORK},
+    {OPTION("fsync", count, "0", "Sync after every so many writes."), .scope = &writing},
+    {OPTION("fdatasync", count, "0", "The same, with fdatasync."), .scope = &writing},
+    {OPTION("end_fsync", boolean, "0", "Sync when the writing ends, within the measured time."),
+     .scope = &writing},
+
+    /* queues */
+    {OPTION("iodepth", count, "1", "Requests that a thread keeps in flight."),
+     .least = 1, .most = MAX_IODEPTH, .scope = &queued},
+    {OPTION("iodepth_batch", count, "0", "The most to submit in one call; 0 is all that are ready."),
+     .aliases = "iodepth_batch_submit", .most = MAX_IODEPTH, .scope = &batching},
+    {OPTION("iodepth_batch_complete_min", count, NULL,
+            "Completions to wait for, if not 1; 0 polls."),
+     .aliases = "iodepth_batch_complete", .most = MAX_IODEPTH, .scope = &batching},
+    {OPTION("iodepth_batch_complete_max", count, NULL,
+            "The most to reap in one call: by default the least if that is given, or else all."),
+     .most = MAX_IODEPTH, .scope = &batching},
+    {OPTION("fixedbufs", boolean, "0", "Register the buffers with io_uring."), .scope = &io_uring},
+    {OPTION("registerfiles", boolean, "0", "Register the files with it."), .scope = &io_uring},
+    {OPTION("sqthread_poll", boolean, "0", "Have a kernel thread poll for submissions."),
+     .scope = &io_uring},
+
+    /* pace */
+    {OPTION("rate", size_pair, "0", "Bytes a second, for each thread and direction.")},
+    {OPTION("rate_iops", count_pair, "0", "Operations a second, likewise.")},
+    {OPTION("rate_process", choice, "linear", "Even gaps between operations, or random ones."),
+     .choices = "linear poisson", .scope = &limited},
+    {OPTION("thinktime", microseconds, "0", "Let the queue empty, and pause this long.")},
+    {OPTION("thinktime_blocks", count, "1", "Operations between such pauses."),
+     .least = 1, .scope = &thinking},
+    {OPTION("cpus_allowed", cpus, NULL, "The CPUs that the threads may run on.")},
+    {OPTION("cpus_allowed_policy", choice, "shared", "All share those CPUs, or each gets one."),
+     .choices = "shared split", .scope = &bound},
+
+    /* buffers */
+    {OPTION("iomem", choice, "malloc", "Where buffers come from. With mmap each is its own mapping."),
+     .aliases = "mem", .choices = "malloc mmap mmapshared mmaphuge thp",
+     .lacking = "shm shmhuge cudamalloc", .scope = &with_buffers},
+    {OPTION("buffer_lock", choice, "none", "Lock the buffers. map_locked implies iomem=mmap."),
+     .choices = "none map_locked mlock", .traits = ADDED, .scope = &with_buffers},
+    {OPTION("buffer_data", choice, "random",
+            "Incompressible data, zeros, or buffers that user space never touches."),
+     .choices = "random zero untouched", .traits = ADDED},
+    {OPTION("zero_buffers", boolean, "0", "The same as buffer_data=zero."),
+     .stands_for = "buffer_data", .translate = zero_or_random},
+    {OPTION("refill_buffers", boolean, "0", "Fill a buffer anew for each write."),
+     .scope = &random_data},
+    {OPTION("scramble_buffers", boolean, "1", "Change a word of each sector for each write."),
+     .scope = &random_data},
+    {OPTION("verify", choice, "0", "Write data that can be checked, and check it."),
+     .choices = "0|none xxhash|md5|crc64|crc32|crc32c|crc32c-intel|crc16|crc7|sha1|sha256|sha512|"
+                "sha3-224|sha3-256|sha3-384|sha3-512|meta",
+     .lacking = "pattern null", .alias_note = "verify uses xxHash, whichever checksum is named"},
+    {OPTION("do_verify", boolean, "1", "With 0, write such data but leave it unchecked."),
+     .scope = &verifying},
+
+    /* mappings */
+    {OPTION("map_flags", map_flags, "none", "Flags for mmap, joined by +; or none."),
+     .choices = "private locked populate noreserve nosync aligned_super prefault_read shared",
+     .traits = ADDED, .scope = &mapping},
+    {OPTION("map_advice", choice, "auto", "Advice for madvise. auto follows fadvise_hint."),
+     .choices = "auto none sequential random willneed hugepage nohugepage",
+     .traits = ADDED, .scope = &mapping},
+    {OPTION("map_backing", choice, "file",
+            "Map a file (shared by default) or anonymous memory (private by default)."),
+     .choices = "file anonymous", .traits = ADDED, .scope = &mapping},
+    {OPTION("map_op", choice, "copy", "memcpy, memset, or one byte of each page."),
+     .choices = "copy fill touch", .traits = ADDED, .scope = &mapping},
+
+    /* watching */
+    {OPTION("stall_below", amount, "20%", "A stall is slower than this: of the usual rate, or bytes a second."),
+     .least = 1, .traits = NOT_WORK | ADDED},
+    {OPTION("stall_min", time, "100ms", "A stall lasts at least this long."),
+     .least = MILLISECOND, .traits = NOT_WORK | ADDED},
+    {OPTION("sample_interval", time, "100ms", "The length of a sample, until a long trial coarsens it."),
+     .least = MILLISECOND, .traits = NOT_WORK | ADDED},
+    {OPTION("trial_timeout", time, "600s", "Fail a trial that makes no progress for this long."),
+     .least = MILLISECOND, .traits = NOT_WORK | ADDED},
+};
+/* clang-format on */
+
+const size_t option_count = COUNT_OF(options);
+
+_Static_assert(COUNT_OF(options) <= MAX_OPTIONS, "raise MAX_OPTIONS");

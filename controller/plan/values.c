@@ -1,0 +1,298 @@
+#include "controller/plan/values.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "controller/plan/options.h"
+#include "controller/plan/suggest.h"
+#include "proto/units.h"
+#include "proto/wire.h"
+
+static struct number_text spell_count(uint64_t count)
+{
+    struct number_text out;
+
+    snprintf(out.text, sizeof out.text, "%" PRIu64, count);
+    return out;
+}
+
+static int accept_number(struct value_reader *reader, uint64_t number,
+                         struct number_text (*spell)(uint64_t))
+{
+    const struct option *option = reader->option;
+
+    if (number < option->least)
+        return fail(reader->err, "%s is too small; the least is %s", spell(number).text,
+                    spell(option->least).text);
+    if (option->most && number > option->most)
+        return fail(reader->err, "%s is too large; the limit is %s", spell(number).text,
+                    spell(option->most).text);
+    text_printf(&reader->canonical, "%s", spell(number).text);
+    reader->value->number = number;
+    return 0;
+}
+
+int value_read_size(struct value_reader *reader, const char *text, uint64_t *size)
+{
+    bool counts = reader->option->type == &count_type || reader->option->type == &count_pair_type;
+
+    if (read_size(&reader->numbers, text, size, reader->err))
+        return -1;
+    return accept_number(reader, *size, counts ? spell_count : spell_size);
+}
+
+static int read_duration(struct value_reader *reader, const char *text, uint64_t *ns)
+{
+    uint64_t unit = reader->option->type == &microseconds_type ? MICROSECOND : SECOND;
+
+    if (read_time(&reader->numbers, text, unit, ns, reader->err))
+        return -1;
+    return accept_number(reader, *ns, spell_time);
+}
+
+static int read_boolean_value(struct value_reader *reader, char *text)
+{
+    int truth = read_boolean(text);
+
+    if (truth < 0)
+        return fail(reader->err, "'%s' is neither on nor off; write 1 or 0", text);
+    reader->value->is_number = true;
+    return accept_number(reader, (uint64_t)truth, spell_count);
+}
+
+static int read_count_value(struct value_reader *reader, char *text)
+{
+    reader->value->is_number = true;
+    return value_read_size(reader, text, &reader->value->number);
+}
+
+static int read_time_value(struct value_reader *reader, char *text)
+{
+    reader->value->is_number = true;
+    return read_duration(reader, text, &reader->value->number);
+}
+
+int value_read_choice(struct value_reader *reader, const char *text)
+{
+    const struct option *option = reader->option;
+    struct suggestion suggestion = {.typed = text};
+    int found = words_find(option->choices, text);
+    const char *choice = option->choices, *all;
+
+    if (found >= 0) {
+        for (int i = 0; i < found; i++)
+            choice = strchr(choice, ' ') + 1;
+        text_append(&reader->canonical, choice, strcspn(choice, " |"));
+        return found;
+    }
+    all = arena_printf(reader->arena, "choose from %s", option_list_choices(option, reader->arena));
+    if (words_find(option->lacking, text) >= 0)
+        return fail(reader->err, "fio has %s, but iolab does not; %s", text, all);
+    suggestion_offer_words(&suggestion, option->choices);
+    return fail(reader->err, "'%s' is not one of its values; %s", text,
+                suggestion_or(&suggestion, all));
+}
+
+static int read_choice_value(struct value_reader *reader, char *text)
+{
+    int found = value_read_choice(reader, text);
+
+    reader->value->number = (uint64_t)found;
+    if (found >= 0 && reader->option->alias_note && strcasecmp(text, reader->canonical.data) != 0 &&
+        found > 0)
+        reader->numbers.note = reader->option->alias_note;
+    return found < 0 ? -1 : 0;
+}
+
+static int read_text_value(struct value_reader *reader, char *text)
+{
+    if (strlen(text) > reader->option->most)
+        return fail(reader->err, "it is longer than %" PRIu64 " bytes; shorten it",
+                    reader->option->most);
+    text_printf(&reader->canonical, "%s", text);
+    return 0;
+}
+
+static int read_amount_value(struct value_reader *reader, char *text)
+{
+    Iolab__Amount *amount = reader->value->message =
+        wire_new(reader->arena, &iolab__amount__descriptor);
+    double percent;
+
+    if (!text_ends_with(text, "%")) {
+        reader->value->is_number = true;
+        amount->has_bytes = true;
+        return value_read_size(reader, text, &amount->bytes);
+    }
+    text[strlen(text) - 1] = '\0';
+    if (read_decimal(text_trim(text), &percent, reader->err))
+        return -1;
+    if (percent < (double)reader->option->least || percent > 100 || percent != (int)percent)
+        return fail(reader->err, "a percentage is a whole number from %" PRIu64 " to 100",
+                    reader->option->least);
+    WIRE_SET(amount, percent, (uint32_t)percent);
+    text_printf(&reader->canonical, "%u%%", amount->percent);
+    return 0;
+}
+
+int value_read_directions(struct value_reader *reader, char *text,
+                          int (*read_part)(struct value_reader *reader, char *text, bool is_write))
+{
+    char *parts[2], *canonical[2];
+    struct text before = reader->canonical;
+    int status = 0;
+
+    parts[0] = text_trim(strsep(&text, ","));
+    parts[1] = text ? text_trim(strsep(&text, ",")) : arena_strdup(reader->arena, parts[0]);
+    if (text && strchr(text, ','))
+        return fail(reader->err, "commas part read, write and trim, so there are at most two; to "
+                                 "sweep, write {a,b,c}");
+    if (parts[1][0] == '0' && isdigit((unsigned char)parts[1][1]) &&
+        strcmp(parts[0], parts[1]) != 0)
+        return fail(reader->err, "a comma parts reads from writes; write thousands without one");
+    for (int i = 0; i < 2; i++) {
+        reader->canonical = (struct text){0};
+        if (!status && *parts[i])
+            status = read_part(reader, parts[i], i == 1);
+        canonical[i] = text_finish(&reader->canonical, reader->arena);
+    }
+    reader->canonical = before;
+    text_printf(&reader->canonical, "%s", canonical[0]);
+    if (strcmp(canonical[0], canonical[1]) != 0)
+        text_printf(&reader->canonical, ",%s", canonical[1]);
+    return status || *canonical[0] || *canonical[1] ? status : fail(reader->err, "it is empty");
+}
+
+static int read_pair_part(struct value_reader *reader, char *text, bool is_write)
+{
+    Iolab__Pair *pair = reader->value->message;
+
+    *(is_write ? &pair->has_write : &pair->has_read) = true;
+    return value_read_size(reader, text, is_write ? &pair->write : &pair->read);
+}
+
+static int read_pair_value(struct value_reader *reader, char *text)
+{
+    Iolab__Pair *pair = reader->value->message = wire_new(reader->arena, &iolab__pair__descriptor);
+    int status = value_read_directions(reader, text, read_pair_part);
+
+    reader->value->is_number = pair->has_read == pair->has_write && pair->read == pair->write;
+    return status;
+}
+
+int value_read_range(struct value_reader *reader, char *text, bool of_times, void **out)
+{
+    int (*read_end)(struct value_reader *, const char *, uint64_t *) =
+        of_times ? read_duration : value_read_size;
+    Iolab__Range *range = *out = wire_new(reader->arena, &iolab__range__descriptor);
+    bool is_sum = reader->numbers.arithmetic || strchr(text, '(');
+    char *high = *text ? strpbrk(text + 1, is_sum ? ":" : "-:") : NULL;
+    size_t length;
+
+    range->has_low = range->has_high = true;
+    if (high)
+        *high++ = '\0';
+    if (read_end(reader, text_trim(text), &range->low))
+        return -1;
+    length = reader->canonical.length;
+    text_printf(&reader->canonical, "-");
+    if (read_end(reader, high ? text_trim(high) : text_trim(text), &range->high))
+        return -1;
+    if (range->high == range->low)
+        reader->canonical.data[reader->canonical.length = length] = '\0';
+    return range->high < range->low ? fail(reader->err, "the range runs backwards; swap its ends")
+                                    : 0;
+}
+
+static int read_range_value(struct value_reader *reader, char *text)
+{
+    int status = value_read_range(reader, text, reader->option->type == &time_range_type,
+                                  &reader->value->message);
+    const Iolab__Range *range = reader->value->message;
+
+    reader->value->is_number = range->low == range->high;
+    return status;
+}
+
+const struct value_type boolean_type = {"0 or 1", read_boolean_value};
+const struct value_type count_type = {"number", read_count_value};
+const struct value_type time_type = {"time", read_time_value};
+const struct value_type microseconds_type = {"time (bare: us)", read_time_value};
+const struct value_type choice_type = {NULL, read_choice_value};
+const struct value_type text_type = {"text", read_text_value};
+const struct value_type amount_type = {"size or N%", read_amount_value};
+const struct value_type size_pair_type = {"size[,size]", read_pair_value};
+const struct value_type count_pair_type = {"number[,number]", read_pair_value};
+const struct value_type size_range_type = {"size[-size]", read_range_value};
+const struct value_type time_range_type = {"time[-time]", read_range_value};
+
+struct machine_sizes own_machine_sizes(void)
+{
+    uint64_t page_size = (uint64_t)sysconf(_SC_PAGESIZE);
+
+    return (struct machine_sizes){(uint64_t)sysconf(_SC_NPROCESSORS_ONLN), page_size,
+                                  (uint64_t)sysconf(_SC_PHYS_PAGES) * page_size};
+}
+
+/* Returns whether there were any. */
+static bool replace_keywords(const char *text, const struct machine_sizes *machine,
+                             struct text *out)
+{
+    const struct {
+        const char *word;
+        uint64_t value;
+    } keywords[] = {{"$ncpus", machine->cpus},
+                    {"$pagesize", machine->page_size},
+                    {"$mb_memory", machine->memory / MIB}};
+    bool any = false;
+
+    while (*text) {
+        size_t k = 0;
+
+        while (k < COUNT_OF(keywords) &&
+               strncasecmp(text, keywords[k].word, strlen(keywords[k].word)) != 0)
+            k++;
+        if (k == COUNT_OF(keywords)) {
+            text_append(out, text++, 1);
+        } else {
+            text_printf(out, "%" PRIu64, keywords[k].value);
+            text += strlen(keywords[k].word);
+            any = true;
+        }
+    }
+    return any;
+}
+
+/* A value with keywords cannot be worked out, so it only loses its spaces and its capitals. */
+static void tidy(const char *text, bool is_name, struct text *out)
+{
+    text_free(out);
+    for (; *text; text++)
+        if (is_name || !isblank((unsigned char)*text))
+            text_printf(out, "%c", is_name ? *text : tolower((unsigned char)*text));
+}
+
+int value_read(const struct option *option, const char *text, const struct machine_sizes *machine,
+               struct arena *arena, struct value *value, const char **note, struct error *err)
+{
+    struct value_reader reader = {.option = option, .arena = arena, .value = value, .err = err};
+    struct text expanded = {0};
+    char *copy;
+    int status;
+
+    *value = (struct value){.per_machine = replace_keywords(text, machine, &expanded)};
+    reader.numbers.arithmetic = value->per_machine;
+    copy = text_trim(text_finish(&expanded, arena));
+    status = *copy ? option->type->read(&reader, copy) : fail(err, "it needs a value");
+    if (value->per_machine && option->type != &text_type) {
+        tidy(text, option->type == &names_type, &reader.canonical);
+        value->is_number = false;
+    }
+    value->text = text_finish(&reader.canonical, arena);
+    *note = reader.numbers.note;
+    return status;
+}

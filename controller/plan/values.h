@@ -1,0 +1,62 @@
+/* The types of option. Each reads its text into a protobuf field's value and one canonical text. */
+#pragma once
+
+#include "controller/plan/numbers.h"
+#include "proto/text.h"
+
+struct option;
+
+struct value {
+    const char *text; /* two values are the same if these are */
+    bool is_number;   /* `number` stands for it in stored parameters */
+    uint64_t number;  /* also a boolean, or the place of a choice */
+    void *message;    /* for a field that is one */
+    bool per_machine; /* `text` has $ncpus or the like, and the rest is for one machine */
+};
+
+/* What $ncpus, $pagesize and $mb_memory stand for. */
+struct machine_sizes {
+    uint64_t cpus, page_size, memory;
+};
+
+struct machine_sizes own_machine_sizes(void);
+
+/* *note, if it is set, is something that the user should be told. */
+int value_read(const struct option *option, const char *text, const struct machine_sizes *machine,
+               struct arena *arena, struct value *value, const char **note, struct error *err);
+
+struct value_reader {
+    const struct option *option;
+    struct arena *arena;
+    struct number_reader numbers;
+    struct value *value;
+    struct text canonical;
+    struct error *err;
+};
+
+struct value_type {
+    const char *form;                                     /* for the reference */
+    int (*read)(struct value_reader *reader, char *text); /* it may cut up the text */
+};
+
+/* values.c */
+extern const struct value_type boolean_type, count_type, time_type, microseconds_type, choice_type,
+    text_type, amount_type, size_pair_type, count_pair_type, size_range_type, time_range_type;
+
+/* compounds.c */
+extern const struct value_type range_pair_type, split_type, pattern_type, service_type,
+    distribution_type, map_flags_type, names_type, cpus_type;
+
+/* The parts that compound types are made of. Each appends to the canonical text. */
+int value_read_size(struct value_reader *reader, const char *text, uint64_t *size);
+int value_read_range(struct value_reader *reader, char *text, bool of_times, void **range);
+
+/* Returns the place of `text` among the option's choices. */
+int value_read_choice(struct value_reader *reader, const char *text);
+
+/*
+ * Reads fio's "READ,WRITE,TRIM", where one part stands for all and an empty one for the default.
+ * `read_part` is called for each of the first two that is not empty.
+ */
+int value_read_directions(struct value_reader *reader, char *text,
+                          int (*read_part)(struct value_reader *reader, char *text, bool is_write));

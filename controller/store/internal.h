@@ -1,0 +1,26 @@
+/* What the files of the store share among themselves. */
+#pragma once
+
+#include <sqlite3.h>
+
+#include "controller/store/store.h"
+
+struct store {
+    sqlite3 *db;
+    char *path;
+    struct arena arena;
+    struct prepared *prepared;
+    size_t prepared_count;
+};
+
+/* Describes the connection's latest error, and returns -1. */
+int store_failure(const struct store *store, struct error *err);
+
+/* Steps a statement to its end, and resets it. */
+int store_visit(const struct store *store, sqlite3_stmt *statement,
+                const struct row_visitor *visitor, struct error *err);
+
+int store_migrate(struct store *store, enum store_mode mode, struct error *err);
+
+/* Returns an SQLite status. */
+int store_add_functions(sqlite3 *db);

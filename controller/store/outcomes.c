@@ -1,0 +1,199 @@
+/* The half of record.h that stores what trials came to. */
+#include "controller/store/record.h"
+
+#include <stdlib.h>
+
+#include "proto/histogram.h"
+#include "proto/job.h"
+
+struct batch {
+    struct store *store;
+    int64_t run_id;
+    const struct outcome *outcomes;
+    size_t count;
+    struct histogram latency, service;
+
+    /* What is being stored. */
+    int64_t trial_id;
+    size_t job;
+};
+
+#define TRIAL_AND_JOB(batch) SQL_INT((batch)->trial_id), SQL_INT((batch)->job)
+
+static int insert_buckets(const struct batch *batch, const char *direction, bool is_service,
+                          struct error *err)
+{
+    const struct histogram *histogram = is_service ? &batch->service : &batch->latency;
+
+    for (unsigned i = 0; i <= histogram_bucket(histogram->max); i++)
+        if (histogram->counts[i] &&
+            store_execute(batch->store, "insert_bucket",
+                          ARGS(TRIAL_AND_JOB(batch), SQL_TEXT(direction), SQL_INT(is_service),
+                               SQL_INT(histogram_low(i)),
+                               SQL_INT(MIN(histogram_high(i), histogram->max)),
+                               SQL_INT(histogram->counts[i])),
+                          err))
+            return -1;
+    return 0;
+}
+
+static struct argument percentile(const struct histogram *histogram, double percent)
+{
+    return histogram_count(histogram) ? SQL_INT(histogram_percentile(histogram, percent))
+                                      : SQL_NULL;
+}
+
+static struct argument per(uint64_t total, uint64_t count)
+{
+    return count ? SQL_REAL((double)total / (double)count) : SQL_NULL;
+}
+
+static int insert_measurement(struct batch *batch, const Iolab__JobResult *job,
+                              const Iolab__Measurement *measured, struct error *err)
+{
+    const char *direction = direction_name((enum direction)measured->direction);
+    const struct histogram *latency = &batch->latency, *service = latency;
+    uint64_t data_ops = 0;
+
+    for (size_t i = 0; i < job->n_measurements; i++)
+        if (job->measurements[i]->direction != IOLAB__DIRECTION__DIRECTION_SYNC)
+            data_ops += job->measurements[i]->ops;
+    if (histogram_decode(&batch->latency, measured->latency, err) ||
+        insert_buckets(batch, direction, false, err))
+        return -1;
+    if (measured->service) {
+        service = &batch->service;
+        if (histogram_decode(&batch->service, measured->service, err) ||
+            insert_buckets(batch, direction, true, err))
+            return -1;
+    }
+    return store_execute(
+        batch->store, "insert_result",
+        ARGS(TRIAL_AND_JOB(batch), SQL_TEXT(direction), SQL_TEXT(job->target),
+             SQL_TEXT(job->filesystem), SQL_INT(measured->ops), SQL_INT(measured->bytes),
+             SQL_INT(job->duration), per(latency->sum, measured->ops), percentile(latency, 50),
+             percentile(latency, 99), percentile(latency, 99.9), percentile(latency, 100),
+             percentile(service, 50), percentile(service, 99), per(job->cpu, data_ops),
+             SQL_INT(job->stall_count), SQL_INT(job->stall_time)),
+        err);
+}
+
+static int insert_samples(const struct batch *batch, const Iolab__Samples *samples,
+                          struct error *err)
+{
+    const char *direction = direction_name((enum direction)samples->direction);
+    uint64_t start = samples->start;
+
+    for (size_t i = 0; i < samples->n_durations; start += samples->durations[i++])
+        if (store_execute(batch->store, "insert_sample",
+                          ARGS(TRIAL_AND_JOB(batch), SQL_TEXT(direction), SQL_INT(start),
+                               SQL_INT(samples->durations[i]), SQL_INT(samples->ops[i]),
+                               SQL_INT(samples->bytes[i])),
+                          err))
+            return -1;
+    return 0;
+}
+
+/* A trial that failed keeps its samples and stalls, and has no results. */
+static int insert_job(struct batch *batch, const Iolab__JobResult *job, bool ok, struct error *err)
+{
+    int status = 0;
+
+    for (size_t i = 0; ok && i < job->n_measurements && !status; i++)
+        status = insert_measurement(batch, job, job->measurements[i], err);
+    for (size_t i = 0; i < job->n_phases && !status; i++)
+        status =
+            store_execute(batch->store, "insert_phase",
+                          ARGS(TRIAL_AND_JOB(batch), SQL_INT(i), SQL_TEXT(job->phases[i]->name),
+                               SQL_INT(job->phases[i]->duration)),
+                          err);
+    for (size_t i = 0; i < job->n_samples && !status; i++)
+        status = insert_samples(batch, job->samples[i], err);
+    for (size_t i = 0; i < job->n_stalls && !status; i++)
+        status =
+            store_execute(batch->store, "insert_stall",
+                          ARGS(TRIAL_AND_JOB(batch), SQL_INT(job->stalls[i]->start),
+                               SQL_INT(job->stalls[i]->duration), SQL_TEXT(job->stalls[i]->cause)),
+                          err);
+    return status;
+}
+
+static int insert_counter(const struct batch *batch, const Iolab__Result *result,
+                          const Iolab__Counter *counter, struct error *err)
+{
+    struct argument trial = SQL_INT(batch->trial_id), name = SQL_TEXT(counter->name);
+
+    if (store_execute(batch->store, "insert_counter_name", ARGS(name), err) ||
+        store_execute(batch->store, "insert_counter", ARGS(trial, name, SQL_INT(counter->value)),
+                      err))
+        return -1;
+    for (size_t i = 0; i < counter->n_samples; i++)
+        if (store_execute(
+                batch->store, "insert_counter_sample",
+                ARGS(trial, name, SQL_INT(result->counter_starts[i]), SQL_INT(counter->samples[i])),
+                err))
+            return -1;
+    return 0;
+}
+
+static void take_id(void *id, json_t *row)
+{
+    *(int64_t *)id = json_integer_value(json_object_get(row, "id"));
+}
+
+static int insert_outcome(struct batch *batch, const struct outcome *outcome, struct error *err)
+{
+    const Iolab__Result *result = outcome->result;
+
+    batch->trial_id = 0;
+    if (store_query(batch->store, "find_open_trial",
+                    ARGS(SQL_INT(batch->run_id), SQL_INT(outcome->turn.case_index),
+                         SQL_TEXT(outcome->machine), SQL_INT(outcome->turn.round)),
+                    &(struct row_visitor){NULL, take_id, &batch->trial_id}, err))
+        return -1;
+    if (!batch->trial_id)
+        return 0;
+    if (store_execute(
+            batch->store, "settle_trial",
+            ARGS(SQL_INT(batch->trial_id), SQL_TEXT(trial_status_name(outcome->status)),
+                 SQL_TEXT(outcome->error), SQL_INT(batch->run_id), SQL_TEXT(outcome->boot_id),
+                 result && result->has_wall_time ? SQL_INT(result->wall_time) : SQL_NULL,
+                 result && result->has_start_error ? SQL_INT(result->start_error) : SQL_NULL),
+            err))
+        return -1;
+    /* A cancelled trial may be run again, and must then find its place empty. */
+    if (!result || outcome->status == TRIAL_CANCELLED)
+        return 0;
+    for (batch->job = 0; batch->job < result->n_jobs; batch->job++)
+        if (insert_job(batch, result->jobs[batch->job], outcome->status == TRIAL_OK, err))
+            return -1;
+    for (size_t i = 0; i < result->n_counters; i++)
+        if (insert_counter(batch, result, result->counters[i], err))
+            return -1;
+    return 0;
+}
+
+static int insert_outcomes(void *context, struct error *err)
+{
+    struct batch *batch = context;
+
+    for (size_t i = 0; i < batch->count; i++)
+        if (insert_outcome(batch, &batch->outcomes[i], err))
+            return -1;
+    return 0;
+}
+
+int record_outcomes(struct store *store, int64_t run_id, const struct outcome *outcomes,
+                    size_t count, struct error *err)
+{
+    struct batch *batch = xcalloc(1, sizeof *batch);
+    int status;
+
+    batch->store = store;
+    batch->run_id = run_id;
+    batch->outcomes = outcomes;
+    batch->count = count;
+    status = store_transaction(store, insert_outcomes, batch, err);
+    free(batch);
+    return status;
+}

@@ -1,0 +1,134 @@
+#include "controller/store/record.h"
+
+#include <stdlib.h>
+
+#include "controller/plan/params.h"
+#include "proto/bounds.h"
+
+struct new_run {
+    struct store *store;
+    const struct run_record *record;
+    int64_t id;
+    struct arena arena;
+};
+
+/* Takes over the reference. */
+static const char *dump(struct arena *arena, json_t *value)
+{
+    char *text = json_dumps(value, JSON_COMPACT | JSON_SORT_KEYS);
+    const char *copy = text ? arena_strdup(arena, text) : NULL;
+
+    free(text);
+    json_decref(value);
+    return copy;
+}
+
+static int insert_case(const struct new_run *run, size_t position, struct arena *arena,
+                       struct error *err)
+{
+    const struct plan *plan = run->record->plan;
+    const struct plan_case *which = &plan->cases[position];
+    json_t *levels = json_object();
+    const char *levels_text;
+    int64_t id;
+
+    for (size_t a = 0; a < plan->axis_count; a++)
+        json_object_set_new(levels, plan->axes[a]->name,
+                            json_string(plan->axes[a]->levels[which->levels[a]]));
+    levels_text = dump(arena, levels);
+    id = store_insert(run->store, "insert_case",
+                      ARGS(SQL_INT(run->id), SQL_INT(position), SQL_INT(which->chain),
+                           SQL_TEXT(which->variant), SQL_TEXT(levels_text), SQL_TEXT(which->key)),
+                      err);
+    for (size_t i = 0; i < which->job_count && id >= 0; i++) {
+        const struct plan_job *job = &which->jobs[i];
+        const char *written = dump(arena, params_written(job));
+        const char *effective = dump(arena, params_effective(job));
+
+        if (store_execute(run->store, "insert_job",
+                          ARGS(SQL_INT(id), SQL_INT(i), SQL_TEXT(job->name),
+                               SQL_TEXT(job->file_stem), SQL_TEXT(written), SQL_TEXT(effective)),
+                          err))
+            return -1;
+    }
+    return id < 0 ? -1 : 0;
+}
+
+static int insert_boot(const struct new_run *run, const struct run_machine *machine,
+                       struct error *err)
+{
+    const Iolab__Opened *opened = machine->opened;
+    int64_t id = store_insert(
+        run->store, "insert_boot",
+        ARGS(SQL_INT(run->id), SQL_TEXT(machine->name), SQL_TEXT(opened->boot_id)), err);
+
+    if (id < 0)
+        return -1;
+    for (size_t i = 0; i < opened->n_facts; i++) {
+        const Iolab__Fact *fact = opened->facts[i];
+
+        if (fact->name && fact->value &&
+            store_execute(run->store, "insert_fact",
+                          ARGS(SQL_INT(id), SQL_TEXT(fact->target), SQL_TEXT(fact->name),
+                               SQL_TEXT(fact->value)),
+                          err))
+            return -1;
+    }
+    return store_execute(run->store, "summarise_boot", ARGS(SQL_INT(id)), err);
+}
+
+/* In the order in which they will run. */
+static int insert_trials(const struct new_run *run, struct error *err)
+{
+    const struct run_record *record = run->record;
+
+    for (size_t t = 0; t < record->plan->rounds * record->plan->case_count; t++)
+        for (size_t m = 0; m < record->machine_count; m++)
+            if (store_execute(run->store, "insert_trial",
+                              ARGS(SQL_INT(run->id), SQL_INT(record->turns[t].case_index),
+                                   SQL_TEXT(record->machines[m].name),
+                                   SQL_INT(record->turns[t].round)),
+                              err))
+                return -1;
+    return 0;
+}
+
+static int insert_run(void *context, struct error *err)
+{
+    struct new_run *run = context;
+    const struct run_record *record = run->record;
+    const struct plan *plan = record->plan;
+    const char *labels = dump(&run->arena, json_deep_copy(record->labels));
+    int status = 0;
+
+    run->id = store_insert(
+        run->store, "insert_run",
+        ARGS(SQL_TEXT(record->uuid), SQL_TEXT(IOLAB_VERSION), SQL_TEXT(plan->name),
+             SQL_TEXT(plan->text), SQL_TEXT(record->command), SQL_INT(record->seed),
+             SQL_INT(plan->rounds), SQL_TEXT(schedule_name(plan->schedule)), SQL_TEXT(labels)),
+        err);
+    if (run->id < 0)
+        return -1;
+    for (size_t i = 0; i < plan->case_count && !status; i++) {
+        status = insert_case(run, i, &run->arena, err);
+        arena_free(&run->arena);
+    }
+    for (size_t i = 0; i < record->machine_count && !status; i++)
+        if (record->machines[i].opened)
+            status = insert_boot(run, &record->machines[i], err);
+    return status ? status : insert_trials(run, err);
+}
+
+int64_t record_run(struct store *store, const struct run_record *record, struct error *err)
+{
+    struct new_run run = {.store = store, .record = record};
+    int status = store_transaction(store, insert_run, &run, err);
+
+    arena_free(&run.arena);
+    return status ? -1 : run.id;
+}
+
+int record_end(struct store *store, int64_t run_id, const char *status, struct error *err)
+{
+    return store_execute(store, "finish_run", ARGS(SQL_INT(run_id), SQL_TEXT(status)), err);
+}

@@ -1,0 +1,29 @@
+/* Writing a run into the store. Each call is one transaction. */
+#pragma once
+
+#include "controller/plan/rounds.h"
+#include "controller/store/store.h"
+
+struct run_machine {
+    const char *name;
+    const Iolab__Opened *opened; /* NULL if it was not reached */
+};
+
+struct run_record {
+    const char *uuid, *command;
+    const struct plan *plan;
+    uint64_t seed;
+    const json_t *labels;
+    const struct turn *turns;
+    const struct run_machine *machines;
+    size_t machine_count;
+};
+
+/* Stores the run with every one of its trials pending, and returns its number; or -1. */
+int64_t record_run(struct store *store, const struct run_record *record, struct error *err);
+
+/* A result must have passed inspect_result. A trial whose status is final is left as it is. */
+int record_outcomes(struct store *store, int64_t run_id, const struct outcome *outcomes,
+                    size_t count, struct error *err);
+
+int record_end(struct store *store, int64_t run_id, const char *status, struct error *err);

@@ -1,0 +1,21 @@
+-- Each statement follows a line "-- name: NAME", by which the program asks for it.
+
+-- name: begin
+BEGIN IMMEDIATE;
+
+-- name: commit
+COMMIT;
+
+-- name: rollback
+ROLLBACK;
+
+-- name: enforce_foreign_keys
+PRAGMA foreign_keys = ON;
+
+-- The journal stays the default rollback journal: WAL fails on NFS, where lab homes often are.
+-- name: sync_fully
+PRAGMA synchronous = FULL;
+
+-- name: identify
+SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) AS objects
+FROM pragma_application_id, pragma_user_version;

@@ -1,0 +1,80 @@
+-- name: insert_run
+INSERT INTO run (uuid, tool, version, started_at, status, plan, plan_text, command, seed, rounds,
+                 schedule, labels)
+VALUES (?, 'iolab', ?, strftime('%Y-%m-%dT%H:%M:%fZ', 'now'), 'running', ?, ?, ?, ?, ?, ?, ?);
+
+-- name: finish_run
+UPDATE run SET status = ?2, finished_at = strftime('%Y-%m-%dT%H:%M:%fZ', 'now') WHERE id = ?1;
+
+-- name: insert_case
+INSERT INTO run_case (run_id, position, chain, variant, levels, case_key) VALUES (?, ?, ?, ?, ?, ?);
+
+-- name: insert_job
+INSERT INTO job (case_id, position, name, file_stem, options, params) VALUES (?, ?, ?, ?, ?, ?);
+
+-- name: insert_trial
+INSERT INTO trial (case_id, machine, round)
+SELECT id, ?3, ?4 FROM run_case WHERE run_id = ?1 AND position = ?2;
+
+-- name: insert_boot
+INSERT INTO boot (run_id, machine, boot_id) VALUES (?, ?, ?);
+
+-- name: insert_fact
+INSERT OR REPLACE INTO fact (boot, target, name, value) VALUES (?, coalesce(?, ''), ?, ?);
+
+-- name: summarise_boot
+UPDATE boot SET (arch, os, kernel, cpu) = (
+    SELECT max(CASE name WHEN 'arch' THEN value END), max(CASE name WHEN 'os' THEN value END),
+           max(CASE name WHEN 'kernel' THEN value END), max(CASE name WHEN 'cpu' THEN value END)
+    FROM fact WHERE fact.boot = ?1 AND target = '')
+WHERE id = ?1;
+
+-- The other statuses are final, so the first result stored for a trial wins.
+-- name: find_open_trial
+SELECT trial.id
+FROM trial JOIN run_case ON run_case.id = trial.case_id
+WHERE run_case.run_id = ? AND run_case.position = ? AND trial.machine = ? AND trial.round = ?
+  AND trial.status IN ('pending', 'lost', 'cancelled');
+
+-- name: settle_trial
+UPDATE trial SET
+    status = ?2,
+    error = ?3,
+    boot = (SELECT id FROM boot WHERE run_id = ?4 AND machine = trial.machine AND boot_id = ?5),
+    started_at = strftime('%Y-%m-%dT%H:%M:%fZ', ?6 / 1e9, 'unixepoch'),
+    start_error_ns = ?7
+WHERE id = ?1;
+
+-- name: insert_result
+INSERT INTO result (trial_id, job, direction, target, filesystem, ops, bytes, duration_ns,
+                    lat_mean_ns, lat_p50_ns, lat_p99_ns, lat_p999_ns, lat_max_ns, service_p50_ns,
+                    service_p99_ns, cpu_ns_per_op, stall_count, stall_ns)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
+
+-- name: insert_bucket
+INSERT INTO bucket (trial_id, job, direction, is_service, low_ns, high_ns, count)
+VALUES (?, ?, ?, ?, ?, ?, ?);
+
+-- name: insert_phase
+INSERT INTO phase (trial_id, job, position, name, duration_ns) VALUES (?, ?, ?, ?, ?);
+
+-- An agent's repeats are dropped, so that it cannot make the commit of others' results fail.
+
+-- name: insert_sample
+INSERT OR IGNORE INTO sample (trial_id, job, direction, start_ns, duration_ns, ops, bytes)
+VALUES (?, ?, ?, ?, ?, ?, ?);
+
+-- name: insert_stall
+INSERT OR IGNORE INTO stall (trial_id, job, start_ns, duration_ns, cause)
+VALUES (?, ?, ?, ?, coalesce(?, 'unknown'));
+
+-- name: insert_counter_name
+INSERT OR IGNORE INTO counter_name (name) VALUES (?);
+
+-- name: insert_counter
+INSERT OR IGNORE INTO counter (trial_id, name, value)
+SELECT ?1, id, ?3 FROM counter_name WHERE name = ?2;
+
+-- name: insert_counter_sample
+INSERT OR IGNORE INTO counter_sample (trial_id, name, start_ns, value)
+SELECT ?1, id, ?3, ?4 FROM counter_name WHERE name = ?2;

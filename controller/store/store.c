@@ -1,0 +1,183 @@
+#include "controller/store/internal.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "controller/embedded.h"
+#include "proto/files.h"
+
+#define DEFAULT_PATIENCE_MS 60000
+
+struct prepared {
+    const char *name;
+    sqlite3_stmt *statement;
+};
+
+int store_failure(const struct store *store, struct error *err)
+{
+    int code = sqlite3_errcode(store->db);
+
+    if (code == SQLITE_BUSY)
+        error_set(err, ERROR_BUSY, "%s is locked by another process; let that finish", store->path);
+    else if (code == SQLITE_NOTADB)
+        error_set(err, ERROR_FAILED, "%s is not an SQLite database; name another with --db",
+                  store->path);
+    else
+        error_set(err, ERROR_FAILED, "%s: %s%s", store->path, sqlite3_errmsg(store->db),
+                  code == SQLITE_FULL ? "; free some space"
+                  : code == SQLITE_CANTOPEN || code == SQLITE_READONLY
+                      ? "; check it and its directory, or name another with --db"
+                      : "");
+    return -1;
+}
+
+static const char *find_sql(const char *name)
+{
+    char *heading = xprintf("-- name: %s\n", name);
+    const char *sql = NULL;
+
+    for (const struct embedded_file *file = embedded_files; file->path && !sql; file++)
+        if (text_starts_with(file->path, "controller/store/sql/"))
+            sql = strstr(file->text, heading);
+    free(heading);
+    return sql;
+}
+
+static sqlite3_stmt *prepare(struct store *store, const char *name, struct error *err)
+{
+    sqlite3_stmt *statement = NULL;
+    const char *sql;
+
+    for (size_t i = 0; i < store->prepared_count; i++)
+        if (!strcmp(store->prepared[i].name, name))
+            return store->prepared[i].statement;
+    sql = find_sql(name);
+    if (!sql)
+        error_set(err, ERROR_FAILED, "this build has no statement called %s", name);
+    else if (sqlite3_prepare_v2(store->db, sql, -1, &statement, NULL) != SQLITE_OK)
+        store_failure(store, err);
+    else
+        *ARENA_PUSH(&store->arena, store->prepared, store->prepared_count) =
+            (struct prepared){arena_strdup(&store->arena, name), statement};
+    return statement;
+}
+
+static int bind_argument(sqlite3_stmt *statement, int place, const struct argument *argument)
+{
+    switch (argument->kind) {
+    case ARGUMENT_INTEGER:
+        return sqlite3_bind_int64(statement, place, argument->integer);
+    case ARGUMENT_REAL:
+        return sqlite3_bind_double(statement, place, argument->real);
+    case ARGUMENT_TEXT:
+        return sqlite3_bind_text(statement, place, argument->text, -1, SQLITE_STATIC);
+    default:
+        return sqlite3_bind_null(statement, place);
+    }
+}
+
+int store_query(struct store *store, const char *name, struct arguments arguments,
+                const struct row_visitor *visitor, struct error *err)
+{
+    sqlite3_stmt *statement = prepare(store, name, err);
+
+    if (!statement)
+        return -1;
+    for (size_t i = 0; i < arguments.count; i++)
+        if (bind_argument(statement, (int)i + 1, &arguments.list[i]) != SQLITE_OK)
+            return store_failure(store, err);
+    return store_visit(store, statement, visitor, err);
+}
+
+int store_execute(struct store *store, const char *name, struct arguments arguments,
+                  struct error *err)
+{
+    return store_query(store, name, arguments, NULL, err);
+}
+
+int64_t store_insert(struct store *store, const char *name, struct arguments arguments,
+                     struct error *err)
+{
+    return store_execute(store, name, arguments, err) ? -1 : sqlite3_last_insert_rowid(store->db);
+}
+
+static void append_row(void *rows, json_t *row)
+{
+    json_array_append(rows, row);
+}
+
+json_t *store_rows(struct store *store, const char *name, struct arguments arguments,
+                   struct error *err)
+{
+    json_t *rows = json_array();
+
+    if (!store_query(store, name, arguments, &(struct row_visitor){NULL, append_row, rows}, err))
+        return rows;
+    json_decref(rows);
+    return NULL;
+}
+
+int store_transaction(struct store *store, int (*work)(void *context, struct error *err),
+                      void *context, struct error *err)
+{
+    struct error ignored;
+
+    if (store_execute(store, "begin", NO_ARGS, err))
+        return -1;
+    if (!work(context, err) && !store_execute(store, "commit", NO_ARGS, err))
+        return 0;
+    if (!sqlite3_get_autocommit(store->db)) /* some errors have rolled it back already */
+        (void)store_execute(store, "rollback", NO_ARGS, &ignored);
+    return -1;
+}
+
+void store_set_patience(struct store *store, int milliseconds)
+{
+    sqlite3_busy_timeout(store->db, milliseconds);
+}
+
+static int set_up(struct store *store, enum store_mode mode, struct error *err)
+{
+    /* A reader may have to roll back what a killed writer left, so it too asks to write. */
+    int flags = SQLITE_OPEN_READWRITE | (mode == STORE_WRITE ? SQLITE_OPEN_CREATE : 0);
+
+    if (mode == STORE_READ && access(store->path, F_OK) && errno == ENOENT)
+        return fail(err, "there are no results yet: %s does not exist; start with `iolab run`",
+                    store->path);
+    if (sqlite3_open_v2(store->path, &store->db, flags, NULL) != SQLITE_OK ||
+        store_add_functions(store->db) != SQLITE_OK)
+        return store_failure(store, err);
+    store_set_patience(store, DEFAULT_PATIENCE_MS);
+    if (store_execute(store, "enforce_foreign_keys", NO_ARGS, err) ||
+        store_execute(store, "sync_fully", NO_ARGS, err) || store_migrate(store, mode, err))
+        return -1;
+    if (mode == STORE_WRITE && sqlite3_db_readonly(store->db, "main"))
+        return fail(err, "%s is read-only; name another with --db", store->path);
+    return 0;
+}
+
+struct store *store_open(const char *path, enum store_mode mode, struct error *err)
+{
+    struct store *store = xcalloc(1, sizeof *store);
+
+    /* From the root, so that ":memory:" and "file:" are names like any other. */
+    store->path = file_absolute(path);
+    if (!set_up(store, mode, err))
+        return store;
+    store_close(store);
+    return NULL;
+}
+
+void store_close(struct store *store)
+{
+    if (!store)
+        return;
+    for (size_t i = 0; i < store->prepared_count; i++)
+        sqlite3_finalize(store->prepared[i].statement);
+    sqlite3_close(store->db);
+    arena_free(&store->arena);
+    free(store->path);
+    free(store);
+}

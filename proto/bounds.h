@@ -1,0 +1,26 @@
+/* The version, and the limits that both programs enforce. docs/limits.md lists them for users. */
+#pragma once
+
+#define IOLAB_VERSION "0.1.0"
+
+/* Raised only by a change that an older peer would misread. New fields need no new number. */
+#define PROTOCOL_VERSION 1
+
+#define DEFAULT_PORT 7465
+
+#define MAX_MESSAGE_BYTES (32u << 20)
+#define MAX_CASES 4096
+#define MAX_JOBS_PER_CASE 256
+#define MAX_JOBS_IN_ALL_CASES 32768
+#define MAX_THREADS_PER_CASE 4096
+#define MAX_FILES_PER_CASE 16384
+#define MAX_IODEPTH 16384
+#define MAX_BLOCK_SIZE (1u << 30) /* Linux moves less than 2 GiB in one call */
+#define MAX_SHARES 64             /* entries of bssplit, or zones */
+#define MAX_CPUS 1024
+#define MAX_NAME_BYTES 128
+#define LEAST_VERIFIED_UNIT 128
+
+/* Low enough that a sum of a few sizes or times cannot overflow, nor leave SQLite's integers. */
+#define MAX_SIZE (1ull << 60)
+#define MAX_TIME (1ull << 58) /* nine years */

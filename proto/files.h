@@ -1,0 +1,29 @@
+/* Small files of the programs' own state: read whole, and replaced whole. */
+#pragma once
+
+#include <stddef.h>
+
+#include "proto/error.h"
+#include "proto/text.h"
+
+/* Appends all of a descriptor's input to `out`. Returns -1 with errno; EFBIG past `limit`. */
+int file_read_fd(int fd, size_t limit, struct text *out);
+int file_read(const char *path, size_t limit, struct text *out);
+
+/* Returns -1 with errno. */
+int file_write_all(int fd, const void *data, size_t size);
+
+/* After a crash the path holds the old contents or the new. The mode is 0600. */
+int file_replace(const char *path, const void *data, size_t size, struct error *err);
+
+/* The same, but a file that exists is left as it is, and that is success. */
+int file_create_once(const char *path, const void *data, size_t size, struct error *err);
+
+/* As mkdir -p, with mode 0700. */
+int file_make_directories(const char *path, struct error *err);
+
+/* `path` from the root, with no link resolved. The caller frees it. */
+char *file_absolute(const char *path);
+
+/* $VARIABLE/NAME, or else $HOME/FALLBACK/NAME; NULL with neither. The caller frees it. */
+char *file_xdg_path(const char *variable, const char *fallback, const char *name);

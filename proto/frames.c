@@ -1,0 +1,81 @@
+#include "proto/frames.h"
+
+#include <errno.h>
+
+#include "proto/bounds.h"
+
+#define CURVE_OVERHEAD 33 /* ZMQ_MAXMSGSIZE counts it */
+
+int frames_set_option(void *socket, int option, int value)
+{
+    return zmq_setsockopt(socket, option, &value, sizeof value);
+}
+
+int frames_configure(void *socket)
+{
+    int64_t largest = MAX_MESSAGE_BYTES + CURVE_OVERHEAD;
+
+    /* No ZMQ_HEARTBEAT_IVL: with a full queue and a departing peer, it aborts libzmq 4.3.4. */
+    if (frames_set_option(socket, ZMQ_LINGER, 0) ||
+        frames_set_option(socket, ZMQ_ROUTER_MANDATORY, 1) ||
+        frames_set_option(socket, ZMQ_TCP_KEEPALIVE, 1) ||
+        frames_set_option(socket, ZMQ_TCP_KEEPALIVE_IDLE, 60))
+        return -1;
+    return zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &largest, sizeof largest);
+}
+
+static int send_frame(void *socket, const void *data, size_t size, int flags)
+{
+    while (zmq_send(socket, data, size, flags | ZMQ_DONTWAIT) < 0)
+        if (errno != EINTR)
+            return -1;
+    return 0;
+}
+
+int frames_send(void *socket, const void *route, size_t route_size, struct packed message)
+{
+    if (message.size > MAX_MESSAGE_BYTES) {
+        errno = EMSGSIZE; /* the peer would hang up without a word */
+        return -1;
+    }
+    if (send_frame(socket, route, route_size, ZMQ_SNDMORE))
+        return -1;
+    return send_frame(socket, message.data, message.size, 0);
+}
+
+size_t frames_receive(void *socket, zmq_msg_t *frames, size_t most)
+{
+    size_t count = 0;
+    zmq_msg_t surplus;
+
+    zmq_msg_init(&surplus);
+    for (size_t i = 0; i < most; i++)
+        zmq_msg_init(&frames[i]);
+    for (bool more = true; more;) {
+        zmq_msg_t *frame = count < most ? &frames[count] : &surplus;
+
+        if (zmq_msg_recv(frame, socket, ZMQ_DONTWAIT) < 0) {
+            more = errno == EINTR;
+        } else {
+            more = zmq_msg_more(frame);
+            count++;
+        }
+    }
+    zmq_msg_close(&surplus);
+    return count;
+}
+
+void frames_release(zmq_msg_t *frames, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        zmq_msg_close(&frames[i]);
+}
+
+void frames_close(void *context, void *const *sockets, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (sockets[i])
+            zmq_close(sockets[i]);
+    while (context && zmq_ctx_term(context) && errno == EINTR)
+        continue;
+}

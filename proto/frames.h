@@ -1,0 +1,27 @@
+/*
+ * Messages on ZeroMQ sockets. Both ends are ROUTERs, and a message is one frame after the route.
+ * What fails returns -1 with errno.
+ */
+#pragma once
+
+#include <zmq.h>
+
+#include "proto/wire.h"
+
+int frames_set_option(void *socket, int option, int value);
+
+/* Replaces the defaults that would hang, or drop or admit a message in silence. */
+int frames_configure(void *socket);
+
+/* Queues a message for one peer, without waiting. */
+int frames_send(void *socket, const void *route, size_t route_size, struct packed message);
+
+/*
+ * Takes one waiting message, keeps its first `most` frames, and returns how many it had: 0 if none
+ * was waiting. In every case, all `most` must be released.
+ */
+size_t frames_receive(void *socket, zmq_msg_t *frames, size_t most);
+void frames_release(zmq_msg_t *frames, size_t count);
+
+/* Closes the sockets and then the context. Any may be NULL. */
+void frames_close(void *context, void *const *sockets, size_t count);

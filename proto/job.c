@@ -1,0 +1,182 @@
+#include "proto/job.h"
+
+#include "proto/alloc.h"
+
+const char *direction_name(enum direction direction)
+{
+    static const char *const names[] = {"read", "write", "sync"};
+
+    return names[direction];
+}
+
+static Iolab__Pattern__Kind pattern_of(const Iolab__Job *job)
+{
+    return job->rw ? job->rw->kind : IOLAB__PATTERN__KIND__READ;
+}
+
+bool job_is_random(const Iolab__Job *job)
+{
+    Iolab__Pattern__Kind kind = pattern_of(job);
+
+    return kind == IOLAB__PATTERN__KIND__RANDREAD || kind == IOLAB__PATTERN__KIND__RANDWRITE ||
+           kind == IOLAB__PATTERN__KIND__RANDRW;
+}
+
+bool job_advises_random(const Iolab__Job *job)
+{
+    if (job->fadvise_hint == IOLAB__FILE_ADVICE__FILE_ADVICE_PATTERN)
+        return job_is_random(job);
+    return job->fadvise_hint == IOLAB__FILE_ADVICE__FILE_ADVICE_RANDOM;
+}
+
+unsigned job_read_percent(const Iolab__Job *job)
+{
+    Iolab__Pattern__Kind kind = pattern_of(job);
+
+    if (kind == IOLAB__PATTERN__KIND__READ || kind == IOLAB__PATTERN__KIND__RANDREAD)
+        return 100;
+    if (kind == IOLAB__PATTERN__KIND__WRITE || kind == IOLAB__PATTERN__KIND__RANDWRITE)
+        return 0;
+    return (unsigned)MIN(job->rwmixread, 100);
+}
+
+bool job_does(const Iolab__Job *job, enum direction direction)
+{
+    if (direction == DIR_READ)
+        return job_read_percent(job) > 0;
+    if (job_read_percent(job) == 100)
+        return false;
+    return direction == DIR_WRITE || job->fsync || job->fdatasync || job->end_fsync;
+}
+
+bool job_is_queued(const Iolab__Job *job)
+{
+    return job->ioengine == IOLAB__ENGINE__ENGINE_LIBAIO ||
+           job->ioengine == IOLAB__ENGINE__ENGINE_IO_URING ||
+           job->ioengine == IOLAB__ENGINE__ENGINE_POSIXAIO ||
+           (job->ioengine == IOLAB__ENGINE__ENGINE_NULL && job->iodepth > 1);
+}
+
+bool job_is_lockstep(const Iolab__Job *job)
+{
+    return job->file_service_type && job->file_service_type->kind == IOLAB__SERVICE__KIND__LOCKSTEP;
+}
+
+bool job_has_files(const Iolab__Job *job)
+{
+    if (job->ioengine == IOLAB__ENGINE__ENGINE_MMAP)
+        return job->map_backing == IOLAB__MAP_BACKING__MAP_BACKING_FILE;
+    return job->ioengine != IOLAB__ENGINE__ENGINE_NULL;
+}
+
+bool job_has_buffers(const Iolab__Job *job)
+{
+    return job->ioengine != IOLAB__ENGINE__ENGINE_MMAP || job->map_op == IOLAB__MAP_OP__MAP_OP_COPY;
+}
+
+bool job_has_map_flag(const Iolab__Job *job, Iolab__MapFlags__Flag flag)
+{
+    for (size_t i = 0; job->map_flags && i < job->map_flags->n_flags; i++)
+        if (job->map_flags->flags[i] == flag)
+            return true;
+    return false;
+}
+
+bool job_is_rate_limited(const Iolab__Job *job)
+{
+    for (enum direction direction = 0; direction < DATA_DIRECTIONS; direction++)
+        if (job_does(job, direction) &&
+            (pair_value(job->rate, direction) || pair_value(job->rate_iops, direction)))
+            return true;
+    return false;
+}
+
+bool job_verifies(const Iolab__Job *job)
+{
+    return job->verify != IOLAB__VERIFY__VERIFY_NONE;
+}
+
+uint64_t job_file_count(const Iolab__Job *job)
+{
+    return job->filename ? job->filename->n_names : job->nrfiles;
+}
+
+uint64_t pair_value(const Iolab__Pair *pair, enum direction direction)
+{
+    if (!pair)
+        return 0;
+    return direction == DIR_READ ? pair->read : pair->write;
+}
+
+size_t split_shares(const Iolab__Split *split, enum direction direction,
+                    Iolab__Share *const **shares)
+{
+    *shares = NULL;
+    if (!split)
+        return 0;
+    *shares = direction == DIR_READ ? split->read : split->write;
+    return direction == DIR_READ ? split->n_read : split->n_write;
+}
+
+uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
+{
+    while (b) {
+        uint64_t rest = a % b;
+
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+static struct block_sizes widen(struct block_sizes a, struct block_sizes b)
+{
+    return (struct block_sizes){MIN(a.least, b.least), MAX(a.most, b.most),
+                                greatest_common_divisor(a.step, b.step)};
+}
+
+struct block_sizes job_block_sizes(const Iolab__Job *job, enum direction direction)
+{
+    struct block_sizes sizes = {.least = UINT64_MAX};
+    Iolab__Share *const *shares;
+    size_t count = split_shares(job->bssplit, direction, &shares);
+    const Iolab__Range *range = NULL;
+    uint64_t size = pair_value(job->bs, direction);
+
+    for (size_t i = 0; i < count; i++)
+        sizes = widen(sizes,
+                      (struct block_sizes){shares[i]->value, shares[i]->value, shares[i]->value});
+    if (count)
+        return sizes;
+    if (job->bsrange)
+        range = direction == DIR_READ ? job->bsrange->read : job->bsrange->write;
+    if (range && range->low)
+        return (struct block_sizes){range->low, range->high - range->high % range->low, range->low};
+    size = size ? size : DEFAULT_BLOCK_SIZE;
+    return (struct block_sizes){size, size, size};
+}
+
+struct block_sizes job_all_block_sizes(const Iolab__Job *job)
+{
+    struct block_sizes sizes = {.least = UINT64_MAX};
+
+    for (enum direction direction = 0; direction < DATA_DIRECTIONS; direction++)
+        if (job_does(job, direction))
+            sizes = widen(sizes, job_block_sizes(job, direction));
+    return sizes;
+}
+
+uint64_t job_write_unit(const Iolab__Job *job)
+{
+    uint64_t unit = job_block_sizes(job, DIR_WRITE).step;
+    int64_t hole = job->rw ? job->rw->step : 0;
+
+    if (job_is_random(job))
+        return greatest_common_divisor(unit, pair_value(job->blockalign, DIR_WRITE));
+    return greatest_common_divisor(unit, (uint64_t)(hole < 0 ? -hole : hole));
+}
+
+uint64_t percent_of(uint64_t whole, uint64_t percent)
+{
+    return whole / 100 * percent + whole % 100 * percent / 100;
+}

@@ -1,0 +1,32 @@
+/* Clocks, and numbers written for people. The short strings are returned by value. */
+#pragma once
+
+#include <stdint.h>
+#include <time.h>
+
+#define MICROSECOND UINT64_C(1000)
+#define MILLISECOND UINT64_C(1000000)
+#define SECOND UINT64_C(1000000000)
+#define KIB UINT64_C(1024)
+#define MIB (KIB * KIB)
+
+uint64_t clock_ns(clockid_t clock);
+uint64_t monotonic_ns(void);
+struct timespec timespec_of(uint64_t ns);
+void sleep_until(uint64_t monotonic);
+
+/* The timeout for poll() that ends no sooner than `deadline`; UINT64_MAX is never. */
+int milliseconds_until(uint64_t deadline);
+
+struct number_text {
+    char text[40];
+};
+
+/* Three significant figures: "1.50 GiB", "12.3 ms", "456 k". */
+struct number_text format_bytes(double bytes);
+struct number_text format_duration(double ns);
+struct number_text format_count(double count);
+
+/* Exact, as a plan would have it: "1536m", "250ms". */
+struct number_text spell_size(uint64_t bytes);
+struct number_text spell_time(uint64_t ns);

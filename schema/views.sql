@@ -1,0 +1,85 @@
+-- The public interface. This runs again after every migration, so a view is edited here, in place.
+-- It uses nothing that plain sqlite3 lacks. Columns may be added at the end, and never renamed.
+
+DROP VIEW IF EXISTS runs;
+CREATE VIEW runs AS
+SELECT id AS run_id, uuid, started_at, plan, labels, status,
+       finished_at, tool, version, seed, rounds, schedule, command, plan_text
+FROM run;
+
+DROP VIEW IF EXISTS trials;
+CREATE VIEW trials AS
+SELECT trial.id AS trial_id, run_case.run_id, trial.machine, boot.boot_id, trial.round,
+       run_case.variant, run_case.case_key, trial.started_at, trial.status, trial.error,
+       trial.start_error_ns, run_case.position + 1 AS case_number, trial.attempt
+FROM trial
+JOIN run_case ON run_case.id = trial.case_id
+LEFT JOIN boot ON boot.id = trial.boot;
+
+DROP VIEW IF EXISTS results;
+CREATE VIEW results AS
+SELECT trial.id AS trial_id, run_case.run_id, trial.started_at, run.tool, run.plan,
+       job.name AS job, run_case.variant, job.params, run_case.case_key, run.labels,
+       trial.machine, result.target, boot.arch, boot.os, boot.kernel, boot.cpu, result.filesystem,
+       trial.round, result.direction, result.ops, result.bytes, result.duration_ns,
+       result.ops * 1e9 / result.duration_ns AS iops,
+       result.bytes * 1e9 / result.duration_ns AS bytes_per_s,
+       result.lat_mean_ns, result.lat_p50_ns, result.lat_p99_ns, result.lat_p999_ns,
+       result.lat_max_ns, result.service_p50_ns, result.service_p99_ns, result.cpu_ns_per_op,
+       result.stall_count, result.stall_ns, run_case.position + 1 AS case_number
+FROM result
+JOIN trial ON trial.id = result.trial_id
+JOIN run_case ON run_case.id = trial.case_id
+JOIN run ON run.id = run_case.run_id
+JOIN job ON job.case_id = trial.case_id AND job.position = result.job
+LEFT JOIN boot ON boot.id = trial.boot;
+
+DROP VIEW IF EXISTS phases;
+CREATE VIEW phases AS
+SELECT phase.trial_id, job.name AS job, phase.name AS phase, phase.duration_ns
+FROM phase
+JOIN trial ON trial.id = phase.trial_id
+JOIN job ON job.case_id = trial.case_id AND job.position = phase.job;
+
+DROP VIEW IF EXISTS samples;
+CREATE VIEW samples AS
+SELECT sample.trial_id, job.name AS job, sample.direction, sample.start_ns, sample.duration_ns,
+       sample.ops, sample.bytes
+FROM sample
+JOIN trial ON trial.id = sample.trial_id
+JOIN job ON job.case_id = trial.case_id AND job.position = sample.job;
+
+DROP VIEW IF EXISTS stalls;
+CREATE VIEW stalls AS
+SELECT stall.trial_id, job.name AS job, stall.start_ns, stall.duration_ns, stall.cause
+FROM stall
+JOIN trial ON trial.id = stall.trial_id
+JOIN job ON job.case_id = trial.case_id AND job.position = stall.job;
+
+DROP VIEW IF EXISTS histograms;
+CREATE VIEW histograms AS
+SELECT bucket.trial_id, job.name AS job, bucket.direction,
+       CASE WHEN bucket.is_service THEN 'service' ELSE 'latency' END AS kind,
+       bucket.low_ns, bucket.high_ns, bucket.count
+FROM bucket
+JOIN trial ON trial.id = bucket.trial_id
+JOIN job ON job.case_id = trial.case_id AND job.position = bucket.job;
+
+DROP VIEW IF EXISTS counters;
+CREATE VIEW counters AS
+SELECT counter.trial_id, counter_name.name, counter.value
+FROM counter
+JOIN counter_name ON counter_name.id = counter.name;
+
+DROP VIEW IF EXISTS counter_samples;
+CREATE VIEW counter_samples AS
+SELECT counter_sample.trial_id, counter_sample.start_ns, counter_name.name, counter_sample.value
+FROM counter_sample
+JOIN counter_name ON counter_name.id = counter_sample.name;
+
+DROP VIEW IF EXISTS facts;
+CREATE VIEW facts AS
+SELECT boot.run_id, boot.machine, boot.boot_id, nullif(fact.target, '') AS target, fact.name,
+       fact.value
+FROM fact
+JOIN boot ON boot.id = fact.boot;
