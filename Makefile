@@ -110,7 +110,7 @@ C_HEADERS = $(wildcard $(addsuffix /*.h,proto agent agent/* agent/os/* controlle
 
 lint:
 	@scripts/packages install agent controller test lint
-	clang-format --dry-run --Werror $(C_SOURCES) $(C_HEADERS)
+	@clang-format --dry-run --Werror $(C_SOURCES) $(C_HEADERS)
 	$(MAKE) $(SUBMAKE) -s all BUILD=$(BUILD)/gcc CC=gcc CFLAGS='-O2 -Werror'
 	$(MAKE) $(SUBMAKE) -s all BUILD=$(BUILD)/clang CC=clang CFLAGS='-O0 -Werror'
 	$(MAKE) $(SUBMAKE) -s -k $(patsubst %.c,$(BUILD)/tidy/%.ok,$(C_SOURCES))
@@ -123,7 +123,7 @@ $(BUILD)/tidy/%.ok: %.c .clang-tidy $(C_HEADERS) $(GENERATED_HEADERS)
 	@touch $@
 
 format:
-	clang-format -i $(C_SOURCES) $(C_HEADERS)
+	@clang-format -i $(C_SOURCES) $(C_HEADERS)
 
 clean:
 	rm -rf $(BUILD)

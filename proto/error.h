@@ -11,6 +11,7 @@ enum error_kind {
     ERROR_UNSUPPORTED, /* this machine cannot do it */
     ERROR_REFUSED,     /* policy, space or alignment forbids it */
     ERROR_BUSY,        /* it may work later */
+    ERROR_ABSENT,      /* there is nothing there yet */
 };
 
 struct error {
@@ -28,6 +29,7 @@ void error_set_code(struct error *err, int code, const char *format, ...) PRINTF
 #define fail(err, ...) (error_set(err, ERROR_FAILED, __VA_ARGS__), -1)
 #define fail_code(err, code, ...) (error_set_code(err, code, __VA_ARGS__), -1)
 #define unsupported(err, ...) (error_set(err, ERROR_UNSUPPORTED, __VA_ARGS__), -1)
+#define absent(err, ...) (error_set(err, ERROR_ABSENT, __VA_ARGS__), -1)
 #define refuse(err, ...) (error_set(err, ERROR_REFUSED, __VA_ARGS__), -1)
 
 /* Puts "PLACE: " before the message, and keeps its kind. */

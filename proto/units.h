@@ -27,6 +27,12 @@ struct number_text format_bytes(double bytes);
 struct number_text format_duration(double ns);
 struct number_text format_count(double count);
 
+/* "s", unless the count is 1. */
+static inline const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
 /* Exact, as a plan would have it: "1536m", "250ms". */
 struct number_text spell_size(uint64_t bytes);
 struct number_text spell_time(uint64_t ns);

@@ -44,10 +44,7 @@ int dispatch_check(struct dispatch *dispatch, const struct dispatch_setup *setup
         return -1;
     dispatch->count = dispatch->in_state[MEMBER_CONNECTING] = setup->machines->count;
     dispatch->members = arena_calloc(&dispatch->arena, dispatch->count, sizeof(struct member));
-    dispatch->trials_left = arena_calloc(&dispatch->arena, plan->case_count, sizeof(size_t));
     dispatch->trial_time = arena_calloc(&dispatch->arena, plan->case_count, sizeof(uint64_t));
-    for (size_t i = 0; i < plan->case_count; i++)
-        dispatch->trials_left[i] = plan->rounds * dispatch->count;
     for (size_t i = 0; i < dispatch->count; i++) {
         struct member *member = &dispatch->members[i];
 
@@ -58,6 +55,17 @@ int dispatch_check(struct dispatch *dispatch, const struct dispatch_setup *setup
     }
     while (dispatch->in_state[MEMBER_CONNECTING] + dispatch->in_state[MEMBER_CHECKING])
         pump(dispatch);
+    return 0;
+}
+
+int dispatch_persist(struct dispatch *dispatch, int (*work)(void *context, struct error *err),
+                     struct error *err)
+{
+    while (work(dispatch->setup.hooks.context, err)) {
+        if (err->kind != ERROR_BUSY || dispatch->impatient)
+            return -1;
+        pump(dispatch);
+    }
     return 0;
 }
 

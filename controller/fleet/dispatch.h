@@ -38,6 +38,7 @@ struct member {
     size_t ok_count;
     uint64_t began;           /* of the turn in hand */
     Iolab__Progress progress; /* the latest, without its id */
+    double rate;              /* bytes a second, since the one before */
 
     struct arena arena, result_arena;
     Iolab__TrialId id;
@@ -65,7 +66,7 @@ struct dispatch_setup {
     char *uuid, *controller;
     uint64_t seed;
     bool destroy_data;
-    char *default_directory; /* for jobs that name no place; NULL leaves it to the agent */
+    const char *working_directory; /* see plan_anchor_directories; NULL leaves it to the agent */
     struct dispatch_hooks hooks;
 };
 
@@ -76,9 +77,7 @@ struct dispatch {
     size_t tally[TRIAL_STATUSES];
     bool interrupted, impatient; /* once; and again */
 
-    /* For each case: trials still to come, over all machines; and how long one has been taking. */
-    size_t *trials_left;
-    uint64_t *trial_time;
+    uint64_t *trial_time; /* for each case, how long one has been taking; 0 before the first */
 
     struct links links;
     struct arena arena;
@@ -91,6 +90,11 @@ struct dispatch {
 /* Connects, and returns when every machine has checked the plan or is lost. */
 int dispatch_check(struct dispatch *dispatch, const struct dispatch_setup *setup,
                    struct error *err);
+
+/* Calls `work` with the hooks' context until it is not ERROR_BUSY, and keeps the agents meanwhile.
+ */
+int dispatch_persist(struct dispatch *dispatch, int (*work)(void *context, struct error *err),
+                     struct error *err);
 
 /* Returns when every trial has an outcome. It fails only if they cannot be stored. */
 int dispatch_run(struct dispatch *dispatch, struct error *err);

@@ -15,8 +15,7 @@
 #define GREETING_PATIENCE (3500 * MILLISECOND)
 #define GREETING_PATIENCE_EACH (5 * MILLISECOND) /* handshakes cost the controller time too */
 #define PING_INTERVAL SECOND
-#define MOST_UNANSWERED 7 /* counted in pings, so that a pause of our own is not held against it \
-                           */
+#define MOST_UNANSWERED 7 /* in pings, so that a pause of our own is not held against it */
 #define FIRST_PROBES 4
 #define MESSAGES_PER_PUMP 256
 

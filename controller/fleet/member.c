@@ -43,7 +43,6 @@ static void settle(struct dispatch *dispatch, struct member *member, struct clea
         .result = result,
     };
     dispatch->tally[end.status]++;
-    dispatch->trials_left[turn.case_index]--;
     member->ok_count += end.status == TRIAL_OK;
     member->chain_status = member->chain_status == TRIAL_OK ? end.status : member->chain_status;
     if (!dispatch->setup.plan->cases[turn.case_index].leads)
@@ -92,15 +91,8 @@ static Iolab__Case *case_message(const struct dispatch *dispatch, const struct m
     Iolab__Case *message =
         plan_case_message(&dispatch->setup.plan->cases[which], &sizes, arena, err);
 
-    for (size_t i = 0; message && dispatch->setup.default_directory && i < message->n_jobs; i++) {
-        Iolab__Job *job = message->jobs[i];
-
-        if (job->directory || job->target)
-            continue;
-        job->directory = wire_new(arena, &iolab__names__descriptor);
-        *ARENA_PUSH(arena, job->directory->names, job->directory->n_names) =
-            dispatch->setup.default_directory;
-    }
+    if (message && dispatch->setup.working_directory)
+        plan_anchor_directories(message, dispatch->setup.working_directory, arena);
     return message;
 }
 
@@ -212,6 +204,7 @@ void member_prepare(struct dispatch *dispatch, struct member *member)
     prepare.has_destroy_data = prepare.destroy_data = dispatch->setup.destroy_data;
     request.prepare = &prepare;
     member->progress = (Iolab__Progress)IOLAB__PROGRESS__INIT;
+    member->rate = 0;
     member->began = monotonic_ns();
     set_state(dispatch, member, MEMBER_PREPARING);
     links_send(&dispatch->links, index_of(dispatch, member), &request);
@@ -242,6 +235,9 @@ static bool has_trial_in_hand(const struct member *member)
 static void on_progress(struct dispatch *dispatch, struct member *member,
                         const Iolab__Progress *progress)
 {
+    if (progress->elapsed > member->progress.elapsed && progress->bytes >= member->progress.bytes)
+        member->rate = (double)(progress->bytes - member->progress.bytes) * 1e9 /
+                       (double)(progress->elapsed - member->progress.elapsed);
     member->progress = *progress;
     member->progress.id = NULL;
     if (member->state == MEMBER_PREPARING && progress->state == IOLAB__PROGRESS__STATE__READY)
@@ -273,11 +269,10 @@ static void on_result(struct dispatch *dispatch, struct member *member, const Io
         note_time(dispatch, member);
     else if (end.status == TRIAL_CANCELLED)
         end.error = dispatch->interrupted ? INTERRUPTED : "its agent cancelled it";
-    if (end.status == TRIAL_FAILED || end.status == TRIAL_REFUSED)
+    if (end.status != TRIAL_OK && !dispatch->interrupted)
         tell(dispatch, member,
-             arena_printf(arena, "round %u%s%s %s: %s", member->id.round,
-                          *which->variant ? " of " : "", which->variant,
-                          end.status == TRIAL_FAILED ? "failed" : "was refused",
+             arena_printf(arena, "%s%s%s%s: %s", trial_status_name(end.status),
+                          *which->variant ? " (" : "", which->variant, *which->variant ? ")" : "",
                           end.error ? end.error : "the agent gave no reason"));
     settle(dispatch, member, end, result);
     set_state(dispatch, member, MEMBER_STORING);

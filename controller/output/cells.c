@@ -33,6 +33,11 @@ void cell_escape_controls(const char *text, struct text *out)
     escape_controls(text, "", out);
 }
 
+void cell_escape_all_but_lines(const char *text, struct text *out)
+{
+    escape_controls(text, "\n\t", out);
+}
+
 static void exact(const json_t *value, struct text *out)
 {
     char *dumped;
@@ -48,7 +53,26 @@ static void exact(const json_t *value, struct text *out)
     free(dumped);
 }
 
-void cell_for_people(const json_t *value, enum unit unit, struct text *out)
+/* A list is "a, b", an object "a=1 b=2", and a date has its T as a space. */
+static void spell_out(json_t *value, enum unit unit, struct text *out)
+{
+    const char *text = json_string_value(value);
+
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        text_printf(out, "%s", i ? ", " : "");
+        exact(json_array_get(value, i), out);
+    }
+    for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at)) {
+        text_printf(out, "%s%s=", out->length ? " " : "", json_object_iter_key(at));
+        exact(json_object_iter_value(at), out);
+    }
+    if (unit == UNIT_DATE && text && strlen(text) >= strlen("2000-01-01T00:00"))
+        text_printf(out, "%.10s %.5s", text, text + strlen("2000-01-01T"));
+    else if (!json_is_array(value) && !json_is_object(value))
+        exact(value, out);
+}
+
+void cell_for_people(json_t *value, enum unit unit, struct text *out)
 {
     double number = json_number_value(value);
     struct text plain = {0};
@@ -71,7 +95,7 @@ void cell_for_people(const json_t *value, enum unit unit, struct text *out)
         text_printf(out, "%.*fx", number < 0.1 ? 3 : number < 100 ? 2 : 0, number);
         break;
     default:
-        exact(value, &plain);
+        spell_out(value, unit, &plain);
         cell_escape_controls(text_string(&plain), out);
         text_free(&plain);
     }
@@ -102,7 +126,7 @@ void cell_for_csv(const json_t *value, struct text *out)
     start = text_string(&raw) + strspn(text_string(&raw), " \t\r\n");
     if (json_is_string(value) && *start && strchr("=+-@", *start))
         text_printf(&safe, "'");
-    escape_controls(text_string(&raw), "\n\t", &safe);
+    cell_escape_all_but_lines(text_string(&raw), &safe);
     quoted = strpbrk(text_string(&safe), ",;\"\n\t") != NULL;
     text_printf(out, "%s", quoted ? "\"" : "");
     for (const char *at = text_string(&safe); *at; at++)

@@ -5,8 +5,9 @@
 #include "proto/text.h"
 
 /* Control characters are written as escapes. NULL is empty. */
-void cell_for_people(const json_t *value, enum unit unit, struct text *out);
+void cell_for_people(json_t *value, enum unit unit, struct text *out);
 void cell_escape_controls(const char *text, struct text *out);
+void cell_escape_all_but_lines(const char *text, struct text *out); /* and tabs */
 
 void cell_escape_markdown(const char *text, struct text *out);
 void cell_for_csv(const json_t *value, struct text *out);

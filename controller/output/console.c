@@ -67,6 +67,8 @@ void console_progress(const char *line)
 
     if (isatty(STDERR_FILENO) && !(terminal && !strcmp(terminal, "dumb"))) {
         rewrite_line(line);
+    } else if (!next_plain_line) {
+        next_plain_line = now + SECOND;
     } else if (now >= next_plain_line) {
         next_plain_line = now + PLAIN_PROGRESS_INTERVAL;
         console_say("%s", line);

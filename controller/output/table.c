@@ -52,9 +52,35 @@ static void print_csv(const struct table *table, const json_t *row)
     text_free(&line);
 }
 
+/* Levels are for people; programs have the variant, and a flat row. */
+static bool is_shown(const struct table *table, const char *key)
+{
+    for (const struct column *column = table->columns; column && column->key; column++)
+        if (column->unit == UNIT_LEVELS && !strcmp(column->key, key))
+            return format_is_for_people(table->format);
+    return true;
+}
+
+static void print_json(const struct table *table, const json_t *row)
+{
+    json_t *shown = json_object();
+
+    for (size_t i = 0; i < json_array_size(table->keys); i++) {
+        const char *key = json_string_value(json_array_get(table->keys, i));
+
+        json_object_set(shown, key, json_object_get(row, key));
+    }
+    fputs(table->row_count ? ",\n  " : "[\n  ", stdout);
+    json_dumpf(shown, stdout, JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
+    json_decref(shown);
+}
+
 void table_set_keys(struct table *table, json_t *keys)
 {
-    table->keys = json_incref(keys);
+    table->keys = json_array();
+    for (size_t i = 0; i < json_array_size(keys); i++)
+        if (is_shown(table, json_string_value(json_array_get(keys, i))))
+            json_array_append(table->keys, json_array_get(keys, i));
     if (table->format == FORMAT_CSV)
         print_csv(table, NULL);
 }
@@ -70,8 +96,7 @@ void table_add(struct table *table, json_t *row)
         json_decref(keys);
     }
     if (table->format == FORMAT_JSON) {
-        fputs(table->row_count ? ",\n  " : "[\n  ", stdout);
-        json_dumpf(row, stdout, JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
+        print_json(table, row);
     } else if (table->format == FORMAT_CSV) {
         print_csv(table, row);
     } else {
@@ -79,6 +104,12 @@ void table_add(struct table *table, json_t *row)
         json_array_append(table->rows, row);
     }
     table->row_count++;
+}
+
+void table_add_new(struct table *table, json_t *row)
+{
+    table_add(table, row);
+    json_decref(row);
 }
 
 static char *finish_cell(enum format format, struct text *text, struct arena *arena)
@@ -91,8 +122,8 @@ static char *finish_cell(enum format format, struct text *text, struct arena *ar
     return text_finish(text, arena);
 }
 
-/* Returns whether the column is worth printing. */
-static bool lay_out(const struct table *table, const struct column *column,
+/* Returns whether the column is worth printing. One of levels has the `axis` that it shows. */
+static bool lay_out(const struct table *table, const struct column *column, const char *axis,
                     struct laid_column *laid, struct arena *arena)
 {
     bool any = false, varied = table->row_count < 2;
@@ -100,11 +131,12 @@ static bool lay_out(const struct table *table, const struct column *column,
 
     *laid =
         (struct laid_column){.cells = arena_calloc(arena, table->row_count + 1, sizeof(char *))};
-    cell_escape_controls(column->title, &text);
+    cell_escape_controls(axis ? axis : column->title, &text);
     laid->cells[0] = finish_cell(table->format, &text, arena);
     for (size_t row = 1; row <= table->row_count; row++) {
-        const json_t *value = json_object_get(json_array_get(table->rows, row - 1), column->key);
+        json_t *value = json_object_get(json_array_get(table->rows, row - 1), column->key);
 
+        value = axis ? json_object_get(value, axis) : value;
         cell_for_people(value, column->unit, &text);
         any |= text.length > 0;
         laid->right_aligned |= json_is_number(value) || column->unit == UNIT_FIGURE;
@@ -148,20 +180,37 @@ static void print_markdown_rule(const struct laid_column *columns, size_t count)
     puts("|");
 }
 
+static void add_column(const struct table *table, const struct column *column,
+                       struct laid_column **columns, size_t *count, struct arena *arena)
+{
+    json_t *axes = json_object();
+    struct laid_column laid;
+
+    if (column->unit != UNIT_LEVELS && lay_out(table, column, NULL, &laid, arena))
+        *ARENA_PUSH(arena, *columns, *count) = laid;
+    for (size_t row = 0; column->unit == UNIT_LEVELS && row < table->row_count; row++)
+        json_object_update(axes, json_object_get(json_array_get(table->rows, row), column->key));
+    for (void *at = json_object_iter(axes); at; at = json_object_iter_next(axes, at))
+        if (lay_out(table, column, json_object_iter_key(at), &laid, arena))
+            *ARENA_PUSH(arena, *columns, *count) = laid;
+    json_decref(axes);
+}
+
 static void print_for_people(const struct table *table)
 {
-    struct laid_column *columns = NULL, laid;
+    struct laid_column *columns = NULL;
     struct arena arena = {0};
     size_t count = 0;
 
-    for (size_t i = 0;
-         table->columns ? table->columns[i].key != NULL : i < json_array_size(table->keys); i++) {
+    for (const struct column *column = table->columns; column && column->key; column++)
+        add_column(table, column, &columns, &count, &arena);
+    for (size_t i = 0; !table->columns && i < json_array_size(table->keys); i++) {
         const char *key = json_string_value(json_array_get(table->keys, i));
-        struct column plain = {.key = key, .title = key};
 
-        if (lay_out(table, table->columns ? &table->columns[i] : &plain, &laid, &arena))
-            *ARENA_PUSH(&arena, columns, count) = laid;
+        add_column(table, &(struct column){.key = key, .title = key}, &columns, &count, &arena);
     }
+    if (count && table->spaced)
+        putchar('\n');
     for (size_t row = 0; count && row <= table->row_count; row++) {
         print_line(table->format, columns, count, row);
         if (!row && table->format == FORMAT_MARKDOWN)
@@ -215,4 +264,13 @@ void table_say(enum format format, const char *text_format, ...)
     }
     va_end(arguments);
     arena_free(&arena);
+}
+
+void table_say_lines(const char *text)
+{
+    struct text safe = {0};
+
+    cell_escape_all_but_lines(text, &safe);
+    fputs(text_string(&safe), stdout);
+    text_free(&safe);
 }

@@ -8,6 +8,7 @@
 #include <jansson.h>
 #include <stdbool.h>
 
+#include "controller/row.h"
 #include "proto/error.h"
 
 enum format {
@@ -29,6 +30,8 @@ enum unit {
     UNIT_SPREAD, /* a fraction, as ±N% */
     UNIT_RATIO,
     UNIT_FIGURE, /* text that lines up as a number does */
+    UNIT_DATE,   /* ISO 8601, cut to the minute */
+    UNIT_LEVELS, /* an object, which gets a column for each of its keys */
 };
 
 /* For people, a column with nothing in it is left out. */
@@ -41,6 +44,7 @@ struct column {
 struct table {
     enum format format;
     const struct column *columns; /* ends with one that has no key. NULL: every key, as it is */
+    bool spaced;                  /* for people, a blank line comes first */
     size_t row_count;
     json_t *keys, *rows;
 };
@@ -49,6 +53,7 @@ struct table {
 void table_set_keys(struct table *table, json_t *keys);
 
 void table_add(struct table *table, json_t *row);
+void table_add_new(struct table *table, json_t *row); /* takes over the reference */
 
 /* Finishes the output, and frees what the table holds. */
 void table_end(struct table *table);
@@ -61,3 +66,6 @@ void table_print(enum format format, const struct column *columns, json_t *rows)
 
 /* A line of prose beside a table. It is printed only in the formats for people. */
 void table_say(enum format format, const char *text_format, ...) PRINTF(2);
+
+/* Someone's text, line by line, whatever the format. */
+void table_say_lines(const char *text);

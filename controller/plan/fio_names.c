@@ -4,7 +4,6 @@
 #include <strings.h>
 
 #include "controller/plan/options.h"
-#include "controller/plan/suggest.h"
 
 static const char passed_switches[] =
     "group_reporting new_group thread per_job_logs stats disk_util clat_percentiles "
@@ -59,14 +58,27 @@ static const struct {
      NULL},
 };
 
-bool fio_name_takes_value(const char *name)
-{
-    return words_find(passed_values, name) >= 0;
-}
-
 bool fio_name_is_switch(const char *name)
 {
     return words_find(passed_switches, name) >= 0;
+}
+
+bool fio_name_is_known(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(refusable); i++)
+        if (words_find(refusable[i].names, name) >= 0)
+            return true;
+    return fio_name_is_switch(name) || words_find(passed_values, name) >= 0;
+}
+
+void fio_name_offer_all(struct suggestion *suggestion)
+{
+    for (size_t i = 0; i < option_count; i++) {
+        suggestion_offer(suggestion, options[i].name);
+        suggestion_offer_words(suggestion, options[i].aliases);
+    }
+    suggestion_offer_words(suggestion, passed_switches);
+    suggestion_offer_words(suggestion, passed_values);
 }
 
 static int unknown(const char *name, struct error *err)
@@ -75,19 +87,14 @@ static int unknown(const char *name, struct error *err)
 
     if (strpbrk(name, " \t:"))
         return fail(err, "'%s' is not an option; write a setting as NAME=VALUE", name);
-    for (size_t i = 0; i < option_count; i++) {
-        suggestion_offer(&suggestion, options[i].name);
-        suggestion_offer_words(&suggestion, options[i].aliases);
-    }
-    suggestion_offer_words(&suggestion, passed_switches);
-    suggestion_offer_words(&suggestion, passed_values);
+    fio_name_offer_all(&suggestion);
     return fail(err, "'%s' is not an option; %s", name,
                 suggestion_or(&suggestion, "`iolab options` lists them"));
 }
 
 int fio_name_judge(const char *name, const char *value, struct error *err)
 {
-    if (fio_name_is_switch(name) || fio_name_takes_value(name))
+    if (fio_name_is_switch(name) || words_find(passed_values, name) >= 0)
         return 0;
     if (words_find("exec_prerun exec_postrun", name) >= 0)
         return fail(err, "%s is refused, since a plan runs no commands; run it yourself", name);

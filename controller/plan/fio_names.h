@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 
+#include "controller/plan/suggest.h"
 #include "proto/error.h"
 
 /*
@@ -11,8 +12,11 @@
  */
 int fio_name_judge(const char *name, const char *value, struct error *err);
 
-/* Whether, on a command line, the next word is its value. */
-bool fio_name_takes_value(const char *name);
+/* Whether fio has it, and the option table does not. */
+bool fio_name_is_known(const char *name);
+
+/* Offers every name that a plan may use. */
+void fio_name_offer_all(struct suggestion *suggestion);
 
 /* Whether it is a switch, which 0 or 1 may follow. */
 bool fio_name_is_switch(const char *name);

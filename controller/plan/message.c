@@ -1,6 +1,9 @@
 /* A plan's jobs as the agents are sent them. */
 #include "controller/plan/plan.h"
 
+#include <limits.h>
+#include <stdlib.h>
+
 #include "proto/wire.h"
 
 const struct value *plan_job_value(const struct plan_job *job, const char *option)
@@ -49,4 +52,24 @@ Iolab__Case *plan_case_message(const struct plan_case *which, const struct machi
     message->has_follows = message->follows = which->follows;
     message->has_leads = message->leads = which->leads;
     return message;
+}
+
+void plan_anchor_directories(Iolab__Case *message, const char *here, struct arena *arena)
+{
+    for (size_t i = 0; i < message->n_jobs; i++) {
+        Iolab__Job *job = message->jobs[i];
+        const Iolab__Names *written = job->directory;
+
+        if (job->target)
+            continue;
+        job->directory = wire_new(arena, &iolab__names__descriptor);
+        for (size_t k = 0; k < (written ? written->n_names : 1); k++) {
+            const char *path = written ? written->names[k] : here;
+            char real[PATH_MAX];
+
+            path = path[0] == '/' ? path : arena_printf(arena, "%s/%s", here, path);
+            *ARENA_PUSH(arena, job->directory->names, job->directory->n_names) =
+                arena_strdup(arena, realpath(path, real) ? real : path);
+        }
+    }
 }

@@ -46,13 +46,24 @@ json_t *params_written(const struct plan_job *job)
     return params;
 }
 
-char *params_summary(const struct plan_job *job, struct arena *arena)
+char *params_summary(const struct plan_job *job, const json_t *omitted, struct arena *arena)
 {
     struct text summary = {0};
 
     for (size_t slot = 0; slot < option_count; slot++)
-        if (job->values[slot] && is_parameter(&options[slot]))
+        if (job->values[slot] && is_parameter(&options[slot]) &&
+            !json_object_get(omitted, options[slot].name))
             text_printf(&summary, "%s%s=%s", summary.length ? " " : "", options[slot].name,
                         job->values[slot]->text);
     return text_finish(&summary, arena);
+}
+
+json_t *params_levels(const struct plan *plan, const struct plan_case *which)
+{
+    json_t *levels = json_object();
+
+    for (size_t a = 0; a < plan->axis_count; a++)
+        json_object_set_new(levels, plan->axes[a]->name,
+                            json_string(plan->axes[a]->levels[which->levels[a]]));
+    return levels;
 }

@@ -11,5 +11,8 @@ json_t *params_effective(const struct plan_job *job);
 /* Only what is not a default, in canonical text: enough to build the job again. */
 json_t *params_written(const struct plan_job *job);
 
-/* The same, as "a=1 b=2". */
-char *params_summary(const struct plan_job *job, struct arena *arena);
+/* The same, as "a=1 b=2", less the keys of `omitted`, which may be NULL. */
+char *params_summary(const struct plan_job *job, const json_t *omitted, struct arena *arena);
+
+/* A case's level on each axis. */
+json_t *params_levels(const struct plan *plan, const struct plan_case *which);

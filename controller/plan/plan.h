@@ -68,9 +68,14 @@ void plan_free(struct plan *plan);
 /* The value that a job gives an option, or NULL. */
 const struct value *plan_job_value(const struct plan_job *job, const char *option);
 
-/* The message for a machine, or with NULL for this one, which cannot fail. It points into the plan.
- */
+/* The message for a machine; with NULL, for this one, which cannot fail. */
 Iolab__Job *plan_job_message(const struct plan_job *job, const struct machine_sizes *machine,
                              struct arena *arena, struct error *err);
 Iolab__Case *plan_case_message(const struct plan_case *which, const struct machine_sizes *machine,
                                struct arena *arena, struct error *err);
+
+/*
+ * For an agent on this machine: a job that names no place gets the directory `here`, and the
+ * directories of the others become real paths from there, as they would for fio.
+ */
+void plan_anchor_directories(Iolab__Case *message, const char *here, struct arena *arena);

@@ -1,15 +1,14 @@
 #include "controller/plan/reader.h"
 
 #include <errno.h>
-#include <iconv.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
+#include "controller/plan/encoding.h"
 #include "proto/files.h"
 
-/* Each file counts for at least this much, so that small ones cannot include each other for ever.
- */
+/* A file counts for at least this, so that small ones cannot include each other for ever. */
 #define LEAST_FILE_COST 1024
 
 struct reader {
@@ -20,66 +19,6 @@ struct reader {
 };
 
 static int read_path(struct reader *reader, const char *path, struct error *err);
-
-/* By its byte-order mark, or else by where the zeros fall in text that is mostly ASCII. */
-static const char *wide_encoding(const char *bytes, size_t size)
-{
-    if (size >= 2 && (!memcmp(bytes, "\xff\xfe", 2) || (bytes[0] && !bytes[1])))
-        return "UTF-16LE";
-    if (size >= 2 && (!memcmp(bytes, "\xfe\xff", 2) || (!bytes[0] && bytes[1])))
-        return "UTF-16BE";
-    return NULL;
-}
-
-static char *to_utf8(struct arena *arena, const char *bytes, size_t size)
-{
-    const char *encoding = wide_encoding(bytes, size);
-    size_t room = encoding ? 2 * size : size;
-    char *text = arena_calloc(arena, 1, room + 1), *out = text,
-         *in = arena_copy(arena, bytes, size);
-
-    if (encoding) {
-        iconv_t converter = iconv_open("UTF-8", encoding);
-        bool opened = (intptr_t)converter != -1;
-        bool converted = opened && iconv(converter, &in, &size, &out, &room) != (size_t)-1;
-
-        if (opened)
-            iconv_close(converter);
-        if (!converted)
-            return NULL;
-    } else {
-        out = (char *)memcpy(text, bytes, size) + size;
-    }
-    return strlen(text) == (size_t)(out - text) ? text : NULL;
-}
-
-/* Evens out what editors, web pages and mail leave in text unseen. */
-static void normalise(char *text)
-{
-    static const struct {
-        const char *from, *to;
-    } changes[] = {
-        {"\r\n", "\n"},       {"\r", "\n"},          {"\x1a", ""},
-        {"\xef\xbb\xbf", ""}, {"\xe2\x80\x8b", ""},  /* byte-order mark, zero-width space */
-        {"\xc2\xa0", " "},    {"\xe2\x80\xaf", " "}, /* no-break spaces */
-    };
-    char *out = text;
-
-    while (*text) {
-        size_t i = 0;
-
-        while (i < COUNT_OF(changes) && !text_starts_with(text, changes[i].from))
-            i++;
-        if (i == COUNT_OF(changes)) {
-            *out++ = *text++;
-        } else {
-            text += strlen(changes[i].from);
-            if (*changes[i].to)
-                *out++ = *changes[i].to;
-        }
-    }
-    *out = '\0';
-}
 
 /* As in fio: from the working directory, or else from beside the file that includes it. */
 static int include(struct reader *reader, const char *from, const char *name, struct error *err)
@@ -147,10 +86,10 @@ static int read_bytes(struct reader *reader, const char *name, const char *bytes
     reader->bytes += MAX(size, LEAST_FILE_COST);
     if (reader->bytes > MAX_PLAN_BYTES)
         return too_large(name, err);
-    text = to_utf8(reader->draft->arena, bytes, size);
+    text = encoding_to_utf8(bytes, size, reader->draft->arena);
     if (!text)
         return fail(err, "%s is not text; a plan is a fio job file, in UTF-8 or UTF-16", name);
-    normalise(text);
+    encoding_normalise(text);
     while (text && *text)
         if (read_line(reader, strsep(&text, "\n"), name, ++number, err))
             return -1;

@@ -11,6 +11,7 @@ struct store {
     struct arena arena;
     struct prepared *prepared;
     size_t prepared_count;
+    bool in_user_query;
 };
 
 /* Describes the connection's latest error, and returns -1. */

@@ -74,7 +74,7 @@ int store_migrate(struct store *store, enum store_mode mode, struct error *err)
     if (version < 0)
         return -1;
     if (!version && mode == STORE_READ)
-        return fail(err, "there are no results yet: %s is empty; start with `iolab run`",
-                    store->path);
+        return absent(err, "there are no results yet: %s is empty; start with `iolab run`",
+                      store->path);
     return migration_to(version + 1) ? store_transaction(store, upgrade, store, err) : 0;
 }

@@ -138,7 +138,7 @@ static int insert_counter(const struct batch *batch, const Iolab__Result *result
 
 static void take_id(void *id, json_t *row)
 {
-    *(int64_t *)id = json_integer_value(json_object_get(row, "id"));
+    *(int64_t *)id = row_integer(row, "id");
 }
 
 static int insert_outcome(struct batch *batch, const struct outcome *outcome, struct error *err)

@@ -28,18 +28,13 @@ static int insert_case(const struct new_run *run, size_t position, struct arena 
 {
     const struct plan *plan = run->record->plan;
     const struct plan_case *which = &plan->cases[position];
-    json_t *levels = json_object();
-    const char *levels_text;
-    int64_t id;
+    const char *levels = dump(arena, params_levels(plan, which));
+    int64_t id =
+        store_insert(run->store, "insert_case",
+                     ARGS(SQL_INT(run->id), SQL_INT(position), SQL_INT(which->chain),
+                          SQL_TEXT(which->variant), SQL_TEXT(levels), SQL_TEXT(which->key)),
+                     err);
 
-    for (size_t a = 0; a < plan->axis_count; a++)
-        json_object_set_new(levels, plan->axes[a]->name,
-                            json_string(plan->axes[a]->levels[which->levels[a]]));
-    levels_text = dump(arena, levels);
-    id = store_insert(run->store, "insert_case",
-                      ARGS(SQL_INT(run->id), SQL_INT(position), SQL_INT(which->chain),
-                           SQL_TEXT(which->variant), SQL_TEXT(levels_text), SQL_TEXT(which->key)),
-                      err);
     for (size_t i = 0; i < which->job_count && id >= 0; i++) {
         const struct plan_job *job = &which->jobs[i];
         const char *written = dump(arena, params_written(job));

@@ -4,7 +4,10 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "controller/plan/suggest.h"
 #include "proto/text.h"
+
+#define JSON_COLUMNS "labels levels params options phases"
 
 /* jansson takes only valid UTF-8, and a database can hold anything. */
 static json_t *text_value(const char *bytes, size_t length)
@@ -50,6 +53,14 @@ static json_t *column_value(sqlite3_stmt *statement, int column)
     return bytes ? text_value(bytes, (size_t)sqlite3_column_bytes(statement, column)) : json_null();
 }
 
+static json_t *object_value(sqlite3_stmt *statement, int column)
+{
+    const char *text = (const char *)sqlite3_column_text(statement, column);
+    json_t *object = text ? json_loads(text, 0, NULL) : NULL;
+
+    return object ? object : json_null();
+}
+
 /* Two columns may have one name, and two keys may not: the second becomes NAME:2. */
 static json_t *column_names(sqlite3_stmt *statement)
 {
@@ -84,9 +95,13 @@ int store_visit(const struct store *store, sqlite3_stmt *statement,
     for (; code == SQLITE_ROW; code = sqlite3_step(statement)) {
         json_t *row = json_object();
 
-        for (size_t i = 0; i < json_array_size(names); i++)
-            json_object_set_new(row, json_string_value(json_array_get(names, i)),
-                                column_value(statement, (int)i));
+        for (size_t i = 0; i < json_array_size(names); i++) {
+            const char *name = json_string_value(json_array_get(names, i));
+            bool is_object = !store->in_user_query && words_find(JSON_COLUMNS, name) >= 0;
+
+            json_object_set_new(row, name,
+                                (is_object ? object_value : column_value)(statement, (int)i));
+        }
         if (visitor)
             visitor->row(visitor->context, row);
         json_decref(row);
@@ -138,10 +153,12 @@ int store_query_text(struct store *store, const char *sql, const struct row_visi
     int status;
 
     sqlite3_set_authorizer(store->db, only_reading, NULL);
+    store->in_user_query = true;
     status = prepare_query(store->db, sql, &statement, err);
     if (!status)
         status = store_visit(store, statement, visitor, err);
     sqlite3_finalize(statement);
+    store->in_user_query = false;
     sqlite3_set_authorizer(store->db, NULL, NULL);
     return status;
 }

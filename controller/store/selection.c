@@ -27,7 +27,7 @@ static int resolve_one(struct store *store, const char *word, int64_t *id, struc
     rows = store_rows(store, "run_from_last", ARGS(SQL_INT(back)), err);
     if (!rows)
         return -1;
-    *id = json_integer_value(json_object_get(json_array_get(rows, 0), "id"));
+    *id = row_integer(json_array_get(rows, 0), "id");
     json_decref(rows);
     return *id ? 0 : fail(err, "there is no run %s; `iolab runs` lists them", word);
 }

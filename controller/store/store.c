@@ -8,8 +8,6 @@
 #include "controller/embedded.h"
 #include "proto/files.h"
 
-#define DEFAULT_PATIENCE_MS 60000
-
 struct prepared {
     const char *name;
     sqlite3_stmt *statement;
@@ -144,12 +142,12 @@ static int set_up(struct store *store, enum store_mode mode, struct error *err)
     int flags = SQLITE_OPEN_READWRITE | (mode == STORE_WRITE ? SQLITE_OPEN_CREATE : 0);
 
     if (mode == STORE_READ && access(store->path, F_OK) && errno == ENOENT)
-        return fail(err, "there are no results yet: %s does not exist; start with `iolab run`",
-                    store->path);
+        return absent(err, "there are no results yet: %s does not exist; start with `iolab run`",
+                      store->path);
     if (sqlite3_open_v2(store->path, &store->db, flags, NULL) != SQLITE_OK ||
         store_add_functions(store->db) != SQLITE_OK)
         return store_failure(store, err);
-    store_set_patience(store, DEFAULT_PATIENCE_MS);
+    store_set_patience(store, STORE_PATIENCE_MS);
     if (store_execute(store, "enforce_foreign_keys", NO_ARGS, err) ||
         store_execute(store, "sync_fully", NO_ARGS, err) || store_migrate(store, mode, err))
         return -1;

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "controller/row.h"
 #include "proto/alloc.h"
 
 enum store_mode {
@@ -15,6 +16,8 @@ enum store_mode {
 /* Brings an older database up to date. Refuses, unchanged, a newer one or another program's. */
 struct store *store_open(const char *path, enum store_mode mode, struct error *err);
 void store_close(struct store *store);
+
+#define STORE_PATIENCE_MS 60000 /* at first */
 
 /* How long to wait for another process before failing with ERROR_BUSY. */
 void store_set_patience(struct store *store, int milliseconds);
@@ -52,7 +55,10 @@ int store_execute(struct store *store, const char *name, struct arguments argume
 int64_t store_insert(struct store *store, const char *name, struct arguments arguments,
                      struct error *err);
 
-/* A row is an object with a key for each column, in order. It is freed after the visit. */
+/*
+ * A row is an object with a key for each column, in order. It is freed after the visit. In a named
+ * statement, the columns that hold JSON (see rows.c) come as objects.
+ */
 struct row_visitor {
     void (*columns)(void *context, json_t *names); /* optional; called even if there is no row */
     void (*row)(void *context, json_t *row);

@@ -9,7 +9,7 @@ SELECT id FROM run ORDER BY id DESC LIMIT 1 OFFSET ?;
 -- name: describe_runs
 SELECT runs.run_id, uuid, runs.started_at, plan, labels, runs.status, rounds, seed,
        count(DISTINCT machine) AS machines, count(trial_id) AS trials,
-       count(CASE trials.status WHEN 'ok' THEN 1 END) AS ok
+       count(CASE trials.status WHEN 'ok' THEN 1 END) AS ok, count(trials.started_at) AS started
 FROM runs LEFT JOIN trials USING (run_id)
 WHERE runs.run_id IN (SELECT value FROM json_each(?1))
 GROUP BY runs.run_id
@@ -43,7 +43,7 @@ WITH chosen AS (
                AND bucket.direction = chosen.direction AND NOT bucket.is_service
     GROUP BY case_id, machine, chosen.job, chosen.direction
 )
-SELECT run_case.run_id, machine, job.name AS job, run_case.variant, direction, trials, bytes_per_s,
+SELECT run_case.run_id, machine, job.name AS job, run_case.levels, direction, trials, bytes_per_s,
        spread, iops, lat_p50_ns, lat_p99_ns, lat_max_ns, cpu_ns_per_op
 FROM rates
 LEFT JOIN latencies USING (case_id, machine, job, direction)
@@ -52,7 +52,7 @@ JOIN job ON job.case_id = rates.case_id AND job.position = rates.job
 ORDER BY run_case.run_id, run_case.position, job.position, direction = 'sync', direction, machine;
 
 -- name: summarise_phases
-SELECT run_case.run_id, trial.machine, job.name AS job, run_case.variant,
+SELECT run_case.run_id, trial.machine, job.name AS job, run_case.levels,
        median(CASE phase.name WHEN 'create' THEN duration_ns END) AS "create",
        median(CASE phase.name WHEN 'open' THEN duration_ns END) AS "open",
        median(CASE phase.name WHEN 'allocate' THEN duration_ns END) AS "allocate",
@@ -71,10 +71,17 @@ GROUP BY run_case.run_id, run_case.position, job.position, trial.machine
 ORDER BY run_case.run_id, run_case.position, job.position, trial.machine;
 
 -- name: list_stalls
-SELECT run_id, trial_id, machine, job, variant, round, start_ns, duration_ns, cause
-FROM trials JOIN stalls USING (trial_id)
-WHERE run_id IN (SELECT value FROM json_each(?1))
-ORDER BY run_id, case_number, machine, round, job, start_ns;
+SELECT run_case.run_id, trial_id, machine, job, variant, levels, round, start_ns, duration_ns, cause
+FROM run_case
+JOIN trial ON trial.case_id = run_case.id
+JOIN stalls ON stalls.trial_id = trial.id
+WHERE run_case.run_id IN (SELECT value FROM json_each(?1))
+ORDER BY run_case.run_id, run_case.position, machine, round, job, start_ns;
+
+-- name: count_stalls
+SELECT count(*) AS stalls, total(duration_ns) AS duration_ns
+FROM trials JOIN stall USING (trial_id)
+WHERE run_id IN (SELECT value FROM json_each(?1));
 
 -- name: list_troubles
 SELECT run_id, status, error, count(*) AS trials, count(DISTINCT machine) AS machines,

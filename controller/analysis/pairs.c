@@ -1,0 +1,216 @@
+#include "controller/analysis/pairs.h"
+
+#include <string.h>
+
+#include "controller/plan/options.h"
+
+struct pairer {
+    struct pairs *pairs;
+    struct factor factor;
+    const char *baseline;
+    struct arena *arena;
+    bool holds_machine;
+};
+
+/* Says which of several heaps a batch belongs in. A batch with NULL is left out. */
+typedef const char *sorting_fn(const struct pairer *pairer, const struct batch *batch);
+
+struct heaps {
+    struct side *list; /* in the order first met; `level` is what they were sorted by */
+    size_t count;
+};
+
+static struct heaps sort_by(const struct pairer *pairer, struct side all, sorting_fn *sorting)
+{
+    json_t *places = json_object();
+    struct heaps heaps = {0};
+
+    for (size_t i = 0; i < all.count; i++) {
+        const char *key = sorting(pairer, all.batches[i]);
+        struct side *heap;
+
+        if (!key)
+            continue;
+        if (!json_object_get(places, key)) {
+            json_object_set_new_nocheck(places, key, json_integer((json_int_t)heaps.count));
+            ARENA_PUSH(pairer->arena, heaps.list, heaps.count)->level = key;
+        }
+        heap = &heaps.list[row_integer(places, key)];
+        *ARENA_PUSH(pairer->arena, heap->batches, heap->count) = all.batches[i];
+    }
+    json_decref(places);
+    return heaps;
+}
+
+static bool is_named(struct factor factor, enum key_kind kind, const char *name)
+{
+    return factor.kind == kind && !strcmp(factor.name, name);
+}
+
+static bool is_swept(struct factor factor, const struct batch *batch)
+{
+    return factor.kind == KEY_OPTION &&
+           json_object_get(json_object_get(batch->job, "levels"), factor.name);
+}
+
+json_t *pairs_held_levels(const struct batch *batch, struct factor factor)
+{
+    json_t *levels = json_object();
+
+    if (!is_named(factor, KEY_OF_JOB, "variant") && !is_named(factor, KEY_OF_JOB, "case_key"))
+        json_object_update(levels, json_object_get(batch->job, "levels"));
+    if (factor.kind == KEY_OPTION || factor.kind == KEY_TARGET)
+        json_object_del(levels, factor.name);
+    return levels;
+}
+
+const char *pairs_held_variant(const struct batch *batch, struct factor factor, struct arena *arena)
+{
+    json_t *levels = pairs_held_levels(batch, factor);
+    struct text variant = {0};
+
+    for (void *at = json_object_iter(levels); at; at = json_object_iter_next(levels, at))
+        text_printf(&variant, "%s%s=%s", variant.length ? " " : "", json_object_iter_key(at),
+                    json_string_value(json_object_iter_value(at)));
+    json_decref(levels);
+    return text_finish(&variant, arena);
+}
+
+static const char *by_level(const struct pairer *pairer, const struct batch *batch)
+{
+    return factor_level(pairer->factor, batch);
+}
+
+static const char *by_machine(const struct pairer *pairer, const struct batch *batch)
+{
+    (void)pairer;
+    return batch->machine;
+}
+
+/* What is never compared across. Jobs may be, to learn about an option that they set apart. */
+static const char *by_fixed(const struct pairer *pairer, const struct batch *batch)
+{
+    struct factor factor = pairer->factor;
+    bool across_jobs = is_named(factor, KEY_OF_JOB, "job") ||
+                       is_named(factor, KEY_OF_RUN, "plan") ||
+                       (factor.kind == KEY_OPTION && !is_swept(factor, batch));
+
+    if (!factor_level(factor, batch))
+        return NULL;
+    return arena_printf(pairer->arena, "%s\n%s\n%s", across_jobs ? "" : row_text(batch->job, "job"),
+                        pairs_held_variant(batch, factor, pairer->arena),
+                        pairer->holds_machine ? batch->machine : "");
+}
+
+static const char *by_job(const struct pairer *pairer, const struct batch *batch)
+{
+    (void)pairer;
+    return row_text(batch->job, "job");
+}
+
+static const char *by_direction(const struct pairer *pairer, const struct batch *batch)
+{
+    (void)pairer;
+    return batch->direction;
+}
+
+/* The machines of a level, such as an arch, each have their own names for targets. */
+static const char *by_target(const struct pairer *pairer, const struct batch *batch)
+{
+    bool comparable = pairer->holds_machine || pairer->factor.kind == KEY_MACHINE;
+
+    return comparable && batch->target ? batch->target : "";
+}
+
+/* The work, but for the factor. A swept level may imply other options, so that goes by the plan. */
+static const char *by_work(const struct pairer *pairer, const struct batch *batch)
+{
+    json_t *written = json_object_get(batch->job, "options");
+    struct text work = {0};
+
+    if (is_swept(pairer->factor, batch) || is_named(pairer->factor, KEY_OF_JOB, "variant"))
+        return row_text(batch->run, "plan_key");
+    if (pairer->factor.kind != KEY_OPTION)
+        return row_text(batch->job, "case_key");
+    for (void *at = json_object_iter(written); at; at = json_object_iter_next(written, at)) {
+        const char *name = json_object_iter_key(at);
+        const struct option *option = option_find(name);
+
+        if (strcmp(name, pairer->factor.name) != 0 && !(option && option->traits & NOT_WORK))
+            text_printf(&work, "%s=%s\n", name, json_string_value(json_object_iter_value(at)));
+    }
+    return text_finish(&work, pairer->arena);
+}
+
+/* Levels may differ in these, but one level is never pooled across them. */
+static sorting_fn *const never_pooled[] = {by_job, by_direction, by_target, by_work};
+
+static bool would_pool(const struct pairer *pairer, struct heaps levels, sorting_fn *sorting)
+{
+    for (const struct side *level = levels.list; level < levels.list + levels.count; level++)
+        for (size_t i = 1; i < level->count; i++)
+            if (strcmp(sorting(pairer, level->batches[0]), sorting(pairer, level->batches[i])) != 0)
+                return true;
+    return false;
+}
+
+static void pair_levels(const struct pairer *pairer, struct heaps levels)
+{
+    struct pairs *pairs = pairer->pairs;
+    size_t base = 0;
+
+    while (pairer->baseline && base < levels.count &&
+           strcmp(levels.list[base].level, pairer->baseline) != 0)
+        base++;
+    for (size_t i = 0; base < levels.count && i < levels.count; i++)
+        if (i != base)
+            *ARENA_PUSH(pairer->arena, pairs->list, pairs->count) =
+                (struct pair){pairer->factor, levels.list[base], levels.list[i],
+                              pairer->holds_machine, pairs->groups};
+    pairs->groups++;
+}
+
+static void pair_group(const struct pairer *pairer, struct side group, size_t rule)
+{
+    struct heaps levels = sort_by(pairer, group, by_level), parts;
+
+    if (levels.count < 2)
+        return;
+    while (rule < COUNT_OF(never_pooled) && !would_pool(pairer, levels, never_pooled[rule]))
+        rule++;
+    if (rule == COUNT_OF(never_pooled)) {
+        pair_levels(pairer, levels);
+        return;
+    }
+    parts = sort_by(pairer, group, never_pooled[rule]);
+    for (size_t i = 0; i < parts.count; i++)
+        pair_group(pairer, parts.list[i], rule + 1);
+}
+
+/* A kernel, say, is compared on each machine if any has had two, and otherwise between machines. */
+static bool some_machine_has_two_levels(const struct pairer *pairer, struct side all)
+{
+    struct heaps machines = sort_by(pairer, all, by_machine);
+
+    for (size_t i = 0; i < machines.count; i++)
+        if (sort_by(pairer, machines.list[i], by_level).count > 1)
+            return true;
+    return false;
+}
+
+void pairs_add(struct pairs *pairs, const struct dataset *dataset, struct factor factor,
+               const char *baseline, struct arena *arena)
+{
+    struct pairer pairer = {pairs, factor, baseline, arena, false};
+    struct side all = {0};
+    struct heaps groups;
+
+    for (size_t i = 0; i < dataset->count; i++) {
+        *ARENA_PUSH(arena, all.batches, all.count) = &dataset->batches[i];
+        pairer.holds_machine |= is_swept(factor, &dataset->batches[i]);
+    }
+    pairer.holds_machine |= some_machine_has_two_levels(&pairer, all);
+    groups = sort_by(&pairer, all, by_fixed);
+    for (size_t i = 0; i < groups.count; i++)
+        pair_group(&pairer, groups.list[i], 0);
+}

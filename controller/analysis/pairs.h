@@ -1,0 +1,34 @@
+/* Holds everything else fixed, and sets each level of a factor against the baseline. */
+#pragma once
+
+#include "controller/dataset.h"
+
+struct side {
+    const char *level;
+    const struct batch **batches;
+    size_t count;
+};
+
+struct pair {
+    struct factor factor;
+    struct side baseline, other;
+    bool on_one_machine;
+    size_t group; /* pairs with one number share their baseline */
+};
+
+struct pairs {
+    struct pair *list;
+    size_t count, groups;
+};
+
+/*
+ * Adds the pairs of one factor, in the dataset's order. With no `baseline`, each group's is the
+ * first level that it has.
+ */
+void pairs_add(struct pairs *pairs, const struct dataset *dataset, struct factor factor,
+               const char *baseline, struct arena *arena);
+
+/* The levels of a batch's other axes: an object that the caller owns, and the same as a variant. */
+json_t *pairs_held_levels(const struct batch *batch, struct factor factor);
+const char *pairs_held_variant(const struct batch *batch, struct factor factor,
+                               struct arena *arena);

@@ -1,0 +1,185 @@
+#include "controller/commands/findings.h"
+
+#include <stdio.h>
+
+#include "controller/output/cells.h"
+#include "proto/units.h"
+
+#define MOST_STALLS_IN_SUMMARY 12
+
+/* clang-format off */
+#define WHICH_CASE \
+    {.key = "job", .title = "job", .only_if_varied = true}, \
+    {.key = "levels", .unit = UNIT_LEVELS}, \
+    {.key = "machine", .title = "machine", .only_if_varied = true}
+/* clang-format on */
+
+static const struct column result_columns[] = {
+    WHICH_CASE,
+    {.key = "direction", .title = "op"},
+    {.key = "trials", .title = "n"},
+    {.key = "bytes_per_s", .title = "throughput", .unit = UNIT_BYTES_PER_S},
+    {.key = "spread", .title = "sd", .unit = UNIT_SPREAD},
+    {.key = "iops", .title = "IOPS", .unit = UNIT_COUNT},
+    {.key = "lat_p50_ns", .title = "p50", .unit = UNIT_NS},
+    {.key = "lat_p99_ns", .title = "p99", .unit = UNIT_NS},
+    {.key = "lat_max_ns", .title = "max", .unit = UNIT_NS},
+    {.key = "cpu_ns_per_op", .title = "CPU/op", .unit = UNIT_NS},
+    {0},
+};
+
+static const struct column phase_columns[] = {
+    WHICH_CASE,
+    {"create", "create", UNIT_NS, false},
+    {"open", "open", UNIT_NS, false},
+    {"allocate", "allocate", UNIT_NS, false},
+    {"map", "map", UNIT_NS, false},
+    {"ramp", "ramp", UNIT_NS, false},
+    {"run", "run", UNIT_NS, false},
+    {"sync", "sync", UNIT_NS, false},
+    {"unmap", "unmap", UNIT_NS, false},
+    {"verify", "verify", UNIT_NS, false},
+    {0},
+};
+
+static const struct column stall_columns[] = {
+    {.key = "run_id", .title = "run", .only_if_varied = true},
+    WHICH_CASE,
+    {.key = "round", .title = "round"},
+    {.key = "start_ns", .title = "start", .unit = UNIT_NS},
+    {.key = "duration_ns", .title = "length", .unit = UNIT_NS},
+    {.key = "cause", .title = "likely cause"},
+    {0},
+};
+
+static void set_keys(void *table, json_t *keys)
+{
+    table_set_keys(table, keys);
+}
+
+static void add_row(void *table, json_t *row)
+{
+    table_add(table, row);
+}
+
+struct row_visitor findings_into_table(struct table *table)
+{
+    return (struct row_visitor){set_keys, add_row, table};
+}
+
+int findings_print_query(struct store *store, const char *name, const char *runs,
+                         struct table *table, struct error *err)
+{
+    struct row_visitor into = findings_into_table(table);
+    int status = store_query(store, name, ARGS(SQL_TEXT(runs)), &into, err);
+
+    (status ? table_abandon : table_end)(table);
+    return status;
+}
+
+int findings_print_stalls(struct store *store, const char *runs, enum format format, size_t most,
+                          struct error *err)
+{
+    struct table table = {.format = format, .columns = stall_columns};
+    json_t *totals;
+    size_t count;
+
+    if (!format_is_for_people(format))
+        return findings_print_query(store, "list_stalls", runs, &table, err);
+    totals = store_rows(store, "count_stalls", ARGS(SQL_TEXT(runs)), err);
+    if (!totals)
+        return -1;
+    count = (size_t)row_integer(json_array_get(totals, 0), "stalls");
+    if (count)
+        table_say(format, "%zu stall%s, %s in all%s", count, plural(count),
+                  format_duration(row_number(json_array_get(totals, 0), "duration_ns")).text,
+                  count > most ? "; `iolab stalls` lists them." : ":");
+    else
+        table_say(format, "No stalls.");
+    json_decref(totals);
+    if (!count || count > most)
+        return 0;
+    table.spaced = true;
+    return findings_print_query(store, "list_stalls", runs, &table, err);
+}
+
+static void print_trouble(void *format, json_t *row)
+{
+    size_t trials = (size_t)row_integer(row, "trials");
+    size_t machines = (size_t)row_integer(row, "machines");
+    struct text line = {0};
+
+    text_printf(&line, "%zu trial%s %s on %s", trials, plural(trials), row_text(row, "status"),
+                row_text(row, "first_machine"));
+    if (machines == 2)
+        text_printf(&line, " and %s", row_text(row, "last_machine"));
+    else if (machines > 2)
+        text_printf(&line, " and %zu others", machines - 1);
+    if (*row_text(row, "variant"))
+        text_printf(&line, " (%s)", row_text(row, "variant"));
+    if (*row_text(row, "error"))
+        text_printf(&line, ": %s", row_text(row, "error"));
+    table_say(*(enum format *)format, "\n%s", line.data);
+    text_free(&line);
+}
+
+static void print_heading(enum format format, const json_t *run, bool first)
+{
+    struct text line = {0};
+
+    text_printf(&line, "Run %lld of %s, ", (long long)row_integer(run, "run_id"),
+                row_text(run, "plan"));
+    cell_for_people(json_object_get(run, "started_at"), UNIT_DATE, &line);
+    text_printf(&line, " UTC");
+    if (json_object_size(json_object_get(run, "labels"))) {
+        text_printf(&line, ", ");
+        cell_for_people(json_object_get(run, "labels"), UNIT_PLAIN, &line);
+    }
+    table_say(format, "%s%s: %s, %lld of %lld trials ok.", first ? "" : "\n\n", line.data,
+              row_text(run, "status"), (long long)row_integer(run, "ok"),
+              (long long)row_integer(run, "trials"));
+    text_free(&line);
+}
+
+static int print_summary(struct store *store, const json_t *run, enum format format,
+                         struct error *err)
+{
+    struct table results = {.format = format, .columns = result_columns, .spaced = true};
+    struct table phases = {.format = format, .columns = phase_columns, .spaced = true};
+    char id[32];
+
+    snprintf(id, sizeof id, "[%lld]", (long long)row_integer(run, "run_id"));
+    if (row_integer(run, "ok")) {
+        if (findings_print_query(store, "summarise_results", id, &results, err))
+            return -1;
+        table_say(format, "\nPhases:");
+        if (findings_print_query(store, "summarise_phases", id, &phases, err))
+            return -1;
+    }
+    if (row_integer(run, "started")) {
+        table_say(format, "%s", "");
+        if (findings_print_stalls(store, id, format, MOST_STALLS_IN_SUMMARY, err))
+            return -1;
+    }
+    return store_query(store, "list_troubles", ARGS(SQL_TEXT(id)),
+                       &(struct row_visitor){NULL, print_trouble, &format}, err);
+}
+
+int findings_print(struct store *store, const char *runs, enum format format, struct error *err)
+{
+    json_t *described;
+    int status = 0;
+
+    if (!format_is_for_people(format))
+        return findings_print_query(store, "list_results", runs, &(struct table){.format = format},
+                                    err);
+    described = store_rows(store, "describe_runs", ARGS(SQL_TEXT(runs)), err);
+    if (!described)
+        return -1;
+    for (size_t i = 0; i < json_array_size(described) && !status; i++) {
+        print_heading(format, json_array_get(described, i), i == 0);
+        status = print_summary(store, json_array_get(described, i), format, err);
+    }
+    json_decref(described);
+    return status;
+}

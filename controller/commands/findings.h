@@ -1,0 +1,18 @@
+/* What stored runs found, as several commands print it. `runs` is a selection's ids. */
+#pragma once
+
+#include "controller/output/table.h"
+#include "controller/store/store.h"
+
+/* For people, each run's summary, phases, stalls and troubles. Otherwise the rows of `results`. */
+int findings_print(struct store *store, const char *runs, enum format format, struct error *err);
+
+/* People are told only how many there are, if that is more than `most`. */
+int findings_print_stalls(struct store *store, const char *runs, enum format format, size_t most,
+                          struct error *err);
+
+/* Fills a table from a named statement, and ends it. */
+int findings_print_query(struct store *store, const char *name, const char *runs,
+                         struct table *table, struct error *err);
+
+struct row_visitor findings_into_table(struct table *table);

@@ -1,0 +1,116 @@
+/* What commands get from a command line that has been read. */
+#include "controller/commands/command.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "controller/fleet/home.h"
+#include "controller/output/console.h"
+#include "proto/bounds.h"
+#include "proto/files.h"
+
+#define MAX_PAIR_BYTES 4096
+
+const char *invocation_value(const struct invocation *call, const char *flag)
+{
+    for (size_t i = 0; i < call->flag_count; i++)
+        if (!strcasecmp(call->flags[i].name, flag))
+            return call->flags[i].value;
+    return NULL;
+}
+
+struct words invocation_values(struct invocation *call, const char *flag)
+{
+    struct words values = {0};
+
+    for (size_t i = 0; i < call->flag_count; i++)
+        if (!strcasecmp(call->flags[i].name, flag))
+            *ARENA_PUSH(&call->arena, values.list, values.count) = call->flags[i].value;
+    return values;
+}
+
+int invocation_number(const struct invocation *call, const char *flag, uint64_t least,
+                      uint64_t most, uint64_t *number, struct error *err)
+{
+    const char *text = invocation_value(call, flag);
+
+    if (!text)
+        return 0;
+    *number = strtoull(text, NULL, 10);
+    if (text[strspn(text, "0123456789")] || *number < least || *number > most)
+        return fail(err, "--%s %s: give a whole number from %" PRIu64 " to %" PRIu64, flag, text,
+                    least, most);
+    return 0;
+}
+
+static int add_pair(json_t *pairs, const char *flag, const char *text, struct arena *arena,
+                    struct error *err)
+{
+    char *value = arena_strdup(arena, text), *key = text_trim(strsep(&value, "="));
+    const char *earlier = json_string_value(json_object_get(pairs, key));
+
+    if (!value || !*key)
+        return fail(err, "--%s %s: write it as KEY=VALUE", flag, text);
+    if (strlen(key) > MAX_NAME_BYTES || strlen(value) > MAX_PAIR_BYTES || !text_is_plain(key))
+        return fail(err, "--%s: a key is up to %d bytes of plain text, and a value up to %d", flag,
+                    MAX_NAME_BYTES, MAX_PAIR_BYTES);
+    if (earlier && strcmp(earlier, value) != 0)
+        return fail(err, "--%s gives %s twice, as %s and %s; keep one", flag, key, earlier, value);
+    if (json_object_set_new(pairs, key, json_string(value)))
+        return fail(err, "--%s %s: it is not UTF-8; retype it", flag, text);
+    return 0;
+}
+
+json_t *invocation_pairs(struct invocation *call, const char *flag, struct error *err)
+{
+    struct words given = invocation_values(call, flag);
+    json_t *pairs = json_object();
+
+    for (size_t i = 0; i < given.count; i++) {
+        if (add_pair(pairs, flag, given.list[i], &call->arena, err)) {
+            json_decref(pairs);
+            return NULL;
+        }
+    }
+    return pairs;
+}
+
+struct store *invocation_open_store(struct invocation *call, enum store_mode mode,
+                                    struct error *err)
+{
+    const char *path = invocation_value(call, "db"), *home;
+
+    if (path)
+        return store_open(path, mode, err);
+    home = home_path("", &call->arena, err);
+    if (!home || (mode == STORE_WRITE && file_make_directories(home, err)))
+        return NULL;
+    return store_open(home_path("results.db", &call->arena, err), mode, err);
+}
+
+int invocation_with_runs(struct invocation *call,
+                         int (*work)(struct invocation *call, struct store *store,
+                                     const struct selection *runs, struct error *err),
+                         struct error *err)
+{
+    struct store *store = invocation_open_store(call, STORE_READ, err);
+    struct selection runs;
+    int code = -1;
+
+    if (store && !selection_resolve(store, call->operands.list, call->operands.count, &runs,
+                                    &call->arena, err))
+        code = work(call, store, &runs, err);
+    store_close(store);
+    return code;
+}
+
+int invocation_load_plan(const struct invocation *call, struct plan *plan, struct error *err)
+{
+    if (plan_load(plan, &call->plan, err))
+        return -1;
+    for (size_t i = 0; i < plan->note_count; i++)
+        console_say("note: %s", plan->notes[i]);
+    return 0;
+}

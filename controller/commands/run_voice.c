@@ -1,0 +1,165 @@
+/* What a run says on standard error: notes, troubles and progress. */
+#include "controller/commands/run.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "controller/fleet/forecast.h"
+#include "controller/output/console.h"
+#include "proto/units.h"
+
+#define MOST_MACHINES_NAMED 8 /* for one trouble */
+#define MOST_TOLD_OF_CHECKS 6 /* for one machine */
+
+/* Each thing is said once for a machine, and for only so many machines. */
+void run_tell_trouble(void *context, const char *machine, const char *text)
+{
+    const struct run *run = context;
+    json_t *machines = json_object_get(run->told, text);
+
+    if (!machines)
+        json_object_set_new_nocheck(run->told, text, machines = json_object());
+    if (json_object_get(machines, machine))
+        return;
+    json_object_set_new(machines, machine, json_true());
+    if (json_object_size(machines) <= MOST_MACHINES_NAMED)
+        console_say("%s: %s", machine, text);
+}
+
+void run_tell_untold(const struct run *run)
+{
+    for (void *at = json_object_iter(run->told); at; at = json_object_iter_next(run->told, at)) {
+        size_t count = json_object_size(json_object_iter_value(at));
+
+        if (count > MOST_MACHINES_NAMED)
+            console_say("%zu more machines: %s", count - MOST_MACHINES_NAMED,
+                        json_object_iter_key(at));
+    }
+}
+
+static bool same_clearance(struct clearance a, struct clearance b)
+{
+    return a.status == b.status && a.error && b.error && !strcmp(a.error, b.error);
+}
+
+/* Tells of the first case with some trouble, counting the later ones that share it. */
+static void tell_of_case(struct run *run, const struct member *member, size_t index, bool *told)
+{
+    struct clearance clearance = member->clearances[index];
+    const char *variant = run->plan.cases[index].variant;
+    struct text line = {0};
+    size_t count = 1;
+
+    for (size_t later = index + 1; later < run->plan.case_count; later++) {
+        if (same_clearance(member->clearances[later], clearance)) {
+            told[later] = true;
+            count++;
+        }
+    }
+    text_printf(&line, "%s", trial_status_name(clearance.status));
+    if (count == 1 && *variant)
+        text_printf(&line, " (%s)", variant);
+    else if (count < run->plan.case_count)
+        text_printf(&line, " (%zu of %zu cases)", count, run->plan.case_count);
+    text_printf(&line, ": %s", clearance.error ? clearance.error : "the agent gave no reason");
+    run_tell_trouble(run, member->link->machine->name, line.data);
+    text_free(&line);
+}
+
+static void tell_of_machine(struct run *run, const struct member *member)
+{
+    const char *name = member->link->machine->name;
+    bool *told = xcalloc(run->plan.case_count, sizeof *told);
+    size_t said = 0;
+
+    for (size_t i = 0; i < member->opened->n_notes; i++)
+        run_tell_trouble(run, name,
+                         arena_printf(&run->call->arena, "note: %s", member->opened->notes[i]));
+    for (size_t i = 0; i < run->plan.case_count && said <= MOST_TOLD_OF_CHECKS; i++) {
+        if (told[i] || member->clearances[i].status == TRIAL_OK)
+            continue;
+        if (said++ < MOST_TOLD_OF_CHECKS)
+            tell_of_case(run, member, i, told);
+        else
+            run_tell_trouble(run, name, "more cases cannot run; `iolab show` will list them");
+    }
+    free(told);
+}
+
+/* Agents that take turns do not compete. */
+static void tell_of_shared_devices(struct run *run)
+{
+    json_t *users = json_object();
+
+    for (size_t i = 0; run->plan.schedule != SCHEDULE_SERIAL && i < run->dispatch.count; i++) {
+        const Iolab__Opened *opened = run->dispatch.members[i].opened;
+        const char *name = run->machines.list[i].name;
+
+        for (size_t u = 0; opened && opened->boot_id && u < opened->n_uses; u++) {
+            const char *device = opened->uses[u]->device, *key, *first;
+
+            if (!device)
+                continue;
+            key = arena_printf(&run->call->arena, "%s %s", opened->boot_id, device);
+            first = json_string_value(json_object_get(users, key));
+            if (!first)
+                json_object_set_new(users, key, json_string(name));
+            else if (strcmp(first, name) != 0)
+                run_tell_trouble(run, name,
+                                 arena_printf(&run->call->arena,
+                                              "note: it shares one device, %s, with %s, so they "
+                                              "compete; --schedule=serial has them take turns",
+                                              device, first));
+        }
+    }
+    json_decref(users);
+}
+
+void run_tell_checks(struct run *run)
+{
+    for (size_t i = 0; i < run->dispatch.count; i++)
+        if (run->dispatch.members[i].opened)
+            tell_of_machine(run, &run->dispatch.members[i]);
+    tell_of_shared_devices(run);
+}
+
+static void describe_activity(const struct dispatch *dispatch, struct text *line)
+{
+    double created = 0, to_create = 0, rate = 0;
+
+    for (size_t i = 0; i < dispatch->count; i++) {
+        const struct member *member = &dispatch->members[i];
+
+        if (member->state == MEMBER_PREPARING) {
+            created += (double)member->progress.created_bytes;
+            to_create += (double)member->progress.create_bytes;
+        } else if (member->state == MEMBER_RUNNING) {
+            rate += member->rate;
+        }
+    }
+    if (rate > 0)
+        text_printf(line, ", %s/s", format_bytes(rate).text);
+    else if (to_create > 0)
+        text_printf(line, ", writing files (%.0f%% of %s)", 100 * created / to_create,
+                    format_bytes(to_create).text);
+}
+
+void run_show_progress(void *context)
+{
+    const struct run *run = context;
+    const struct dispatch *dispatch = &run->dispatch;
+    struct forecast forecast = forecast_time_left(dispatch);
+    struct text line = {0};
+    size_t done = 0;
+
+    for (size_t i = 0; i < TRIAL_STATUSES; i++)
+        done += dispatch->tally[i];
+    text_printf(&line, "%zu of %zu trials done", done, dispatch->count * dispatch->turn_count);
+    if (dispatch->interrupted)
+        text_printf(&line, ", stopping");
+    else if (forecast.known)
+        text_printf(&line, ", %s left", forecast_spell(forecast).text);
+    describe_activity(dispatch, &line);
+    console_progress(line.data);
+    text_free(&line);
+}

@@ -1,0 +1,21 @@
+#include "controller/commands/command.h"
+
+#include "controller/commands/findings.h"
+
+static int print_stalls(struct invocation *call, struct store *store, const struct selection *runs,
+                        struct error *err)
+{
+    return findings_print_stalls(store, runs->ids, call->format, SIZE_MAX, err);
+}
+
+static int stalls(struct invocation *call, struct error *err)
+{
+    return invocation_with_runs(call, print_stalls, err);
+}
+
+const struct command stalls_command = {
+    .name = "stalls",
+    .settings = "format db",
+    .most_operands = SIZE_MAX,
+    .run = stalls,
+};

@@ -1,0 +1,145 @@
+#include "controller/dataset.h"
+
+#include <string.h>
+
+#include "controller/plan/options.h"
+#include "controller/plan/suggest.h"
+
+void dataset_free(struct dataset *dataset)
+{
+    json_decref(dataset->kept);
+    arena_free(&dataset->arena);
+    *dataset = (struct dataset){0};
+}
+
+static const struct factor own_keys[] = {
+    {KEY_MACHINE, "machine"}, {KEY_TARGET, "target"},  {KEY_DIRECTION, "direction"},
+    {KEY_OF_RUN, "run"},      {KEY_OF_RUN, "plan"},    {KEY_OF_RUN, "tool"},
+    {KEY_OF_JOB, "job"},      {KEY_OF_JOB, "variant"}, {KEY_OF_JOB, "case_key"},
+};
+
+static bool find_in(json_t *known, const char *set, enum key_kind kind, const char *name,
+                    struct factor *factor)
+{
+    *factor = (struct factor){kind, name};
+    return json_object_get(json_object_get(known, set), name) != NULL;
+}
+
+static int unknown_key(const char *name, json_t *known, struct error *err)
+{
+    struct suggestion suggestion = {.typed = name};
+
+    for (size_t i = 0; i < COUNT_OF(own_keys); i++)
+        suggestion_offer(&suggestion, own_keys[i].name);
+    for (void *set = json_object_iter(known); set; set = json_object_iter_next(known, set)) {
+        json_t *names = json_object_iter_value(set);
+
+        for (void *at = json_object_iter(names); at; at = json_object_iter_next(names, at))
+            suggestion_offer(&suggestion, json_object_iter_key(at));
+    }
+    for (size_t i = 0; i < option_count; i++)
+        suggestion_offer(&suggestion, options[i].name);
+    return fail(err, "'%s' is no option, label or fact of these runs; %s", name,
+                suggestion_or(&suggestion, "try machine, run, job, arch or kernel"));
+}
+
+/* A label outranks an option or a fact of its name, since someone chose it. */
+int factor_resolve(const char *name, json_t *known, struct factor *factor, struct error *err)
+{
+    const struct option *option = option_find(name);
+
+    for (size_t i = 0; i < COUNT_OF(own_keys); i++) {
+        *factor = own_keys[i];
+        if (words_find(factor->name, strcmp(name, "run_id") ? name : "run") >= 0)
+            return 0;
+    }
+    if (find_in(known, "labels", KEY_LABEL, name, factor) ||
+        find_in(known, "axes", KEY_OPTION, option ? option->name : name, factor))
+        return 0;
+    if (option && (option->stands_for || option->traits & NO_SWEEP))
+        return fail(err, "%s is not kept with a job; use %s", name,
+                    option->stands_for ? option->stands_for : "job, or a label");
+    if (option || find_in(known, "facts", KEY_FACT, name, factor) ||
+        (text_starts_with(name, "label.") &&
+         find_in(known, "labels", KEY_LABEL, name + strlen("label."), factor)) ||
+        (text_starts_with(name, "fact.") &&
+         find_in(known, "facts", KEY_FACT, name + strlen("fact."), factor)))
+        return 0;
+    return unknown_key(name, known, err);
+}
+
+static const char *member(const json_t *row, const char *object, const char *key)
+{
+    return json_string_value(json_object_get(object ? json_object_get(row, object) : row, key));
+}
+
+static const char *option_level(const char *name, const struct batch *batch)
+{
+    const char *level = member(batch->job, "levels", name);
+    const struct option *option;
+
+    level = level ? level : member(batch->job, "options", name);
+    option = level ? NULL : option_find(name);
+    if (option && !option->stands_for)
+        return option->fallback ? option->fallback : "unset";
+    return level;
+}
+
+const char *factor_level(struct factor factor, const struct batch *batch)
+{
+    switch (factor.kind) {
+    case KEY_MACHINE:
+        return batch->machine;
+    case KEY_TARGET:
+        return batch->target;
+    case KEY_DIRECTION:
+        return batch->direction;
+    case KEY_OF_RUN:
+        return member(batch->run, NULL, factor.name);
+    case KEY_OF_JOB:
+        return member(batch->job, NULL, factor.name);
+    case KEY_LABEL:
+        return member(batch->run, "labels", factor.name);
+    case KEY_OPTION:
+        return option_level(factor.name, batch);
+    default:
+        return member(batch->facts, NULL, factor.name);
+    }
+}
+
+const char *factor_spell_level(struct factor factor, const char *typed, struct arena *arena)
+{
+    const char *dot = strrchr(factor.name, '.'), *note;
+    const struct option *option = option_find(dot ? dot + 1 : factor.name);
+    struct machine_sizes machine = own_machine_sizes();
+    struct error ignored;
+    struct value value;
+
+    if (factor.kind != KEY_OPTION || !option ||
+        value_read(option, typed, &machine, arena, &value, &note, &ignored))
+        return typed;
+    return value.text;
+}
+
+static bool has_a_level_given(struct conditions conditions, struct factor key, const char *level)
+{
+    for (size_t i = 0; level && i < conditions.count; i++) {
+        const struct condition *condition = &conditions.list[i];
+
+        if (condition->key.kind == key.kind && !strcmp(condition->key.name, key.name) &&
+            !strcmp(condition->level, level))
+            return true;
+    }
+    return false;
+}
+
+bool conditions_hold(struct conditions conditions, unsigned kinds, const struct batch *batch)
+{
+    for (size_t i = 0; i < conditions.count; i++) {
+        struct factor key = conditions.list[i].key;
+
+        if (kinds >> key.kind & 1 && !has_a_level_given(conditions, key, factor_level(key, batch)))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,73 @@
+/* Stored results in memory, as the store hands them to the analysis; and the keys that sort them.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "controller/row.h"
+#include "proto/alloc.h"
+
+/* The ok trials of one job and direction of a case, on one machine in one run and one boot. */
+struct batch {
+    int64_t run_id;
+    json_t *run;   /* a row: run, plan, tool, started_at, labels, plan_key */
+    json_t *job;   /* a row: job, variant, levels, options, case_key */
+    json_t *facts; /* the machine's and its target's */
+    const char *machine, *target, *direction;
+
+    size_t count;
+    int64_t *trial_ids;
+    double *values; /* for each trial, one for each metric; NAN where it has none */
+};
+
+/* One that is zeroed is empty. */
+struct dataset {
+    struct arena arena;
+    json_t *kept; /* holds the references of the batches */
+    const char *const *metrics;
+    size_t metric_count;
+    struct batch *batches; /* by run, then as the plan and the run had them */
+    size_t count;
+};
+
+void dataset_free(struct dataset *dataset);
+
+enum key_kind {
+    KEY_MACHINE,
+    KEY_TARGET,
+    KEY_DIRECTION,
+    KEY_OF_RUN,
+    KEY_OF_JOB,
+    KEY_LABEL,
+    KEY_OPTION, /* swept or not */
+    KEY_FACT,
+};
+
+/* A FACTOR or a KEY of the command line. */
+struct factor {
+    enum key_kind kind;
+    const char *name;
+};
+
+/* `known` has the objects "labels", "axes" and "facts", whose keys are the names in use. */
+int factor_resolve(const char *name, json_t *known, struct factor *factor, struct error *err);
+
+/* NULL if the batch has none. It reads only the part of the batch that the kind names. */
+const char *factor_level(struct factor factor, const struct batch *batch);
+
+/* A level as it is stored: for an option, 4096 becomes 4k. */
+const char *factor_spell_level(struct factor factor, const char *typed, struct arena *arena);
+
+/* A batch is kept if, for each key, it has one of the levels given. */
+struct condition {
+    struct factor key;
+    const char *level;
+};
+
+struct conditions {
+    struct condition *list;
+    size_t count;
+};
+
+/* `kinds` is a set of 1 << key_kind. Conditions of other kinds are passed over. */
+bool conditions_hold(struct conditions conditions, unsigned kinds, const struct batch *batch);

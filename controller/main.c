@@ -1,0 +1,110 @@
+/* iolab: finds the command, runs it, and prints what went wrong. */
+#include <errno.h>
+#include <locale.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include "controller/commands/command.h"
+#include "controller/embedded.h"
+#include "controller/output/console.h"
+#include "controller/plan/suggest.h"
+#include "proto/bounds.h"
+
+static const struct command *const commands[] = {
+    &run_command,  &plan_command, &options_command, &key_command,     &agents_command,
+    &runs_command, &show_command, &stalls_command,  &compare_command, &sql_command,
+};
+
+static bool is_help(const char *word)
+{
+    return words_find("--help -h help", word) >= 0;
+}
+
+static int print_help(const char *topic)
+{
+    fputs(embedded_text("controller/help/", topic, ".txt"), stdout);
+    return EXIT_DONE;
+}
+
+static const struct command *find_command(const char *name, struct error *err)
+{
+    struct suggestion suggestion = {.typed = name};
+
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (!strcmp(commands[i]->name, name))
+            return commands[i];
+        suggestion_offer(&suggestion, commands[i]->name);
+    }
+    error_set(err, ERROR_FAILED, "'%s' is not a command; %s", name,
+              suggestion_or(&suggestion, "`iolab --help` lists them"));
+    return NULL;
+}
+
+/* The two flags that most commands share may come before the command's name. */
+static int place_of_command(int argc, char **argv)
+{
+    int at = 1;
+
+    while (at < argc &&
+           (text_starts_with(argv[at], "--db") || text_starts_with(argv[at], "--format")))
+        at += strchr(argv[at], '=') ? 1 : 2;
+    return at;
+}
+
+static int perform(struct invocation *call, int argc, char **argv, struct error *err)
+{
+    int at = place_of_command(argc, argv);
+    const struct command *command;
+
+    if (at >= argc)
+        return fail(err,
+                    "name a command, as in `iolab run disk-survey`; `iolab --help` lists them");
+    if (words_find("--version -V version", argv[at]) >= 0) {
+        puts("iolab " IOLAB_VERSION);
+        return EXIT_DONE;
+    }
+    if (is_help(argv[at]) && at + 1 == argc)
+        return print_help("iolab");
+    command = find_command(argv[at + is_help(argv[at])], err);
+    if (!command)
+        return -1;
+    for (int i = at; i < argc && strcmp(argv[i], "--") != 0; i++)
+        if (is_help(argv[i]) && (i == at || argv[i][0] == '-'))
+            return print_help(command->name);
+    return invocation_parse(call, command, argc, argv, at, err) ? -1 : command->run(call, err);
+}
+
+/* A lab takes a descriptor for each machine. If this fails, the machines left over say why. */
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+
+    if (!getrlimit(RLIMIT_NOFILE, &limit)) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    struct invocation call = {0};
+    struct error err = {0};
+    int code;
+
+    /* For the widths of characters. Numbers are always read and written with a point. */
+    if (!setlocale(LC_CTYPE, "C.UTF-8"))
+        setlocale(LC_CTYPE, "");
+    raise_descriptor_limit();
+    code = perform(&call, argc, argv, &err);
+    if (code < 0) {
+        console_say("iolab: %s", err.text);
+        code = EXIT_USAGE;
+    }
+    if ((fflush(stdout) || ferror(stdout)) && errno != EPIPE) {
+        console_say("iolab: cannot write the output: %s", strerror(errno));
+        code = code == EXIT_DONE ? EXIT_INCOMPLETE : code;
+    }
+    arena_free(&call.arena);
+    return code;
+}

@@ -1,0 +1,34 @@
+/* Reading a row: a JSON object with a key for each column. */
+#pragma once
+
+#include <jansson.h>
+#include <math.h>
+#include <stdint.h>
+
+/* Empty if it is null or missing. */
+static inline const char *row_text(const json_t *row, const char *key)
+{
+    const char *text = json_string_value(json_object_get(row, key));
+
+    return text ? text : "";
+}
+
+/* 0 if it is null or missing. */
+static inline int64_t row_integer(const json_t *row, const char *key)
+{
+    return json_integer_value(json_object_get(row, key));
+}
+
+/* NAN if it is null or missing. */
+static inline double row_number(const json_t *row, const char *key)
+{
+    const json_t *value = json_object_get(row, key);
+
+    return json_is_number(value) ? json_number_value(value) : (double)NAN;
+}
+
+/* jansson has no value for NaN or infinity, so they are null. */
+static inline json_t *number_or_null(double number)
+{
+    return isfinite(number) ? json_real(number) : json_null();
+}
