@@ -48,12 +48,19 @@ static void begin(double seconds)
     cpu_began = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
 }
 
+/*
+ * Each block once a pass, in a new order each pass, as fio and iolab do by default. Independent
+ * draws would be other work: they find more of the file in the processor's caches.
+ */
 static size_t random_offset(size_t size)
 {
-    static uint64_t state = 1;
+    static size_t step, key;
+    size_t mask = size / BLOCK - 1, block = step++ & mask;
 
-    state = state * 6364136223846793005u + 1442695040888963407u;
-    return (size_t)((state >> 32) * (size / BLOCK) >> 32) * BLOCK;
+    if (!block)
+        key = key * 2654435761u + 40503;
+    block = (block * 40503 + key) & mask;
+    return ((block ^ block >> 6) * 2654435761u & mask) * BLOCK;
 }
 
 static uint64_t run_libaio(int fd, size_t size, double seconds)
@@ -140,8 +147,8 @@ int main(int argc, char **argv)
         err(1, "%s", argv[2]);
     size = (size_t)lseek(fd, 0, SEEK_END);
     seconds = strtod(argv[3], NULL);
-    if (size < FILL_BYTES)
-        errx(1, "%s is too small", argv[2]);
+    if (size < FILL_BYTES || size & (size - 1))
+        errx(1, "the size of %s is not a power of two, of 1 MiB or more", argv[2]);
     if (!queued)
         ops = run_mapped(fd, size, seconds, !strcmp(argv[1], "fill"));
     else
