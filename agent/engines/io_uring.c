@@ -7,12 +7,6 @@
 
 #include "proto/units.h"
 
-/* Older headers lack these, and older kernels refuse them: see set_up(). */
-#ifndef IORING_SETUP_DEFER_TASKRUN
-#define IORING_SETUP_SINGLE_ISSUER (1U << 12)
-#define IORING_SETUP_DEFER_TASKRUN (1U << 13)
-#endif
-
 struct uring {
     struct io_uring ring;
     const struct engine_file *files;
@@ -22,17 +16,9 @@ struct uring {
 
 static int set_up(struct io_uring *ring, const Iolab__Job *job, unsigned depth, struct error *err)
 {
-    /*
-     * Deferring completions to our next wait saves an interrupt for each. It needs Linux 6.1, and
-     * a thread that does wait.
-     */
-    bool polls = job->has_iodepth_batch_complete_min && !job->iodepth_batch_complete_min;
-    unsigned deferred = polls ? 0 : IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN;
-    int code =
-        -io_uring_queue_init(depth, ring, job->sqthread_poll ? IORING_SETUP_SQPOLL : deferred);
+    /* No DEFER_TASKRUN: on a virtual disk it cost a tenth more CPU for each operation. */
+    int code = -io_uring_queue_init(depth, ring, job->sqthread_poll ? IORING_SETUP_SQPOLL : 0);
 
-    if (code == EINVAL && !job->sqthread_poll)
-        code = -io_uring_queue_init(depth, ring, 0);
     if (code == ENOSYS)
         return unsupported(err, "this kernel has no io_uring; use ioengine=libaio");
     if (code == EPERM || code == EACCES)
