@@ -59,8 +59,8 @@ static __attribute__((cold)) int request_failed(const struct loop *loop,
                 remedy_for(loop, request));
 }
 
-static inline int complete(struct loop *loop, const struct request *request, uint64_t now,
-                           struct error *err)
+static inline __attribute__((always_inline)) int
+complete(struct loop *loop, const struct request *request, uint64_t now, struct error *err)
 {
     struct account *account = loop->accounts[request->direction];
     uint64_t latency = since(request->issued, now);
