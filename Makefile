@@ -113,7 +113,8 @@ lint:
 	@clang-format --dry-run --Werror $(C_SOURCES) $(C_HEADERS)
 	$(MAKE) $(SUBMAKE) -s all BUILD=$(BUILD)/gcc CC=gcc CFLAGS='-O2 -Werror'
 	$(MAKE) $(SUBMAKE) -s all BUILD=$(BUILD)/clang CC=clang CFLAGS='-O0 -Werror'
-	$(MAKE) $(SUBMAKE) -s -k $(patsubst %.c,$(BUILD)/tidy/%.ok,$(C_SOURCES))
+	@echo clang-tidy
+	@$(MAKE) $(SUBMAKE) -s -k $(patsubst %.c,$(BUILD)/tidy/%.ok,$(C_SOURCES))
 	$(PYTHON) -m flake8 tests
 	shellcheck scripts/* .ci/run
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#define PRINTF(format_index) __attribute__((format(printf, format_index, format_index + 1)))
+#define PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 enum error_kind {
     ERROR_FAILED,      /* it was tried and went wrong */

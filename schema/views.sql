@@ -26,7 +26,8 @@ SELECT trial.id AS trial_id, run_case.run_id, trial.started_at, run.tool, run.pl
        result.bytes * 1e9 / result.duration_ns AS bytes_per_s,
        result.lat_mean_ns, result.lat_p50_ns, result.lat_p99_ns, result.lat_p999_ns,
        result.lat_max_ns, result.service_p50_ns, result.service_p99_ns, result.cpu_ns_per_op,
-       result.stall_count, result.stall_ns, run_case.position + 1 AS case_number
+       result.stall_count, result.stall_ns, run_case.position + 1 AS case_number,
+       job.position + 1 AS job_number
 FROM result
 JOIN trial ON trial.id = result.trial_id
 JOIN run_case ON run_case.id = trial.case_id

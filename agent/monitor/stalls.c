@@ -86,7 +86,7 @@ static void close_stall(struct stall_finder *finder)
     if (list->listed <= MAX_LISTED_STALLS)
         return;
     for (size_t i = 1; i < list->listed; i++)
-        if (list->stalls[i].duration < list->stalls[shortest].duration)
+        if (list->stalls[i].duration <= list->stalls[shortest].duration)
             shortest = i;
     unlist(list, shortest);
 }

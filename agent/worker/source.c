@@ -1,5 +1,6 @@
 #include "agent/worker/source.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "proto/units.h"
@@ -140,6 +141,7 @@ static enum next next_replayed(struct source *source, struct request *request)
     request->direction = DIR_READ;
     give_buffer(source, request, DIR_READ);
     /* The buffer may hold this very block from when it was written. */
+    assert(request->buffer);
     memset(request->buffer, 0, request->length);
     source->left.ops--;
     return NEXT_REQUEST;

@@ -1,5 +1,6 @@
 #include "controller/analysis/pairs.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "controller/plan/options.h"
@@ -35,6 +36,7 @@ static struct heaps sort_by(const struct pairer *pairer, struct side all, sortin
             json_object_set_new_nocheck(places, key, json_integer((json_int_t)heaps.count));
             ARENA_PUSH(pairer->arena, heaps.list, heaps.count)->level = key;
         }
+        assert(heaps.list);
         heap = &heaps.list[row_integer(places, key)];
         *ARENA_PUSH(pairer->arena, heap->batches, heap->count) = all.batches[i];
     }

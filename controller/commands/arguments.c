@@ -188,7 +188,7 @@ int invocation_parse(struct invocation *call, const struct command *command, int
     while (parser.next < parser.end) {
         const char *word = *parser.next++;
 
-        if (word == argv[command_at])
+        if (parser.next - 1 == argv + command_at)
             continue;
         if (!flags_ended && !strcmp(word, "--"))
             flags_ended = true;

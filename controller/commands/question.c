@@ -145,7 +145,8 @@ int question_pair(struct question *question, struct invocation *call, const stru
         list_levels(&question->dataset, factors.list[i], &levels);
     }
     /* A sweep may be left with one level: the others are unsupported, or ruled out by --where. */
-    if (!question->pairs.count && !invocation_value(call, "by") && factors.list->kind == KEY_OPTION)
+    if (!question->pairs.count && !invocation_value(call, "by") && factors.count &&
+        factors.list->kind == KEY_OPTION)
         baseline_met |= pair_by(question, call, (struct factor){KEY_MACHINE, "machine"});
     if (baseline && !baseline_met && question->dataset.count)
         status = fail(err, "--baseline: no result has the level %s; %s", baseline, levels.data);

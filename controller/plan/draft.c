@@ -1,5 +1,6 @@
 #include "controller/plan/draft.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -149,20 +150,21 @@ static bool same_levels(const struct setting *a, const struct setting *b)
     return a->level_count == b->level_count;
 }
 
-static int check_conflict(const struct setting *old, const struct setting *new, struct error *err)
+static int check_conflict(const struct setting *old, const struct setting *given, struct error *err)
 {
-    const char *name = new->option->name;
+    const char *name = given->option->name;
 
-    if (!old || same_levels(old, new))
+    if (!old || same_levels(old, given))
         return 0;
-    if (old->section == new->section &&new->place[0] == '-' && old->option == new->option)
+    assert(old->levels && given->levels);
+    if (old->section == given->section && given->place[0] == '-' && old->option == given->option)
         return fail(err, "it is given twice, as %s and %s; to try each, write --vary %s=%s,%s",
-                    old->levels->text, new->levels->text, name, old->levels->text,
-                    new->levels->text);
-    if (old->section == new->section)
+                    old->levels->text, given->levels->text, name, old->levels->text,
+                    given->levels->text);
+    if (old->section == given->section)
         return fail(err, "it contradicts %s=%s at %s; keep one", old->option->name,
                     old->levels->text, old->place);
-    if (!strcmp(name, "filename") && !new->overrides)
+    if (!strcmp(name, "filename") && !given->overrides)
         return fail(err,
                     "fio would use this and also filename=%s from %s; to mean that, list both with "
                     "':', and otherwise move that one out of [global]",

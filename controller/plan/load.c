@@ -129,7 +129,7 @@ static int write_draft(struct plan *plan, struct draft *draft, const struct plan
     if (request->source ? read_source(plan, draft, request->source, whole, err)
                         : read_flags(plan, draft, request, whole, err))
         return -1;
-    if (!draft->job_count)
+    if (request->source && !draft->job_count)
         return fail(err, "%s has no job; add a section such as [job1] after any [global]",
                     strcmp(request->source, "-") ? request->source : "stdin");
     if (keep_sections(draft, request, err))

@@ -17,7 +17,7 @@ ORDER BY runs.run_id;
 
 -- name: list_results
 SELECT * FROM results WHERE run_id IN (SELECT value FROM json_each(?1))
-ORDER BY run_id, case_number, machine, round;
+ORDER BY run_id, case_number, machine, round, job_number, direction = 'sync', direction;
 
 -- name: summarise_results
 WITH chosen AS (

@@ -1,0 +1,72 @@
+"""Disks whose behaviour is known: loop devices that a test makes, and that go with its lab."""
+import os
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+from rig import MIB, shell, wait_for
+
+SECTOR = 512
+
+
+def succeeds(*command):
+    return subprocess.run(command, capture_output=True, timeout=60).returncode == 0
+
+
+class Disk:
+    def __init__(self, lab, size=64 * MIB, sector=SECTOR):
+        self.lab = lab
+        # In memory, so that the machine's own disk adds no noise.
+        self.image = lab.cleanup.enter_context(tempfile.NamedTemporaryFile(dir="/dev/shm"))
+        self.image.truncate(size)
+        self.path = shell("losetup", "--find", "--show", f"--sector-size={sector}",
+                          self.image.name).strip()
+        lab.cleanup.callback(shell, "losetup", "--detach", self.path)
+        self.name = os.path.basename(self.path)
+        self.point = self.group = None
+
+    def counters(self):
+        fields = [int(word) for word in Path(f"/sys/block/{self.name}/stat").read_text().split()]
+        return {"reads": fields[0], "read_bytes": fields[2] * SECTOR, "writes": fields[4],
+                "write_bytes": fields[6] * SECTOR, "in_flight": fields[8]}
+
+    def contents(self):
+        return Path(self.image.name).read_bytes()
+
+    def format(self, *flags):
+        shell("mkfs.ext4", "-q", "-E", "lazy_itable_init=0,lazy_journal_init=0", *flags, self.path)
+
+    def mount(self):
+        self.format()
+        self.point = self.lab.root / self.name
+        self.point.mkdir()
+        shell("mount", self.path, self.point)
+        self.lab.cleanup.callback(wait_for, lambda: succeeds("umount", self.point))
+        return self.point
+
+    @contextmanager
+    def frozen(self):
+        # On a directory that is no mount point, fsfreeze would freeze the filesystem above it.
+        assert shell("findmnt", "-no", "SOURCE", "--mountpoint", self.point).strip() == self.path
+        shell("fsfreeze", "--freeze", self.point)
+        try:
+            yield
+        finally:
+            shell("fsfreeze", "--unfreeze", self.point)
+
+    def throttle(self, bytes_per_s):
+        """Returns a prefix for commands whose reads and writes of the disk are held to a rate."""
+        old = Path("/sys/fs/cgroup/blkio").is_dir()
+        if not self.group:
+            self.group = Path("/sys/fs/cgroup", "blkio" if old else "", self.lab.root.name)
+            self.group.mkdir()
+            self.lab.cleanup.callback(wait_for, lambda: succeeds("rmdir", self.group))
+        number = Path(f"/sys/block/{self.name}/dev").read_text().strip()
+        if old:
+            for way in ("read", "write"):
+                (self.group / f"blkio.throttle.{way}_bps_device").write_text(
+                    f"{number} {bytes_per_s}")
+        else:
+            (self.group / "io.max").write_text(f"{number} rbps={bytes_per_s} wbps={bytes_per_s}")
+        return ["sh", "-c", 'echo $$ >"$0" && exec "$@"', self.group / "cgroup.procs"]

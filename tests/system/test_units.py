@@ -1,0 +1,12 @@
+"""Runs the programs of tests/unit, so that one command runs every test."""
+import subprocess
+
+import pytest
+
+from rig import BUILD, PATIENCE, SOURCE
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in SOURCE.glob("tests/unit/*.c")))
+def test_unit(name):
+    done = subprocess.run([BUILD / "unit" / name], capture_output=True, text=True, timeout=PATIENCE)
+    assert done.returncode == 0 and "PASSED" in done.stderr, done.stdout + done.stderr

@@ -1,0 +1,81 @@
+"""verify passes sound data, and finds each kind of damage."""
+import os
+import time
+
+import pytest
+
+from disks import Disk
+from rig import MIB, needs_root, wait_for
+
+BLOCK = 4096
+WRITE = "run --name=w --rw=randwrite --filename=data --destroy-data --verify=crc32c"
+READ = "run --name=r --rw=read --filename=data --verify=crc32c"
+
+
+@pytest.mark.parametrize("flags", [
+    "--rw=write", "--rw=randwrite --loops=2", "--rw=randrw", "--rw=write:8k",
+    "--rw=randwrite --bsrange=4k-32k --ioengine=libaio --iodepth=8 --direct=1",
+    "--rw=randwrite --norandommap --ioengine=io_uring --iodepth=8",
+    "--rw=randwrite --ioengine=mmap --nrfiles=3 --numjobs=2",
+    "--rw=randwrite --time_based --runtime=100ms --random_distribution=zipf:1.2",
+])
+def test_sound_data_passes(lab, flags):
+    done = lab.iolab(f"run --name=v --size=768k --verify=md5 {flags}")
+    assert "xxHash" in done.stderr and "verify" in lab.column("SELECT phase FROM phases")
+
+
+def flip(data, earlier):
+    data[5 * BLOCK + 1000] ^= 0x10
+
+
+def misplace(data, earlier):
+    data[5 * BLOCK:6 * BLOCK] = data[9 * BLOCK:10 * BLOCK]
+
+
+def revert(data, earlier):
+    data[5 * BLOCK:6 * BLOCK] = earlier[5 * BLOCK:6 * BLOCK]
+
+
+@pytest.mark.parametrize("damage, finding", [(flip, "corrupt"), (misplace, "misplaced"),
+                                             (revert, "stale")])
+def test_a_reader_names_the_file_and_offset_of_damage(lab, damage, finding):
+    file = lab.write("data", bytes(MIB))
+    lab.iolab(WRITE)
+    earlier = file.read_bytes()
+    lab.iolab(WRITE)
+    lab.iolab(READ)
+    data = bytearray(file.read_bytes())
+    damage(data, earlier)
+    file.write_bytes(data)
+    said = lab.iolab(READ, code=3).stderr
+    assert f"verify failed in {file} at offset {5 * BLOCK}" in said and finding in said
+    assert lab.column("SELECT status FROM trials") == ["ok", "ok", "ok", "failed"]
+
+
+@needs_root
+def test_a_disk_that_loses_a_write_of_the_second_pass_is_caught(lab):
+    disk = Disk(lab, 64 * BLOCK)
+    run = lab.start(f"run --name=w --rw=write --direct=1 --loops=2 --rate_iops=64 --verify=xxhash "
+                    f"--filename={disk.path} --device={disk.path} --destroy-data")
+
+    def first_block():
+        return os.pread(disk.image.fileno(), BLOCK, 0)
+    wait_for(lambda: any(first_block()))
+    time.sleep(0.05)
+    first_pass = first_block()
+    wait_for(lambda: first_block() != first_pass)
+    time.sleep(0.05)
+    os.pwrite(disk.image.fileno(), first_pass, 0)
+    assert "offset 0: the block is stale: it is from pass 1, not pass 2" in \
+        lab.finish(run, code=3).stderr
+
+
+def test_a_later_group_checks_what_an_earlier_one_wrote(lab):
+    rows = lab.json("run --filename=f --size=1m --verify=md5 --repeat=2 --name=w --rw=write "
+                    "--do_verify=0 --name=r --stonewall --rw=randread")
+    assert [row["bytes"] for row in rows] == [MIB] * 4
+
+
+def test_two_writers_in_one_place_are_refused(lab):
+    assert "offset_increment" in lab.iolab(
+        "run --name=w --rw=write --filename=f --size=1m --numjobs=2 --verify=md5", code=3).stderr

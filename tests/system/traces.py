@@ -1,0 +1,50 @@
+"""What strace saw a program do."""
+import re
+import shlex
+from collections import namedtuple
+
+Op = namedtuple("Op", "kind file offset length")
+CALL = re.compile(r"(\w+)\((.*)\) += (\S+)")
+FILE = r"\d+<([^>]*)>"
+IOCB = re.compile(rf"IOCB_CMD_(\w+), aio_fildes={FILE}"
+                  r"(?:, aio_buf=[^,]*, aio_nbytes=(\d+), aio_offset=(\d+))?")
+KINDS = {"PREAD": "read", "PWRITE": "write", "FSYNC": "fsync", "FDSYNC": "fdatasync"}
+IO_CALLS = "read,write,lseek,pread64,pwrite64,preadv,pwritev,io_submit,fsync,fdatasync"
+
+
+def trace(lab, command, calls):
+    """For each thread, its calls: (name, arguments, result)."""
+    log = lab.root / "strace"
+    lab.finish(lab.spawn(
+        ["strace", "--seccomp-bpf", "-ff", "-y", "-v", "-s0", "-o", log, f"-etrace={calls}",
+         *command], env={"ASAN_OPTIONS": lab.sanitizer + ":detect_leaks=0"}))  # it needs ptrace
+    threads = []
+    for path in sorted(lab.root.glob("strace.*"), key=lambda path: int(path.suffix[1:])):
+        threads.append([call.groups() for line in path.read_text().splitlines()
+                        if (call := CALL.match(line))])
+        path.unlink()
+    return threads
+
+
+def trace_iolab(lab, line, calls):
+    return trace(lab, [lab.programs / "iolab", "run", *shlex.split(line)], calls)
+
+
+def operations(thread):
+    """The reads, writes and syncs among a thread's calls, whichever calls made them."""
+    positions = {}
+    for name, arguments, result in thread:
+        file = (re.match(FILE, arguments) or [None, ""])[1]
+        if name == "io_submit":
+            for command, file, length, offset in IOCB.findall(arguments):
+                yield Op(KINDS[command], file, int(offset or 0), int(length or 0))
+        elif name == "lseek":
+            positions[file] = int(result)
+        elif name in ("fsync", "fdatasync"):
+            yield Op(name, file, 0, 0)
+        elif name in ("read", "write") and result.isdigit():
+            yield Op(name, file, positions.get(file, 0), int(result))
+            positions[file] = positions.get(file, 0) + int(result)
+        elif name.startswith(("pread", "pwrite")):
+            yield Op("read" if "read" in name else "write", file,
+                     int(arguments.rpartition(", ")[2]), int(result))
