@@ -6,16 +6,39 @@
 
 #include <errno.h>
 #include <libaio.h>
+#include <stdatomic.h>
 
 #include "proto/units.h"
 
+#define RING_MAGIC 0xa10a10a1
+
+/* What a context points to: the kernel's ring of completions, which a program may take from. */
+struct ring {
+    unsigned id, size;
+    atomic_uint head, tail;
+    unsigned magic, compatible_features, incompatible_features, header_length;
+    struct io_event events[];
+};
+
 struct aio {
     io_context_t context;
+    struct ring *ring; /* NULL if every reap must be a call */
     const struct engine_file *files;
     struct iocb *blocks; /* one for each slot */
     struct iocb **batch;
     struct io_event *events;
 };
+
+/* A job that spells out its calls, by lockstep or by the size of a reap, gets exactly those. */
+static struct ring *usable_ring(io_context_t context, const Iolab__Job *job)
+{
+    struct ring *ring = (struct ring *)context;
+
+    if (job_is_lockstep(job) || job->has_iodepth_batch_complete_min ||
+        job->iodepth_batch_complete_max)
+        return NULL;
+    return ring->magic == RING_MAGIC && !ring->incompatible_features ? ring : NULL;
+}
 
 static void *libaio_open(const struct engine_setup *setup, struct error *err)
 {
@@ -34,6 +57,7 @@ static void *libaio_open(const struct engine_setup *setup, struct error *err)
         error_set_code(err, code, "io_setup failed");
     if (code)
         return NULL;
+    aio->ring = usable_ring(aio->context, setup->job);
     aio->files = setup->files;
     aio->blocks = arena_calloc(setup->arena, setup->depth, sizeof *aio->blocks);
     aio->batch = arena_calloc(setup->arena, setup->depth, sizeof(struct iocb *));
@@ -65,22 +89,42 @@ static int libaio_submit(void *state, struct request **requests, unsigned count,
     return io_submit(aio->context, (long)count, aio->batch);
 }
 
+static struct request *finish(const struct io_event *event)
+{
+    struct request *request = event->data;
+
+    request->result = (long)event->res; /* declared unsigned, yet holds -errno */
+    return request;
+}
+
+static int take_from_ring(struct ring *ring, unsigned most, struct request **done)
+{
+    unsigned head = atomic_load_explicit(&ring->head, memory_order_relaxed), count = 0;
+    unsigned tail = atomic_load_explicit(&ring->tail, memory_order_acquire);
+
+    for (; head != tail && count < most; head = head + 1 < ring->size ? head + 1 : 0)
+        done[count++] = finish(&ring->events[head]);
+    if (count)
+        atomic_store_explicit(&ring->head, head, memory_order_release);
+    return (int)count;
+}
+
 static int libaio_reap(void *state, unsigned least, unsigned most, uint64_t timeout,
                        struct request **done)
 {
     struct aio *aio = state;
     struct timespec wait, *limit = NULL;
-    int count;
+    int count = aio->ring ? take_from_ring(aio->ring, most, done) : 0;
 
+    if (count)
+        return count;
     if (timeout != NO_TIMEOUT) {
         wait = timespec_of(timeout);
         limit = &wait;
     }
     count = io_getevents(aio->context, (long)least, (long)most, aio->events, limit);
-    for (int i = 0; i < count; i++) {
-        done[i] = aio->events[i].data;
-        done[i]->result = (long)aio->events[i].res; /* declared unsigned, yet holds -errno */
-    }
+    for (int i = 0; i < count; i++)
+        done[i] = finish(&aio->events[i]);
     return count == -EINTR ? 0 : count;
 }
 

@@ -120,7 +120,8 @@ def test_files_are_opened_and_advised_alike(lab, flags):
 
 
 @pytest.mark.parametrize("flags, submits, reaps", [
-    ("", {"8"}, {("1", "8")}),
+    ("", {"8"}, set()),  # cached reads are done by the time that io_submit returns
+    ("--iodepth_batch_complete_max=8", {"8"}, {("1", "8")}),
     ("--iodepth_batch=2 --iodepth_batch_complete=4", {"2"}, {("4", "4")}),
     ("--iodepth_batch=1 --iodepth_batch_complete_min=2 --iodepth_batch_complete_max=3", {"1"},
      {("2", "3")}),
