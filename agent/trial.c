@@ -104,6 +104,18 @@ static bool has_timed_out(struct trial *trial, uint64_t now)
     return now - trial->last_step >= trial->timeout;
 }
 
+static void hear(struct trial *trial, const Worker__Report *report)
+{
+    if (report->ready) {
+        trial->ready = report;
+        trial->state = IOLAB__PROGRESS__STATE__READY;
+        post_progress(trial, monotonic_ns());
+    } else if (trial->monitor) {
+        monitor_stop(trial->monitor);
+        (void)channel_send(&trial->child.channel, &((Worker__Order)WORKER__ORDER__INIT).base);
+    }
+}
+
 /* Returns the worker's result; or NULL, with `err` set unless the worker died or was cancelled. */
 static Iolab__Result *supervise(struct trial *trial, struct error *err)
 {
@@ -133,13 +145,10 @@ static Iolab__Result *supervise(struct trial *trial, struct error *err)
         }
         event = child_wait(&trial->child, trial->setup->signals->wake.fd,
                            MIN(due, trial->next_progress), &report, trial->arena);
-        if (event == CHILD_GONE || (event == CHILD_REPORTED && !report->ready))
+        if (event == CHILD_GONE || (event == CHILD_REPORTED && report->result))
             return event == CHILD_GONE ? NULL : report->result;
-        if (event == CHILD_REPORTED) {
-            trial->ready = report;
-            trial->state = IOLAB__PROGRESS__STATE__READY;
-            post_progress(trial, now);
-        }
+        if (event == CHILD_REPORTED)
+            hear(trial, report);
     }
 }
 

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "agent/os/os.h"
 #include "proto/alloc.h"
 #include "proto/job.h"
 
@@ -55,6 +56,9 @@ struct engine {
 
     /* Optional: undoes what must not wait for the worker's exit. Nothing is in flight. */
     int (*close)(void *state, struct error *err);
+
+    /* Optional: where it has mapped a file. */
+    struct span (*mapping)(void *state, size_t file);
 
     /* Returns the request's result. */
     int64_t (*transfer)(void *state, const struct request *request);

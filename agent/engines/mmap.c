@@ -132,6 +132,13 @@ static int mmap_close(void *state, struct error *err)
     return 0;
 }
 
+static struct span mmap_mapping(void *state, size_t file)
+{
+    const struct mapping *mapping = &((const struct mapper *)state)->mappings[file];
+
+    return (struct span){mapping->start, mapping->length};
+}
+
 static void touch(const struct mapper *mapper, volatile char *start, const struct request *request)
 {
     size_t into_page = (uintptr_t)start % mapper->page_size;
@@ -173,5 +180,6 @@ const struct engine mmap_engine = {
     .check = mmap_check,
     .open = mmap_open,
     .close = mmap_close,
+    .mapping = mmap_mapping,
     .transfer = mmap_transfer,
 };

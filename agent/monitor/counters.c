@@ -9,19 +9,30 @@ static const struct {
     const char *name;
     bool is_level; /* and not a running total */
 } counters[COUNTERS] = {
+    [COUNTER_SYSTEM_FAULTS] = {"system_faults", false},
+    [COUNTER_SYSTEM_MAJOR_FAULTS] = {"system_major_faults", false},
+    [COUNTER_SYSTEM_SWITCHES] = {"system_switches", false},
+    [COUNTER_SYSTEM_CPU_NS] = {"system_cpu_ns", false},
+    [COUNTER_STEAL_NS] = {"steal_ns", false},
     [COUNTER_DIRTY_BYTES] = {"dirty_bytes", true},
     [COUNTER_WRITEBACK_BYTES] = {"writeback_bytes", true},
+    [COUNTER_DIRTIED_BYTES] = {"dirtied_bytes", false},
     [COUNTER_WRITTEN_BACK_BYTES] = {"written_back_bytes", false},
     [COUNTER_DIRECT_RECLAIM_PAGES] = {"direct_reclaim_pages", false},
+    [COUNTER_BACKGROUND_RECLAIM_PAGES] = {"background_reclaim_pages", false},
     [COUNTER_COMPACTION_STALLS] = {"compaction_stalls", false},
+    [COUNTER_THP_FAULTS] = {"thp_faults", false},
+    [COUNTER_THP_FALLBACKS] = {"thp_fallbacks", false},
     [COUNTER_CPU_PRESSURE_NS] = {"cpu_pressure_ns", false},
     [COUNTER_MEMORY_PRESSURE_NS] = {"memory_pressure_ns", false},
     [COUNTER_IO_PRESSURE_NS] = {"io_pressure_ns", false},
-    [COUNTER_STEAL_NS] = {"steal_ns", false},
     [COUNTER_DEVICE_READS] = {"device_reads", false},
+    [COUNTER_DEVICE_READ_MERGES] = {"device_read_merges", false},
     [COUNTER_DEVICE_READ_BYTES] = {"device_read_bytes", false},
     [COUNTER_DEVICE_WRITES] = {"device_writes", false},
+    [COUNTER_DEVICE_WRITE_MERGES] = {"device_write_merges", false},
     [COUNTER_DEVICE_WRITE_BYTES] = {"device_write_bytes", false},
+    [COUNTER_DEVICE_FLUSHES] = {"device_flushes", false},
     [COUNTER_DEVICE_BUSY_NS] = {"device_busy_ns", false},
 };
 
@@ -62,7 +73,7 @@ void counters_report(const struct series *series, Iolab__Result *result, struct 
     }
 }
 
-/* How much a total grew during a stall, taking each interval's growth as evenly spread. */
+/* How much a counter grew during a stall, taking each interval's growth as evenly spread. */
 static double growth(const struct series *series, enum counter counter, const struct stall *stall)
 {
     double sum = 0;
@@ -85,16 +96,19 @@ const char *counters_likely_cause(const struct series *series, const Iolab__Job 
     double half = (double)stall->duration / 2;
     bool dirties_pages = job_does(job, DIR_WRITE) && job_has_files(job) && !job->direct;
     bool short_of_memory = growth(series, COUNTER_MEMORY_PRESSURE_NS, stall) >= half;
-    bool waits_for_io = growth(series, COUNTER_IO_PRESSURE_NS, stall) >= half ||
-                        growth(series, COUNTER_DEVICE_BUSY_NS, stall) >= half;
+    double io_time = MAX(growth(series, COUNTER_IO_PRESSURE_NS, stall),
+                         growth(series, COUNTER_DEVICE_BUSY_NS, stall));
+    /* Pages count as written back only when a whole batch ends, which may be after the stall. */
+    double flushed = growth(series, COUNTER_WRITEBACK_BYTES, stall) +
+                     growth(series, COUNTER_WRITTEN_BACK_BYTES, stall);
 
     if (short_of_memory && growth(series, COUNTER_COMPACTION_STALLS, stall) > 0)
         return "compaction";
     if (short_of_memory && growth(series, COUNTER_DIRECT_RECLAIM_PAGES, stall) > 0)
         return "reclaim";
-    if (waits_for_io && dirties_pages && growth(series, COUNTER_WRITTEN_BACK_BYTES, stall) >= MIB)
+    if (io_time >= half / 2 && dirties_pages && flushed >= MIB)
         return "writeback";
-    if (waits_for_io && job_has_files(job))
+    if (io_time >= half && job_has_files(job))
         return "device";
     if (growth(series, COUNTER_CPU_PRESSURE_NS, stall) + growth(series, COUNTER_STEAL_NS, stall) >=
         half)

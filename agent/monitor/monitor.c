@@ -168,6 +168,11 @@ uint64_t monitor_poll(struct monitor *monitor)
     return poll_all(monitor, false);
 }
 
+void monitor_stop(struct monitor *monitor)
+{
+    poll_all(monitor, true);
+}
+
 struct monitor *monitor_new(const struct monitor_setup *setup)
 {
     struct monitor *monitor = xcalloc(1, sizeof *monitor);
@@ -243,7 +248,7 @@ static void adopt_counters(Iolab__Result *result, struct arena *arena)
 
 void monitor_finish(struct monitor *monitor, Iolab__Result *result, struct arena *arena)
 {
-    poll_all(monitor, true);
+    monitor_stop(monitor);
     for (size_t i = 0; i < monitor->setup.workload->n_jobs; i++) {
         struct watched_job *watched = &monitor->jobs[i];
 

@@ -17,6 +17,9 @@ struct monitor *monitor_new(const struct monitor_setup *setup);
 /* Takes the readings that are due, and returns when to call again. */
 uint64_t monitor_poll(struct monitor *monitor);
 
+/* Takes the last readings, if it has not yet. */
+void monitor_stop(struct monitor *monitor);
+
 /* Adds all that it saw to the result, whose jobs it makes if the worker could not. Frees itself. */
 void monitor_finish(struct monitor *monitor, Iolab__Result *result, struct arena *arena);
 

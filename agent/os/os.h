@@ -90,19 +90,30 @@ void os_disk_facts(dev_t device, const struct fact_sink *sink);
 /* ---- counters */
 
 enum counter {
+    COUNTER_SYSTEM_FAULTS,
+    COUNTER_SYSTEM_MAJOR_FAULTS,
+    COUNTER_SYSTEM_SWITCHES,
+    COUNTER_SYSTEM_CPU_NS,
+    COUNTER_STEAL_NS,
     COUNTER_DIRTY_BYTES,
     COUNTER_WRITEBACK_BYTES,
+    COUNTER_DIRTIED_BYTES,
     COUNTER_WRITTEN_BACK_BYTES,
     COUNTER_DIRECT_RECLAIM_PAGES,
+    COUNTER_BACKGROUND_RECLAIM_PAGES,
     COUNTER_COMPACTION_STALLS,
+    COUNTER_THP_FAULTS,
+    COUNTER_THP_FALLBACKS,
     COUNTER_CPU_PRESSURE_NS,
     COUNTER_MEMORY_PRESSURE_NS,
     COUNTER_IO_PRESSURE_NS,
-    COUNTER_STEAL_NS,
     COUNTER_DEVICE_READS,
+    COUNTER_DEVICE_READ_MERGES,
     COUNTER_DEVICE_READ_BYTES,
     COUNTER_DEVICE_WRITES,
+    COUNTER_DEVICE_WRITE_MERGES,
     COUNTER_DEVICE_WRITE_BYTES,
+    COUNTER_DEVICE_FLUSHES,
     COUNTER_DEVICE_BUSY_NS,
     COUNTERS,
 };
@@ -111,3 +122,22 @@ enum counter {
 
 /* The machine's running totals and levels. Those of `devices` are added together. */
 void os_read_counters(const uint64_t *devices, size_t device_count, uint64_t values[COUNTERS]);
+
+/* Part of this process's memory. It starts on a page. */
+struct span {
+    const void *start;
+    size_t length;
+};
+
+enum residence {
+    RESIDENCE_BYTES,
+    RESIDENCE_RESIDENT_BYTES,
+    RESIDENCE_LOCKED_BYTES,
+    RESIDENCE_HUGE_BYTES,
+    RESIDENCE_DISTINCT_PAGES, /* physical ones */
+    RESIDENCE_SEGMENTS,       /* physically contiguous runs, within each span */
+    RESIDENCES,
+};
+
+/* What the spans really got. What cannot be read is COUNTER_ABSENT. */
+void os_inspect_memory(const struct span *spans, size_t count, uint64_t values[RESIDENCES]);

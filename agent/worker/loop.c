@@ -345,3 +345,8 @@ int loop_close(struct loop *loop, struct error *err)
             return -1;
     return 0;
 }
+
+struct span loop_mapping(const struct loop *loop, size_t file)
+{
+    return loop->engine->mapping(loop->queues->engine_state, file);
+}

@@ -44,6 +44,9 @@ struct loop {
 int loop_open(struct loop *loop, const struct engine_setup *setup, struct error *err);
 int loop_close(struct loop *loop, struct error *err);
 
+/* Only for an engine that maps. */
+struct span loop_mapping(const struct loop *loop, size_t file);
+
 /* Runs until the source's allowance is spent or `stop` is set. Requests may remain in flight. */
 int loop_run(struct loop *loop, struct error *err);
 

@@ -345,17 +345,25 @@ int runner_run(struct runner *runner, uint64_t start_at, struct error *err)
 
 int runner_finish(struct runner *runner, struct error *err)
 {
-    uint64_t began = monotonic_ns();
-
-    if (loop_close(&runner->loop, err))
+    if (!maps(runner) && loop_close(&runner->loop, err))
         return -1;
-    if (maps(runner))
-        end_phase(runner, PHASE_UNMAP, began);
     for (size_t i = 0; i < runner->layout->file_count; i++) {
         const struct engine_file *file = &runner->layout->extents[i];
 
         if (file->fd >= 0 && close(file->fd))
             return fail_code(err, errno, "cannot close %s", file->path);
+    }
+    return 0;
+}
+
+int runner_release_memory(struct runner *runner, struct error *err)
+{
+    uint64_t began = monotonic_ns();
+
+    if (maps(runner)) {
+        if (loop_close(&runner->loop, err))
+            return -1;
+        end_phase(runner, PHASE_UNMAP, began);
     }
     return buffers_release(&runner->buffers, err);
 }

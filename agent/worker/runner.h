@@ -54,3 +54,6 @@ struct runner {
 int runner_prepare(struct runner *runner, struct error *err);
 int runner_run(struct runner *runner, uint64_t start_at, struct error *err);
 int runner_finish(struct runner *runner, struct error *err);
+
+/* Called once every thread has finished, so that unmapping disturbs none of them. */
+int runner_release_memory(struct runner *runner, struct error *err);

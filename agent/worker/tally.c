@@ -11,6 +11,9 @@ static const char *const phase_names[PHASES] = {"create", "open", "allocate", "m
 static const char *const cost_names[COSTS] = {"cpu_ns", "minor_faults", "major_faults",
                                               "voluntary_switches", "involuntary_switches"};
 
+static const char *const residence_names[RESIDENCES] = {
+    "bytes", "resident_bytes", "locked_bytes", "huge_bytes", "distinct_pages", "segments"};
+
 /* The threads of one job. */
 struct team {
     struct runner *const *runners;
@@ -132,15 +135,59 @@ static uint64_t cpu_of(struct team team, double helper_cpu)
     return cpu;
 }
 
+static void add_counter(Iolab__Result *result, char *name, uint64_t value, struct arena *arena)
+{
+    Iolab__Counter *counter = WIRE_ADD(arena, result, counters, &iolab__counter__descriptor);
+
+    counter->name = name;
+    WIRE_SET(counter, value, value);
+}
+
 static void add_costs(const struct crew *crew, Iolab__Result *result, struct arena *arena)
 {
     for (enum cost cost = 0; cost < COSTS; cost++) {
-        Iolab__Counter *counter = WIRE_ADD(arena, result, counters, &iolab__counter__descriptor);
+        uint64_t total = 0;
 
-        counter->name = arena_strdup(arena, cost_names[cost]);
         for (size_t i = 0; i < crew->count; i++)
-            WIRE_SET(counter, value, counter->value + crew->runners[i]->costs[cost]);
+            total += crew->runners[i]->costs[cost];
+        add_counter(result, arena_strdup(arena, cost_names[cost]), total, arena);
     }
+}
+
+struct spans {
+    struct span *list;
+    size_t count;
+};
+
+static void add_residence(Iolab__Result *result, const char *whose, struct spans spans,
+                          struct arena *arena)
+{
+    uint64_t values[RESIDENCES];
+
+    if (!spans.count)
+        return;
+    os_inspect_memory(spans.list, spans.count, values);
+    for (size_t i = 0; i < RESIDENCES; i++)
+        if (values[i] != COUNTER_ABSENT)
+            add_counter(result, arena_printf(arena, "%s_%s", whose, residence_names[i]), values[i],
+                        arena);
+}
+
+void tally_memory(const struct crew *crew, Iolab__Result *result, struct arena *arena)
+{
+    struct spans buffers = {0}, mappings = {0};
+
+    for (size_t t = 0; t < crew->count; t++) {
+        const struct runner *runner = crew->runners[t];
+
+        for (size_t i = 0; i < runner->buffers.count; i++)
+            *ARENA_PUSH(arena, buffers.list, buffers.count) =
+                (struct span){runner->buffers.each[i], runner->buffers.size};
+        for (size_t i = 0; runner->loop.engine->mapping && i < runner->layout->file_count; i++)
+            *ARENA_PUSH(arena, mappings.list, mappings.count) = loop_mapping(&runner->loop, i);
+    }
+    add_residence(result, "buffer", buffers, arena);
+    add_residence(result, "map", mappings, arena);
 }
 
 void tally(const struct crew *crew, const struct layout *layout, const uint64_t *create_times,

@@ -76,6 +76,16 @@ static void report_ready(struct worker *worker)
     send_report(worker, &report);
 }
 
+/* What follows, such as syncing its files, must not show in the trial's counters. */
+static void report_finished(struct worker *worker)
+{
+    Worker__Report report = WORKER__REPORT__INIT;
+
+    WIRE_SET(&report, finished, true);
+    send_report(worker, &report);
+    receive(worker);
+}
+
 static int run_trial(struct worker *worker, const Iolab__Prepare *trial, Iolab__Result *result,
                      struct error *err)
 {
@@ -98,8 +108,14 @@ static int run_trial(struct worker *worker, const Iolab__Prepare *trial, Iolab__
                      &worker->arena, err))
         return -1;
     report_ready(worker);
-    if (crew_run(&worker->crew, receive(worker)->start_at, err) ||
-        provision_settle(layout, board, err))
+    if (crew_run(&worker->crew, receive(worker)->start_at, err))
+        return -1;
+    report_finished(worker);
+    tally_memory(&worker->crew, result, &worker->arena);
+    for (size_t i = 0; i < worker->crew.count; i++, board_step(board))
+        if (runner_release_memory(worker->crew.runners[i], err))
+            return -1;
+    if (provision_settle(layout, board, err))
         return -1;
     tally(&worker->crew, layout, create_times, result, &worker->arena);
     return 0;

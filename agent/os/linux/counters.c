@@ -10,6 +10,7 @@
 
 #define SECTOR 512 /* in /sys/block/X/stat, whatever the device's own */
 #define STEAL_COLUMN 7
+#define BUSY_COLUMNS 0x67 /* user, nice, system, irq and softirq */
 
 static void add(uint64_t *total, uint64_t value)
 {
@@ -34,11 +35,17 @@ static void read_vmstat(struct arena *arena, uint64_t *values)
         const char *key;
         bool in_bytes;
     } rows[] = {
+        {COUNTER_SYSTEM_FAULTS, "pgfault", false},
+        {COUNTER_SYSTEM_MAJOR_FAULTS, "pgmajfault", false},
         {COUNTER_DIRTY_BYTES, "nr_dirty", true},
+        {COUNTER_DIRTIED_BYTES, "nr_dirtied", true},
         {COUNTER_WRITEBACK_BYTES, "nr_writeback", true},
         {COUNTER_WRITTEN_BACK_BYTES, "nr_written", true},
         {COUNTER_DIRECT_RECLAIM_PAGES, "pgscan_direct", false},
+        {COUNTER_BACKGROUND_RECLAIM_PAGES, "pgscan_kswapd", false},
         {COUNTER_COMPACTION_STALLS, "compact_stall", false},
+        {COUNTER_THP_FAULTS, "thp_fault_alloc", false},
+        {COUNTER_THP_FALLBACKS, "thp_fault_fallback", false},
     };
     const char *text = procfs_read(arena, "/proc/vmstat");
     uint64_t page_size = (uint64_t)sysconf(_SC_PAGESIZE), value;
@@ -46,6 +53,20 @@ static void read_vmstat(struct arena *arena, uint64_t *values)
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         if (procfs_number(text, rows[i].key, &value))
             values[rows[i].counter] = rows[i].in_bytes ? value * page_size : value;
+}
+
+static void read_stat(struct arena *arena, uint64_t *values)
+{
+    const char *text = procfs_read(arena, "/proc/stat"), *times = procfs_field(text, "cpu");
+    uint64_t tick = SECOND / (uint64_t)sysconf(_SC_CLK_TCK), ticks;
+
+    procfs_number(text, "ctxt", &values[COUNTER_SYSTEM_SWITCHES]);
+    for (unsigned i = 0; i <= STEAL_COLUMN && column(times, i, &ticks); i++) {
+        if (i == STEAL_COLUMN)
+            values[COUNTER_STEAL_NS] = ticks * tick;
+        else if (BUSY_COLUMNS >> i & 1)
+            add(&values[COUNTER_SYSTEM_CPU_NS], ticks * tick);
+    }
 }
 
 static void read_pressure(struct arena *arena, const char *path, uint64_t *value)
@@ -65,10 +86,13 @@ static void read_device(struct arena *arena, dev_t device, uint64_t *values)
         uint64_t scale;
     } rows[] = {
         {COUNTER_DEVICE_READS, 0, 1},
+        {COUNTER_DEVICE_READ_MERGES, 1, 1},
         {COUNTER_DEVICE_READ_BYTES, 2, SECTOR},
         {COUNTER_DEVICE_WRITES, 4, 1},
+        {COUNTER_DEVICE_WRITE_MERGES, 5, 1},
         {COUNTER_DEVICE_WRITE_BYTES, 6, SECTOR},
         {COUNTER_DEVICE_BUSY_NS, 9, MILLISECOND},
+        {COUNTER_DEVICE_FLUSHES, 15, 1},
     };
     const char *line = procfs_read(
         arena, arena_printf(arena, "/sys/dev/block/%u:%u/stat", major(device), minor(device)));
@@ -82,7 +106,6 @@ static void read_device(struct arena *arena, dev_t device, uint64_t *values)
 void os_read_counters(const uint64_t *devices, size_t device_count, uint64_t values[COUNTERS])
 {
     struct arena arena = {0};
-    uint64_t ticks;
 
     for (size_t i = 0; i < COUNTERS; i++)
         values[i] = COUNTER_ABSENT;
@@ -90,8 +113,7 @@ void os_read_counters(const uint64_t *devices, size_t device_count, uint64_t val
     read_pressure(&arena, "/proc/pressure/cpu", &values[COUNTER_CPU_PRESSURE_NS]);
     read_pressure(&arena, "/proc/pressure/memory", &values[COUNTER_MEMORY_PRESSURE_NS]);
     read_pressure(&arena, "/proc/pressure/io", &values[COUNTER_IO_PRESSURE_NS]);
-    if (column(procfs_field(procfs_read(&arena, "/proc/stat"), "cpu"), STEAL_COLUMN, &ticks))
-        values[COUNTER_STEAL_NS] = ticks * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+    read_stat(&arena, values);
     for (size_t i = 0; i < device_count; i++)
         read_device(&arena, (dev_t)devices[i], values);
     arena_free(&arena);
