@@ -1,9 +1,9 @@
-/* Stored results in memory, as the store hands them to the analysis; and the keys that sort them.
- */
+/* Results in memory, as the store hands them to the analysis; and the keys that sort them. */
 #pragma once
 
 #include <stdbool.h>
 
+#include "controller/metrics.h"
 #include "controller/row.h"
 #include "proto/alloc.h"
 
@@ -13,21 +13,29 @@ struct batch {
     json_t *run;   /* a row: run, plan, tool, started_at, labels, plan_key */
     json_t *job;   /* a row: job, variant, levels, options, case_key */
     json_t *facts; /* the machine's and its target's */
-    const char *machine, *target, *direction;
+    const char *machine, *boot_id, *target, *direction;
 
     size_t count;
     int64_t *trial_ids;
     double *values; /* for each trial, one for each metric; NAN where it has none */
 };
 
+/* Trials that gave no result. Their batch has a count and no values, target or direction. */
+struct gap {
+    struct batch batch;
+    const char *status;
+};
+
 /* One that is zeroed is empty. */
 struct dataset {
     struct arena arena;
     json_t *kept; /* holds the references of the batches */
-    const char *const *metrics;
+    const struct metric *metrics;
     size_t metric_count;
     struct batch *batches; /* by run, then as the plan and the run had them */
     size_t count;
+    struct gap *gaps;
+    size_t gap_count;
 };
 
 void dataset_free(struct dataset *dataset);

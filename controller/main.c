@@ -12,8 +12,10 @@
 #include "proto/bounds.h"
 
 static const struct command *const commands[] = {
-    &run_command,  &plan_command, &options_command, &key_command,     &agents_command,
-    &runs_command, &show_command, &stalls_command,  &compare_command, &sql_command,
+    &run_command,     &plan_command,    &options_command, &key_command,
+    &agents_command,  &runs_command,    &show_command,    &stalls_command,
+    &compare_command, &explain_command, &history_command, &sql_command,
+    &import_command,  &export_command,  &rerun_command,   &delete_command,
 };
 
 static bool is_help(const char *word)
@@ -86,6 +88,15 @@ static void raise_descriptor_limit(void)
     }
 }
 
+/* git bisect would take any other failure, even a typing mistake, for a bad commit. */
+static bool is_bisecting(int argc, char **argv)
+{
+    while (--argc > 0)
+        if (!strcmp(argv[argc], "--bisect"))
+            return true;
+    return false;
+}
+
 int main(int argc, char **argv)
 {
     struct invocation call = {0};
@@ -106,5 +117,5 @@ int main(int argc, char **argv)
         code = code == EXIT_DONE ? EXIT_INCOMPLETE : code;
     }
     arena_free(&call.arena);
-    return code;
+    return code > EXIT_REGRESSION && is_bisecting(argc, argv) ? EXIT_BISECT_SKIP : code;
 }

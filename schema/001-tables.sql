@@ -15,8 +15,23 @@ CREATE TABLE run (
     seed INTEGER,
     rounds INTEGER NOT NULL,
     schedule TEXT,
-    labels TEXT NOT NULL
+    labels TEXT NOT NULL CHECK (json_type(labels) = 'object'),
+    lab TEXT NOT NULL, -- the start of its controller's public key
+    setting TEXT       -- JSON: how its machines were found, for finding them again
 );
+
+-- A file of fio's that has been imported.
+CREATE TABLE source (
+    digest TEXT PRIMARY KEY,
+    run_id INTEGER NOT NULL REFERENCES run ON DELETE CASCADE
+) WITHOUT ROWID;
+
+CREATE INDEX source_by_run ON source (run_id);
+
+-- It has a row while the file is only an export, which a later export may replace.
+CREATE TABLE export (id INTEGER PRIMARY KEY);
+
+CREATE TRIGGER no_longer_an_export AFTER INSERT ON run BEGIN DELETE FROM export; END;
 
 -- One machine, in one run and one boot.
 CREATE TABLE boot (
@@ -46,7 +61,7 @@ CREATE TABLE run_case (
     position INTEGER NOT NULL, -- from 0, in the plan's order
     chain INTEGER NOT NULL,
     variant TEXT NOT NULL,
-    levels TEXT NOT NULL, -- the variant as a JSON object
+    levels TEXT NOT NULL CHECK (json_type(levels) = 'object'), -- the variant
     case_key TEXT NOT NULL,
     UNIQUE (run_id, position)
 );
@@ -58,8 +73,9 @@ CREATE TABLE job (
     position INTEGER NOT NULL,
     name TEXT NOT NULL,
     file_stem TEXT,
-    options TEXT NOT NULL, -- JSON: what is not a default, as a plan would write it
-    params TEXT NOT NULL,  -- JSON: every option that has a value
+    -- What is not a default, as a plan would write it; and every option that has a value.
+    options TEXT NOT NULL CHECK (json_type(options) = 'object'),
+    params TEXT NOT NULL CHECK (json_type(params) = 'object'),
     UNIQUE (case_id, position)
 );
 

@@ -4,7 +4,7 @@
 DROP VIEW IF EXISTS runs;
 CREATE VIEW runs AS
 SELECT id AS run_id, uuid, started_at, plan, labels, status,
-       finished_at, tool, version, seed, rounds, schedule, command, plan_text
+       finished_at, tool, version, seed, rounds, schedule, command, plan_text, lab
 FROM run;
 
 DROP VIEW IF EXISTS trials;
@@ -84,3 +84,15 @@ SELECT boot.run_id, boot.machine, boot.boot_id, nullif(fact.target, '') AS targe
        fact.value
 FROM fact
 JOIN boot ON boot.id = fact.boot;
+
+-- A rate is over the time until the last machine finished, so it is one that they kept up together.
+DROP VIEW IF EXISTS totals;
+CREATE VIEW totals AS
+SELECT run_id, case_number, job_number, job, variant, round, direction, count(*) AS machines,
+       sum(ops) AS ops, sum(bytes) AS bytes, max(duration_ns) AS duration_ns,
+       total(ops) * 1e9 / max(duration_ns) AS iops,
+       total(bytes) * 1e9 / max(duration_ns) AS bytes_per_s, max(lat_max_ns) AS lat_max_ns
+FROM results JOIN (SELECT run_id, schedule FROM runs) USING (run_id)
+WHERE schedule = 'together'
+GROUP BY run_id, case_number, job_number, round, direction
+HAVING count(*) > 1;

@@ -1,72 +1,250 @@
 #include "controller/analysis/contrast.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-#include "controller/analysis/stats.h"
+#define NORMAL_95 1.959964
 
-static struct reading read_side(const struct dataset *dataset, struct side side, size_t metric)
+static bool is_one_run(struct side side)
 {
+    for (size_t i = 1; i < side.count; i++)
+        if (side.batches[i]->run_id != side.batches[0]->run_id ||
+            strcmp(side.batches[i]->machine, side.batches[0]->machine) != 0)
+            return false;
+    return true;
+}
+
+bool contrast_needs_drift(const struct pair *pair)
+{
+    return is_one_run(pair->baseline) && is_one_run(pair->other) &&
+           pair->baseline.batches[0]->run_id != pair->other.batches[0]->run_id;
+}
+
+static bool share_their_runs(const struct samples *sides)
+{
+    if (sides[0].counts[SAMPLE_RUN] != sides[1].counts[SAMPLE_RUN])
+        return false;
+    for (size_t i = 0; i < sides[0].counts[SAMPLE_RUN]; i++)
+        if (sides[0].runs[i].run_id != sides[1].runs[i].run_id)
+            return false;
+    return true;
+}
+
+static size_t most_of(const struct samples *sides, enum sample_kind kind)
+{
+    return MAX(sides[0].counts[kind], sides[1].counts[kind]);
+}
+
+/* Levels that are shuffled together on one machine drift together, so there trials will do. */
+static enum sample_kind choose_sample(const struct pair *pair, const struct samples *sides)
+{
+    if (most_of(sides, SAMPLE_MACHINE) > 1)
+        return SAMPLE_MACHINE;
+    if (most_of(sides, SAMPLE_RUN) == 1 || (pair->on_one_machine && share_their_runs(sides)))
+        return SAMPLE_TRIAL;
+    return SAMPLE_RUN;
+}
+
+/* The mean of the runs' own differences. What they disagree by, beyond their noise, widens it. */
+static struct estimate within_each_run(const struct samples *sides)
+{
+    size_t count = sides[0].counts[SAMPLE_RUN];
+    double runs = (double)count, mean = 0, squares = 0;
+    struct estimate noise = {0, 0, 0}, disagreement;
+
+    for (size_t i = 0; i < count; i++)
+        mean += (sides[1].runs[i].estimate.mean - sides[0].runs[i].estimate.mean) / runs;
+    for (size_t i = 0; i < count; i++) {
+        struct estimate own =
+            stats_difference(sides[0].runs[i].estimate, sides[1].runs[i].estimate);
+
+        squares += pow(own.mean - mean, 2);
+        noise.variance += own.variance / (runs * runs);
+        noise.freedom += own.freedom;
+    }
+    disagreement = (struct estimate){mean, squares / (runs * (runs - 1)), runs - 1};
+    if (isnan(noise.variance))
+        return disagreement;
+    disagreement.variance = MAX(disagreement.variance - noise.variance, 0);
+    return stats_difference(noise, disagreement);
+}
+
+static struct estimate with_drift(struct estimate own, double variance)
+{
+    struct estimate sum = stats_difference((struct estimate){0, variance, INFINITY}, own);
+
+    return isnan(own.variance) ? (struct estimate){own.mean, variance, 1e6} : sum;
+}
+
+/* A lone run or machine is set against the spread of the other side's. */
+static void lend_spread(struct contrast *contrast, const struct samples *sides,
+                        struct estimate *estimates, struct drift drift)
+{
+    size_t lone = sides[1].counts[contrast->sample] == 1;
+    struct estimate lender = estimates[!lone];
+
+    if (contrast->sample == SAMPLE_RUN && !isnan(drift.deviation)) {
+        contrast->basis = BASIS_DRIFT;
+        estimates[lone] = with_drift(sides[lone].runs->estimate, pow(drift.deviation, 2));
+        contrast->difference = stats_difference(estimates[0], estimates[1]);
+    } else {
+        contrast->basis = BASIS_BORROWED;
+        contrast->difference.variance =
+            lender.variance * (double)(sides[!lone].counts[contrast->sample] + 1);
+        contrast->difference.freedom = lender.freedom;
+    }
+}
+
+/* The history's spread holds the noise of trials too, so it is an alternative, and no addition. */
+static void widen_by_history(struct contrast *contrast, const struct histories *history,
+                             size_t column)
+{
+    const struct batch *base = contrast->pair->baseline.batches[0];
+    const struct batch *other = contrast->pair->other.batches[0];
+    struct estimate first = history_spread(history, base, column, other->run_id);
+    struct estimate second = history_spread(history, other, column, other->run_id);
+    struct estimate *own = &contrast->difference, spread;
+
+    first = isnan(first.variance) ? second : first;
+    second = isnan(second.variance) ? first : second;
+    spread = (struct estimate){own->mean, first.variance + second.variance,
+                               MIN(first.freedom, second.freedom)};
+    if (isnan(spread.variance))
+        return;
+    contrast->basis = BASIS_HISTORY;
+    contrast->drift_variance = MAX(spread.variance - own->variance, 0);
+    if (stats_half_width(spread, ALPHA) > stats_half_width(*own, ALPHA))
+        *own = spread;
+}
+
+static void widen_single_runs(struct contrast *contrast, struct drift drift, size_t column)
+{
+    contrast->basis = BASIS_ONE_RUN;
+    if (!isnan(drift.deviation)) {
+        contrast->basis = BASIS_DRIFT;
+        contrast->drift_variance = 2 * pow(drift.deviation, 2);
+        contrast->difference = with_drift(contrast->difference, contrast->drift_variance);
+    } else if (drift.history) {
+        widen_by_history(contrast, drift.history, column);
+    }
+}
+
+static void compare_logs(struct contrast *contrast, const struct samples *sides, struct drift drift,
+                         size_t column)
+{
+    struct estimate estimates[] = {samples_estimate(&sides[0], contrast->sample),
+                                   samples_estimate(&sides[1], contrast->sample)};
+    struct estimate *difference = &contrast->difference;
+    bool of_trials = contrast->sample == SAMPLE_TRIAL;
+
+    *difference = stats_difference(estimates[0], estimates[1]);
+    if (of_trials && sides[0].counts[SAMPLE_RUN] > 1)
+        *difference = within_each_run(sides);
+    else if (isnan(difference->variance) && !of_trials)
+        lend_spread(contrast, sides, estimates, drift);
+    else if (isnan(difference->variance))
+        contrast->basis = BASIS_ONE_TRIAL;
+    else if (of_trials && !share_their_runs(sides))
+        widen_single_runs(contrast, drift, column);
+    contrast->ratio = exp(difference->mean);
+    contrast->baseline.value = exp(estimates[0].mean);
+    contrast->other.value = contrast->baseline.value * contrast->ratio;
+    if (contrast->basis < BASIS_ALL_ZERO) {
+        double reach = exp(stats_half_width(*difference, ALPHA));
+
+        contrast->low = contrast->ratio / reach;
+        contrast->high = contrast->ratio * reach;
+        contrast->p_value = stats_p_value(*difference);
+    }
+}
+
+/*
+ * How much of the metric makes one independent event: its variance over its mean, as for counts
+ * that come in bursts. It is at least 1 for counts of trials, and else the typical amount.
+ */
+static double event_size(const struct contrast *contrast, const struct samples *sides)
+{
+    double pearson = 0, freedom = 0, total = 0, positive = 0, least, t;
+
+    for (size_t s = 0; s < 2; s++) {
+        const double *values = sides[s].values[contrast->sample];
+        size_t count = sides[s].counts[contrast->sample];
+        double mean = stats_mean(values, count);
+
+        for (size_t i = 0; mean > 0 && i < count; i++) {
+            pearson += pow(values[i] - mean, 2) / mean;
+            total += values[i];
+            positive += values[i] > 0;
+        }
+        freedom += mean > 0 ? (double)count - 1 : 0;
+    }
+    least = contrast->metric->quantity == QUANTITY_COUNT ? 1 : total / positive;
+    if (freedom == 0)
+        return total;
+    t = stats_half_width((struct estimate){0, 1, freedom}, ALPHA) / NORMAL_95;
+    return MAX(least, pearson / freedom * t * t);
+}
+
+/* Given all the events, how many fell to the other side is binomial: Clopper and Pearson. */
+static void compare_events(struct contrast *contrast, const struct samples *sides, double reach)
+{
+    double size = event_size(contrast, sides), own = (double)contrast->other.samples;
+    double exposure = own / (double)contrast->baseline.samples;
+    double a = contrast->baseline.value * (double)contrast->baseline.samples / size;
+    double b = contrast->other.value * own / size;
+    double most = exposure * reach, least = exposure / reach;
+    double as_many = b > 0 ? stats_beta(b, a + 1, most / (1 + most)) : 1;
+    double as_few = a > 0 ? stats_beta(a, b + 1, 1 / (1 + least)) : 1;
+
+    contrast->low = b > 0 ? stats_beta_odds(b, a + 1, ALPHA / 2) / most : 0;
+    contrast->high = a > 0 ? stats_beta_odds(b + 1, a, 1 - ALPHA / 2) / least : (double)INFINITY;
+    contrast->p_value = MIN(2 * MIN(as_many, as_few), 1);
+}
+
+static void compare_with_zeros(struct contrast *contrast, const struct samples *sides,
+                               struct drift drift)
+{
+    bool of_trials = contrast->sample == SAMPLE_TRIAL;
+
+    contrast->baseline.value = samples_estimate(&sides[0], contrast->sample).mean;
+    contrast->other.value = samples_estimate(&sides[1], contrast->sample).mean;
+    contrast->ratio = contrast->other.value / contrast->baseline.value;
+    contrast->difference = (struct estimate){log(contrast->ratio), NAN, 0};
+    if (of_trials && MIN(contrast->baseline.samples, contrast->other.samples) == 1)
+        contrast->basis = BASIS_ONE_TRIAL;
+    else if (isnan(contrast->ratio))
+        contrast->basis = BASIS_ALL_ZERO;
+    else if (of_trials && !share_their_runs(sides))
+        contrast->basis = isnan(drift.deviation) ? BASIS_ONE_RUN : BASIS_DRIFT;
+    if (contrast->basis < BASIS_ALL_ZERO)
+        compare_events(contrast, sides,
+                       contrast->basis == BASIS_DRIFT ? exp(NORMAL_95 * M_SQRT2 * drift.deviation)
+                                                      : 1);
+}
+
+struct contrast contrast_make(const struct dataset *dataset, const struct pair *pair, size_t column,
+                              struct drift drift)
+{
+    bool logs = samples_are_positive(dataset, pair->baseline, column) &&
+                samples_are_positive(dataset, pair->other, column);
     struct arena arena = {0};
-    struct reading reading = {0};
-    double *logs = NULL, sum = 0, least = INFINITY;
+    struct samples sides[] = {samples_take(dataset, pair->baseline, column, logs, &arena),
+                              samples_take(dataset, pair->other, column, logs, &arena)};
+    enum sample_kind sample = choose_sample(pair, sides);
+    struct contrast contrast = {
+        .pair = pair,
+        .metric = &dataset->metrics[column],
+        .baseline = {sides[0].counts[sample], sides[0].counts[SAMPLE_TRIAL], NAN},
+        .other = {sides[1].counts[sample], sides[1].counts[SAMPLE_TRIAL], NAN},
+        .sample = sample,
+        .low = NAN,
+        .high = NAN,
+        .p_value = NAN,
+    };
 
-    for (size_t b = 0; b < side.count; b++) {
-        for (size_t t = 0; t < side.batches[b]->count; t++) {
-            double value = side.batches[b]->values[t * dataset->metric_count + metric];
-
-            if (isnan(value))
-                continue;
-            *ARENA_PUSH(&arena, logs, reading.trials) = log(value);
-            sum += value;
-            least = MIN(least, value);
-        }
-    }
-    reading.value = least > 0 ? exp(stats_trimmed_mean(logs, reading.trials).mean)
-                              : sum / (double)reading.trials;
+    if (contrast.baseline.samples && contrast.other.samples && logs)
+        compare_logs(&contrast, sides, drift, column);
+    else if (contrast.baseline.samples && contrast.other.samples)
+        compare_with_zeros(&contrast, sides, drift);
     arena_free(&arena);
-    return reading;
-}
-
-/* What belongs to a whole job is compared once, under the first of its directions. */
-static bool repeats_its_job(const struct pairs *pairs, const struct pair *pair)
-{
-    const struct batch *own = pair->other.batches[0];
-
-    for (const struct pair *earlier = pair; earlier-- > pairs->list;) {
-        const struct batch *theirs = earlier->other.batches[0];
-
-        if (theirs->job == own->job && !strcmp(theirs->machine, own->machine) &&
-            earlier->baseline.batches[0]->job == pair->baseline.batches[0]->job)
-            return earlier->factor.name == pair->factor.name;
-        if (pair->group - earlier->group > 2)
-            break;
-    }
-    return false;
-}
-
-struct contrasts contrasts_make(const struct dataset *dataset, const struct pairs *pairs,
-                                struct arena *arena)
-{
-    struct contrasts contrasts = {0};
-    struct error unused;
-
-    for (size_t first = 0, end = 0; first < pairs->count; first = end) {
-        while (end < pairs->count && pairs->list[end].factor.name == pairs->list[first].factor.name)
-            end++;
-        for (size_t m = 0; m < dataset->metric_count; m++) {
-            const struct metric *metric = metric_find(dataset->metrics[m], &unused);
-
-            for (const struct pair *pair = &pairs->list[first]; pair < &pairs->list[end]; pair++) {
-                struct contrast contrast = {pair, metric, read_side(dataset, pair->baseline, m),
-                                            read_side(dataset, pair->other, m), 0};
-
-                contrast.ratio = contrast.other.value / contrast.baseline.value;
-                if (contrast.baseline.trials && contrast.other.trials &&
-                    !(metric->of_job && repeats_its_job(pairs, pair)))
-                    *ARENA_PUSH(arena, contrasts.list, contrasts.count) = contrast;
-            }
-        }
-    }
-    return contrasts;
+    return contrast;
 }

@@ -11,6 +11,7 @@ struct pairer {
     const char *baseline;
     struct arena *arena;
     bool holds_machine;
+    json_t *levels; /* for each scope, the set of levels that were tried */
 };
 
 /* Says which of several heaps a batch belongs in. A batch with NULL is left out. */
@@ -156,11 +157,31 @@ static bool would_pool(const struct pairer *pairer, struct heaps levels, sorting
     return false;
 }
 
+/* Each machine has kernels of its own, but should have every run, label and option. */
+static const char *scope_of(const struct pairer *pairer, const struct batch *batch)
+{
+    return pairer->holds_machine && pairer->factor.kind == KEY_FACT ? batch->machine : "";
+}
+
+static void expect_level(const struct pairer *pairer, const struct batch *batch)
+{
+    const char *level = factor_level(pairer->factor, batch), *scope = scope_of(pairer, batch);
+
+    if (!json_object_get(pairer->levels, scope))
+        json_object_set_new(pairer->levels, scope, json_object());
+    if (level)
+        json_object_set_new(json_object_get(pairer->levels, scope), level, json_true());
+}
+
 static void pair_levels(const struct pairer *pairer, struct heaps levels)
 {
     struct pairs *pairs = pairer->pairs;
+    const struct batch *first = levels.list->batches[0];
     size_t base = 0;
 
+    if (!pairs->unmatched &&
+        levels.count < json_object_size(json_object_get(pairer->levels, scope_of(pairer, first))))
+        pairs->unmatched = first;
     while (pairer->baseline && base < levels.count &&
            strcmp(levels.list[base].level, pairer->baseline) != 0)
         base++;
@@ -176,7 +197,7 @@ static void pair_group(const struct pairer *pairer, struct side group, size_t ru
 {
     struct heaps levels = sort_by(pairer, group, by_level), parts;
 
-    if (levels.count < 2)
+    if (!levels.count)
         return;
     while (rule < COUNT_OF(never_pooled) && !would_pool(pairer, levels, never_pooled[rule]))
         rule++;
@@ -203,7 +224,7 @@ static bool some_machine_has_two_levels(const struct pairer *pairer, struct side
 void pairs_add(struct pairs *pairs, const struct dataset *dataset, struct factor factor,
                const char *baseline, struct arena *arena)
 {
-    struct pairer pairer = {pairs, factor, baseline, arena, false};
+    struct pairer pairer = {pairs, factor, baseline, arena, false, json_object()};
     struct side all = {0};
     struct heaps groups;
 
@@ -212,7 +233,12 @@ void pairs_add(struct pairs *pairs, const struct dataset *dataset, struct factor
         pairer.holds_machine |= is_swept(factor, &dataset->batches[i]);
     }
     pairer.holds_machine |= some_machine_has_two_levels(&pairer, all);
+    for (size_t i = 0; i < dataset->count; i++)
+        expect_level(&pairer, &dataset->batches[i]);
+    for (size_t i = 0; i < dataset->gap_count; i++)
+        expect_level(&pairer, &dataset->gaps[i].batch);
     groups = sort_by(&pairer, all, by_fixed);
     for (size_t i = 0; i < groups.count; i++)
         pair_group(&pairer, groups.list[i], 0);
+    json_decref(pairer.levels);
 }

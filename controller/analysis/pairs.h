@@ -19,6 +19,7 @@ struct pair {
 struct pairs {
     struct pair *list;
     size_t count, groups;
+    const struct batch *unmatched; /* the first whose like is missing at some level, or NULL */
 };
 
 /*

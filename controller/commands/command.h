@@ -7,8 +7,11 @@
 
 enum exit_code {
     EXIT_DONE = 0,
+    EXIT_REGRESSION = 1,
     EXIT_USAGE = 2, /* nothing ran */
     EXIT_INCOMPLETE = 3,
+    EXIT_UNDECIDED = 4,
+    EXIT_BISECT_SKIP = 125,
     EXIT_INTERRUPTED = 130,
 };
 
@@ -42,7 +45,8 @@ struct command {
 };
 
 extern const struct command run_command, plan_command, options_command, key_command, agents_command,
-    runs_command, show_command, stalls_command, compare_command, sql_command;
+    runs_command, show_command, stalls_command, compare_command, explain_command, history_command,
+    sql_command, import_command, export_command, rerun_command, delete_command;
 
 /* argv[command_at] is the command's name. */
 int invocation_parse(struct invocation *call, const struct command *command, int argc, char **argv,
@@ -56,8 +60,16 @@ struct words invocation_values(struct invocation *call, const char *flag);
 int invocation_number(const struct invocation *call, const char *flag, uint64_t least,
                       uint64_t most, uint64_t *number, struct error *err);
 
+/* The same for a percentage under 100, such as 5% or 2.5, which it gives as a fraction. */
+int invocation_percent(struct invocation *call, const char *flag, double *fraction,
+                       struct error *err);
+
 /* Each KEY=VALUE of a flag, as an object that the caller owns; or NULL. */
 json_t *invocation_pairs(struct invocation *call, const char *flag, struct error *err);
+
+/* The file that -o names, or NULL. */
+const char *invocation_output(const struct invocation *call, const char *example,
+                              struct error *err);
 
 /* The one that --db names, or else the controller's own. */
 struct store *invocation_open_store(struct invocation *call, enum store_mode mode,

@@ -1,86 +1,96 @@
-#include "controller/commands/question.h"
+#include "controller/commands/judgement.h"
 
 #include <string.h>
 
-#include "controller/analysis/contrast.h"
+#include "controller/commands/warnings.h"
 #include "controller/output/comparison.h"
 #include "controller/output/console.h"
+#include "proto/units.h"
 
-static enum unit unit_of(const char *name)
+/* What is missing, or NULL. A case that is unsupported at every level is not. */
+static const char *find_missing(const struct judgement *judgement, struct arena *arena)
 {
-    static const enum unit units[] = {UNIT_BYTES_PER_S, UNIT_BYTES, UNIT_COUNT, UNIT_NS};
-    struct error unused;
+    const struct dataset *dataset = &judgement->question.dataset;
+    const struct batch *unmatched = judgement->question.pairs.unmatched;
 
-    return units[metric_find(name, &unused)->quantity];
-}
+    for (size_t i = 0; i < dataset->gap_count; i++) {
+        const struct gap *gap = &dataset->gaps[i];
 
-/* "a", or "a,b" where a level has several. */
-static const char *machines_of(struct side side, struct arena *arena)
-{
-    json_t *seen = json_object();
-    struct text names = {0};
-
-    for (size_t i = 0; i < side.count; i++) {
-        if (!json_object_get(seen, side.batches[i]->machine))
-            text_join(&names, ",", side.batches[i]->machine);
-        json_object_set_new(seen, side.batches[i]->machine, json_true());
+        if (strcmp(gap->status, "unsupported") != 0)
+            return arena_printf(arena, "run %lld has %zu %s trial%s of %s on %s",
+                                (long long)gap->batch.run_id, gap->batch.count, gap->status,
+                                plural(gap->batch.count), row_text(gap->batch.job, "job"),
+                                gap->batch.machine);
     }
-    json_decref(seen);
-    return text_finish(&names, arena);
+    if (unmatched)
+        return arena_printf(arena, "%s on %s in run %lld has no counterpart at some level",
+                            row_text(unmatched->job, "job"), unmatched->machine,
+                            (long long)unmatched->run_id);
+    if (judgement->verdicts.one_sided)
+        return "some results have the metric on one side only";
+    return judgement->verdicts.count ? NULL : "there is nothing to compare";
 }
 
-static json_t *describe(const struct contrast *contrast, struct arena *arena)
+static int gate(const struct verdicts *verdicts, const char *missing)
 {
-    const struct pair *pair = contrast->pair;
-    const struct batch *base = pair->baseline.batches[0], *other = pair->other.batches[0];
+    size_t worse = 0, open = 0;
 
-    return json_pack(
-        "{ss ss ss ss ss ss ss ss sI sI so so so ss? ss ss ss so}", "machine",
-        machines_of(pair->other, arena), "job", row_text(other->job, "job"), "direction",
-        other->direction, "variant", pairs_held_variant(other, pair->factor, arena), "factor",
-        pair->factor.name, "baseline", pair->baseline.level, "level", pair->other.level, "metric",
-        contrast->metric->name, "n_baseline", (json_int_t)contrast->baseline.trials, "n",
-        (json_int_t)contrast->other.trials, "ratio", number_or_null(contrast->ratio),
-        "baseline_value", number_or_null(contrast->baseline.value), "value",
-        number_or_null(contrast->other.value), "target", other->target, "baseline_machine",
-        machines_of(pair->baseline, arena), "baseline_job", row_text(base->job, "job"),
-        "baseline_direction", base->direction, "levels", pairs_held_levels(other, pair->factor));
+    for (size_t i = 0; i < verdicts->count; i++) {
+        worse += verdicts->list[i].verdict == VERDICT_WORSE;
+        open += !verdict_clears(&verdicts->list[i], verdicts->margin);
+    }
+    if (worse)
+        console_say("Gate failed: worse in %zu of %zu comparisons.", worse, verdicts->count);
+    else if (missing)
+        console_say("Gate incomplete: data is missing: %s.", missing);
+    else if (open)
+        console_say("Gate undecided: a regression past %g%% is not ruled out in %zu of %zu "
+                    "comparisons.",
+                    verdicts->margin * 100, open, verdicts->count);
+    else
+        console_say("Gate passed: no regression past %g%%.", verdicts->margin * 100);
+    return worse ? EXIT_REGRESSION : missing ? EXIT_INCOMPLETE : open ? EXIT_UNDECIDED : EXIT_DONE;
 }
 
-static void print_contrasts(struct invocation *call, const struct question *question)
+static int print_judgement(struct invocation *call, const struct judgement *judgement)
 {
-    struct contrasts contrasts = contrasts_make(&question->dataset, &question->pairs, &call->arena);
-    json_t *rows = json_array();
+    const char *missing = find_missing(judgement, &call->arena);
 
-    for (size_t i = 0; i < contrasts.count; i++)
-        json_array_append_new(rows, describe(&contrasts.list[i], &call->arena));
-    comparison_print(call->format, rows, unit_of);
-    if (question->pairs.count && !contrasts.count)
+    comparison_print(call->format, judgement->rows, judgement->verdicts.margin);
+    if (judgement->question.pairs.count && !judgement->verdicts.count)
         console_say("Nothing to compare: these trials do not have that metric.");
-    json_decref(rows);
+    warnings_print(judgement->warnings, call->format);
+    if (invocation_value(call, "gate") || invocation_value(call, "bisect"))
+        return gate(&judgement->verdicts, missing);
+    if (missing && judgement->verdicts.count)
+        console_say("note: data is missing: %s; `iolab show` has more", missing);
+    return EXIT_DONE;
 }
 
 static int compare_runs(struct invocation *call, struct store *store, const struct selection *runs,
                         struct error *err)
 {
-    struct question question;
-    int status = question_gather(&question, call, store, runs, err) ||
-                 question_pair(&question, call, runs, err);
+    struct judgement judgement = {0};
+    int code = -1;
 
-    if (!status)
-        print_contrasts(call, &question);
-    question_free(&question);
-    return status ? -1 : EXIT_DONE;
+    if (!question_read_metrics(&judgement.question, call, err) &&
+        !judgement_make(&judgement, call, store, runs, err))
+        code = print_judgement(call, &judgement);
+    judgement_free(&judgement);
+    return code;
 }
 
 static int compare(struct invocation *call, struct error *err)
 {
+    if (invocation_value(call, "gate") && invocation_value(call, "bisect"))
+        return fail(err, "--gate and --bisect have different exit codes; keep one");
     return invocation_with_runs(call, compare_runs, err);
 }
 
 const struct command compare_command = {
     .name = "compare",
-    .settings = "format db by baseline",
+    .switches = "gate bisect",
+    .settings = "format db by baseline margin drift",
     .lists = "where metric",
     .most_operands = SIZE_MAX,
     .run = compare,

@@ -1,7 +1,10 @@
 #include "controller/commands/findings.h"
 
 #include <stdio.h>
+#include <string.h>
 
+#include "controller/analysis/stats.h"
+#include "controller/commands/warnings.h"
 #include "controller/output/cells.h"
 #include "proto/units.h"
 
@@ -28,6 +31,18 @@ static const struct column result_columns[] = {
     {0},
 };
 
+static const struct column total_columns[] = {
+    WHICH_CASE,
+    {.key = "direction", .title = "op"},
+    {.key = "machines", .title = "machines"},
+    {.key = "trials", .title = "n"},
+    {.key = "bytes_per_s", .title = "throughput", .unit = UNIT_BYTES_PER_S},
+    {.key = "spread", .title = "sd", .unit = UNIT_SPREAD},
+    {.key = "iops", .title = "IOPS", .unit = UNIT_COUNT},
+    {.key = "lat_max_ns", .title = "max", .unit = UNIT_NS},
+    {0},
+};
+
 static const struct column phase_columns[] = {
     WHICH_CASE,
     {"create", "create", UNIT_NS, false},
@@ -49,6 +64,7 @@ static const struct column stall_columns[] = {
     {.key = "start_ns", .title = "start", .unit = UNIT_NS},
     {.key = "duration_ns", .title = "length", .unit = UNIT_NS},
     {.key = "cause", .title = "likely cause"},
+    {.key = "period_ns", .title = "recurs every", .unit = UNIT_NS},
     {0},
 };
 
@@ -77,30 +93,57 @@ int findings_print_query(struct store *store, const char *name, const char *runs
     return status;
 }
 
+/* Gives the stalls of one job in one trial their period. Returns the row after them. */
+static size_t find_period(json_t *rows, size_t first)
+{
+    const json_t *head = json_array_get(rows, first), *row;
+    struct arena arena = {0};
+    double *starts = NULL, period;
+    size_t count = 0;
+
+    while ((row = json_array_get(rows, first + count)) &&
+           row_integer(row, "trial_id") == row_integer(head, "trial_id") &&
+           !strcmp(row_text(row, "job"), row_text(head, "job")))
+        *ARENA_PUSH(&arena, starts, count) = row_number(row, "start_ns");
+    period = stats_period(starts, count);
+    for (size_t i = first; i < first + count; i++)
+        json_object_set_new(json_array_get(rows, i), "period_ns",
+                            period > 0 ? json_integer((json_int_t)period) : json_null());
+    arena_free(&arena);
+    return first + count;
+}
+
+json_t *findings_stalls(struct store *store, const char *runs, struct error *err)
+{
+    json_t *rows = store_rows(store, "list_stalls", ARGS(SQL_TEXT(runs)), err);
+
+    for (size_t first = 0; first < json_array_size(rows);)
+        first = find_period(rows, first);
+    return rows;
+}
+
 int findings_print_stalls(struct store *store, const char *runs, enum format format, size_t most,
                           struct error *err)
 {
-    struct table table = {.format = format, .columns = stall_columns};
-    json_t *totals;
-    size_t count;
+    json_t *rows = findings_stalls(store, runs, err);
+    size_t count = json_array_size(rows);
+    double total = 0;
 
-    if (!format_is_for_people(format))
-        return findings_print_query(store, "list_stalls", runs, &table, err);
-    totals = store_rows(store, "count_stalls", ARGS(SQL_TEXT(runs)), err);
-    if (!totals)
+    if (!rows)
         return -1;
-    count = (size_t)row_integer(json_array_get(totals, 0), "stalls");
+    for (size_t i = 0; i < count; i++)
+        total += row_number(json_array_get(rows, i), "duration_ns");
     if (count)
         table_say(format, "%zu stall%s, %s in all%s", count, plural(count),
-                  format_duration(row_number(json_array_get(totals, 0), "duration_ns")).text,
-                  count > most ? "; `iolab stalls` lists them." : ":");
+                  format_duration(total).text, count > most ? "; `iolab stalls` lists them." : ":");
     else
         table_say(format, "No stalls.");
-    json_decref(totals);
-    if (!count || count > most)
-        return 0;
-    table.spaced = true;
-    return findings_print_query(store, "list_stalls", runs, &table, err);
+    if (count && count <= most)
+        table_say(format, "%s", "");
+    if (count <= most)
+        table_print(format, stall_columns, rows);
+    json_decref(rows);
+    return 0;
 }
 
 static void print_trouble(void *format, json_t *row)
@@ -141,6 +184,19 @@ static void print_heading(enum format format, const json_t *run, bool first)
     text_free(&line);
 }
 
+static int print_totals(struct store *store, const char *id, enum format format, struct error *err)
+{
+    json_t *rows = store_rows(store, "list_totals", ARGS(SQL_TEXT(id)), err);
+
+    if (json_array_size(rows)) {
+        table_say(format, "\nFleet totals, of trials that ran together:");
+        table_say(format, "%s", "");
+        table_print(format, total_columns, rows);
+    }
+    json_decref(rows);
+    return rows ? 0 : -1;
+}
+
 static int print_summary(struct store *store, const json_t *run, enum format format,
                          struct error *err)
 {
@@ -150,7 +206,8 @@ static int print_summary(struct store *store, const json_t *run, enum format for
 
     snprintf(id, sizeof id, "[%lld]", (long long)row_integer(run, "run_id"));
     if (row_integer(run, "ok")) {
-        if (findings_print_query(store, "summarise_results", id, &results, err))
+        if (findings_print_query(store, "summarise_results", id, &results, err) ||
+            print_totals(store, id, format, err))
             return -1;
         table_say(format, "\nPhases:");
         if (findings_print_query(store, "summarise_phases", id, &phases, err))
@@ -165,7 +222,8 @@ static int print_summary(struct store *store, const json_t *run, enum format for
                        &(struct row_visitor){NULL, print_trouble, &format}, err);
 }
 
-int findings_print(struct store *store, const char *runs, enum format format, struct error *err)
+static int print_results(struct store *store, const char *runs, enum format format,
+                         struct error *err)
 {
     json_t *described;
     int status = 0;
@@ -182,4 +240,15 @@ int findings_print(struct store *store, const char *runs, enum format format, st
     }
     json_decref(described);
     return status;
+}
+
+int findings_print(struct store *store, const char *runs, enum format format, struct error *err)
+{
+    json_t *warnings = json_array();
+    int status = print_results(store, runs, format, err) ||
+                 warnings_of_results(warnings, store, runs, NULL, err);
+
+    warnings_print(warnings, format);
+    json_decref(warnings);
+    return status ? -1 : 0;
 }

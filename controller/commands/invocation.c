@@ -45,6 +45,26 @@ int invocation_number(const struct invocation *call, const char *flag, uint64_t 
     return 0;
 }
 
+int invocation_percent(struct invocation *call, const char *flag, double *fraction,
+                       struct error *err)
+{
+    const char *text = invocation_value(call, flag);
+    char *number;
+
+    if (!text)
+        return 0;
+    number = text_trim(arena_strdup(&call->arena, text));
+    if (text_ends_with(number, "%"))
+        number[strlen(number) - 1] = '\0';
+    if (read_decimal(text_trim(number), fraction, err) || *fraction < 0 || *fraction >= 100)
+        return fail(err, "--%s %s: give a percentage under 100, such as 5%%", flag, text);
+    if (*fraction > 0 && *fraction < 1 && !strchr(text, '%'))
+        return fail(err, "--%s %s could be a fraction or a percentage; write %g%% or %g%%", flag,
+                    text, *fraction * 100, *fraction);
+    *fraction /= 100;
+    return 0;
+}
+
 static int add_pair(json_t *pairs, const char *flag, const char *text, struct arena *arena,
                     struct error *err)
 {
@@ -75,6 +95,17 @@ json_t *invocation_pairs(struct invocation *call, const char *flag, struct error
         }
     }
     return pairs;
+}
+
+const char *invocation_output(const struct invocation *call, const char *example, struct error *err)
+{
+    const char *path = invocation_value(call, "o");
+
+    path = path ? path : invocation_value(call, "output");
+    if (path && strcmp(path, "-") != 0)
+        return path;
+    error_set(err, ERROR_FAILED, "name the file to write, as in -o %s", example);
+    return NULL;
 }
 
 struct store *invocation_open_store(struct invocation *call, enum store_mode mode,

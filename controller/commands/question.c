@@ -2,16 +2,19 @@
 
 #include <string.h>
 
-#include "controller/analysis/metrics.h"
 #include "controller/output/console.h"
 #include "controller/store/gather.h"
 
 #define MOST_LEVELS_LISTED 12
+#define DEFAULT_MARGIN 0.05
 
-static int read_metrics(struct dataset *dataset, struct invocation *call, struct error *err)
+int question_read_metrics(struct question *question, struct invocation *call, struct error *err)
 {
-    struct words given = invocation_values(call, "metric"), names = {0};
+    struct words given = invocation_values(call, "metric");
+    struct metric *metrics = NULL;
+    size_t count = 0;
 
+    *question = (struct question){0};
     if (!given.count)
         *ARENA_PUSH(&call->arena, given.list, given.count) = DEFAULT_METRIC;
     for (size_t i = 0; i < given.count; i++) {
@@ -23,15 +26,16 @@ static int read_metrics(struct dataset *dataset, struct invocation *call, struct
 
             if (!metric)
                 return -1;
-            while (at < names.count && names.list[at] != metric->name)
+            while (at < count && metrics[at].name != metric->name)
                 at++;
-            if (at == names.count)
-                *ARENA_PUSH(&call->arena, names.list, names.count) = metric->name;
+            if (at == count)
+                *ARENA_PUSH(&call->arena, metrics, count) = *metric;
         }
     }
-    dataset->metrics = names.list;
-    dataset->metric_count = names.count;
-    return 0;
+    question->dataset.metrics = metrics;
+    question->dataset.metric_count = question->metric_count = count;
+    question->margin = DEFAULT_MARGIN;
+    return invocation_percent(call, "margin", &question->margin, err);
 }
 
 static int read_conditions(struct question *question, struct invocation *call, struct error *err)
@@ -55,12 +59,12 @@ static int read_conditions(struct question *question, struct invocation *call, s
 int question_gather(struct question *question, struct invocation *call, struct store *store,
                     const struct selection *runs, struct error *err)
 {
-    *question = (struct question){.known = gather_key_names(store, runs->ids, err)};
-    if (!question->known || read_metrics(&question->dataset, call, err) ||
-        read_conditions(question, call, err) ||
-        gather_dataset(store, runs->ids, question->conditions, &question->dataset, err))
+    question->known = gather_key_names(store, runs->ids, err);
+    if (!question->known || read_conditions(question, call, err) ||
+        gather_dataset(store, runs->ids, question->conditions, question->with_gaps,
+                       &question->dataset, err))
         return -1;
-    if (!question->dataset.count && question->conditions.count)
+    if (!question->dataset.count && !question->dataset.gap_count && question->conditions.count)
         return fail(err, "no result meets every --where; `iolab show` has what there is");
     return 0;
 }

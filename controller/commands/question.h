@@ -1,4 +1,4 @@
-/* What compare is asked: which results, by which factors and metrics. */
+/* What compare, explain and history are asked: which results, by which factors and metrics. */
 #pragma once
 
 #include "controller/analysis/pairs.h"
@@ -7,11 +7,17 @@
 struct question {
     json_t *known; /* the names of the runs' labels, axes and facts */
     struct conditions conditions;
+    size_t metric_count; /* those asked for, which are the dataset's first */
+    double margin;
+    bool with_gaps;
     struct dataset dataset;
     struct pairs pairs;
 };
 
-/* Reads the results that --where and --metric ask for. Free it whether this succeeds or not. */
+/* Begins one, from --metric and --margin. Free it whether this succeeds or not. */
+int question_read_metrics(struct question *question, struct invocation *call, struct error *err);
+
+/* Reads the results that --where asks for. */
 int question_gather(struct question *question, struct invocation *call, struct store *store,
                     const struct selection *runs, struct error *err);
 

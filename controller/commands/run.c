@@ -4,12 +4,14 @@
 #include <inttypes.h>
 #include <pwd.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "controller/commands/findings.h"
 #include "controller/fleet/forecast.h"
 #include "controller/fleet/home.h"
 #include "controller/output/console.h"
+#include "controller/plan/params.h"
 #include "controller/store/record.h"
 #include "proto/units.h"
 
@@ -25,7 +27,7 @@ static int draw_lots(struct run *run, struct dispatch_setup *setup, struct error
     setup->uuid =
         arena_printf(&run->call->arena, "%08x-%04x-4%03x-%04x-%04x%08x", words[0], words[1] >> 16,
                      words[1] & 0xfff, (words[2] >> 18) | 0x8000, words[2] & 0xffff, words[3]);
-    setup->seed = words[4];
+    setup->seed = run->precedent ? (uint64_t)row_integer(run->precedent, "seed") : words[4];
     return invocation_number(run->call, "seed", 0, INT64_MAX, &setup->seed, err);
 }
 
@@ -53,12 +55,27 @@ static int store_outcomes(void *context, const struct outcome *outcomes, size_t 
     return status;
 }
 
+static int load_plan(struct run *run, struct error *err)
+{
+    const json_t *precedent = run->precedent;
+
+    if (!precedent)
+        return invocation_load_plan(run->call, &run->plan, err);
+    if (strcmp(row_text(precedent, "tool"), "iolab") != 0)
+        return fail(err, "run %lld was imported from fio; give its job file to `iolab run`",
+                    (long long)row_integer(precedent, "id"));
+    json_object_update_missing(run->labels, json_object_get(precedent, "labels"));
+    if (params_restore_plan(&run->plan, precedent, err))
+        return fail_at(err, "run %lld", (long long)row_integer(precedent, "id"));
+    return 0;
+}
+
 /* All that can be wrong with the request is found here, before any agent is asked anything. */
 static int set_up(struct run *run, struct dispatch_setup *setup, struct error *err)
 {
     struct invocation *call = run->call;
 
-    if (!call->plan.source && !call->plan.flag_count)
+    if (!run->precedent && !call->plan.source && !call->plan.flag_count)
         return fail(err, "name a plan, as in `iolab run disk-survey`; `iolab plan` lists the "
                          "built-in ones");
     *setup = (struct dispatch_setup){
@@ -70,7 +87,7 @@ static int set_up(struct run *run, struct dispatch_setup *setup, struct error *e
         .hooks = {store_outcomes, run_tell_trouble, run_show_progress, run},
     };
     if (!(run->labels = invocation_pairs(call, "label", err)) || draw_lots(run, setup, err) ||
-        invocation_load_plan(call, &run->plan, err) || home_keys(&run->keys, err) ||
+        load_plan(run, err) || home_keys(&run->keys, err) ||
         !(setup->interrupt = wake_on_interrupt(err)) || run_find_machines(run, setup, err))
         return -1;
     if (!invocation_value(call, "dry-run") &&
@@ -90,7 +107,9 @@ static int begin_record(void *context, struct error *err)
         .command = run->call->command_line,
         .plan = &run->plan,
         .seed = dispatch->setup.seed,
+        .lab = home_lab(&run->keys, &run->call->arena),
         .labels = run->labels,
+        .setting = run->setting,
         .turns = run->turns,
         .machines = machines,
         .machine_count = dispatch->count,
@@ -204,19 +223,46 @@ static int check_and_run(struct run *run, struct error *err)
     return forecast_is_complete(&run->dispatch) ? EXIT_DONE : EXIT_INCOMPLETE;
 }
 
-static int run_plan(struct invocation *call, struct error *err)
+static int perform(struct invocation *call, json_t *precedent, struct error *err)
 {
-    struct run run = {.call = call, .told = json_object()};
+    struct run run = {.call = call, .precedent = precedent, .told = json_object()};
     int code = check_and_run(&run, err);
 
     dispatch_free(&run.dispatch);
     local_stop(&run.local);
     store_close(run.store);
     json_decref(run.labels);
+    json_decref(run.setting);
     json_decref(run.told);
     free(run.turns);
     plan_free(&run.plan);
     return code;
+}
+
+int run_again(struct invocation *call, bool resuming, struct error *err)
+{
+    struct store *store = invocation_open_store(call, STORE_READ, err);
+    json_t *precedent = NULL;
+    struct selection runs;
+    int code;
+
+    (void)resuming;
+    if (store && !selection_resolve(store, call->operands.list, call->operands.count, &runs,
+                                    &call->arena, err)) {
+        if (runs.count == 1)
+            precedent = record_recall(store, runs.ids, err);
+        else
+            error_set(err, ERROR_FAILED, "that is %zu runs; name one", runs.count);
+    }
+    store_close(store);
+    code = precedent ? perform(call, precedent, err) : -1;
+    json_decref(precedent);
+    return code;
+}
+
+static int run_plan(struct invocation *call, struct error *err)
+{
+    return perform(call, NULL, err);
 }
 
 const struct command run_command = {

@@ -10,6 +10,8 @@ struct run {
     struct plan plan;
     struct turn *turns;
     json_t *labels;
+    json_t *precedent; /* the stored run that this repeats, or NULL */
+    json_t *setting;   /* how its machines were found: `on`; or `local`, `dir`, `device`, `here` */
     struct machines machines;
     struct local_agents local;
     struct keypair keys;
@@ -22,6 +24,9 @@ struct run {
 
     json_t *told; /* each trouble that has been, and for how many machines */
 };
+
+/* run.c: runs the plan of the run that the operand names. Returns an exit code, or -1. */
+int run_again(struct invocation *call, bool resuming, struct error *err);
 
 /* run_machines.c: chooses them from the inventory, or starts them. */
 int run_find_machines(struct run *run, struct dispatch_setup *setup, struct error *err);

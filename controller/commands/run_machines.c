@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "controller/output/console.h"
+#include "proto/files.h"
 #include "proto/job.h"
 
 static int check_size(const struct plan *plan, size_t machines, struct error *err)
@@ -41,6 +42,10 @@ static int choose_from_lab(struct run *run, struct error *err)
     if (inventory_load(&all, &call->arena, err) ||
         inventory_select(&all, given.list[0], &run->machines, &call->arena, err))
         return -1;
+    run->setting = json_pack("{s[]}", "on");
+    for (size_t i = 0; i < run->machines.count; i++)
+        json_array_append_new(json_object_get(run->setting, "on"),
+                              json_string(run->machines.list[i].name));
     return check_size(&run->plan, run->machines.count, err);
 }
 
@@ -122,6 +127,23 @@ static void note_idle_devices(const struct plan *plan, struct words devices)
                     (int)strcspn(devices.list[0], "="), devices.list[0]);
 }
 
+/* Each is [NAME=]PATH. */
+static json_t *from_the_root(struct words targets, struct arena *arena)
+{
+    json_t *list = json_array();
+
+    for (size_t i = 0; i < targets.count; i++) {
+        size_t name = strcspn(targets.list[i], "=/");
+        int prefix = targets.list[i][name] == '=' ? (int)name + 1 : 0;
+        char *path = file_absolute(targets.list[i] + prefix);
+
+        json_array_append_new(
+            list, row_string(arena_printf(arena, "%.*s%s", prefix, targets.list[i], path)));
+        free(path);
+    }
+    return list;
+}
+
 static int start_own(struct run *run, struct dispatch_setup *setup, struct error *err)
 {
     struct invocation *call = run->call;
@@ -129,6 +151,7 @@ static int start_own(struct run *run, struct dispatch_setup *setup, struct error
     struct words devices = invocation_values(call, "device");
     struct local_targets targets = {directories.list, devices.list, directories.count,
                                     devices.count};
+    const char *then = row_text(json_object_get(run->precedent, "setting"), "here");
     char here[PATH_MAX];
     uint64_t count = 1;
 
@@ -136,19 +159,57 @@ static int start_own(struct run *run, struct dispatch_setup *setup, struct error
         check_size(&run->plan, (size_t)count, err))
         return -1;
     if (!directories.count) {
-        if (!realpath(".", here))
-            return fail(err, "cannot use the current directory: %s; give --dir", strerror(errno));
+        if (!realpath(*then ? then : ".", here))
+            return fail(err, "cannot use %s: %s; give --dir",
+                        *then ? then : "the current directory", strerror(errno));
         setup->working_directory = arena_strdup(&call->arena, here);
         if (grant_what_plan_names(run, &targets, setup->working_directory, err))
             return -1;
     }
+    run->setting = json_pack("{s[o] so so so*}", "local", json_sprintf("%u", (unsigned)count),
+                             "dir", from_the_root(directories, &call->arena), "device",
+                             from_the_root(devices, &call->arena), "here",
+                             directories.count ? NULL : row_string(here));
     note_idle_devices(&run->plan, devices);
     return local_start(&run->local, (size_t)count, &targets, &run->keys.public_key, &run->machines,
                        &call->arena, err);
 }
 
+static void take_flags_from(struct invocation *call, const json_t *setting, const char *flag)
+{
+    const json_t *values = invocation_value(call, flag) ? NULL : json_object_get(setting, flag);
+
+    for (size_t i = 0; i < json_array_size(values); i++)
+        if (json_is_string(json_array_get(values, i)))
+            *ARENA_PUSH(&call->arena, call->flags, call->flag_count) =
+                (struct plan_flag){flag, json_string_value(json_array_get(values, i)), false};
+}
+
+/* A repeated run goes where it went before, except as the command line says. */
+static int recall_place(struct run *run, struct error *err)
+{
+    const json_t *setting = json_object_get(run->precedent, "setting");
+    struct invocation *call = run->call;
+    bool is_local = invocation_value(call, "local") || invocation_value(call, "dir") ||
+                    invocation_value(call, "device");
+
+    if (invocation_value(call, "on"))
+        return 0;
+    if (!is_local && !json_is_object(setting))
+        return fail(err, "run %lld was imported; say where to run it, with --on or --dir",
+                    (long long)row_integer(run->precedent, "id"));
+    if (!is_local)
+        take_flags_from(call, setting, "on");
+    take_flags_from(call, setting, "local");
+    take_flags_from(call, setting, "dir");
+    take_flags_from(call, setting, "device");
+    return 0;
+}
+
 int run_find_machines(struct run *run, struct dispatch_setup *setup, struct error *err)
 {
+    if (run->precedent && recall_place(run, err))
+        return -1;
     return invocation_value(run->call, "on") ? choose_from_lab(run, err)
                                              : start_own(run, setup, err);
 }

@@ -36,3 +36,8 @@ char *home_host_name(struct arena *arena)
     text_scrub(name);
     return name;
 }
+
+char *home_lab(const struct keypair *keys, struct arena *arena)
+{
+    return arena_strndup(arena, key_format(&keys->public_key).text, 8);
+}

@@ -11,3 +11,6 @@ char *home_path(const char *name, struct arena *arena, struct error *err);
 int home_keys(struct keypair *keys, struct error *err);
 
 char *home_host_name(struct arena *arena);
+
+/* What tells this lab's machines from another's of the same name. */
+char *home_lab(const struct keypair *keys, struct arena *arena);

@@ -29,6 +29,11 @@ static int check_word(const char *what, const char *word, struct error *err)
     return 0;
 }
 
+int inventory_check_name(const char *name, struct error *err)
+{
+    return check_word("name", name, err);
+}
+
 static int check_machine(const struct machine *machine, struct error *err)
 {
     struct address address;

@@ -17,6 +17,8 @@ struct machines {
     size_t count;
 };
 
+int inventory_check_name(const char *name, struct error *err);
+
 /* With no file it is empty. */
 int inventory_load(struct machines *machines, struct arena *arena, struct error *err);
 

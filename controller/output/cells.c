@@ -86,10 +86,16 @@ void cell_for_people(json_t *value, enum unit unit, struct text *out)
         text_printf(out, "%s", format_duration(number).text);
         break;
     case UNIT_COUNT:
-        text_printf(out, "%s", format_count(number).text);
+        if (number > 0 && number < 1)
+            text_printf(out, "%.2g", number);
+        else
+            text_printf(out, "%s", format_count(number).text);
         break;
     case UNIT_SPREAD:
         text_printf(out, "±%.*f%%", number < 0.0095, number * 100);
+        break;
+    case UNIT_SHARE:
+        text_printf(out, "%.0f%%", number * 100);
         break;
     case UNIT_RATIO:
         text_printf(out, "%.*fx", number < 0.1 ? 3 : number < 100 ? 2 : 0, number);
@@ -99,6 +105,24 @@ void cell_for_people(json_t *value, enum unit unit, struct text *out)
         cell_escape_controls(text_string(&plain), out);
         text_free(&plain);
     }
+}
+
+char *cell_number(double number, enum unit unit, struct arena *arena)
+{
+    json_t *value = number_or_null(number);
+    struct text text = {0};
+
+    cell_for_people(value, unit, &text);
+    json_decref(value);
+    return text_finish(&text, arena);
+}
+
+enum unit cell_unit_of(enum quantity quantity)
+{
+    static const enum unit units[] = {UNIT_BYTES_PER_S, UNIT_BYTES, UNIT_COUNT, UNIT_NS,
+                                      UNIT_SHARE};
+
+    return units[quantity];
 }
 
 void cell_escape_markdown(const char *text, struct text *out)

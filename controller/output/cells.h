@@ -1,16 +1,20 @@
 /* One value, as text for each format. Each function appends to `out`. */
 #pragma once
 
+#include "controller/metrics.h"
 #include "controller/output/table.h"
 #include "proto/text.h"
 
 /* Control characters are written as escapes. NULL is empty. */
 void cell_for_people(json_t *value, enum unit unit, struct text *out);
+char *cell_number(double number, enum unit unit, struct arena *arena);
 void cell_escape_controls(const char *text, struct text *out);
 void cell_escape_all_but_lines(const char *text, struct text *out); /* and tabs */
 
 void cell_escape_markdown(const char *text, struct text *out);
 void cell_for_csv(const json_t *value, struct text *out);
+
+enum unit cell_unit_of(enum quantity quantity);
 
 /* The columns that text takes on a terminal. */
 size_t cell_width(const char *text);

@@ -2,169 +2,127 @@
 
 #include <string.h>
 
-#include "proto/alloc.h"
-#include "proto/text.h"
+#include "controller/output/cells.h"
+#include "controller/output/sentences.h"
+#include "proto/units.h"
 
-#define MOST_SIDE_BY_SIDE 4
-
-/* The rows of one factor and metric, on their way to becoming lines of a table. */
-struct section {
-    struct arena arena;
-    const char *factor;
-    json_t *machines; /* each that gets columns of its own; none if they get lines */
-    json_t *lines;    /* by what is held fixed, then by level */
-};
-
-static bool same_section(const json_t *a, const json_t *b)
+static bool agree(const json_t *a, const json_t *b, const char *key)
 {
-    return !strcmp(row_text(a, "factor"), row_text(b, "factor")) &&
-           !strcmp(row_text(a, "metric"), row_text(b, "metric"));
+    return !strcmp(row_text(a, key), row_text(b, key));
 }
 
-static bool compares_machines(const struct section *section)
+static bool all_agree(const json_t *lines, const char *key)
 {
-    return !strcmp(section->factor, "machine");
+    for (size_t i = 1; i < json_array_size(lines); i++)
+        if (!agree(json_array_get(lines, 0), json_array_get(lines, i), key))
+            return false;
+    return true;
 }
 
-static void choose_machines(struct section *section, const json_t *rows, size_t first, size_t end)
+static const char *spell_bound(double bound, struct arena *arena)
 {
-    for (size_t i = first; i < end; i++) {
-        const json_t *row = json_array_get(rows, i);
-
-        if (compares_machines(section))
-            json_object_set_new(section->machines, row_text(row, "baseline"), json_true());
-        if (compares_machines(section) ||
-            !strcmp(row_text(row, "machine"), row_text(row, "baseline_machine")))
-            json_object_set_new(section->machines, row_text(row, "machine"), json_true());
-    }
-    if (json_object_size(section->machines) > MOST_SIDE_BY_SIDE)
-        json_object_clear(section->machines);
+    return isnan(bound) ? "∞"
+                        : arena_printf(arena, "%.*f",
+                                       bound < 0.1 && bound > 0 ? 3
+                                       : bound < 100            ? 2
+                                                                : 0,
+                                       bound);
 }
 
-static json_t *child(json_t *parent, const char *key)
+/* A row, with its cells for people added. */
+static json_t *line_of(json_t *row, struct arena *arena)
 {
-    if (!json_object_get(parent, key))
-        json_object_set_new(parent, key, json_object());
-    return json_object_get(parent, key);
+    json_t *line = json_copy(row);
+    int64_t more = row_integer(row, "more_needed"), n = row_integer(row, "n");
+    const char *sample = row_text(row, "sample"), *verdict = row_text(row, "verdict");
+    bool of_trials = !strcmp(sample, "trial");
+
+    if (!isnan(row_number(row, "ci_low")))
+        json_object_set_new(line, "interval",
+                            json_sprintf("%s-%s", spell_bound(row_number(row, "ci_low"), arena),
+                                         spell_bound(row_number(row, "ci_high"), arena)));
+    json_object_set_new(line, "samples",
+                        json_sprintf("%lld+%lld%s%s%s", (long long)row_integer(row, "n_baseline"),
+                                     (long long)n, of_trials ? "" : " ", of_trials ? "" : sample,
+                                     of_trials ? "" : "s"));
+    if (more)
+        json_object_set_new(line, "verdict", json_sprintf("%s (+%lld)", verdict, (long long)more));
+    if (!strcmp(row_text(row, "factor"), "machine"))
+        json_object_del(line, "machine");
+    else if (strcmp(row_text(row, "machine"), row_text(row, "baseline_machine")) != 0)
+        json_object_set_new(
+            line, "machine",
+            json_sprintf("%s → %s", row_text(row, "baseline_machine"), row_text(row, "machine")));
+    return line;
 }
 
-static void copy(json_t *line, const char *key, const json_t *row, const char *from)
+/* Where every line has the same two levels, those head the columns of values. */
+static void print_section(enum format format, json_t *lines, bool is_first, struct arena *arena)
 {
-    json_object_set(line, key, json_object_get(row, from));
-}
-
-/* Puts one side of a row in its line, under its machine's columns if that has any. */
-static void place(struct section *section, const json_t *row, bool is_baseline)
-{
-    static const char *const cells[] = {"value", "ratio"};
-    struct arena *arena = &section->arena;
-    const char *machine = row_text(row, is_baseline ? "baseline_machine" : "machine");
-    const char *level = row_text(row, is_baseline ? "baseline" : "level");
-    const char *own = json_object_get(section->machines, machine) ? machine : "";
-    const char *held = arena_printf(arena, "%s\n%s\n%s\n%s\n%s", row_text(row, "baseline_job"),
-                                    row_text(row, "variant"), row_text(row, "baseline_direction"),
-                                    *own ? "" : row_text(row, "baseline_machine"),
-                                    compares_machines(section) ? "" : row_text(row, "baseline"));
-    json_t *group = child(section->lines, held);
-    const char *key = *own && compares_machines(section) ? "" : level;
-    const char *value_key = arena_printf(arena, "value %s", own);
-    json_t *line = child(group, key);
-
-    /* Two targets of a machine, or two versions of a plan, each get their own lines. */
-    while (json_object_get(line, value_key) &&
-           !(is_baseline &&
-             json_equal(json_object_get(line, value_key), json_object_get(row, "baseline_value"))))
-        line = child(group, key = arena_printf(arena, "%s\n", key));
-    copy(line, "job", row, is_baseline ? "baseline_job" : "job");
-    copy(line, "direction", row, is_baseline ? "baseline_direction" : "direction");
-    copy(line, "levels", row, "levels");
-    if (!*own || !compares_machines(section))
-        json_object_set_new(line, "level", json_string(level));
-    if (!*own && !compares_machines(section))
-        json_object_set_new(line, "machine", json_string(machine));
-    if (is_baseline)
-        copy(line, value_key, row, "baseline_value");
-    for (size_t i = 0; !is_baseline && i < COUNT_OF(cells); i++)
-        copy(line, arena_printf(arena, "%s %s", cells[i], own), row, cells[i]);
-}
-
-static void add_machine_columns(struct section *section, const char *machine, const char *title,
-                                enum unit unit, struct column **columns, size_t *count)
-{
-    const struct column own[] = {
-        {"value", title, unit, false},
-        {"ratio", "ratio", UNIT_RATIO, false},
-    };
-
-    for (size_t i = 0; i < COUNT_OF(own); i++) {
-        struct column *column = ARENA_PUSH(&section->arena, *columns, *count);
-
-        *column = own[i];
-        column->key = arena_printf(&section->arena, "%s %s", own[i].key, machine);
-    }
-}
-
-static struct column *make_columns(struct section *section, const char *metric, enum unit unit)
-{
-    const struct column held[] = {
-        {strcmp(section->factor, "job") ? "job" : "", "job", UNIT_PLAIN, true},
+    const json_t *head = json_array_get(lines, 0);
+    const char *factor = row_text(head, "factor");
+    const char *prefix = strcmp(factor, "run") ? "" : "run ";
+    bool one_base = all_agree(lines, "baseline"), one_level = all_agree(lines, "level");
+    struct error unused;
+    enum unit unit = cell_unit_of(metric_find(row_text(head, "metric"), &unused)->quantity);
+    const struct column columns[] = {
+        {strcmp(factor, "job") ? "job" : "", "job", UNIT_PLAIN, true},
         {"levels", NULL, UNIT_LEVELS, false},
         {"direction", "op", UNIT_PLAIN, true},
-        {"machine", "machine", UNIT_PLAIN, false},
-        {"level", section->factor, UNIT_PLAIN, false},
+        {"machine", "machine", UNIT_PLAIN, true},
+        {strcmp(factor, "target") && !all_agree(lines, "target") ? "target" : "", "target",
+         UNIT_PLAIN, true},
+        {one_base ? "" : "baseline", "baseline", UNIT_PLAIN, false},
+        {one_level ? "" : "level", factor, UNIT_PLAIN, false},
+        {"baseline_value",
+         one_base ? arena_printf(arena, "%s%s", prefix, row_text(head, "baseline")) : "its value",
+         unit, false},
+        {"value",
+         one_level ? arena_printf(arena, "%s%s", prefix, row_text(head, "level")) : "value", unit,
+         false},
+        {"ratio", "ratio", UNIT_RATIO, false},
+        {"interval", "95%", UNIT_FIGURE, false},
+        {"samples", "n", UNIT_FIGURE, false},
+        {"verdict", "verdict", UNIT_PLAIN, false},
+        {0},
     };
-    json_t *machines = section->machines;
-    struct column *columns = NULL;
-    size_t count = 0;
+    struct table table = {.format = format, .columns = columns, .spaced = true};
 
-    for (size_t i = 0; i < COUNT_OF(held); i++)
-        *ARENA_PUSH(&section->arena, columns, count) = held[i];
-    for (void *at = json_object_iter(machines); at; at = json_object_iter_next(machines, at))
-        add_machine_columns(section, json_object_iter_key(at), json_object_iter_key(at), unit,
-                            &columns, &count);
-    add_machine_columns(section, "", metric, unit, &columns, &count);
-    *ARENA_PUSH(&section->arena, columns, count) = (struct column){0};
-    return columns;
-}
-
-static void print_section(enum format format, const json_t *rows, size_t first, size_t end,
-                          enum unit unit)
-{
-    const json_t *head = json_array_get(rows, first);
-    struct section section = {{0}, row_text(head, "factor"), json_object(), json_object()};
-    struct table table = {.format = format, .spaced = true};
-
-    choose_machines(&section, rows, first, end);
-    for (size_t i = first; i < end; i++) {
-        place(&section, json_array_get(rows, i), true);
-        place(&section, json_array_get(rows, i), false);
-    }
-    table.columns = make_columns(&section, row_text(head, "metric"), unit);
-    table_say(format, "%s%s by %s:", first ? "\n" : "", row_text(head, "metric"), section.factor);
-    for (void *g = json_object_iter(section.lines); g;
-         g = json_object_iter_next(section.lines, g)) {
-        json_t *group = json_object_iter_value(g);
-
-        for (void *at = json_object_iter(group); at; at = json_object_iter_next(group, at))
-            table_add(&table, json_object_iter_value(at));
-    }
+    table_say(format, "%s%s by %s:", is_first ? "" : "\n", row_text(head, "metric"), factor);
+    for (size_t i = 0; i < json_array_size(lines); i++)
+        table_add(&table, json_array_get(lines, i));
     table_end(&table);
-    json_decref(section.machines);
-    json_decref(section.lines);
-    arena_free(&section.arena);
 }
 
-void comparison_print(enum format format, json_t *rows, enum unit (*unit_of)(const char *metric))
+static void print_for_people(enum format format, json_t *rows, double margin)
 {
-    if (!format_is_for_people(format)) {
-        table_print(format, (struct column[]){{.key = "levels", .unit = UNIT_LEVELS}, {0}}, rows);
-        return;
-    }
-    for (size_t first = 0, end = 0; first < json_array_size(rows); first = end) {
-        const json_t *head = json_array_get(rows, first);
+    json_t *lines = json_array(), *said = sentences_sum_up(rows, margin);
+    struct arena arena = {0};
+    bool is_first = true;
 
-        while (end < json_array_size(rows) && same_section(head, json_array_get(rows, end)))
-            end++;
-        print_section(format, rows, first, end, unit_of(row_text(head, "metric")));
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        json_t *row = json_array_get(rows, i), *next = json_array_get(rows, i + 1);
+
+        json_array_append_new(lines, line_of(row, &arena));
+        if (next && agree(row, next, "factor") && agree(row, next, "metric"))
+            continue;
+        print_section(format, lines, is_first, &arena);
+        json_array_clear(lines);
+        is_first = false;
     }
+    if (json_array_size(said))
+        table_say(format, "%s", "");
+    for (size_t i = 0; i < json_array_size(said); i++)
+        table_say_item(format, json_string_value(json_array_get(said, i)));
+    json_decref(said);
+    json_decref(lines);
+    arena_free(&arena);
+}
+
+void comparison_print(enum format format, json_t *rows, double margin)
+{
+    if (format_is_for_people(format))
+        print_for_people(format, rows, margin);
+    else
+        table_print(format, (struct column[]){{.key = "levels", .unit = UNIT_LEVELS}, {0}}, rows);
 }

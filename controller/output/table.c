@@ -1,13 +1,17 @@
 #include "controller/output/table.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 #include "controller/output/cells.h"
 #include "controller/plan/suggest.h"
 
+#define MAIL_WIDTH 72
 #define FORMATS "table json csv markdown|md"
 
 /* A column as it will be printed. Its first cell is its title. */
@@ -264,6 +268,56 @@ void table_say(enum format format, const char *text_format, ...)
     }
     va_end(arguments);
     arena_free(&arena);
+}
+
+/* Piped text is left in whole lines, for grep. */
+static size_t prose_width(enum format format)
+{
+    struct winsize size = {0};
+
+    if (format == FORMAT_MARKDOWN)
+        return MAIL_WIDTH;
+    return !ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_col ? MIN(size.ws_col, 100)
+                                                                   : SIZE_MAX;
+}
+
+static void print_wrapped(enum format format, const char *mark, const char *prose)
+{
+    size_t width = prose_width(format), used = strlen(mark);
+    struct arena arena = {0};
+    struct text text = {0};
+    char *rest;
+
+    cell_escape_controls(prose, &text);
+    rest = finish_cell(format, &text, &arena);
+    fputs(mark, stdout);
+    for (const char *word, *space = ""; (word = strsep(&rest, " ")); space = " ") {
+        /* A line that began with a sign or a digit could be taken for Markdown. */
+        if (*space && used + 1 + cell_width(word) >= width &&
+            (format != FORMAT_MARKDOWN || isalpha((unsigned char)*word))) {
+            printf("\n%*s", (int)strlen(mark), "");
+            used = strlen(mark);
+            space = "";
+        }
+        printf("%s%s", space, word);
+        used += strlen(space) + cell_width(word);
+    }
+    putchar('\n');
+    arena_free(&arena);
+}
+
+void table_say_wrapped(enum format format, bool spaced, const char *text)
+{
+    if (!format_is_for_people(format))
+        return;
+    fputs(spaced ? "\n" : "", stdout);
+    print_wrapped(format, "", text);
+}
+
+void table_say_item(enum format format, const char *text)
+{
+    if (format_is_for_people(format))
+        print_wrapped(format, "- ", text);
 }
 
 void table_say_lines(const char *text)

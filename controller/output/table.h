@@ -28,6 +28,7 @@ enum unit {
     UNIT_NS,
     UNIT_COUNT,
     UNIT_SPREAD, /* a fraction, as ±N% */
+    UNIT_SHARE,  /* a fraction, as N% */
     UNIT_RATIO,
     UNIT_FIGURE, /* text that lines up as a number does */
     UNIT_DATE,   /* ISO 8601, cut to the minute */
@@ -66,6 +67,10 @@ void table_print(enum format format, const struct column *columns, json_t *rows)
 
 /* A line of prose beside a table. It is printed only in the formats for people. */
 void table_say(enum format format, const char *text_format, ...) PRINTF(2);
+
+/* A paragraph, or an item of a list. On a terminal it is broken to fit; Markdown breaks at 72. */
+void table_say_wrapped(enum format format, bool spaced, const char *text);
+void table_say_item(enum format format, const char *text);
 
 /* Someone's text, line by line, whatever the format. */
 void table_say_lines(const char *text);

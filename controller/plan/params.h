@@ -16,3 +16,6 @@ char *params_summary(const struct plan_job *job, const json_t *omitted, struct a
 
 /* A case's level on each axis. */
 json_t *params_levels(const struct plan *plan, const struct plan_case *which);
+
+/* From what record_recall gives. Whether it succeeds or not, free the plan afterwards. */
+int params_restore_plan(struct plan *plan, const json_t *run, struct error *err);

@@ -7,6 +7,13 @@
 /* What factor_resolve needs to know of these runs. The caller owns it; NULL on failure. */
 json_t *gather_key_names(struct store *store, const char *runs, struct error *err);
 
-/* Set the dataset's metrics first. Whether it succeeds or not, free the dataset afterwards. */
+/*
+ * Set the dataset's metrics first. Whether it succeeds or not, free the dataset afterwards. Besides
+ * columns and phases, a metric may be counter.NAME, trial_ops or trial_ns.
+ */
 int gather_dataset(struct store *store, const char *runs, struct conditions conditions,
-                   struct dataset *dataset, struct error *err);
+                   bool with_gaps, struct dataset *dataset, struct error *err);
+
+/* The same for the latest runs, of any, that have the cases of `like` on its machines. */
+int gather_past(struct store *store, const struct dataset *like, size_t most_runs,
+                struct dataset *past, struct error *err);

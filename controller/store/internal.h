@@ -12,10 +12,18 @@ struct store {
     struct prepared *prepared;
     size_t prepared_count;
     bool in_user_query;
+    int claim_fd; /* -1 until claim.c needs it */
 };
 
 /* Describes the connection's latest error, and returns -1. */
 int store_failure(const struct store *store, struct error *err);
+
+/* A named statement, ready to step; or NULL. The caller resets it. */
+sqlite3_stmt *store_statement(struct store *store, const char *name, struct arguments arguments,
+                              struct error *err);
+
+/* Resets a statement whose last step returned `code`, and fails unless that was its end. */
+int store_finish(const struct store *store, sqlite3_stmt *statement, int code, struct error *err);
 
 /* Steps a statement to its end, and resets it. */
 int store_visit(const struct store *store, sqlite3_stmt *statement,

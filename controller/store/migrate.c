@@ -33,7 +33,7 @@ static json_int_t read_version(struct store *store, struct error *err)
     if (!application && !version && !objects)
         return 0;
     if (application != APPLICATION_ID || version < 1)
-        return fail(err, "%s is another program's database; name another with --db", store->path);
+        return fail(err, "%s is another program's database; name one of iolab's", store->path);
     if (!migration_to(version))
         return fail(err, "%s has format %lld, from a later iolab; upgrade this one to read it",
                     store->path, (long long)version);
@@ -73,7 +73,7 @@ int store_migrate(struct store *store, enum store_mode mode, struct error *err)
 
     if (version < 0)
         return -1;
-    if (!version && mode == STORE_READ)
+    if (!version && mode != STORE_WRITE)
         return absent(err, "there are no results yet: %s is empty; start with `iolab run`",
                       store->path);
     return migration_to(version + 1) ? store_transaction(store, upgrade, store, err) : 0;

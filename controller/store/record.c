@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "controller/plan/params.h"
+#include "controller/store/claim.h"
 #include "proto/bounds.h"
 
 struct new_run {
@@ -15,10 +16,8 @@ struct new_run {
 /* Takes over the reference. */
 static const char *dump(struct arena *arena, json_t *value)
 {
-    char *text = json_dumps(value, JSON_COMPACT | JSON_SORT_KEYS);
-    const char *copy = text ? arena_strdup(arena, text) : NULL;
+    const char *copy = row_dump(value, arena);
 
-    free(text);
     json_decref(value);
     return copy;
 }
@@ -100,9 +99,10 @@ static int insert_run(void *context, struct error *err)
         run->store, "insert_run",
         ARGS(SQL_TEXT(record->uuid), SQL_TEXT(IOLAB_VERSION), SQL_TEXT(plan->name),
              SQL_TEXT(plan->text), SQL_TEXT(record->command), SQL_INT(record->seed),
-             SQL_INT(plan->rounds), SQL_TEXT(schedule_name(plan->schedule)), SQL_TEXT(labels)),
+             SQL_INT(plan->rounds), SQL_TEXT(schedule_name(plan->schedule)), SQL_TEXT(labels),
+             SQL_TEXT(record->lab), SQL_TEXT(row_dump(record->setting, &run->arena))),
         err);
-    if (run->id < 0)
+    if (run->id < 0 || claim_run(run->store, run->id, err))
         return -1;
     for (size_t i = 0; i < plan->case_count && !status; i++) {
         status = insert_case(run, i, &run->arena, err);
@@ -126,4 +126,49 @@ int64_t record_run(struct store *store, const struct run_record *record, struct 
 int record_end(struct store *store, int64_t run_id, const char *status, struct error *err)
 {
     return store_execute(store, "finish_run", ARGS(SQL_INT(run_id), SQL_TEXT(status)), err);
+}
+
+json_t *record_recall(struct store *store, const char *runs, struct error *err)
+{
+    json_t *rows = store_rows(store, "recall_run", ARGS(SQL_TEXT(runs)), err);
+    json_t *run = json_incref(json_array_get(rows, 0));
+
+    if (rows && !run)
+        error_set(err, ERROR_FAILED, "there is no such run; `iolab runs` lists them");
+    json_decref(rows);
+    if (run && json_object_set_new(
+                   run, "cases",
+                   store_rows(store, "recall_cases", ARGS(SQL_INT(row_integer(run, "id"))), err))) {
+        json_decref(run);
+        return NULL;
+    }
+    return run;
+}
+
+struct deletion {
+    struct store *store;
+    json_t *ids;
+};
+
+static int delete_runs(void *context, struct error *err)
+{
+    const struct deletion *deletion = context;
+
+    for (size_t i = 0; i < json_array_size(deletion->ids); i++) {
+        int64_t id = json_integer_value(json_array_get(deletion->ids, i));
+
+        if (claim_run(deletion->store, id, err) ||
+            store_execute(deletion->store, "delete_run", ARGS(SQL_INT(id)), err))
+            return -1;
+    }
+    return 0;
+}
+
+int record_delete(struct store *store, const char *runs, struct error *err)
+{
+    struct deletion deletion = {store, json_loads(runs, 0, NULL)};
+    int status = store_transaction(store, delete_runs, &deletion, err);
+
+    json_decref(deletion.ids);
+    return status;
 }

@@ -7,22 +7,7 @@
 #include "controller/plan/suggest.h"
 #include "proto/text.h"
 
-#define JSON_COLUMNS "labels levels params options phases"
-
-/* jansson takes only valid UTF-8, and a database can hold anything. */
-static json_t *text_value(const char *bytes, size_t length)
-{
-    json_t *value = json_stringn(bytes, length);
-    char *copy;
-
-    if (value)
-        return value;
-    copy = xstrdup(bytes);
-    text_scrub(copy);
-    value = json_string(copy);
-    free(copy);
-    return value;
-}
+#define JSON_COLUMNS "labels levels params options setting jobs"
 
 static json_t *blob_value(const unsigned char *bytes, int length)
 {
@@ -50,7 +35,7 @@ static json_t *column_value(sqlite3_stmt *statement, int column)
         return blob_value(bytes, sqlite3_column_bytes(statement, column));
     }
     bytes = type == SQLITE_NULL ? NULL : sqlite3_column_text(statement, column);
-    return bytes ? text_value(bytes, (size_t)sqlite3_column_bytes(statement, column)) : json_null();
+    return bytes ? row_string(bytes) : json_null();
 }
 
 static json_t *object_value(sqlite3_stmt *statement, int column)
@@ -87,7 +72,7 @@ static json_t *column_names(sqlite3_stmt *statement)
 int store_visit(const struct store *store, sqlite3_stmt *statement,
                 const struct row_visitor *visitor, struct error *err)
 {
-    int code = sqlite3_step(statement), status;
+    int code = sqlite3_step(statement);
     json_t *names = visitor ? column_names(statement) : NULL;
 
     if (visitor && visitor->columns && (code == SQLITE_ROW || code == SQLITE_DONE))
@@ -106,10 +91,8 @@ int store_visit(const struct store *store, sqlite3_stmt *statement,
             visitor->row(visitor->context, row);
         json_decref(row);
     }
-    status = code == SQLITE_DONE ? 0 : store_failure(store, err);
     json_decref(names);
-    sqlite3_reset(statement);
-    return status;
+    return store_finish(store, statement, code, err);
 }
 
 /* sqlite3_stmt_readonly passes ATTACH, which makes files, and pragmas that set something. */

@@ -76,17 +76,34 @@ static int bind_argument(sqlite3_stmt *statement, int place, const struct argume
     }
 }
 
-int store_query(struct store *store, const char *name, struct arguments arguments,
-                const struct row_visitor *visitor, struct error *err)
+sqlite3_stmt *store_statement(struct store *store, const char *name, struct arguments arguments,
+                              struct error *err)
 {
     sqlite3_stmt *statement = prepare(store, name, err);
 
-    if (!statement)
-        return -1;
-    for (size_t i = 0; i < arguments.count; i++)
-        if (bind_argument(statement, (int)i + 1, &arguments.list[i]) != SQLITE_OK)
-            return store_failure(store, err);
-    return store_visit(store, statement, visitor, err);
+    for (size_t i = 0; statement && i < arguments.count; i++) {
+        if (bind_argument(statement, (int)i + 1, &arguments.list[i]) != SQLITE_OK) {
+            store_failure(store, err);
+            return NULL;
+        }
+    }
+    return statement;
+}
+
+int store_finish(const struct store *store, sqlite3_stmt *statement, int code, struct error *err)
+{
+    int status = code == SQLITE_DONE ? 0 : store_failure(store, err);
+
+    sqlite3_reset(statement);
+    return status;
+}
+
+int store_query(struct store *store, const char *name, struct arguments arguments,
+                const struct row_visitor *visitor, struct error *err)
+{
+    sqlite3_stmt *statement = store_statement(store, name, arguments, err);
+
+    return statement ? store_visit(store, statement, visitor, err) : -1;
 }
 
 int store_execute(struct store *store, const char *name, struct arguments arguments,
@@ -99,6 +116,18 @@ int64_t store_insert(struct store *store, const char *name, struct arguments arg
                      struct error *err)
 {
     return store_execute(store, name, arguments, err) ? -1 : sqlite3_last_insert_rowid(store->db);
+}
+
+int64_t store_integer(struct store *store, const char *name, struct arguments arguments,
+                      struct error *err)
+{
+    sqlite3_stmt *statement = store_statement(store, name, arguments, err);
+    int code = statement ? sqlite3_step(statement) : SQLITE_ERROR;
+    int64_t value = code == SQLITE_ROW ? sqlite3_column_int64(statement, 0) : 0;
+
+    if (!statement || store_finish(store, statement, code == SQLITE_ROW ? SQLITE_DONE : code, err))
+        return -1;
+    return value;
 }
 
 static void append_row(void *rows, json_t *row)
@@ -117,12 +146,12 @@ json_t *store_rows(struct store *store, const char *name, struct arguments argum
     return NULL;
 }
 
-int store_transaction(struct store *store, int (*work)(void *context, struct error *err),
-                      void *context, struct error *err)
+static int transact(struct store *store, const char *begin,
+                    int (*work)(void *context, struct error *err), void *context, struct error *err)
 {
     struct error ignored;
 
-    if (store_execute(store, "begin", NO_ARGS, err))
+    if (store_execute(store, begin, NO_ARGS, err))
         return -1;
     if (!work(context, err) && !store_execute(store, "commit", NO_ARGS, err))
         return 0;
@@ -131,23 +160,57 @@ int store_transaction(struct store *store, int (*work)(void *context, struct err
     return -1;
 }
 
+int store_transaction(struct store *store, int (*work)(void *context, struct error *err),
+                      void *context, struct error *err)
+{
+    return transact(store, "begin", work, context, err);
+}
+
+int store_snapshot(struct store *store, int (*work)(void *context, struct error *err),
+                   void *context, struct error *err)
+{
+    return transact(store, "begin_reading", work, context, err);
+}
+
 void store_set_patience(struct store *store, int milliseconds)
 {
     sqlite3_busy_timeout(store->db, milliseconds);
 }
 
+/* A database with no name is a temporary file of SQLite's. */
+static int switch_to_copy(struct store *store, struct error *err)
+{
+    sqlite3 *original = store->db;
+    sqlite3_backup *backup = NULL;
+    int code = sqlite3_open("", &store->db);
+
+    if (code == SQLITE_OK && (backup = sqlite3_backup_init(store->db, "main", original, "main")))
+        code = sqlite3_backup_step(backup, -1);
+    sqlite3_backup_finish(backup);
+    sqlite3_close(original);
+    if (code != SQLITE_DONE)
+        return fail(err, "%s is cut short or damaged (%s); copy or export it again", store->path,
+                    sqlite3_errstr(code));
+    return 0;
+}
+
 static int set_up(struct store *store, enum store_mode mode, struct error *err)
 {
     /* A reader may have to roll back what a killed writer left, so it too asks to write. */
-    int flags = SQLITE_OPEN_READWRITE | (mode == STORE_WRITE ? SQLITE_OPEN_CREATE : 0);
+    int flags = mode == STORE_COPY
+                    ? SQLITE_OPEN_READONLY
+                    : SQLITE_OPEN_READWRITE | (mode == STORE_WRITE ? SQLITE_OPEN_CREATE : 0);
 
     if (mode == STORE_READ && access(store->path, F_OK) && errno == ENOENT)
         return absent(err, "there are no results yet: %s does not exist; start with `iolab run`",
                       store->path);
-    if (sqlite3_open_v2(store->path, &store->db, flags, NULL) != SQLITE_OK ||
-        store_add_functions(store->db) != SQLITE_OK)
+    if (sqlite3_open_v2(store->path, &store->db, flags, NULL) != SQLITE_OK)
         return store_failure(store, err);
     store_set_patience(store, STORE_PATIENCE_MS);
+    if (mode == STORE_COPY && switch_to_copy(store, err))
+        return -1;
+    if (store_add_functions(store->db) != SQLITE_OK)
+        return store_failure(store, err);
     if (store_execute(store, "enforce_foreign_keys", NO_ARGS, err) ||
         store_execute(store, "sync_fully", NO_ARGS, err) || store_migrate(store, mode, err))
         return -1;
@@ -162,6 +225,7 @@ struct store *store_open(const char *path, enum store_mode mode, struct error *e
 
     /* From the root, so that ":memory:" and "file:" are names like any other. */
     store->path = file_absolute(path);
+    store->claim_fd = -1;
     if (!set_up(store, mode, err))
         return store;
     store_close(store);
@@ -175,6 +239,8 @@ void store_close(struct store *store)
     for (size_t i = 0; i < store->prepared_count; i++)
         sqlite3_finalize(store->prepared[i].statement);
     sqlite3_close(store->db);
+    if (store->claim_fd >= 0)
+        close(store->claim_fd);
     arena_free(&store->arena);
     free(store->path);
     free(store);

@@ -11,6 +11,7 @@
 enum store_mode {
     STORE_READ,  /* the file must exist */
     STORE_WRITE, /* it is made if it does not */
+    STORE_COPY,  /* the file is left as it is, and a temporary copy is opened */
 };
 
 /* Brings an older database up to date. Refuses, unchanged, a newer one or another program's. */
@@ -55,6 +56,10 @@ int store_execute(struct store *store, const char *name, struct arguments argume
 int64_t store_insert(struct store *store, const char *name, struct arguments arguments,
                      struct error *err);
 
+/* The first column of the first row; 0 if there is none, or -1. */
+int64_t store_integer(struct store *store, const char *name, struct arguments arguments,
+                      struct error *err);
+
 /*
  * A row is an object with a key for each column, in order. It is freed after the visit. In a named
  * statement, the columns that hold JSON (see rows.c) come as objects.
@@ -79,3 +84,7 @@ int store_query_text(struct store *store, const char *sql, const struct row_visi
 /* Commits what `work` does, or if anything fails, none of it. */
 int store_transaction(struct store *store, int (*work)(void *context, struct error *err),
                       void *context, struct error *err);
+
+/* Has `work` read the database as it is at one instant. */
+int store_snapshot(struct store *store, int (*work)(void *context, struct error *err),
+                   void *context, struct error *err);

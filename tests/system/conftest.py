@@ -18,3 +18,9 @@ def lab():
             yield made
         finally:
             made.close()
+
+
+@pytest.fixture
+def forge(lab):
+    from reports import Forge
+    return Forge(lab)

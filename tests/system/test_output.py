@@ -6,6 +6,7 @@ import re
 import sqlite3
 from contextlib import closing
 
+import numpy
 import pytest
 
 from rig import TINY
@@ -106,3 +107,24 @@ def test_a_misspelt_command_flag_or_format_gets_a_suggestion(lab):
     assert "did you mean compare" in lab.refusal("compar")
     assert "did you mean --dry-run" in lab.refusal(f"run {TINY} --dryrun")
     assert "did you mean json" in lab.refusal("runs --format=jsno")
+
+
+def test_sql_has_the_aggregates_that_sqlite_lacks(lab):
+    lab.iolab("run --name=r --size=1m --repeat=3")
+    values = [3, 1, 4, 1.5, 9, 2.6]
+    query = ("WITH v (x) AS (VALUES (NULL), " + ", ".join(f"({x})" for x in values)
+             + ") SELECT median(x) AS m, percentile(x, 90) AS p, stddev(x) AS s FROM v")
+    assert list(lab.one("sql", stdin=query).values()) == pytest.approx(
+        [numpy.median(values), numpy.percentile(values, 90), numpy.std(values, ddof=1)])
+    lab.write("q.sql", "\ufeff-- merged\r\nSELECT histogram_percentile(low_ns, high_ns, count, 99) "
+                       "AS p FROM histograms;\r\n")
+    highs, counts = zip(*lab.sql("SELECT high_ns, count FROM histograms"))
+    assert lab.one("sql q.sql")["p"] == pytest.approx(
+        numpy.percentile(numpy.repeat(highs, counts), 99, method="inverted_cdf"), rel=0.01)
+
+
+def test_show_adds_up_machines_that_ran_together(lab):
+    line = f"run {TINY} --local 3 --rate_iops=1000 --time_based --runtime=200ms"
+    assert re.search(r"Fleet totals.*\n\n.*\n.* 3 +1 .* (2\.9\d|3\.0\d) k", lab.iolab(line).stdout)
+    assert lab.value("SELECT ops FROM totals") == lab.value("SELECT sum(ops) FROM results")
+    assert "Fleet" not in lab.iolab(f"{line} --schedule=serial").stdout

@@ -1,7 +1,8 @@
 -- name: insert_run
 INSERT INTO run (uuid, tool, version, started_at, status, plan, plan_text, command, seed, rounds,
-                 schedule, labels)
-VALUES (?, 'iolab', ?, strftime('%Y-%m-%dT%H:%M:%fZ', 'now'), 'running', ?, ?, ?, ?, ?, ?, ?);
+                 schedule, labels, lab, setting)
+VALUES (?, 'iolab', ?, strftime('%Y-%m-%dT%H:%M:%fZ', 'now'), 'running', ?, ?, ?, ?, ?, ?, ?, ?,
+        ?);
 
 -- name: finish_run
 UPDATE run SET status = ?2, finished_at = strftime('%Y-%m-%dT%H:%M:%fZ', 'now') WHERE id = ?1;
@@ -78,3 +79,17 @@ SELECT ?1, id, ?3 FROM counter_name WHERE name = ?2;
 -- name: insert_counter_sample
 INSERT OR IGNORE INTO counter_sample (trial_id, name, start_ns, value)
 SELECT ?1, id, ?3, ?4 FROM counter_name WHERE name = ?2;
+
+-- name: delete_run
+DELETE FROM run WHERE id = ?;
+
+-- name: recall_run
+SELECT id, uuid, tool, status, plan, plan_text, seed, rounds, schedule, labels, setting
+FROM run WHERE id = json_extract(?, '$[0]');
+
+-- name: recall_cases
+SELECT chain, variant, levels, case_key,
+       (SELECT json_group_array(json_object('name', name, 'file_stem', file_stem,
+                                            'options', json(options)))
+        FROM (SELECT * FROM job WHERE case_id = run_case.id ORDER BY position)) AS jobs
+FROM run_case WHERE run_id = ? ORDER BY position;

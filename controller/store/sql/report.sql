@@ -78,11 +78,6 @@ JOIN stalls ON stalls.trial_id = trial.id
 WHERE run_case.run_id IN (SELECT value FROM json_each(?1))
 ORDER BY run_case.run_id, run_case.position, machine, round, job, start_ns;
 
--- name: count_stalls
-SELECT count(*) AS stalls, total(duration_ns) AS duration_ns
-FROM trials JOIN stall USING (trial_id)
-WHERE run_id IN (SELECT value FROM json_each(?1));
-
 -- name: list_troubles
 SELECT run_id, status, error, count(*) AS trials, count(DISTINCT machine) AS machines,
        min(machine) AS first_machine, max(machine) AS last_machine,
@@ -91,3 +86,15 @@ FROM trials
 WHERE run_id IN (SELECT value FROM json_each(?1)) AND status <> 'ok'
 GROUP BY run_id, status, error
 ORDER BY run_id, min(trial_id);
+
+-- name: list_totals
+SELECT run_id, job, variant, levels, direction, count(*) AS trials, max(machines) AS machines,
+       median(CASE WHEN direction <> 'sync' THEN bytes_per_s END) AS bytes_per_s,
+       stddev(iops) / avg(iops) AS spread, median(iops) AS iops, max(lat_max_ns) AS lat_max_ns
+FROM (SELECT *, max(machines) OVER (PARTITION BY run_id, case_number) AS most_machines
+      FROM totals WHERE run_id = json_extract(?1, '$[0]'))
+JOIN (SELECT position + 1 AS case_number, levels FROM run_case WHERE run_id = json_extract(?1, '$[0]'))
+    USING (case_number)
+WHERE machines = most_machines
+GROUP BY case_number, job_number, direction
+ORDER BY case_number, job_number, direction = 'sync', direction;

@@ -10,10 +10,11 @@ enum quantity {
     QUANTITY_BYTES,
     QUANTITY_COUNT,
     QUANTITY_TIME,
+    QUANTITY_SHARE, /* a fraction */
 };
 
 struct metric {
-    const char *name;
+    const char *name, *words;
     enum quantity quantity;
     bool more_is_better;
     bool of_job; /* it is the same in each of a job's directions */

@@ -1,0 +1,91 @@
+#include "controller/analysis/samples.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+bool samples_are_positive(const struct dataset *dataset, struct side side, size_t column)
+{
+    for (size_t b = 0; b < side.count; b++)
+        for (size_t t = 0; t < side.batches[b]->count; t++)
+            if (side.batches[b]->values[t * dataset->metric_count + column] <= 0)
+                return false;
+    return true;
+}
+
+static int by_machine_and_run(const void *a, const void *b)
+{
+    const struct batch *first = *(const struct batch *const *)a;
+    const struct batch *second = *(const struct batch *const *)b;
+    int order = strcmp(first->machine, second->machine);
+
+    return order ? order : (first->run_id > second->run_id) - (first->run_id < second->run_id);
+}
+
+static struct estimate sum_up(const struct samples *samples, enum sample_kind kind, size_t first)
+{
+    double *values = samples->values[kind] + first;
+    size_t count = samples->counts[kind] - first;
+
+    return samples->logs ? stats_trimmed_mean(values, count)
+                         : (struct estimate){stats_mean(values, count), NAN, 0};
+}
+
+static void add(struct samples *samples, enum sample_kind kind, double value)
+{
+    samples->values[kind][samples->counts[kind]++] = value;
+}
+
+struct samples samples_take(const struct dataset *dataset, struct side side, size_t column,
+                            bool logs, struct arena *arena)
+{
+    const struct batch **batches = arena_copy(arena, side.batches, side.count * sizeof *batches);
+    struct samples samples = {logs, .runs = arena_calloc(arena, side.count, sizeof *samples.runs)};
+    size_t trials = 0, first_trial = 0, first_run = 0;
+
+    for (size_t b = 0; b < side.count; b++)
+        trials += batches[b]->count;
+    for (enum sample_kind kind = 0; kind < SAMPLE_KINDS; kind++)
+        samples.values[kind] = arena_calloc(arena, kind ? side.count : trials, sizeof(double));
+    qsort(batches, side.count, sizeof *batches, by_machine_and_run);
+    for (size_t b = 0; b < side.count; b++) {
+        bool ends_machine =
+            b + 1 == side.count || strcmp(batches[b]->machine, batches[b + 1]->machine) != 0;
+
+        for (size_t t = 0; t < batches[b]->count; t++) {
+            double value = batches[b]->values[t * dataset->metric_count + column];
+
+            if (!isnan(value))
+                add(&samples, SAMPLE_TRIAL, logs ? log(value) : value);
+        }
+        if ((ends_machine || batches[b]->run_id != batches[b + 1]->run_id) &&
+            samples.counts[SAMPLE_TRIAL] > first_trial) {
+            struct run_sample *run = &samples.runs[samples.counts[SAMPLE_RUN]];
+
+            *run = (struct run_sample){batches[b]->run_id,
+                                       sum_up(&samples, SAMPLE_TRIAL, first_trial)};
+            add(&samples, SAMPLE_RUN, run->estimate.mean);
+            first_trial = samples.counts[SAMPLE_TRIAL];
+        }
+        if (ends_machine && samples.counts[SAMPLE_RUN] > first_run) {
+            add(&samples, SAMPLE_MACHINE, sum_up(&samples, SAMPLE_RUN, first_run).mean);
+            first_run = samples.counts[SAMPLE_RUN];
+        }
+    }
+    return samples;
+}
+
+struct estimate samples_estimate(const struct samples *samples, enum sample_kind kind)
+{
+    return sum_up(samples, kind, 0);
+}
+
+double samples_typical(const struct dataset *dataset, struct side side, size_t column)
+{
+    struct arena arena = {0};
+    struct samples samples =
+        samples_take(dataset, side, column, samples_are_positive(dataset, side, column), &arena);
+    double mean = samples_estimate(&samples, SAMPLE_MACHINE).mean;
+
+    arena_free(&arena);
+    return samples.logs ? exp(mean) : mean;
+}

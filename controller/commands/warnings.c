@@ -1,0 +1,147 @@
+#include "controller/commands/warnings.h"
+
+#include <string.h>
+
+#include "controller/analysis/differences.h"
+#include "controller/output/console.h"
+#include "controller/plan/suggest.h"
+#include "proto/units.h"
+
+#define MOST_OF_A_KIND 6
+#define MOST_DIFFERENCES 5
+#define DOUBTS "no_device cpu_bound cpu_shortage steal behind"
+
+static const char *const doubts[] = {
+    "the device saw little or none of the direct I/O, so this does not measure a disk; look for a "
+    "filesystem in memory, holes, unwritten files or compression",
+    "the job's thread saturated a CPU, so it measures the CPU as much as the device; raise numjobs",
+    "the CPUs were saturated, and tasks waited for one; stop other work, or lower numjobs",
+    "the hypervisor took a tenth of a CPU or more (steal time); use a quieter host",
+    "the job fell behind its rate, so its latency is mostly backlog; see service_p50_ns, or lower "
+    "the rate",
+};
+
+static void add_doubt(void *warnings, json_t *row)
+{
+    size_t machines = (size_t)row_integer(row, "machines"),
+           jobs = (size_t)row_integer(row, "job_count");
+    size_t trials = (size_t)row_integer(row, "trials");
+    struct text line = {0};
+
+    text_printf(&line, "in %lld of %zu trial%s of ", (long long)row_integer(row, "doubted"), trials,
+                plural(trials));
+    text_printf(&line, jobs > 1 ? "%s and other jobs" : "%s", row_text(row, "job"));
+    text_printf(&line, machines > 1 ? " on %s and other machines" : " on %s",
+                row_text(row, "machine"));
+    text_printf(&line, ", %s", doubts[words_find(DOUBTS, row_text(row, "doubt"))]);
+    json_array_append_new(warnings, json_string(line.data));
+    text_free(&line);
+}
+
+int warnings_of_results(json_t *warnings, struct store *store, const char *runs,
+                        const struct dataset *only, struct error *err)
+{
+    struct text trials = {0};
+    int status;
+
+    for (size_t b = 0; only && b < only->count; b++)
+        for (size_t t = 0; t < only->batches[b].count; t++)
+            text_printf(&trials, "%c%lld", trials.length ? ',' : '[',
+                        (long long)only->batches[b].trial_ids[t]);
+    if (only)
+        text_printf(&trials, trials.length ? "]" : "[]");
+    status = store_query(store, "list_doubts", ARGS(SQL_TEXT(runs), SQL_TEXT(trials.data)),
+                         &(struct row_visitor){NULL, add_doubt, warnings}, err);
+    text_free(&trials);
+    return status;
+}
+
+/* `said` has the sentences of one kind. Each is said once, and only so many are. */
+static void add_once(json_t *warnings, json_t *said, const char *sentence)
+{
+    if (json_object_get(said, sentence))
+        return;
+    json_object_set_new(said, sentence, json_true());
+    if (json_object_size(said) <= MOST_OF_A_KIND)
+        json_array_append_new(warnings, json_string(sentence));
+    else if (json_object_size(said) == MOST_OF_A_KIND + 1)
+        json_array_append_new(warnings, json_string("there are more like that"));
+}
+
+static void warn_of_differences(json_t *warnings, const struct pairs *pairs, struct arena *arena)
+{
+    json_t *said = json_object();
+
+    for (size_t i = 0; i < pairs->count && json_object_size(said) <= MOST_OF_A_KIND; i++) {
+        const struct pair *pair = &pairs->list[i];
+        struct differences differences = differences_besides(pair, arena);
+
+        if (differences.count)
+            add_once(warnings, said,
+                     arena_printf(arena, "%s %s and %s also differ in %s", pair->factor.name,
+                                  pair->baseline.level, pair->other.level,
+                                  differences_spell(differences, MOST_DIFFERENCES, arena)));
+    }
+    json_decref(said);
+}
+
+static void warn_of_pooled_kernels(json_t *warnings, const struct pairs *pairs, struct arena *arena)
+{
+    json_t *said = json_object();
+
+    for (size_t i = 0; i < 2 * pairs->count; i++) {
+        const struct pair *pair = &pairs->list[i / 2];
+        struct side side = i % 2 ? pair->other : pair->baseline;
+        const char *kernels = differences_within(side, (struct factor){KEY_FACT, "kernel"}, arena);
+
+        if (kernels)
+            add_once(warnings, said,
+                     arena_printf(arena,
+                                  "%s %s pools trials under different kernels (%s); choose one "
+                                  "with --where kernel=, or compare --by kernel",
+                                  pair->factor.name, side.level, kernels));
+    }
+    json_decref(said);
+}
+
+/* A boot id is one running kernel's. */
+static void warn_of_shared_hosts(json_t *warnings, const struct dataset *dataset,
+                                 struct arena *arena)
+{
+    json_t *said = json_object(), *first_on = json_object();
+
+    for (size_t i = 0; i < dataset->count; i++) {
+        const struct batch *batch = &dataset->batches[i];
+
+        if (!batch->boot_id || !*batch->boot_id || !strcmp(batch->boot_id, "unknown"))
+            continue;
+        if (!json_object_get(first_on, batch->boot_id))
+            json_object_set_new(first_on, batch->boot_id, json_string(batch->machine));
+        if (strcmp(row_text(first_on, batch->boot_id), batch->machine) != 0)
+            add_once(warnings, said,
+                     arena_printf(arena,
+                                  "%s and %s share a host, so they are not independent machines",
+                                  row_text(first_on, batch->boot_id), batch->machine));
+    }
+    json_decref(said);
+    json_decref(first_on);
+}
+
+void warnings_of_pairs(json_t *warnings, const struct question *question, struct arena *arena)
+{
+    warn_of_differences(warnings, &question->pairs, arena);
+    warn_of_pooled_kernels(warnings, &question->pairs, arena);
+    if (question->pairs.count)
+        warn_of_shared_hosts(warnings, &question->dataset, arena);
+}
+
+void warnings_print(const json_t *warnings, enum format format)
+{
+    for (size_t i = 0; i < json_array_size(warnings); i++) {
+        const char *sentence = json_string_value(json_array_get(warnings, i));
+
+        if (format == FORMAT_MARKDOWN)
+            table_say(format, "\nWarning: %s.", sentence);
+        console_say("warning: %s", sentence);
+    }
+}

@@ -1,0 +1,153 @@
+#include "controller/fio/settings.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "controller/plan/fio_names.h"
+#include "controller/plan/options.h"
+
+/* One that iolab would read otherwise than fio does, or not at all, is kept as it was written. */
+static void add_setting(json_t *job, const char *name, const char *text, struct arena *arena)
+{
+    const struct option *option = option_find(name);
+    struct machine_sizes machine = own_machine_sizes();
+    const char *note = NULL;
+    struct error ignored;
+    struct value value;
+    bool understood;
+
+    if (option ? option->traits & NO_SWEEP : !fio_name_judge(name, *text ? text : NULL, &ignored))
+        return;
+    text = *text ? text : "1";
+    understood = option && !value_read(option, text, &machine, arena, &value, &note, &ignored) &&
+                 !note && !value.per_machine;
+    name = option ? option->name : name;
+    json_object_set_new(json_object_get(job, "params"), name,
+                        understood && value.is_number
+                            ? json_integer((json_int_t)value.number)
+                            : json_string(understood ? value.text : text));
+    if (understood && option_is_default(option, &value))
+        json_object_del(json_object_get(job, "options"), name);
+    else
+        json_object_set_new(json_object_get(job, "options"), name,
+                            json_string(understood ? value.text : text));
+}
+
+/* The device, or the directory, so that two disks have two histories. */
+static json_t *target_of(const json_t *written)
+{
+    const char *file = row_text(written, "filename"), *slash = strrchr(file, '/');
+
+    if (text_starts_with(file, "/dev/") && !text_starts_with(file, "/dev/shm/"))
+        return json_string(file);
+    if (file[0] == '/')
+        return json_stringn(file, MAX((size_t)(slash - file), 1));
+    return json_incref(json_object_get(written, "directory"));
+}
+
+json_t *fio_settings_read(json_t *written)
+{
+    json_t *job = json_pack("{s{} s{} so*}", "options", "params", "target", target_of(written));
+    struct arena arena = {0};
+
+    for (void *at = json_object_iter(written); at; at = json_object_iter_next(written, at)) {
+        json_t *value = json_object_iter_value(at);
+
+        add_setting(job, json_object_iter_key(at),
+                    json_is_string(value) ? json_string_value(value) : row_dump(value, &arena),
+                    &arena);
+    }
+    arena_free(&arena);
+    return job;
+}
+
+json_t *fio_settings_key(const json_t *jobs)
+{
+    json_t *work = json_pack("[s]", "fio");
+    struct arena arena = {0};
+    const char *text;
+    uint64_t hash;
+
+    for (size_t i = 0; i < json_array_size(jobs); i++) {
+        json_t *own = json_copy(json_object_get(json_array_get(jobs, i), "options"));
+
+        for (size_t slot = 0; slot < option_count; slot++)
+            if (options[slot].traits & NOT_WORK)
+                json_object_del(own, options[slot].name);
+        json_array_append_new(work, own);
+    }
+    text = row_dump(work, &arena);
+    hash = XXH3_64bits(text, strlen(text));
+    json_decref(work);
+    arena_free(&arena);
+    return json_sprintf("%016" PRIx64, hash);
+}
+
+static void add_differences(json_t *axes, json_t *own, const json_t *other)
+{
+    for (void *at = json_object_iter(own); at; at = json_object_iter_next(own, at))
+        if (!json_equal(json_object_iter_value(at),
+                        json_object_get(other, json_object_iter_key(at))))
+            json_object_set_new(axes, json_object_iter_key(at), json_true());
+}
+
+/* `firsts` has the options that each job was first seen with. */
+static void add_axes(json_t *axes, json_t *firsts, const json_t *jobs)
+{
+    for (size_t i = 0; i < json_array_size(jobs); i++) {
+        const char *name = row_text(json_array_get(jobs, i), "name");
+        json_t *own = json_object_get(json_array_get(jobs, i), "options");
+
+        if (!json_object_get(firsts, name))
+            json_object_set(firsts, name, own);
+        add_differences(axes, own, json_object_get(firsts, name));
+        add_differences(axes, json_object_get(firsts, name), own);
+    }
+}
+
+static const char *level_of(const json_t *jobs, const char *axis)
+{
+    const struct option *option = option_find(axis);
+
+    for (size_t i = 0; i < json_array_size(jobs); i++)
+        if (*row_text(json_object_get(json_array_get(jobs, i), "options"), axis))
+            return row_text(json_object_get(json_array_get(jobs, i), "options"), axis);
+    return option && option->fallback ? option->fallback : "unset";
+}
+
+static void set_variant(json_t *trial, json_t *axes)
+{
+    json_t *levels = json_object();
+    struct text variant = {0};
+
+    for (void *at = json_object_iter(axes); at; at = json_object_iter_next(axes, at)) {
+        const char *axis = json_object_iter_key(at);
+        const char *level = level_of(json_object_get(trial, "jobs"), axis);
+
+        json_object_set_new(levels, axis, json_string(level));
+        text_printf(&variant, "%s%s=%s", variant.length ? " " : "", axis, level);
+    }
+    json_object_set_new(trial, "levels", levels);
+    json_object_set_new(trial, "variant", json_string(text_string(&variant)));
+    text_free(&variant);
+}
+
+void fio_settings_find_variants(const json_t *reports)
+{
+    json_t *axes = json_object(), *firsts = json_object(), *trials = json_array(), *sorted;
+    struct arena arena = {0};
+
+    for (size_t i = 0; i < json_array_size(reports); i++)
+        json_array_extend(trials, json_object_get(json_array_get(reports, i), "trials"));
+    for (size_t i = 0; i < json_array_size(trials); i++)
+        add_axes(axes, firsts, json_object_get(json_array_get(trials, i), "jobs"));
+    sorted = json_loads(row_dump(axes, &arena), 0, NULL);
+    for (size_t i = 0; i < json_array_size(trials); i++)
+        set_variant(json_array_get(trials, i), sorted);
+    json_decref(sorted);
+    json_decref(trials);
+    json_decref(firsts);
+    json_decref(axes);
+    arena_free(&arena);
+}

@@ -1,0 +1,16 @@
+/* The options that fio says a job had, spelt as iolab stores its own. The caller owns the JSON. */
+#pragma once
+
+#include "controller/row.h"
+
+/* A job of report.h, with its options, params and target. */
+json_t *fio_settings_read(json_t *written);
+
+/* The case key of a group of such jobs. It is never one of iolab's own. */
+json_t *fio_settings_key(const json_t *jobs);
+
+/*
+ * Gives each trial of some reports its `levels` and `variant`. The axes are the options that differ
+ * between trials whose jobs have the same names.
+ */
+void fio_settings_find_variants(const json_t *reports);

@@ -1,0 +1,191 @@
+#include "controller/store/copy.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "controller/store/internal.h"
+
+#define MAGIC "SQLite format 3"
+
+/* A table, and those that hang from it. See sql/copy.sql. */
+struct part {
+    const char *out, *in;
+    const struct part *children; /* ends with one that has no statements */
+};
+
+#define PART(table, children)                         \
+    {                                                 \
+        "copy_out_" table, "copy_in_" table, children \
+    }
+
+static const struct part of_trial[] = {
+    PART("result", NULL), PART("phase", NULL),   PART("sample", NULL),         PART("stall", NULL),
+    PART("bucket", NULL), PART("counter", NULL), PART("counter_sample", NULL), {0},
+};
+static const struct part of_case[] = {PART("job", NULL), PART("trial", of_trial), {0}};
+static const struct part of_boot[] = {PART("fact", NULL), {0}};
+static const struct part of_run[] = {
+    PART("counter_name", NULL),
+    PART("source", NULL),
+    PART("boot", of_boot),
+    PART("run_case", of_case),
+    {0},
+};
+static const struct part whole_run = PART("run", of_run);
+
+struct copier {
+    struct store *from, *to;
+    const char *runs;
+};
+
+static int insert_row(struct store *store, const char *name, int64_t parent, sqlite3_stmt *row,
+                      struct error *err)
+{
+    sqlite3_stmt *insert = store_statement(store, name, ARGS(SQL_INT(parent)), err);
+    int code = SQLITE_OK;
+
+    if (!insert)
+        return -1;
+    for (int i = 1; code == SQLITE_OK && i < sqlite3_column_count(row); i++)
+        code = sqlite3_bind_value(insert, i + 1, sqlite3_column_value(row, i));
+    return store_finish(store, insert, code == SQLITE_OK ? sqlite3_step(insert) : code, err);
+}
+
+/* Returns the id of the last row that it made, 0 if there was none, or -1. */
+static int64_t copy_part(const struct copier *copier, const struct part *part, int64_t parent,
+                         int64_t new_parent, struct error *err)
+{
+    sqlite3_stmt *rows = store_statement(copier->from, part->out, ARGS(SQL_INT(parent)), err);
+    int64_t id = rows ? 0 : -1;
+    int code = SQLITE_DONE;
+
+    while (id >= 0 && (code = sqlite3_step(rows)) == SQLITE_ROW) {
+        id = insert_row(copier->to, part->in, new_parent, rows, err)
+                 ? -1
+                 : sqlite3_last_insert_rowid(copier->to->db);
+        for (const struct part *child = part->children; id >= 0 && child && child->in; child++)
+            if (copy_part(copier, child, sqlite3_column_int64(rows, 0), id, err) < 0)
+                id = -1;
+    }
+    return rows && store_finish(copier->from, rows, id < 0 ? SQLITE_DONE : code, err) ? -1 : id;
+}
+
+static int copy_chosen(void *context, struct error *err)
+{
+    const struct copier *copier = context;
+    json_t *runs = store_rows(copier->from, "list_copyable", ARGS(SQL_TEXT(copier->runs)), err);
+    int status = runs ? 0 : -1;
+
+    for (size_t i = 0; !status && i < json_array_size(runs); i++)
+        status =
+            copy_part(copier, &whole_run, row_integer(json_array_get(runs, i), "id"), 0, err) < 0;
+    json_decref(runs);
+    return status ? -1 : store_execute(copier->to, "mark_export", NO_ARGS, err);
+}
+
+static int fill_export(void *context, struct error *err)
+{
+    return store_snapshot(((struct copier *)context)->from, copy_chosen, context, err);
+}
+
+static int check_replaceable(const char *path, struct error *err)
+{
+    struct store *earlier;
+    struct stat about;
+    bool is_export;
+
+    if (lstat(path, &about) || (S_ISREG(about.st_mode) && !about.st_size))
+        return 0;
+    earlier = S_ISREG(about.st_mode) ? store_open(path, STORE_COPY, err) : NULL;
+    is_export = earlier && store_integer(earlier, "is_export", NO_ARGS, err) > 0;
+    store_close(earlier);
+    return is_export ? 0 : fail(err, "%s exists, and is not an earlier export; name another", path);
+}
+
+int copy_export(struct store *store, const char *runs, const char *path, struct error *err)
+{
+    char *draft = xprintf("%s.%d.part", path, (int)getpid());
+    struct copier copier = {store, NULL, runs};
+    int status = check_replaceable(path, err);
+
+    if (!status && !access(draft, F_OK))
+        status = fail(err, "%s is in the way; remove it", draft);
+    if (!status) {
+        copier.to = store_open(draft, STORE_WRITE, err);
+        status = copier.to ? store_transaction(copier.to, fill_export, &copier, err)
+                           : fail(err, "cannot write %s; check its directory", path);
+        store_close(copier.to);
+        if (!status && rename(draft, path))
+            status = fail_code(err, errno, "cannot write %s", path);
+        if (status)
+            unlink(draft);
+    }
+    free(draft);
+    return status;
+}
+
+bool copy_looks_like_export(const char *bytes, size_t size)
+{
+    return size >= sizeof MAGIC && !memcmp(bytes, MAGIC, sizeof MAGIC);
+}
+
+static int settle_in(struct store *store, int64_t id, const char *lab,
+                     const struct arrival *arrival, struct error *err)
+{
+    struct arena arena = {0};
+    const char *ending = arena_printf(&arena, "@%s", lab);
+    struct arguments names =
+        ARGS(SQL_INT(id), SQL_TEXT(ending), SQL_TEXT(strcmp(lab, arrival->lab) ? ending : ""),
+             SQL_TEXT(arrival->machine));
+    int status =
+        store_execute(store, "rename_trial_machines", names, err) ||
+        store_execute(store, "rename_boot_machines", names, err) ||
+        store_execute(store, "settle_imported_run",
+                      ARGS(SQL_INT(id), SQL_TEXT(arrival->lab), SQL_INT(arrival->machine != NULL),
+                           SQL_TEXT(row_dump(arrival->labels, &arena))),
+                      err);
+
+    arena_free(&arena);
+    return status ? -1 : 0;
+}
+
+static int import_run(const struct copier *copier, const json_t *run, const struct arrival *arrival,
+                      struct error *err)
+{
+    int64_t id =
+        store_integer(copier->to, "find_run_by_uuid", ARGS(SQL_TEXT(row_text(run, "uuid"))), err);
+    bool is_new = !id;
+
+    if (arrival->machine && row_integer(run, "machines") > 1)
+        return fail(err, "a run in it has several machines, and --machine names one; drop it");
+    if (is_new)
+        id = copy_part(copier, &whole_run, row_integer(run, "id"), 0, err);
+    if (id < 0 || (is_new && settle_in(copier->to, id, row_text(run, "lab"), arrival, err)))
+        return -1;
+    json_array_append_new(arrival->runs,
+                          json_pack("{sI sb}", "run_id", (json_int_t)id, "imported", is_new));
+    return 0;
+}
+
+int copy_import(struct store *store, const char *path, const struct arrival *arrival,
+                struct error *err)
+{
+    struct copier copier = {store_open(path, STORE_COPY, err), store, NULL};
+    json_t *runs = NULL;
+    int status = -1;
+
+    if (copier.from && store_integer(copier.from, "is_sound", NO_ARGS, err) != 1)
+        error_set(err, ERROR_FAILED, "%s is cut short or damaged; export it again", path);
+    else if (copier.from && (runs = store_rows(copier.from, "list_copyable", ARGS(SQL_NULL), err)))
+        status = 0;
+    for (size_t i = 0; !status && i < json_array_size(runs); i++)
+        if (import_run(&copier, json_array_get(runs, i), arrival, err))
+            status = fail_at(err, "%s", path);
+    json_decref(runs);
+    store_close(copier.from);
+    return status;
+}

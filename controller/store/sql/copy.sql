@@ -1,0 +1,128 @@
+-- Copying a run between databases. copy_out_X yields the rows that hang from row ?1 of the source,
+-- each with its own id first. copy_in_X takes the copy of that parent as ?1, then the other columns.
+
+-- name: copy_out_run
+SELECT id, uuid, tool, version, started_at, finished_at, replace(status, 'running', 'interrupted'), plan, plan_text,
+    command, seed, rounds, schedule, labels, lab, setting
+FROM run WHERE id = ?;
+-- name: copy_in_run
+INSERT INTO run (uuid, tool, version, started_at, finished_at, status, plan, plan_text,
+    command, seed, rounds, schedule, labels, lab, setting)
+VALUES (?2, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
+
+-- name: copy_out_counter_name
+SELECT id, name FROM counter_name WHERE ?1;
+-- name: copy_in_counter_name
+INSERT OR IGNORE INTO counter_name (name) VALUES (?2);
+
+-- name: copy_out_source
+SELECT 0, digest FROM source WHERE run_id = ?;
+-- name: copy_in_source
+INSERT OR IGNORE INTO source (run_id, digest) VALUES (?, ?);
+
+-- name: copy_out_boot
+SELECT id, machine, boot_id, arch, os, kernel, cpu FROM boot WHERE run_id = ? ORDER BY id;
+-- name: copy_in_boot
+INSERT INTO boot (run_id, machine, boot_id, arch, os, kernel, cpu) VALUES (?, ?, ?, ?, ?, ?, ?);
+
+-- name: copy_out_fact
+SELECT 0, target, name, value FROM fact WHERE boot = ?;
+-- name: copy_in_fact
+INSERT INTO fact (boot, target, name, value) VALUES (?, ?, ?, ?);
+
+-- name: copy_out_run_case
+SELECT id, position, chain, variant, levels, case_key FROM run_case WHERE run_id = ? ORDER BY id;
+-- name: copy_in_run_case
+INSERT INTO run_case (run_id, position, chain, variant, levels, case_key)
+VALUES (?, ?, ?, ?, ?, ?);
+
+-- name: copy_out_job
+SELECT 0, position, name, file_stem, options, params FROM job WHERE case_id = ?;
+-- name: copy_in_job
+INSERT INTO job (case_id, position, name, file_stem, options, params) VALUES (?, ?, ?, ?, ?, ?);
+
+-- name: copy_out_trial
+SELECT trial.id, trial.machine, boot_id, round, attempt, status, error, started_at, start_error_ns
+FROM trial LEFT JOIN boot ON boot.id = trial.boot WHERE case_id = ? ORDER BY trial.id;
+-- name: copy_in_trial
+INSERT INTO trial (case_id, machine, boot, round, attempt, status, error, started_at, start_error_ns)
+VALUES (?1, ?2, (SELECT boot.id FROM run_case JOIN boot USING (run_id)
+                 WHERE run_case.id = ?1 AND machine = ?2 AND boot_id IS ?3), ?, ?, ?, ?, ?, ?);
+
+-- name: copy_out_result
+SELECT 0, job, direction, target, filesystem, ops, bytes, duration_ns,
+    lat_mean_ns, lat_p50_ns, lat_p99_ns, lat_p999_ns, lat_max_ns, service_p50_ns, service_p99_ns,
+    cpu_ns_per_op, stall_count, stall_ns
+FROM result WHERE trial_id = ?;
+-- name: copy_in_result
+INSERT INTO result (trial_id, job, direction, target, filesystem, ops, bytes, duration_ns,
+    lat_mean_ns, lat_p50_ns, lat_p99_ns, lat_p999_ns, lat_max_ns, service_p50_ns, service_p99_ns,
+    cpu_ns_per_op, stall_count, stall_ns)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
+
+-- name: copy_out_phase
+SELECT 0, job, position, name, duration_ns FROM phase WHERE trial_id = ?;
+-- name: copy_in_phase
+INSERT INTO phase (trial_id, job, position, name, duration_ns) VALUES (?, ?, ?, ?, ?);
+
+-- name: copy_out_sample
+SELECT 0, job, direction, start_ns, duration_ns, ops, bytes FROM sample WHERE trial_id = ?;
+-- name: copy_in_sample
+INSERT INTO sample (trial_id, job, direction, start_ns, duration_ns, ops, bytes)
+VALUES (?, ?, ?, ?, ?, ?, ?);
+
+-- name: copy_out_stall
+SELECT 0, job, start_ns, duration_ns, cause FROM stall WHERE trial_id = ?;
+-- name: copy_in_stall
+INSERT INTO stall (trial_id, job, start_ns, duration_ns, cause) VALUES (?, ?, ?, ?, ?);
+
+-- name: copy_out_bucket
+SELECT 0, job, direction, is_service, low_ns, high_ns, count FROM bucket WHERE trial_id = ?;
+-- name: copy_in_bucket
+INSERT INTO bucket (trial_id, job, direction, is_service, low_ns, high_ns, count)
+VALUES (?, ?, ?, ?, ?, ?, ?);
+
+-- name: copy_out_counter
+SELECT 0, name, value FROM counters WHERE trial_id = ?;
+-- name: copy_in_counter
+INSERT INTO counter (trial_id, name, value) SELECT ?1, id, ?3 FROM counter_name WHERE name = ?2;
+
+-- name: copy_out_counter_sample
+SELECT 0, name, start_ns, value FROM counter_samples WHERE trial_id = ?;
+-- name: copy_in_counter_sample
+INSERT INTO counter_sample (trial_id, name, start_ns, value)
+SELECT ?1, id, ?3, ?4 FROM counter_name WHERE name = ?2;
+
+-- name: list_copyable
+SELECT id, uuid, lab, (SELECT count(DISTINCT machine) FROM trials WHERE run_id = run.id) AS machines
+FROM run WHERE ?1 IS NULL OR id IN (SELECT value FROM json_each(?1))
+ORDER BY id;
+
+-- name: find_run_by_uuid
+SELECT id FROM run WHERE uuid = ?;
+
+-- A machine of run ?1 loses the ending ?2 if it has that, and gains ?3; or is called ?4 instead.
+-- name: rename_trial_machines
+UPDATE trial SET machine = coalesce(?4, iif(substr(machine, -length(?2)) = ?2,
+    substr(machine, 1, length(machine) - length(?2)), machine) || ?3)
+WHERE case_id IN (SELECT id FROM run_case WHERE run_id = ?1);
+
+-- name: rename_boot_machines
+UPDATE boot SET machine = coalesce(?4, iif(substr(machine, -length(?2)) = ?2,
+    substr(machine, 1, length(machine) - length(?2)), machine) || ?3)
+WHERE run_id = ?1;
+
+-- Where it ran is forgotten, so that a rerun can never act on another lab's names and paths.
+-- name: settle_imported_run
+UPDATE run SET setting = iif(lab = ?2 AND NOT ?3, setting, NULL), lab = iif(?3, ?2, lab),
+               labels = json_patch(labels, ?4)
+WHERE id = ?1;
+
+-- name: mark_export
+INSERT INTO export DEFAULT VALUES;
+
+-- name: is_export
+SELECT count(*) FROM export;
+
+-- name: is_sound
+SELECT quick_check = 'ok' FROM pragma_quick_check(1);

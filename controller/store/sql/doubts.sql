@@ -1,0 +1,48 @@
+-- Results that cannot be what they seem: for each machine, job and doubt, how many trials raise it.
+-- ?1 is a JSON array of runs, and ?2 of the only trials to look at, or NULL.
+-- name: list_doubts
+WITH jobs AS MATERIALIZED (
+    SELECT job.case_id, job.position, job.name,
+           json_extract(params, '$.direct') = 1
+               AND json_extract(params, '$.ioengine') NOT IN ('mmap', 'null') AS is_direct,
+           json_extract(params, '$.sqthread_poll') = 1
+               OR json_extract(params, '$.iodepth_batch_complete_min') IS 0 AS polls,
+           json_extract(params, '$.numjobs') AS threads
+    FROM run_case JOIN job ON job.case_id = run_case.id
+    WHERE run_id IN (SELECT value FROM json_each(?1))
+), measured AS MATERIALIZED (
+    SELECT trial.machine, jobs.name AS job, is_direct, polls, filesystem, total(bytes) AS bytes,
+           max(duration_ns) AS duration_ns,
+           max(cpu_ns_per_op) * total(CASE WHEN direction <> 'sync' THEN ops END) / threads AS cpu_ns,
+           (SELECT sum(value) FROM counters WHERE trial_id = trial.id
+            AND name IN ('device_read_bytes', 'device_write_bytes')) AS device_bytes,
+           (SELECT value FROM counters
+            WHERE trial_id = trial.id AND name = 'cpu_pressure_ns') AS cpu_pressure_ns,
+           (SELECT value FROM counters WHERE trial_id = trial.id AND name = 'steal_ns') AS steal_ns,
+           max(lat_p50_ns > 10 * service_p50_ns AND lat_p50_ns > duration_ns / 20) AS is_behind
+    FROM jobs
+    JOIN trial ON trial.case_id = jobs.case_id
+    JOIN result ON result.trial_id = trial.id AND result.job = jobs.position
+    WHERE ?2 IS NULL OR +trial.id IN (SELECT value FROM json_each(?2))
+    GROUP BY trial.id, jobs.position
+), kinds (position, doubt) AS (
+    VALUES (1, 'no_device'), (2, 'cpu_bound'), (3, 'cpu_shortage'), (4, 'steal'), (5, 'behind')
+), counted AS (
+    -- The kernel counts time in ticks, so a short trial cannot be judged by it.
+    SELECT machine, job, doubt, position, count(*) AS trials, total(CASE doubt
+        WHEN 'no_device' THEN
+            is_direct AND (filesystem IN ('tmpfs', 'ramfs') OR device_bytes < bytes / 2)
+        WHEN 'cpu_bound' THEN
+            is_direct AND NOT polls AND duration_ns >= 1e8 AND cpu_ns > 0.95 * duration_ns
+        WHEN 'cpu_shortage' THEN duration_ns >= 1e8 AND cpu_pressure_ns > 0.3 * duration_ns
+        WHEN 'steal' THEN duration_ns >= 2e8 AND steal_ns > 0.1 * duration_ns
+        ELSE is_behind END) AS doubted
+    FROM measured, kinds
+    GROUP BY machine, job, doubt
+)
+SELECT doubt, min(machine) AS machine, count(DISTINCT machine) AS machines, min(job) AS job,
+       count(DISTINCT job) AS job_count, CAST(sum(doubted) AS INTEGER) AS doubted, sum(trials) AS trials
+FROM counted
+WHERE doubted * 8 >= trials
+GROUP BY doubt
+ORDER BY position;

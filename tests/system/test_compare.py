@@ -1,0 +1,225 @@
+"""Verdicts, gates and histories: against SciPy, on known inputs, and on real runs."""
+import math
+
+import numpy
+import pytest
+from scipy import stats
+
+from disks import Disk
+from rig import HOST, MIB, TINY, closed_port, needs_root
+
+
+def yuen(baseline, level):
+    """SciPy's ratio, interval and p-value. It gives no degrees of freedom, so they are solved for."""
+    from scipy.optimize import brentq
+    a, b = numpy.log(baseline), numpy.log(level)
+    test = stats.ttest_ind(b, a, trim=0.2, equal_var=False)
+    difference = stats.trim_mean(b, 0.2) - stats.trim_mean(a, 0.2)
+    freedom = brentq(lambda f: 2 * stats.t.sf(abs(test.statistic), f) - test.pvalue, 0.5, 1000)
+    reach = stats.t.ppf(0.975, freedom) * difference / test.statistic
+    return (*numpy.exp([difference, difference - reach, difference + reach]), test.pvalue)
+
+
+def figures(row):
+    return pytest.approx((row["ratio"], row["ci_low"], row["ci_high"], row["p_value"]), rel=1e-5)
+
+
+@pytest.mark.parametrize("count", [2, 5, 8, 23])
+def test_the_interval_is_yuens_on_logarithms(lab, forge, count):
+    small, large = forge.around(1, count, 0.02), forge.around(0.95, count, 0.06)
+    forge.sweep({"m": (small, large)})
+    row = lab.one("compare --metric iops")
+    assert yuen(small, large) == figures(row)
+    assert (row["factor"], row["baseline"], row["level"], row["n_baseline"], row["n"]) == \
+        ("bs", "4k", "8k", count, count)
+
+
+def test_p_values_are_corrected_by_holm_over_the_table(lab, forge):
+    machines = {name: (forge.around(1, 8, 0.05), forge.around(ratio, 8, 0.05))
+                for name, ratio in zip("abcd", (0.9, 0.97, 0.85, 1))}
+    forge.sweep(machines)
+    alone = sorted(yuen(*levels)[3] for levels in machines.values())
+    expected = numpy.minimum(numpy.maximum.accumulate(alone * numpy.arange(4, 0, -1)), 1)
+    assert sorted(row["p_value"] for row in lab.json("compare --metric iops")) == \
+        pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.parametrize("ratio, noise, flags, verdict, gate, bisect", [
+    (0.8, 0.01, "", "worse", 1, 1),
+    (1.2, 0.01, "", "better", 0, 0),
+    (0.8, 0.01, "--metric lat_mean_ns", "worse", 1, 1),
+    (0.8, 0.01, "--baseline 8192", "better", 0, 0),
+    (0.98, 0.005, "", "same", 0, 0),
+    (0.8, 0.01, "--margin 30%", "same", 0, 0),
+    (1, 0.2, "", "inconclusive", 4, 125),
+])
+def test_verdicts_and_exit_codes(lab, forge, ratio, noise, flags, verdict, gate, bisect):
+    forge.sweep({"m": (forge.around(1, 8, noise), forge.around(ratio, 8, noise))})
+    row = lab.one(f"compare {flags}")
+    assert row["verdict"] == verdict and row["finding"] in lab.iolab(f"compare {flags}").stdout
+    lab.iolab(f"compare {flags} --gate", code=gate)
+    lab.iolab(f"compare {flags} --bisect", code=bisect)
+
+
+def test_a_mistake_never_looks_like_a_bad_commit_to_git_bisect(lab):
+    lab.iolab("compare --bisect --metric nonsense", code=125)
+
+
+def test_an_inconclusive_row_says_how_many_rounds_would_decide_it(lab, forge):
+    pattern = [round(1e5 * math.exp(0.1 * z)) for z in stats.norm.ppf(numpy.arange(0.05, 1, 0.1))]
+    forge.sweep({"m": (pattern, [round(0.92 * value) for value in pattern])})
+    row = lab.one("compare")
+    assert row["verdict"] == "inconclusive" and f"about {row['more_needed']} more" in row["finding"]
+    more = pattern * math.ceil(1 + row["more_needed"] / 10)
+    forge.sweep({"m": (more, [round(0.92 * value) for value in more])})
+    assert lab.one("compare")["verdict"] == "worse"
+
+
+def test_with_one_trial_a_level_there_is_a_ratio_and_no_interval(lab, forge):
+    forge.sweep({"m": ([1000], [500])})
+    row = lab.one("compare")
+    assert (row["ratio"], row["ci_low"], row["verdict"]) == (pytest.approx(0.5), None, "inconclusive")
+
+
+def test_two_single_runs_need_drift_or_history(lab, forge):
+    forge.run(a=forge.around(1))
+    forge.run(a=forge.around(0.8))
+    alone = lab.one("compare 1 2")
+    assert (alone["verdict"], alone["ci_low"]) == ("inconclusive", None)
+    assert "--drift" in alone["finding"]
+    assert lab.one("compare 1 2 --drift 2%")["verdict"] == "worse"
+    wide = lab.one("compare 1 2 --drift 10")
+    assert wide["verdict"] == "inconclusive"
+    assert math.log(wide["ci_high"] / wide["ratio"]) == pytest.approx(1.96 * 0.1 * 2**0.5, rel=0.01)
+    for _ in range(4):
+        forge.run(a=forge.around(1))
+    assert (lab.one("compare 1 2")["verdict"], lab.one("compare 1 2")["basis"]) == ("worse", "history")
+    for mean in (0.7, 1.2, 0.8, 1.3):
+        forge.run(a=forge.around(mean))
+    assert lab.one("compare 1 2")["verdict"] == "inconclusive"
+
+
+def test_where_a_level_has_several_runs_the_run_is_the_sample(lab, forge):
+    means = {"old": [1, 1.2, 0.9, 1.1], "new": [0.85, 1.1, 0.8]}
+    for build, runs in means.items():
+        for mean in runs:
+            forge.run(f"--label build={build}", a=forge.around(mean, noise=0))
+    row = lab.one("compare all --by build")
+    assert yuen(*means.values()) == figures(row)
+    assert (row["sample"], row["n_baseline"], row["n"], row["verdict"]) == \
+        ("run", 4, 3, "inconclusive")
+
+
+def test_a_lone_run_is_set_against_the_spread_of_the_others(lab, forge):
+    old = [1, 1.02, 0.99, 1.01]
+    for build, mean in [*(("old", mean) for mean in old), ("new", 0.8)]:
+        forge.run(f"--label build={build}", a=forge.around(mean, noise=0))
+    row = lab.one("compare all --by build")
+    reach = stats.t.ppf(0.975, 3) * numpy.std(numpy.log(old), ddof=1) * math.sqrt(1 + 1 / 4)
+    assert math.log(row["ci_high"] / row["ratio"]) == pytest.approx(reach, rel=1e-4)
+
+
+def add_facts(lab, **facts):
+    """Gives the latest run's machines facts, as an agent would have."""
+    for name, value in facts.items():
+        lab.sql("INSERT INTO fact SELECT id, '', ?, ? FROM boot "
+                "WHERE run_id = (SELECT max(id) FROM run)", name, value)
+
+
+def test_an_arch_needs_several_machines_to_be_judged(lab, forge):
+    for machine, mean in (("x1", 1), ("a1", 0.5), ("x2", 1.05), ("x3", 0.97), ("a2", 0.52)):
+        forge.run(f"--machine {machine}", a=forge.around(mean))
+        add_facts(lab, arch=machine[0], kernel="6.1" if machine[0] == "x" else "5.10")
+    done = lab.iolab("compare 1 2 --by arch --drift 1%")
+    assert "on a1 (arch=a) than on x1 (arch=x)" in done.stdout and "says nothing of arch" in done.stdout
+    assert "also differ in kernel 6.1 → 5.10" in done.stderr
+    row = lab.one("compare all --by arch")
+    assert (row["sample"], row["n_baseline"], row["n"], row["verdict"]) == ("machine", 3, 2, "worse")
+
+
+def test_kernels_are_never_pooled_in_silence(lab, forge):
+    for build, kernel in (("old", "6.1"), ("old", "6.6"), ("new", "6.6")):
+        forge.run(f"--label build={build}", a=forge.around(1))
+        add_facts(lab, kernel=kernel)
+    assert "different kernels (6.1 or 6.6)" in lab.iolab("compare all --by build").stderr
+    assert "kernels" not in lab.iolab("compare all --by build --where kernel=6.6").stderr
+
+
+def test_an_effect_that_differs_between_machines_is_said_to(lab, forge):
+    forge.sweep({name: (forge.around(mean, noise=0.002), forge.around(mean * ratio, noise=0.002))
+                 for name, mean, ratio in (("arm", 1, 0.73), ("twin", 2, 0.73), ("x86", 5, 0.92))})
+    rows = lab.json("compare")
+    assert [row["effect_verdict"] for row in rows] == [None, "same", "differs"]
+    assert rows[2]["effect_ci_low"] < 0.92 / 0.73 < rows[2]["effect_ci_high"]
+    assert "27% lower on arm and 8." in lab.iolab("compare").stdout
+
+
+def test_a_gate_reports_missing_data_unless_something_is_worse(lab, forge):
+    forge.run(a=forge.around(1), b=forge.around(1))
+    forge.run(a=forge.around(1))
+    forge.run(a=forge.around(0.5))
+    assert "b on fio" in lab.iolab("compare 1 2 --drift 0 --gate", code=3).stderr
+    lab.iolab("compare 1 2 --drift 0 --gate --where job=a")
+    lab.iolab("compare 1 3 --drift 0 --gate", code=1)
+    lab.iolab("compare 1 --gate", code=3)
+
+
+def test_a_case_unsupported_on_both_sides_is_not_missing_and_a_lost_machine_is(lab):
+    lab.agent("a")
+    line = "run mmap-stall --on all --size=1m --bs=1m --runtime=0 --time_based=0 --repeat=2"
+    lab.iolab(line)
+    lab.iolab(line)
+    lab.iolab("compare 1 2 --metric ops --drift 0 --gate")
+    lab.iolab("compare 2 --metric ops --gate", code=3)
+    lab.iolab(f"agents add gone 127.0.0.1:{closed_port()} {'5a' * 32}")
+    lab.iolab(line, code=3)
+    assert "lost" in lab.iolab("compare 1 3 --metric ops --drift 0 --gate", code=3).stderr
+
+
+def test_stalls_can_be_compared_although_there_may_be_none(lab):
+    lab.iolab(f"run {TINY} --vary bs=4k,8k")
+    assert lab.one("compare --metric stall_count")["verdict"] == "same"
+    lab.sql("UPDATE result SET stall_count = 3 "
+            "WHERE trial_id IN (SELECT trial_id FROM trials WHERE variant = 'bs=8k')")
+    row = lab.one("compare --metric stall_count")
+    assert (row["verdict"], row["ratio"], row["ci_high"], row["value"]) == ("worse", None, None, 3)
+    assert row["ci_low"] == pytest.approx(1 / (1 / stats.beta.ppf(0.025, 24, 1) - 1))
+
+
+def test_agents_that_share_a_host_are_said_to_and_a_phase_is_a_metric(lab):
+    lab.iolab("run page-faults --size=4m --map_advice=none --repeat=3 --local 2")
+    done = lab.iolab("compare --metric phase.unmap")
+    assert f"{HOST} and {HOST}-2 share a host" in done.stderr and "unmap phase" in done.stdout
+
+
+def test_history_finds_a_step_and_what_changed_across_it(lab, forge):
+    for run in range(1, 21):
+        mean = 0.4 if run == 5 else 1 if run < 13 else 0.85
+        forge.run(f"--label suite=nightly --label config={'a' if run < 13 else 'b'}",
+                  stepped=forge.around(mean, 3), flat=forge.around(1, 3))
+        add_facts(lab, kernel="6.1.0" if run < 13 else "6.6.2", cpus="2")
+    row = lab.one("history")
+    assert (row["job"], row["run_id"], row["ratio"]) == ("stepped", 13, pytest.approx(0.85, abs=0.01))
+    assert row["changed"] == "kernel 6.1.0 → 6.6.2, config a → b"
+    said = lab.iolab("history").stdout
+    assert "│" in said and "▁" in said and row["changed"] in said
+    assert lab.json("history --where job=flat") == lab.json("history --margin 20%") == []
+
+
+def test_history_never_mixes_an_edited_plan_with_its_past(lab):
+    for size in ("64k", "64k", "64k", "1m", "1m", "1m"):
+        lab.iolab(f"run --name=a --ioengine=null --size={size}")
+    assert lab.json("history --metric ops") == []
+    assert "size 64k → 1m" in lab.iolab("compare 3 4").stderr
+
+
+@needs_root
+def test_a_disk_throttled_a_fifth_lower_is_worse_by_that(lab):
+    disk = Disk(lab)
+    for _ in range(3):
+        for name, rate in (("full", 100 * MIB), ("less", 80 * MIB)):
+            lab.iolab(f"run --name=r --filename={disk.path} --device={disk.path} --direct=1 --bs=64k "
+                      "--ioengine=libaio --iodepth=4 --time_based --runtime=1s --ramp_time=150ms "
+                      f"--label throttle={name}", prefix=disk.throttle(rate))
+    row = lab.one("compare all --by throttle")
+    assert (row["verdict"], row["ratio"]) == ("worse", pytest.approx(0.8, abs=0.02))

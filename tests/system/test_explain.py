@@ -1,0 +1,95 @@
+"""Why: the kernel's counters, the causes of stalls, and results that cannot be what they seem."""
+import os
+import tempfile
+import time
+
+import pytest
+
+from disks import Disk
+from rig import MIB, SECOND, needs_root, trial_worker, wait_for
+
+
+def counters(lab):
+    return dict(lab.sql("SELECT name, value FROM counters "
+                        "WHERE trial_id = (SELECT max(trial_id) FROM trials)"))
+
+
+@pytest.mark.parametrize("ordinary", [False, True])
+def test_untouched_unlocked_buffers_are_one_physical_page(lab, ordinary):
+    if ordinary:
+        lab.become_ordinary_user()
+    lab.iolab("run locked-buffers --runtime=30ms --filesize=8m --nrfiles=1 --repeat=3")
+    pages = 6 * MIB / os.sysconf("SC_PAGESIZE")
+    assert sorted((row["factor"], row["variant"], row["baseline_value"], round(row["value"]))
+                  for row in lab.json("explain") if row["name"] == "buffer_distinct_pages") == \
+        [("buffer_data", "buffer_lock=none", 1, pages),
+         ("buffer_lock", "buffer_data=untouched", 1, pages)]
+    assert "all one physical page with buffer_lock=none" in lab.iolab("explain").stdout
+    assert ("buffer_segments" in counters(lab)) == (os.geteuid() == 0 and not ordinary)
+
+
+def test_what_a_mapping_really_got_is_recorded(lab):
+    lab.iolab("run --name=m --ioengine=mmap --size=4m --map_flags=locked --map_op=touch")
+    assert [counters(lab)[f"map_{what}"] for what in ("bytes", "locked_bytes")] == [4 * MIB] * 2
+    lab.iolab("run page-faults --size=8m --io_size=2m --map_advice=nohugepage --repeat=1")
+    assert [counters(lab)[f"map_{what}_bytes"] for what in ("resident", "locked", "huge")] == \
+        [2 * MIB, 0, 0]
+
+
+def test_a_counter_that_a_machine_lacks_is_absent(lab):
+    lab.iolab("run --name=n --ioengine=null --size=1m --time_based --runtime=250ms")
+    found = counters(lab)
+    assert not [name for name in found if name.startswith(("device_", "map_"))]
+    assert lab.value("SELECT sum(value) FROM counter_samples WHERE name = 'system_switches'") == \
+        found["system_switches"] > 0
+
+
+@needs_root
+def test_explain_finds_that_a_device_got_larger_requests(lab):
+    disk = Disk(lab)
+    lab.iolab(f"run --name=r --filename={disk.path} --device={disk.path} --direct=1 --size=4m "
+              "--vary bs=4k,32k --repeat=3")
+    rows = {row["name"]: row for row in lab.json("explain")}
+    assert (rows["device_read_size"]["baseline_value"], rows["device_read_size"]["value"]) == \
+        pytest.approx((4096, 32768))
+    assert "device_reads_per_op" not in rows
+
+
+@needs_root
+def test_an_fsync_from_outside_gives_writeback_stalls_with_its_period(lab):
+    disk = Disk(lab, 300 * MIB)
+    run = lab.start(f"run mmap-stall --runtime=7500ms --stall_min=40ms --dir={disk.mount()}")
+    wait_for(lambda: trial_worker(run.pid))
+    began = time.monotonic()
+    [path] = disk.point.glob("iolab-*/mmap-stall.0.0")
+    with open(path, "rb") as file:
+        for beat in range(4):
+            time.sleep(max(began + 0.7 + 2 * beat - time.monotonic(), 0))
+            os.fsync(file.fileno())
+    lab.finish(run)
+    stalls = [row for row in lab.json("stalls") if row["cause"] == "writeback"]
+    assert len(stalls) >= 3 and stalls[0]["period_ns"] == pytest.approx(2 * SECOND, rel=0.1)
+    assert "recurs every" in lab.iolab("stalls").stdout
+
+
+def test_direct_io_that_no_device_saw_is_warned_of(lab):
+    line = "run --name=r --rw=randread --size=8m --direct=1"
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as memory:
+        assert "device saw little" in lab.iolab(f"{line} --dir={memory}").stderr
+    assert "device saw little" in lab.iolab("show").stderr
+    assert "device saw little" not in lab.iolab(line).stderr
+
+
+@needs_root
+def test_reading_unwritten_space_is_warned_of(lab):
+    assert "device saw little" in lab.iolab("run --name=r --size=8m --direct=1 --prefill=0",
+                                            f"--dir={Disk(lab).mount()}").stderr
+
+
+def test_saturated_cpus_and_steal_are_warned_of(lab):
+    said = lab.iolab(f"run --name=n --ioengine=null --size=1m --time_based --runtime=300ms "
+                     f"--numjobs={4 * os.cpu_count()}").stderr
+    assert "CPUs were saturated" in said
+    lab.sql("UPDATE counter SET value = 1e8 "
+            "WHERE name = (SELECT id FROM counter_name WHERE name = 'steal_ns')")
+    assert "steal time" in lab.iolab("show").stderr
