@@ -7,6 +7,7 @@
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
+BENCHES ?= speed store
 PYTHON ?= /usr/bin/python3
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell getconf _NPROCESSORS_ONLN))
 SUBMAKE = --no-print-directory $(PARALLEL)
@@ -103,7 +104,7 @@ test-sanitized:
 bench:
 	@scripts/packages install agent controller bench
 	@$(MAKE) $(SUBMAKE) -s all $(BUILD)/floor
-	$(PYTHON) tests/bench/speed.py --build $(BUILD) $(BENCH)
+	$(foreach name,$(BENCHES),$(PYTHON) tests/bench/$(name).py --build $(BUILD) $(BENCH) &&) true
 
 C_SOURCES = $(wildcard $(addsuffix /*.c,proto agent agent/* agent/os/* controller controller/* tests/*))
 C_HEADERS = $(wildcard $(addsuffix /*.h,proto agent agent/* agent/os/* controller controller/* tests/*))

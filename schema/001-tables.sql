@@ -43,6 +43,7 @@ CREATE TABLE boot (
     os TEXT,
     kernel TEXT,
     cpu TEXT,
+    facts_digest TEXT, -- boots with one digest have the same facts, which are then read once
     UNIQUE (run_id, machine, boot_id)
 );
 

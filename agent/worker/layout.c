@@ -31,7 +31,9 @@ int layout_open(const struct file *file, int flags, struct error *err)
     if (fd < 0 && errno == EINVAL && flags & O_DIRECT)
         return unsupported(err, "the filesystem of %s has no direct I/O; use direct=0", file->path);
     if (fd < 0 && errno == EBUSY)
-        return refuse(err, "%s is in use: mounted, or held by another program; free it first",
+        return refuse(err,
+                      "%s is in use: mounted, or held by another program or agent; free it, or "
+                      "have agents take turns with schedule=serial",
                       file->path);
     if (fd < 0)
         return refuse(err, "cannot open %s: %s; check that the agent's user may %s it", file->path,
@@ -78,6 +80,11 @@ static int inspect_foreign(struct file *file, struct error *err)
     return 0;
 }
 
+static bool only_verifies(const Iolab__Job *job)
+{
+    return job_verifies(job) && job->do_verify && !job_does(job, DIR_WRITE);
+}
+
 static int inspect_own(struct builder *builder, struct file *file, struct error *err)
 {
     struct folder *folder = file->place.folder;
@@ -99,6 +106,10 @@ static int inspect_own(struct builder *builder, struct file *file, struct error 
     }
     if (builder->layout->workload->follows)
         file->size = file->inherited_size = builder->inheritance(builder->context, file);
+    /* Laying it out anew would destroy the very data that is to be checked. */
+    if (!file->inherited_size && file->label.keep && file->about.st_ino &&
+        only_verifies(builder->layout->workload->jobs[file->first_job]))
+        file->size = file->inherited_size = file->label.size;
     file->inherited = file->inherited_size > 0;
     return 0;
 }
@@ -204,6 +215,12 @@ static int use_file(struct file *file, const Iolab__Job *job, uint64_t size, str
                       "the job needs %s of %s, which has %s, and iolab extends only its own files; "
                       "lower size, filesize or offset",
                       spell_size(size).text, file->path, spell_size(file->size).text);
+    if (file->kind == FILE_OWN && only_verifies(job) && size > file->inherited_size)
+        return refuse(err,
+                      "it verifies %s of %s/%s, of which %s has been written; write it first, in "
+                      "an earlier group or with keep_files=1",
+                      spell_size(size).text, file->place.folder->path, file->place.name,
+                      spell_size(file->inherited_size).text);
     file->size = MAX(file->size, size);
     file->written |= job_does(job, DIR_WRITE);
     file->read_or_mapped |= job_does(job, DIR_READ) || job->ioengine == IOLAB__ENGINE__ENGINE_MMAP;
@@ -232,6 +249,10 @@ static int add_extent(struct builder *builder, struct thread_layout *thread, uns
     if (thread->files && !(file = thread->files[number] = find_file(builder, thread, number, err)))
         return -1;
     *extent = (struct engine_file){.fd = -1, .path = file ? file->path : "memory"};
+    if (file && file->kind == FILE_OWN && !known_size(file, job) && !job->filesize &&
+        (!job->size || job->size->has_percent))
+        return refuse(err, "%s/%s does not exist; name a file that does, or set size to make one",
+                      file->place.folder->path, file->place.name);
     if (measure_extent(job, thread->clone, number, known_size(file, job), extent, &size, err) ||
         (file && use_file(file, job, size, err)))
         return -1;

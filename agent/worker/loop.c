@@ -277,23 +277,6 @@ int loop_run(struct loop *loop, struct error *err)
     return job_is_lockstep(loop->source.job) ? run_lockstep(loop, err) : run_queued(loop, err);
 }
 
-static void deduct(const struct request *request, int sign, struct allowance *allowance)
-{
-    if (request->direction != DIR_SYNC) {
-        allowance->bytes -= sign * (int64_t)request->length;
-        allowance->ops -= sign;
-    }
-}
-
-void loop_deduct_in_flight(const struct loop *loop, struct allowance *allowance)
-{
-    for (unsigned i = 0; i < buffers_depth(loop->source.job); i++)
-        deduct(&loop->requests[i], 1, allowance);
-    for (unsigned q = 0; q < loop->queue_count; q++)
-        for (unsigned i = 0; i < loop->queues[q].idle_count; i++)
-            deduct(loop->queues[q].idle[i], -1, allowance);
-}
-
 int loop_sync_files(struct loop *loop, size_t file_count, struct error *err)
 {
     for (uint32_t file = 0; file < file_count; file++) {

@@ -50,9 +50,6 @@ struct span loop_mapping(const struct loop *loop, size_t file);
 /* Runs until the source's allowance is spent or `stop` is set. Requests may remain in flight. */
 int loop_run(struct loop *loop, struct error *err);
 
-/* Takes what is in flight out of an allowance, for a run that will count its completion. */
-void loop_deduct_in_flight(const struct loop *loop, struct allowance *allowance);
-
 int loop_drain(struct loop *loop, struct error *err);
 
 /* Syncs each file, as an operation of its own. Nothing may be in flight. */

@@ -178,16 +178,23 @@ static int end_fsync(struct runner *runner, struct error *err)
     return 0;
 }
 
+static int drop_cache(const struct runner *runner, struct error *err)
+{
+    const struct engine_file *files = runner->loop.files;
+
+    for (size_t i = 0; i < runner->layout->file_count; i++)
+        if (files[i].fd >= 0 && advise(&files[i], POSIX_FADV_DONTNEED, err))
+            return -1;
+    return 0;
+}
+
 static int read_back(struct runner *runner, struct error *err)
 {
     struct loop *loop = &runner->loop;
 
     /* Out of the cache first, or the disk would go unchecked. */
-    if (loop_sync_files(loop, runner->layout->file_count, err))
+    if (loop_sync_files(loop, runner->layout->file_count, err) || drop_cache(runner, err))
         return -1;
-    for (size_t i = 0; i < runner->layout->file_count; i++)
-        if (loop->files[i].fd >= 0 && advise(&loop->files[i], POSIX_FADV_DONTNEED, err))
-            return -1;
     source_replay(&loop->source, true);
     loop->check = CHECK_OWN;
     if (loop_run(loop, err) || loop_drain(loop, err))
@@ -217,9 +224,20 @@ static int verify_pass(struct runner *runner, struct error *err)
     return status;
 }
 
-static bool may_go_on(const struct runner *runner, struct allowance left)
+/* Time that went on verifying is not taken out of runtime. */
+static uint64_t deadline_of(const struct runner *runner, const struct allowance *left)
 {
-    return left.bytes > 0 && left.ops > 0 && stopwatch_now(&runner->loop.watch) < left.deadline &&
+    return left->deadline + MIN(runner->checking_time, UINT64_MAX - left->deadline);
+}
+
+static bool is_spent(const struct allowance *left)
+{
+    return left->bytes <= 0 || left->ops <= 0;
+}
+
+static bool may_go_on(const struct runner *runner, const struct allowance *left)
+{
+    return !is_spent(left) && stopwatch_now(&runner->loop.watch) < deadline_of(runner, left) &&
            !atomic_load(runner->loop.stop);
 }
 
@@ -234,19 +252,19 @@ static bool pass_covers_all(const struct runner *runner, int64_t bytes)
 }
 
 /* Writes a pass at a time, and checks each before the next overwrites it. */
-static int spend_verifying(struct runner *runner, struct allowance left, struct error *err)
+static int spend_verifying(struct runner *runner, struct allowance *left, struct error *err)
 {
     struct loop *loop = &runner->loop;
 
     while (may_go_on(runner, left)) {
-        int64_t pass = MIN(left.bytes, (int64_t)runner->layout->extent_bytes);
+        int64_t pass = MIN(left->bytes, (int64_t)runner->layout->extent_bytes);
 
         runner->verifier.pass_covers_all = pass_covers_all(runner, pass);
-        loop->source.left = (struct allowance){pass, left.ops, left.deadline};
+        loop->source.left = (struct allowance){pass, left->ops, deadline_of(runner, left)};
         if (loop_run(loop, err) || loop_drain(loop, err))
             return -1;
-        left.bytes -= pass - loop->source.left.bytes;
-        left.ops = loop->source.left.ops;
+        left->bytes -= pass - loop->source.left.bytes;
+        left->ops = loop->source.left.ops;
         if ((!may_go_on(runner, left) && end_fsync(runner, err)) ||
             (runner->job->do_verify && verify_pass(runner, err)))
             return -1;
@@ -255,51 +273,77 @@ static int spend_verifying(struct runner *runner, struct allowance left, struct 
     return 0;
 }
 
-static int spend(struct runner *runner, struct allowance left, struct error *err)
+static int spend(struct runner *runner, struct allowance *left, struct error *err)
 {
     struct loop *loop = &runner->loop;
 
     if (job_verifies(runner->job) && job_does(runner->job, DIR_WRITE))
         return spend_verifying(runner, left, err);
-    loop_deduct_in_flight(loop, &left);
-    loop->source.left = left;
+    loop->source.left = *left;
     if (loop_run(loop, err))
         return -1;
+    *left = loop->source.left;
     /* The ramp leaves the queue full, so that measuring starts in the steady state. */
     return runner->began && (loop_drain(loop, err) || end_fsync(runner, err)) ? -1 : 0;
 }
 
+/* All that a thread has to do. */
+struct course {
+    struct allowance lap, left; /* of each lap, and of the one in hand */
+    uint64_t later_laps;
+};
+
 /* As in fio, `loops` starts over each time, unless it only multiplies io_size or number_ios. */
-static int run_laps(struct runner *runner, uint64_t now, struct error *err)
+static struct course course_of(const struct runner *runner)
 {
     const Iolab__Job *job = runner->job;
-    struct allowance lap = {UNLIMITED, UNLIMITED, job->runtime ? now + job->runtime : UINT64_MAX};
-    uint64_t laps = 1;
+    struct course course = {.lap = {UNLIMITED, UNLIMITED, 0}};
 
     if (!job->time_based && (job->io_size || job->number_ios)) {
-        lap.bytes = layout_total_bytes(runner->layout, job);
+        course.lap.bytes = layout_total_bytes(runner->layout, job);
         if (job->number_ios && job->number_ios <= MAX_SIZE / job->loops)
-            lap.ops = (int64_t)(job->number_ios * job->loops);
+            course.lap.ops = (int64_t)(job->number_ios * job->loops);
     } else if (!job->time_based) {
-        lap.bytes = (int64_t)runner->layout->pass_bytes;
-        laps = job->loops;
+        course.lap.bytes = (int64_t)runner->layout->pass_bytes;
+        course.later_laps = job->loops - 1;
     }
-    for (uint64_t done = 0; !done || (done < laps && may_go_on(runner, lap)); done++) {
-        if (done)
+    course.left = course.lap;
+    return course;
+}
+
+/* Goes on with it, for `time` unless that is 0. */
+static int follow(struct runner *runner, struct course *course, uint64_t time, struct error *err)
+{
+    uint64_t now = stopwatch_now(&runner->loop.watch);
+
+    pace_restart(&runner->loop.source.pace, now);
+    course->lap.deadline = course->left.deadline = time ? now + time : UINT64_MAX;
+    do {
+        if (is_spent(&course->left)) {
             source_rewind(&runner->loop.source);
-        if (spend(runner, lap, err))
+            course->left = course->lap;
+            course->later_laps--;
+        }
+        if (spend(runner, &course->left, err))
             return -1;
-    }
+    } while (course->later_laps && is_spent(&course->left) && may_go_on(runner, &course->lap));
     return 0;
 }
 
-static int ramp(struct runner *runner, struct error *err)
+/* As in fio, the ramp is part of the job's amount. One that uses it all up is followed by more. */
+static int ramp(struct runner *runner, struct course *course, struct error *err)
 {
-    uint64_t began = monotonic_ns(), now = stopwatch_now(&runner->loop.watch);
+    uint64_t began = monotonic_ns();
+    struct loop *loop = &runner->loop;
 
-    pace_restart(&runner->loop.source.pace, now);
-    if (spend(runner, (struct allowance){UNLIMITED, UNLIMITED, now + runner->job->ramp_time}, err))
+    if (follow(runner, course, runner->job->ramp_time, err))
         return -1;
+    if (!course->later_laps && is_spent(&course->left)) {
+        if (loop_drain(loop, err) || (runner->job->invalidate && drop_cache(runner, err)))
+            return -1;
+        source_rewind(&loop->source);
+        *course = course_of(runner);
+    }
     end_phase(runner, PHASE_RAMP, began);
     return 0;
 }
@@ -317,6 +361,7 @@ int runner_run(struct runner *runner, uint64_t start_at, struct error *err)
     const Iolab__Job *job = runner->job;
     struct loop *loop = &runner->loop;
     uint64_t due = start_at + start_delay(runner), now;
+    struct course course = course_of(runner);
 
     measure(runner, false);
     loop_rest_until(loop, due);
@@ -324,17 +369,15 @@ int runner_run(struct runner *runner, uint64_t start_at, struct error *err)
         return 0;
     now = monotonic_ns();
     runner->lateness = now > due ? now - due : 0;
-    if (job->ramp_time && ramp(runner, err))
+    if (job->ramp_time && ramp(runner, &course, err))
         return -1;
     measure(runner, true);
     runner->began = monotonic_ns();
     cell_write(&loop->gauge->span, runner->began, 0);
-    now = stopwatch_now(&loop->watch);
-    pace_restart(&loop->source.pace, now);
-    if (run_laps(runner, now, err))
+    if (follow(runner, &course, job->runtime, err))
         return -1;
     if (job->time_based) /* the stopwatch may have run a few parts in a million fast */
-        loop_rest_until(loop, runner->began + job->runtime);
+        loop_rest_until(loop, runner->began + job->runtime + runner->checking_time);
     runner->ended = monotonic_ns();
     measure(runner, false);
     cell_write(&loop->gauge->span, runner->began, runner->ended);

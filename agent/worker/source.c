@@ -46,6 +46,9 @@ void source_init(struct source *source, const struct engine_setup *setup, struct
         .prng = {prng_derive(~seed, 0)},
         .read_percent = job_read_percent(job),
         .limited = job_is_rate_limited(job),
+        .unsynced = arena_calloc(setup->arena, setup->file_count, sizeof(bool)),
+        .file_count = (uint32_t)setup->file_count,
+        .last_synced = (uint32_t)setup->file_count - 1,
     };
     source->only_reads = !writes && !source->limited && !job->thinktime;
     pace_init(&source->pace, job, prng_derive(~seed, 1));
@@ -121,16 +124,21 @@ static void prepare_write(struct source *source, struct request *request)
         buffers_scramble(request->buffer, request->length, &source->data_prng);
     source->writes++;
     source->unverified_writes++;
-    source->last_written = request->file;
+    source->unsynced[request->file] = true;
     source->sync_due = every(source->writes, job->fsync) || every(source->writes, job->fdatasync);
 }
 
+/* A sync follows a write, so some file has one. As in fio, files take turns. */
 static enum next next_sync(struct source *source, struct request *request)
 {
     source->sync_due = false;
     request->direction = DIR_SYNC;
     request->data_only = !every(source->writes, source->job->fsync);
-    request->file = source->last_written;
+    do
+        source->last_synced = (source->last_synced + 1) % source->file_count;
+    while (!source->unsynced[source->last_synced]);
+    source->unsynced[source->last_synced] = false;
+    request->file = source->last_synced;
     request->length = 0;
     return NEXT_REQUEST;
 }
@@ -163,6 +171,7 @@ static bool choose_direction(struct source *source, uint64_t now, struct request
         request->direction = other;
         request->due = pace_due(&source->pace, other);
     }
+    request->due = request->due ? MAX(request->due, source->thought_until) : 0;
     source->wake = MIN(request->due, source->left.deadline);
     return request->due <= now;
 }
@@ -177,8 +186,11 @@ enum next source_next_in_full(struct source *source, uint64_t now, uint32_t file
         return next_sync(source, request);
     if (source->job->thinktime && source->since_think >= source->job->thinktime_blocks) {
         source->since_think = 0;
+        source->thinking = true;
         return NEXT_THINK;
     }
+    source->thought_until = source->thinking ? now : source->thought_until;
+    source->thinking = false;
     if (!choose_direction(source, now, request))
         return NEXT_WAIT;
     stream_next(source->streams[request->direction], file, request);

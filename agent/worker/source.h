@@ -35,9 +35,11 @@ struct source {
     struct prng prng, data_prng;
     unsigned read_percent;
     bool only_reads; /* and does nothing else that source_next_in_full knows of */
-    bool limited, replaying, sync_due;
+    bool limited, replaying, sync_due, thinking;
     uint64_t writes, unverified_writes, since_think;
-    uint32_t last_written;
+    uint64_t thought_until; /* no request is due before the end of the latest thinktime */
+    bool *unsynced;         /* for each file, whether it has been written since its last sync */
+    uint32_t file_count, last_synced;
 };
 
 /* `verifier` is NULL unless the job verifies. */

@@ -19,7 +19,7 @@ struct signal {
     {{name, words, QUANTITY_##quantity, false, false}, "counter." counter, per, floor}
 #define PER_OP(counter, words, quantity, floor) \
     SIGNAL(counter "_per_op", words " per operation", quantity, counter, OPS, floor)
-#define SHARE(name, words) SIGNAL(name "_share", words, SHARE, name "_ns", DURATION, 0.05)
+#define SHARE(name, words) SIGNAL(name "_share", words, SHARE, name "_ns", DURATION, 0.25)
 #define LEVEL(counter, words, quantity, floor) SIGNAL(counter, words, quantity, counter, NULL, floor)
 
 static const struct signal signals[] = {

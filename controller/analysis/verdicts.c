@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define MOST_SAMPLES_ADVISED 1000
+#define MOST_SAMPLES_ADVISED 100000
 #define NORMAL_80 0.8416 /* advice is for a four in five chance of deciding */
 
 const char *verdict_name(enum verdict verdict)
@@ -118,6 +118,7 @@ static bool would_decide(const struct verdicts *verdicts, const struct contrast 
         beyond ? fabs(then.mean)
                : MIN(log1p(verdicts->margin) - then.mean, then.mean - log1p(-verdicts->margin));
 
+    room = MAX(room, verdicts->margin / 2); /* the truth is unlikely to be right at the margin */
     then.variance = (then.variance - contrast->drift_variance) / times + contrast->drift_variance;
     then.freedom *= contrast->basis == BASIS_HISTORY ? 1 : times;
     return stats_half_width(then, ALPHA / (beyond ? (double)verdicts->count : 1)) +

@@ -28,15 +28,21 @@ static void add_row(const struct explainer *explainer, json_t *clue)
     json_array_append_new(explainer->rows, row);
 }
 
+static const char *spell_amount(const struct clue *clue, double amount, struct arena *arena)
+{
+    if (clue->signal->quantity == QUANTITY_COUNT && amount >= 1e3 && amount < 1e6)
+        return arena_printf(arena, "%.0f", amount);
+    return cell_number(amount, cell_unit_of(clue->signal->quantity), arena);
+}
+
 static const char *spell_clue(const struct explainer *explainer, const struct clue *clue)
 {
-    enum unit unit = cell_unit_of(clue->signal->quantity);
     struct arena *arena = explainer->arena;
     const char *base = sentences_level(explainer->verdict, true, arena);
     const char *other = sentences_level(explainer->verdict, false, arena);
     char *text = arena_printf(arena, "%s: %s %s, against %s %s%s.", clue->signal->words,
-                              cell_number(clue->after, unit, arena), other,
-                              cell_number(clue->before, unit, arena), base,
+                              spell_amount(clue, clue->after, arena), other,
+                              spell_amount(clue, clue->before, arena), base,
                               clue->tested ? "" : " (one trial, so it may be noise)");
 
     if (!strcmp(clue->signal->name, "buffer_distinct_pages") &&

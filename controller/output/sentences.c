@@ -110,7 +110,7 @@ static const char *what_would_decide(const json_t *row, struct arena *arena)
                             unit_of_samples(row), plural(more));
     if (has(row, "basis", "drift") || has(row, "basis", "history"))
         return "drift between runs is too wide for more rounds to help; run each a few more times";
-    return "it lies too near the margin for more rounds to help; try another --margin";
+    return "the noise is too wide for the margin; lengthen runtime, or raise --margin";
 }
 
 static const char *finding_of(const json_t *row, bool with_job, double margin, struct arena *arena)

@@ -83,6 +83,44 @@ void draft_begin_overrides(struct draft *draft)
     draft->overriding = true;
 }
 
+static bool has_directions(const struct option *option)
+{
+    return option->type == &size_pair_type || option->type == &count_pair_type ||
+           option->type == &range_pair_type || option->type == &split_type;
+}
+
+/* As in fio, an empty half of "READ,WRITE" keeps what the option already had. Returns NULL. */
+static const char *fill_halves(const struct draft *draft, const struct option *option,
+                               const char *text, struct error *err)
+{
+    size_t slot = option_slot(option->name);
+    const struct setting *old = draft->current->settings[slot];
+    char *rest = arena_strdup(draft->arena, text), *halves[2], *old_rest;
+
+    if (!has_directions(option) || !strchr(text, ','))
+        return text;
+    halves[0] = text_trim(strsep(&rest, ","));
+    halves[1] = text_trim(strsep(&rest, ","));
+    for (size_t i = 0; draft->overriding && !old && i < draft->job_count; i++)
+        old = draft->jobs[i]->settings[slot];
+    if (!old || (*halves[0] && *halves[1]))
+        return text;
+    if (old->swept || draft->overriding) {
+        error_set(err, ERROR_FAILED, "its empty half could stand for what %s sets; write both",
+                  old->place);
+        return NULL;
+    }
+    old_rest = arena_strdup(draft->arena, old->levels->text);
+    for (size_t i = 0; i < 2; i++) {
+        char *old_half =
+            old_rest ? strsep(&old_rest, ",") : arena_strdup(draft->arena, old->levels->text);
+
+        halves[i] = *halves[i] ? halves[i] : old_half;
+    }
+    return arena_printf(draft->arena, "%s,%s%s%s", halves[0], halves[1], rest ? "," : "",
+                        rest ? rest : "");
+}
+
 static int add_level(struct draft *draft, struct setting *setting, const char *text,
                      struct error *err)
 {
@@ -96,7 +134,8 @@ static int add_level(struct draft *draft, struct setting *setting, const char *t
         return fail(err, "a sweep has at most %d levels, and a plan 4 MiB of values; use fewer",
                     MAX_LEVELS);
     level = ARENA_PUSH(draft->arena, setting->levels, setting->level_count);
-    if (value_read(option, text, &machine, draft->arena, &level->value, &note, err))
+    text = fill_halves(draft, option, text, err);
+    if (!text || value_read(option, text, &machine, draft->arena, &level->value, &note, err))
         return -1;
     if (note)
         draft_note(draft, note);
@@ -176,6 +215,8 @@ static int pass_over(struct draft *draft, const char *name, const char *value, s
 {
     if (fio_name_judge(name, value, err))
         return -1;
+    if (words_find("output output-format minimal", name) >= 0)
+        draft_note(draft, "iolab prints its results; for a file, add --format json > FILE");
     if (words_find(text_string(&draft->passed_over), name) < 0)
         text_join(&draft->passed_over, " ", name);
     return 0;

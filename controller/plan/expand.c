@@ -40,16 +40,33 @@ static void name_jobs(struct expansion *expansion)
     const char **given = arena_calloc(draft->arena, draft->job_count, sizeof(char *));
 
     for (size_t i = 0; i < draft->job_count; i++) {
-        const struct value *name = fixed_value(draft->jobs[i], "name");
+        const struct setting *name = draft->jobs[i]->settings[option_slot("name")];
         size_t copy = 1;
 
-        names[i] = given[i] = name ? name->text : draft->jobs[i]->section_name;
+        names[i] = given[i] = name && (!name->global || name->overrides)
+                                  ? name->levels->text
+                                  : draft->jobs[i]->section_name;
         for (size_t k = 0; k < i; k++)
             copy += !strcmp(given[k], given[i]);
         for (copy = MAX(copy, 2); is_taken(names, i, names[i]); copy++)
             names[i] = arena_printf(draft->arena, "%s-%zu", given[i], copy);
     }
     expansion->names = names;
+}
+
+/* As in fio, the option holds for every job if any one has it, wherever that stands. */
+static void spread_to_all(struct draft *draft, const char *option)
+{
+    size_t slot = option_slot(option);
+    struct setting *set = draft->globals.settings[slot];
+
+    for (size_t i = 0; i < draft->job_count; i++) {
+        struct setting *own = draft->jobs[i]->settings[slot];
+
+        set = own && (own->swept || own->levels->value.number) ? own : set;
+    }
+    for (size_t i = 0; set && i < draft->job_count; i++)
+        draft->jobs[i]->settings[slot] = set;
 }
 
 static int find_groups(struct expansion *expansion, struct error *err)
@@ -217,6 +234,8 @@ int expand(struct plan *plan, struct draft *draft, struct error *err)
     size_t groups;
 
     name_jobs(&expansion);
+    spread_to_all(draft, "readonly");
+    spread_to_all(draft, "exitall");
     if (find_groups(&expansion, err) || find_axes(&expansion, err))
         return -1;
     rounds = plan->axis_count ? ROUNDS_OF_A_SWEEP : 1;

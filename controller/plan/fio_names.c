@@ -12,7 +12,7 @@ static const char passed_switches[] =
     "disable_bw disable_bw_measurement log_max_value log_offset log_prio log_store_compressed "
     "log_unix_epoch log_alternate_epoch create_serialize unique_filename error_dump "
     "exitall_on_error verify_fatal verify_dump verify_state_save write_bw_log write_lat_log "
-    "write_iops_log write_hist_log minimal append-terse bandwidth-log warnings-fatal";
+    "write_iops_log write_hist_log minimal append-terse bandwidth-log";
 
 static const char passed_values[] =
     "description bwavgtime iopsavgtime log_entries log_avg_msec log_hist_msec log_hist_coarseness "
@@ -54,7 +54,7 @@ static const struct {
      "steadystate_duration ss_dur steadystate_ramp_time ss_ramp cmdprio cmdprio_class "
      "cmdprio_bssplit sqthread_poll_cpu nonvectored cmd_type client server daemonize "
      "remote-config trigger trigger-file trigger-timeout trigger-remote idle-prof parse-only "
-     "showcmd debug",
+     "showcmd debug warnings-fatal",
      NULL},
 };
 

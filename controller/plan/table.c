@@ -105,11 +105,11 @@ const struct option options[] = {
      .choices = "together independent serial", .traits = NOT_WORK | NO_SWEEP | PLAN_WIDE | ADDED},
     {OPTION("numjobs", count, "1", "Threads that each run the job. Their results are merged."),
      .least = 1, .most = MAX_THREADS_PER_CASE},
-    {OPTION("exitall", boolean, "0", "When a thread of this job ends, end the whole group.")},
+    {OPTION("exitall", boolean, "0", "When any thread ends, end its whole group. It holds for every job.")},
 
     /* what is done */
     {OPTION("ioengine", choice, "psync", "How I/O is issued."),
-     .choices = "psync sync pvsync libaio io_uring posixaio mmap null",
+     .choices = "psync sync pvsync libaio|aio io_uring posixaio mmap null",
      .lacking = "vsync pvsync2 cpuio net netsplice splice ftruncate filecreate filestat filedelete "
                 "exec falloc e4defrag gfapi gfapi_async mtd sg io_uring_cmd nbd rdma rados rbd "
                 "pmemblk dev-dax libpmem http dfs nfs libhdfs libiscsi libzbc libcufile xnvme "
@@ -157,7 +157,7 @@ const struct option options[] = {
     {OPTION("runtime", time, "0", "Stop after this long, if that comes first."),
      .aliases = "timeout"},
     {OPTION("time_based", boolean, "0", "Go round again until runtime is up.")},
-    {OPTION("ramp_time", time, "0", "Run this long before measuring begins.")},
+    {OPTION("ramp_time", time, "0", "Run this long before measuring begins. It counts against size.")},
     {OPTION("startdelay", time_range, "0", "Wait this long after the trial starts.")},
 
     /* where */
@@ -197,7 +197,7 @@ const struct option options[] = {
      .scope = &with_files},
     {OPTION("keep_files", boolean, "0", "Keep them for later runs."),
      .traits = NOT_WORK | ADDED, .scope = &with_files},
-    {OPTION("readonly", boolean, "0", "Refuse the plan if this job would write."),
+    {OPTION("readonly", boolean, "0", "Refuse the plan if any job would write."),
      .traits = NOT_WORK},
     {OPTION("fsync", count, "0", "Sync after every so many writes."), .scope = &writing},
     {OPTION("fdatasync", count, "0", "The same, with fdatasync."), .scope = &writing},

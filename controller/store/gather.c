@@ -27,7 +27,7 @@ struct gatherer {
     bool with_gaps, wants_phases, wants_counters;
     int *columns;  /* of each metric; -1 for one that is in the last column's JSON */
     json_t *known; /* jobs, sets of facts and names, by their text: most runs repeat them */
-    json_t *facts; /* of the run in hand, by boot and target */
+    json_t *facts; /* by their digest and target */
     struct batch batch;
 };
 
@@ -77,7 +77,7 @@ static const char *known_name(const struct gatherer *gatherer, const char *name)
     return name ? row_text(names, name) : NULL;
 }
 
-static json_t *find_facts(const struct gatherer *gatherer, int64_t boot, const char *target,
+static json_t *find_facts(const struct gatherer *gatherer, const json_t *boot, const char *target,
                           struct error *err)
 {
     sqlite3_stmt *statement;
@@ -85,12 +85,12 @@ static json_t *find_facts(const struct gatherer *gatherer, int64_t boot, const c
     json_t *facts;
     int code;
 
-    snprintf(key, sizeof key, "%lld %s", (long long)boot, target ? target : "");
+    snprintf(key, sizeof key, "%s %s", row_text(boot, "facts"), target ? target : "");
     facts = json_object_get(gatherer->facts, key);
     if (facts)
         return facts;
     statement = store_statement(gatherer->store, "gather_facts",
-                                ARGS(SQL_INT(boot), SQL_TEXT(target)), err);
+                                ARGS(SQL_INT(row_integer(boot, "id")), SQL_TEXT(target)), err);
     if (!statement)
         return NULL;
     while ((code = sqlite3_step(statement)) == SQLITE_ROW)
@@ -137,15 +137,16 @@ static void add_trial(const struct gatherer *gatherer, sqlite3_stmt *statement, 
     json_decref(others);
 }
 
-static int gather_trials(struct gatherer *gatherer, int64_t case_id, int64_t job, int64_t boot,
-                         struct error *err)
+static int gather_trials(struct gatherer *gatherer, int64_t case_id, int64_t job,
+                         const json_t *boot, struct error *err)
 {
     struct dataset *dataset = gatherer->dataset;
     struct batch *next = &gatherer->batch, *open = NULL;
     sqlite3_stmt *statement =
         store_statement(gatherer->store, "list_dataset_trials",
-                        ARGS(SQL_INT(case_id), SQL_INT(job), SQL_TEXT(next->machine), SQL_INT(boot),
-                             SQL_INT(gatherer->wants_phases), SQL_INT(gatherer->wants_counters)),
+                        ARGS(SQL_INT(case_id), SQL_INT(job), SQL_TEXT(next->machine),
+                             SQL_INT(row_integer(boot, "id")), SQL_INT(gatherer->wants_phases),
+                             SQL_INT(gatherer->wants_counters)),
                         err);
     int code;
 
@@ -195,8 +196,7 @@ static int gather_gaps(const struct gatherer *gatherer, int64_t case_id, struct 
         const json_t *row = json_array_get(rows, i);
         struct gap gap = {
             {gatherer->batch.run_id, gatherer->batch.run, gatherer->batch.job,
-             find_facts(gatherer, row_integer(row, "boot"), NULL, err),
-             known_name(gatherer, row_text(row, "machine")),
+             find_facts(gatherer, row, NULL, err), known_name(gatherer, row_text(row, "machine")),
              .count = (size_t)row_integer(row, "trials")},
             known_name(gatherer, row_text(row, "status")),
         };
@@ -218,7 +218,7 @@ static int gather_job(struct gatherer *gatherer, int64_t case_id, int64_t job, c
         gatherer->batch.machine = known_name(gatherer, row_text(boot, "machine"));
         gatherer->batch.boot_id = known_name(gatherer, row_text(boot, "boot_id"));
         if (conditions_hold(gatherer->conditions, OF_MACHINE, &gatherer->batch) &&
-            gather_trials(gatherer, case_id, job, row_integer(boot, "id"), err))
+            gather_trials(gatherer, case_id, job, boot, err))
             return -1;
     }
     return gatherer->with_gaps ? gather_gaps(gatherer, case_id, err) : 0;
@@ -231,7 +231,6 @@ static int gather_run(struct gatherer *gatherer, struct error *err)
     int code = SQLITE_DONE, status = jobs ? 0 : -1;
     json_t *boots = NULL;
 
-    json_object_clear(gatherer->facts);
     while (!status && (code = sqlite3_step(jobs)) == SQLITE_ROW) {
         gatherer->batch.job = known_object(gatherer, text_at(jobs, 2));
         if (!conditions_hold(gatherer->conditions, OF_JOB, &gatherer->batch))

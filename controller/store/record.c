@@ -1,10 +1,14 @@
 #include "controller/store/record.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <xxhash.h>
 
 #include "controller/plan/params.h"
 #include "controller/store/claim.h"
 #include "proto/bounds.h"
+#include "proto/wire.h"
 
 struct new_run {
     struct store *store;
@@ -55,12 +59,17 @@ static int insert_boot(const struct new_run *run, const struct run_machine *mach
     int64_t id = store_insert(
         run->store, "insert_boot",
         ARGS(SQL_INT(run->id), SQL_TEXT(machine->name), SQL_TEXT(opened->boot_id)), err);
+    uint64_t hash = 0;
+    char digest[17];
 
     if (id < 0)
         return -1;
     for (size_t i = 0; i < opened->n_facts; i++) {
         const Iolab__Fact *fact = opened->facts[i];
+        struct packed packed = wire_pack(&fact->base);
 
+        hash = XXH3_64bits_withSeed(packed.data, packed.size, hash);
+        free(packed.data);
         if (fact->name && fact->value &&
             store_execute(run->store, "insert_fact",
                           ARGS(SQL_INT(id), SQL_TEXT(fact->target), SQL_TEXT(fact->name),
@@ -68,7 +77,8 @@ static int insert_boot(const struct new_run *run, const struct run_machine *mach
                           err))
             return -1;
     }
-    return store_execute(run->store, "summarise_boot", ARGS(SQL_INT(id)), err);
+    snprintf(digest, sizeof digest, "%016" PRIx64, hash);
+    return store_execute(run->store, "summarise_boot", ARGS(SQL_INT(id), SQL_TEXT(digest)), err);
 }
 
 /* In the order in which they will run. */

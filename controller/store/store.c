@@ -204,7 +204,7 @@ static int set_up(struct store *store, enum store_mode mode, struct error *err)
     if (mode == STORE_READ && access(store->path, F_OK) && errno == ENOENT)
         return absent(err, "there are no results yet: %s does not exist; start with `iolab run`",
                       store->path);
-    if (sqlite3_open_v2(store->path, &store->db, flags, NULL) != SQLITE_OK)
+    if (sqlite3_open_v2(store->path, &store->db, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
         return store_failure(store, err);
     store_set_patience(store, STORE_PATIENCE_MS);
     if (mode == STORE_COPY && switch_to_copy(store, err))

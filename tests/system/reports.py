@@ -36,6 +36,7 @@ class Forge:
     def sweep(self, machines):
         """Imports one run, given for each machine the IOPS with 4k blocks and with 8k."""
         self.lab.iolab("import", *(
-            self.file([entry("a", iops, {"bs": size}, host) for host, iops in zip(machines, values)])
+            self.file([entry("a", iops, {"bs": size}, host) for host,
+                       iops in zip(machines, values)])
             for level, size in enumerate(("4k", "8k"))
             for values in zip(*(levels[level] for levels in machines.values()))))

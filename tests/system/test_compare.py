@@ -4,14 +4,14 @@ import math
 import numpy
 import pytest
 from scipy import stats
+from scipy.optimize import brentq
 
 from disks import Disk
 from rig import HOST, MIB, TINY, closed_port, needs_root
 
 
 def yuen(baseline, level):
-    """SciPy's ratio, interval and p-value. It gives no degrees of freedom, so they are solved for."""
-    from scipy.optimize import brentq
+    """SciPy's ratio, interval and p-value. Its degrees of freedom are solved for."""
     a, b = numpy.log(baseline), numpy.log(level)
     test = stats.ttest_ind(b, a, trim=0.2, equal_var=False)
     difference = stats.trim_mean(b, 0.2) - stats.trim_mean(a, 0.2)
@@ -78,7 +78,8 @@ def test_an_inconclusive_row_says_how_many_rounds_would_decide_it(lab, forge):
 def test_with_one_trial_a_level_there_is_a_ratio_and_no_interval(lab, forge):
     forge.sweep({"m": ([1000], [500])})
     row = lab.one("compare")
-    assert (row["ratio"], row["ci_low"], row["verdict"]) == (pytest.approx(0.5), None, "inconclusive")
+    assert (row["ratio"], row["ci_low"], row["verdict"]) == \
+        (pytest.approx(0.5), None, "inconclusive")
 
 
 def test_two_single_runs_need_drift_or_history(lab, forge):
@@ -93,7 +94,8 @@ def test_two_single_runs_need_drift_or_history(lab, forge):
     assert math.log(wide["ci_high"] / wide["ratio"]) == pytest.approx(1.96 * 0.1 * 2**0.5, rel=0.01)
     for _ in range(4):
         forge.run(a=forge.around(1))
-    assert (lab.one("compare 1 2")["verdict"], lab.one("compare 1 2")["basis"]) == ("worse", "history")
+    assert (lab.one("compare 1 2")["verdict"], lab.one("compare 1 2")["basis"]) == \
+        ("worse", "history")
     for mean in (0.7, 1.2, 0.8, 1.3):
         forge.run(a=forge.around(mean))
     assert lab.one("compare 1 2")["verdict"] == "inconclusive"
@@ -131,10 +133,12 @@ def test_an_arch_needs_several_machines_to_be_judged(lab, forge):
         forge.run(f"--machine {machine}", a=forge.around(mean))
         add_facts(lab, arch=machine[0], kernel="6.1" if machine[0] == "x" else "5.10")
     done = lab.iolab("compare 1 2 --by arch --drift 1%")
-    assert "on a1 (arch=a) than on x1 (arch=x)" in done.stdout and "says nothing of arch" in done.stdout
+    assert "on a1 (arch=a) than on x1 (arch=x)" in done.stdout and \
+        "says nothing of arch" in done.stdout
     assert "also differ in kernel 6.1 → 5.10" in done.stderr
     row = lab.one("compare all --by arch")
-    assert (row["sample"], row["n_baseline"], row["n"], row["verdict"]) == ("machine", 3, 2, "worse")
+    assert (row["sample"], row["n_baseline"], row["n"], row["verdict"]) == \
+        ("machine", 3, 2, "worse")
 
 
 def test_kernels_are_never_pooled_in_silence(lab, forge):
@@ -199,7 +203,8 @@ def test_history_finds_a_step_and_what_changed_across_it(lab, forge):
                   stepped=forge.around(mean, 3), flat=forge.around(1, 3))
         add_facts(lab, kernel="6.1.0" if run < 13 else "6.6.2", cpus="2")
     row = lab.one("history")
-    assert (row["job"], row["run_id"], row["ratio"]) == ("stepped", 13, pytest.approx(0.85, abs=0.01))
+    assert (row["job"], row["run_id"], row["ratio"]) == \
+        ("stepped", 13, pytest.approx(0.85, abs=0.01))
     assert row["changed"] == "kernel 6.1.0 → 6.6.2, config a → b"
     said = lab.iolab("history").stdout
     assert "│" in said and "▁" in said and row["changed"] in said
@@ -218,7 +223,8 @@ def test_a_disk_throttled_a_fifth_lower_is_worse_by_that(lab):
     disk = Disk(lab)
     for _ in range(3):
         for name, rate in (("full", 100 * MIB), ("less", 80 * MIB)):
-            lab.iolab(f"run --name=r --filename={disk.path} --device={disk.path} --direct=1 --bs=64k "
+            lab.iolab(f"run --name=r --filename={disk.path} --device={disk.path} --direct=1 "
+                      "--bs=64k "
                       "--ioengine=libaio --iodepth=4 --time_based --runtime=1s --ramp_time=150ms "
                       f"--label throttle={name}", prefix=disk.throttle(rate))
     row = lab.one("compare all --by throttle")

@@ -134,7 +134,8 @@ def test_a_truncated_export_is_named_and_nothing_is_stored(lab, other, forge):
     other.iolab("export -o out.iolab")
     whole = (other.dir / "out.iolab").read_bytes()
     for size in (50, len(whole) // 2, len(whole) - 4096):
-        assert "cut.iolab" in lab.refusal("import", forge.file([entry("a", 1)]), other.dir / "out.iolab",
+        assert "cut.iolab" in lab.refusal("import", forge.file([entry("a", 1)]),
+                                          other.dir / "out.iolab",
                                           lab.write("cut.iolab", whole[:size]))
         assert lab.json("runs") == []
 
@@ -152,7 +153,8 @@ def test_an_export_replaces_only_an_earlier_export(lab):
 
 
 def test_a_rerun_is_exact_although_the_plan_and_the_environment_are_gone(lab):
-    plan = lab.write("p.fio", "[global]\nfilename=x\\:y\nbs={4k,${BIG}}\nrepeat=2\nschedule=serial\n"
+    plan = \
+        lab.write("p.fio", "[global]\nfilename=x\\:y\nbs={4k,${BIG}}\nrepeat=2\nschedule=serial\n"
                               "[w]\nrw=write\nsize=(16*$pagesize)\n[r]\nstonewall\nrw=randread:2\n")
     (lab.dir / "sub").mkdir()
     lab.iolab("run p.fio --local 2 --dir t=sub --label a=1", env={"BIG": "8k"})

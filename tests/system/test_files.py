@@ -121,3 +121,16 @@ def test_a_private_mapping_leaves_the_file_alone(lab):
     file = lab.write("data", PRECIOUS)
     lab.iolab(f"{WRITE} --filename=data --destroy-data --ioengine=mmap --map_flags=private")
     assert file.read_bytes() == PRECIOUS
+
+
+def test_readonly_covers_every_job_wherever_it_stands(lab):
+    file = lab.write("data", PRECIOUS)
+    reader, writer = "--name=r --filename=data --readonly", "--name=w --filename=data --rw=write"
+    for jobs in (f"{reader} {writer}", f"{writer} {reader}"):
+        assert "readonly" in lab.refusal(f"run {jobs} --destroy-data")
+    assert file.read_bytes() == PRECIOUS
+
+
+def test_a_missing_file_with_no_size_is_named(lab):
+    assert f"{lab.dir}/typo does not exist" in lab.iolab("run --name=r --filename=typo",
+                                                         code=3).stderr

@@ -150,6 +150,12 @@ def test_an_option_reaches_the_kernel(lab, flags, call, sign):
     assert any(sign in arguments for thread in threads for _, arguments, _ in thread)
 
 
+def test_files_take_turns_to_be_synced(lab):
+    theirs, ours = (Counter(op.file for op in ops if op.kind == "fsync") for [ops] in both(
+        lab, "--rw=write --bs=64k --filename=a.data:b.data --fsync=8"))
+    assert ours == theirs and len(ours) == 2
+
+
 def test_randrepeat_and_randseed_decide_the_order(lab):
     def orders(flags):
         threads = trace_iolab(lab, f"--name=j --rw=randread --size=256k --repeat=2 {flags}",

@@ -133,9 +133,23 @@ def test_a_ramp_and_a_start_delay_are_not_measured(lab):
     assert lab.value("SELECT min(start_ns) FROM samples") >= 499 * MS
 
 
+def test_a_ramp_counts_against_size_unless_it_uses_it_all(lab):
+    line = "run --name=w --rw=write --size=1m --rate=2m"
+    assert lab.one(f"{line} --ramp_time=300ms")["ops"] == pytest.approx(102, abs=20)
+    assert lab.one(f"{line} --ramp_time=300ms --loops=2 --rate=2m")["ops"] == \
+        pytest.approx(358, abs=20)
+    assert lab.one("run --name=w --rw=write --size=1m --ramp_time=10s")["ops"] == 256
+
+
+def test_thinking_is_not_latency_under_a_rate_limit(lab):
+    row = lab.one("run --name=n --ioengine=null --size=1m --thinktime=10ms --rate_iops=1000 "
+                  "--runtime=500ms")
+    assert row["lat_p50_ns"] < 5 * MS
+
+
 def test_exitall_ends_the_other_jobs(lab):
     short, long = lab.json("run --ioengine=null --size=1m --time_based --name=a --runtime=100ms "
-                           "--exitall --name=b --runtime=60s")
+                           "--name=b --runtime=60s --exitall")
     assert short["duration_ns"] >= 100 * MS and long["duration_ns"] < 10 * SECOND
 
 

@@ -149,3 +149,10 @@ def test_an_absurd_sweep_is_refused(lab):
     said = lab.refusal(f"plan {TINY}", *(f"--vary={name}={levels}"
                                          for name in ("numjobs", "loops", "randseed", "offset")))
     assert "4096" in said
+
+
+def test_an_empty_half_keeps_the_global_value(lab):
+    rows = plan(lab, "[global]\nsize=1m\nrw=rw\nbs=64k\nrate_iops=100,200\n"
+                     "[a]\nbs=,8k\nrate_iops=50,\n[b]\nbs=8k,\nrate_iops=,50\n")
+    assert params(rows, "bs", "rate_iops") == [("64k,8k", "50,200"), ("8k,64k", "100,50")]
+    assert "write both" in lab.refusal("plan plan.fio --bs=,4k")

@@ -79,3 +79,17 @@ def test_a_later_group_checks_what_an_earlier_one_wrote(lab):
 def test_two_writers_in_one_place_are_refused(lab):
     assert "offset_increment" in lab.iolab(
         "run --name=w --rw=write --filename=f --size=1m --numjobs=2 --verify=md5", code=3).stderr
+
+
+def test_a_later_run_checks_a_kept_file_as_it_is_and_never_one_just_made(lab):
+    line = "run --filename=f --verify=md5 --keep_files=1 --prefill=0"
+    assert "write it first" in lab.iolab(f"{line} --name=r --size=1m", code=3).stderr
+    lab.iolab(f"{line} --name=w --size=1m --rw=write --do_verify=0")
+    assert [lab.one(f"{line} --name=r {size}")["bytes"] for size in ("--size=512k", "")] == \
+        [MIB // 2, MIB]
+    assert "write it first" in lab.iolab(f"{line} --name=r --size=2m", code=3).stderr
+
+
+def test_reading_back_takes_nothing_from_the_runtime(lab):
+    row = lab.one("run --name=w --rw=write --size=1m --verify=md5 --time_based --runtime=200ms")
+    assert row["duration_ns"] >= 199 * 10**6

@@ -21,9 +21,11 @@ SELECT 0, digest FROM source WHERE run_id = ?;
 INSERT OR IGNORE INTO source (run_id, digest) VALUES (?, ?);
 
 -- name: copy_out_boot
-SELECT id, machine, boot_id, arch, os, kernel, cpu FROM boot WHERE run_id = ? ORDER BY id;
+SELECT id, machine, boot_id, arch, os, kernel, cpu, facts_digest
+FROM boot WHERE run_id = ? ORDER BY id;
 -- name: copy_in_boot
-INSERT INTO boot (run_id, machine, boot_id, arch, os, kernel, cpu) VALUES (?, ?, ?, ?, ?, ?, ?);
+INSERT INTO boot (run_id, machine, boot_id, arch, os, kernel, cpu, facts_digest)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?);
 
 -- name: copy_out_fact
 SELECT 0, target, name, value FROM fact WHERE boot = ?;

@@ -32,7 +32,8 @@ WHERE run_id = ?
 ORDER BY run_case.position, job.position;
 
 -- name: list_dataset_boots
-SELECT id, machine, boot_id FROM boot WHERE run_id = ? ORDER BY id;
+SELECT id, machine, boot_id, coalesce(facts_digest, '#' || id) AS facts
+FROM boot WHERE run_id = ? ORDER BY id;
 
 -- Of a job on several targets, joined by ':', the first speaks for them.
 -- name: gather_facts
@@ -63,7 +64,7 @@ WHERE trial.case_id = ?1 AND trial.machine = ?3 AND +trial.boot = ?4
 ORDER BY direction = 'sync', direction, target, round;
 
 -- name: list_dataset_gaps
-SELECT machine, boot, status, count(*) AS trials
+SELECT machine, boot AS id, '#' || coalesce(boot, '') AS facts, status, count(*) AS trials
 FROM trial WHERE case_id = ? AND status <> 'ok'
 GROUP BY machine, boot, status;
 

@@ -24,7 +24,7 @@ INSERT INTO boot (run_id, machine, boot_id) VALUES (?, ?, ?);
 INSERT OR REPLACE INTO fact (boot, target, name, value) VALUES (?, coalesce(?, ''), ?, ?);
 
 -- name: summarise_boot
-UPDATE boot SET (arch, os, kernel, cpu) = (
+UPDATE boot SET facts_digest = ?2, (arch, os, kernel, cpu) = (
     SELECT max(CASE name WHEN 'arch' THEN value END), max(CASE name WHEN 'os' THEN value END),
            max(CASE name WHEN 'kernel' THEN value END), max(CASE name WHEN 'cpu' THEN value END)
     FROM fact WHERE fact.boot = ?1 AND target = '')

@@ -7,13 +7,16 @@ SELECT id FROM run WHERE id BETWEEN ? AND ? ORDER BY id;
 SELECT id FROM run ORDER BY id DESC LIMIT 1 OFFSET ?;
 
 -- name: describe_runs
-SELECT runs.run_id, uuid, runs.started_at, plan, labels, runs.status, rounds, seed,
-       count(DISTINCT machine) AS machines, count(trial_id) AS trials,
-       count(CASE trials.status WHEN 'ok' THEN 1 END) AS ok, count(trials.started_at) AS started
-FROM runs LEFT JOIN trials USING (run_id)
-WHERE runs.run_id IN (SELECT value FROM json_each(?1))
-GROUP BY runs.run_id
-ORDER BY runs.run_id;
+SELECT run.id AS run_id, uuid, run.started_at, plan, labels, run.status, rounds, seed,
+       count(DISTINCT machine) AS machines, count(trial.id) AS trials,
+       count(CASE trial.status WHEN 'ok' THEN 1 END) AS ok,
+       count(CASE tool WHEN 'iolab' THEN trial.started_at END) AS started
+FROM run
+LEFT JOIN run_case ON run_case.run_id = run.id
+LEFT JOIN trial ON trial.case_id = run_case.id
+WHERE run.id IN (SELECT value FROM json_each(?1))
+GROUP BY run.id
+ORDER BY run.id;
 
 -- name: list_results
 SELECT * FROM results WHERE run_id IN (SELECT value FROM json_each(?1))
