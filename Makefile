@@ -2,12 +2,15 @@
 # make demo    runs both founding experiments on two local agents
 # make test    runs the tests; test-sanitized runs them under ASan and UBSan
 # make bench   compares iolab's cost with fio's and with a bare loop's
+# make chaos   runs a lab through 200 faults; make fuzz runs the fuzzers
 # make lint    runs the linters; make format lays out the C
-# The last four install the Debian packages that they lack.
+# All but the first install the Debian packages that they lack.
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
-BENCHES ?= speed store
+BENCHES ?= speed store scale
+FUZZERS ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
+FUZZ_SECONDS ?= 120
 PYTHON ?= /usr/bin/python3
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell getconf _NPROCESSORS_ONLN))
 SUBMAKE = --no-print-directory $(PARALLEL)
@@ -36,7 +39,7 @@ EMBEDDED := $(sort $(wildcard schema/*.sql controller/store/sql/*.sql controller
 	controller/help/*.txt))
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
 
-.PHONY: all check-agent check-controller test-programs demo test test-sanitized bench lint format \
+.PHONY: all check-agent check-controller test-programs demo test test-sanitized chaos fuzz bench lint format \
 	clean
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -101,9 +104,26 @@ test-sanitized:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized \
 		CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
 
+chaos:
+	@CHAOS_FAULTS=$${CHAOS_FAULTS:-200} $(MAKE) --no-print-directory test TESTS='-s -k chaos'
+
+$(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/libiolab.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(AGENT_LIBS) $(CONTROLLER_LIBS)
+
+fuzz:
+	@scripts/packages install agent controller fuzz
+	@$(MAKE) $(SUBMAKE) -s BUILD=$(BUILD)/fuzz CC=clang \
+		CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all' \
+		$(addprefix $(BUILD)/fuzz/fuzzers/,$(FUZZERS))
+	scripts/fuzz $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZERS)
+
+$(BUILD)/first-read.so: tests/bench/first_read.c
+	$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) -shared -fPIC -o $@ $<
+
 bench:
 	@scripts/packages install agent controller bench
-	@$(MAKE) $(SUBMAKE) -s all $(BUILD)/floor
+	@$(MAKE) $(SUBMAKE) -s all $(BUILD)/floor $(BUILD)/first-read.so
 	$(foreach name,$(BENCHES),$(PYTHON) tests/bench/$(name).py --build $(BUILD) $(BENCH) &&) true
 
 C_SOURCES = $(wildcard $(addsuffix /*.c,proto agent agent/* agent/os/* controller controller/* tests/*))

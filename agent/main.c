@@ -122,8 +122,10 @@ static bool stdin_has_ended(void)
 static int answer_until_stopped(struct agent *agent, const struct wake *interrupt,
                                 struct error *err)
 {
-    struct session session = {
-        .gate = &agent->gate, .steward = &agent->steward, .welcome = make_welcome(agent)};
+    struct session session = {.gate = &agent->gate,
+                              .steward = &agent->steward,
+                              .welcome = make_welcome(agent),
+                              .usual_lease = agent->settings.lease};
     zmq_pollitem_t items[] = {
         {.socket = agent->gate.doorman, .events = ZMQ_POLLIN},
         {.socket = agent->gate.socket, .events = ZMQ_POLLIN},

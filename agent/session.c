@@ -8,7 +8,6 @@
 #include "proto/units.h"
 
 #define UUID_LENGTH 36
-#define LONGEST_LEASE (24 * (3600 * SECOND))
 
 static void send_reply(const struct session *session, const struct peer *peer,
                        const Iolab__Reply *reply)
@@ -123,9 +122,8 @@ static void on_open(struct session *session, const struct peer *peer, const Iola
                 err.kind == ERROR_UNSUPPORTED ? IOLAB__REFUSAL__REASON__UNSUPPORTED
                                               : IOLAB__REFUSAL__REASON__INVALID,
                 err.text);
-    } else if (session->run && (session->closing || !holds(session, peer, open->run))) {
-        error_set(&err, ERROR_BUSY, "it is serving a run for %s; try again when that ends",
-                  session->controller);
+    } else if (session->run && (!holds(session, peer, open->run))) {
+        error_set(&err, ERROR_BUSY, "it is serving a run for %s", session->controller);
         decline(session, peer, IOLAB__REFUSAL__REASON__BUSY, err.text);
     } else {
         /* A controller that comes back has missed its chance to start what it prepared. */
@@ -138,7 +136,9 @@ static void on_open(struct session *session, const struct peer *peer, const Iola
             text_scrub(session->controller);
         }
         session->holder = *peer;
-        session->lease = MIN(open->lease, LONGEST_LEASE);
+        session->closes_to_ignore += session->closing;
+        session->closing = false;
+        session->lease = MIN(open->has_lease ? open->lease : session->usual_lease, MAX_LEASE);
         session->heard = monotonic_ns();
         mailbox_post(&session->steward->tasks, TASK_OPEN, &open->base);
     }
@@ -183,7 +183,8 @@ static void on_start(struct session *session, const struct peer *peer, const Iol
 static void on_acknowledge(struct session *session, const struct peer *peer,
                            const Iolab__TrialId *id)
 {
-    if (id && id->machine && is_uuid(id->run) && (!session->run || holds(session, peer, id->run)))
+    if (id && id->machine && is_uuid(id->run) &&
+        (!session->run || strcmp(session->run, id->run) != 0 || holds(session, peer, id->run)))
         mailbox_post(&session->steward->tasks, TASK_ACKNOWLEDGE, &id->base);
 }
 
@@ -236,12 +237,14 @@ void session_relay(struct session *session)
         struct arena arena = {0};
         const Iolab__Reply *reply = wire_unpack(&arena, &iolab__reply__descriptor,
                                                 letter->contents.data, letter->contents.size);
+        bool closed = reply && reply->closed, is_stale = closed && session->closes_to_ignore;
 
-        if (session->run && session->holder.route_size)
+        session->closes_to_ignore -= is_stale;
+        if (session->run && session->holder.route_size && !is_stale)
             gate_send(session->gate, &session->holder, letter->contents);
         if (reply && reply->result && wire_same_trial(reply->result->id, session->trial))
             session->trial_in_hand = false;
-        if (reply && reply->closed)
+        if (closed && !is_stale)
             forget_run(session);
         arena_free(&arena);
         letter_free(letter);

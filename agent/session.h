@@ -8,12 +8,14 @@ struct session {
     const struct gate *gate;
     struct steward *steward;
     Iolab__Welcome *welcome; /* all but who holds the agent */
+    uint64_t usual_lease;
 
     /* The run. `run` is NULL when there is none. */
     char *run, *controller;
     struct peer holder;
     uint64_t lease, heard;
     bool closing;
+    unsigned closes_to_ignore; /* begun before its controller came back */
 
     /* The latest trial, whether or not it has finished. */
     struct arena trial_arena;

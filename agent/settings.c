@@ -9,6 +9,8 @@
 #include "agent/os/os.h"
 #include "proto/bounds.h"
 #include "proto/files.h"
+#include "proto/numbers.h"
+#include "proto/units.h"
 #include "proto/wire.h"
 
 const char settings_help[] =
@@ -21,6 +23,9 @@ const char settings_help[] =
     "  --allow KEY          admit the controller with this key, which `iolab key` prints\n"
     "  --dir [NAME=]DIR     a directory that trials may use\n"
     "  --device [NAME=]DEV  a block device that trials may use when they name it\n"
+    "  --read-only-dir [NAME=]DIR, --read-only-device [NAME=]DEV\n"
+    "                       the same, but nothing there is ever written or created\n"
+    "  --lease TIME         how long a silent controller keeps the agent; default 60s\n"
     "  --listen HOST:PORT   default 127.0.0.1:7465; 0.0.0.0 is every address, and port 0 any port\n"
     "  --state DIR          holds its key and unsent results; default ~/.local/state/iolab-agent\n"
     "  --exit-with-stdin    stop when standard input ends\n"
@@ -31,11 +36,19 @@ const char settings_help[] =
     "  iolab-agent --allow 5f3a...c2 --dir ssd=/mnt/ssd --listen 0.0.0.0:7465\n";
 
 static const struct option flags[] = {
-    {"allow", required_argument, NULL, 'a'},  {"dir", required_argument, NULL, 'd'},
-    {"device", required_argument, NULL, 'D'}, {"listen", required_argument, NULL, 'l'},
-    {"state", required_argument, NULL, 's'},  {"exit-with-stdin", no_argument, NULL, 'x'},
-    {"print-key", no_argument, NULL, 'k'},    {"version", no_argument, NULL, 'V'},
-    {"help", no_argument, NULL, 'h'},         {0},
+    {"allow", required_argument, NULL, 'a'},
+    {"dir", required_argument, NULL, 'd'},
+    {"device", required_argument, NULL, 'D'},
+    {"listen", required_argument, NULL, 'l'},
+    {"state", required_argument, NULL, 's'},
+    {"exit-with-stdin", no_argument, NULL, 'x'},
+    {"print-key", no_argument, NULL, 'k'},
+    {"version", no_argument, NULL, 'V'},
+    {"read-only-dir", required_argument, NULL, 'r'},
+    {"read-only-device", required_argument, NULL, 'R'},
+    {"lease", required_argument, NULL, 'L'},
+    {"help", no_argument, NULL, 'h'},
+    {0},
 };
 
 static char *adopt(struct arena *arena, char *allocated)
@@ -46,8 +59,13 @@ static char *adopt(struct arena *arena, char *allocated)
     return copy;
 }
 
-static int add_target(Worker__Site *site, const char *argument, bool device, struct arena *arena,
-                      struct error *err)
+static int rank_of(const Worker__Target *target)
+{
+    return target->device ? 2 : target->read_only;
+}
+
+static int add_target(Worker__Site *site, const char *argument, bool device, bool read_only,
+                      struct arena *arena, struct error *err)
 {
     const char *flag = device ? "--device" : "--dir", *path = argument;
     size_t name_length = strcspn(argument, "=/"), at = site->n_targets;
@@ -72,7 +90,8 @@ static int add_target(Worker__Site *site, const char *argument, bool device, str
     target->path = arena_strdup(arena, real);
     target->given = adopt(arena, file_absolute(path));
     WIRE_SET(target, device, device);
-    for (; !device && at && site->targets[at - 1]->device; at--)
+    WIRE_SET(target, read_only, read_only);
+    for (; at && rank_of(site->targets[at - 1]) > rank_of(target); at--)
         site->targets[at] = site->targets[at - 1];
     site->targets[at] = target;
     return 0;
@@ -113,7 +132,12 @@ static int take_flag(struct settings *settings, int flag, struct arena *arena, s
         return 0;
     case 'd':
     case 'D':
-        return add_target(settings->site, optarg, flag == 'D', arena, err);
+    case 'r':
+    case 'R':
+        return add_target(settings->site, optarg, flag == 'D' || flag == 'R',
+                          flag == 'r' || flag == 'R', arena, err);
+    case 'L':
+        return lease_parse(optarg, &settings->lease, err);
     case 'l':
         return address_parse(optarg, &settings->listen, err) ? fail_at(err, "%s", "--listen") : 0;
     case 's':
@@ -136,6 +160,7 @@ int settings_parse(struct settings *settings, int argc, char **argv, struct aren
     *settings = (struct settings){
         .site = wire_new(arena, &worker__site__descriptor),
         .listen = {"127.0.0.1", DEFAULT_PORT},
+        .lease = 60 * SECOND,
         .state = adopt(arena, file_xdg_path("XDG_STATE_HOME", ".local/state", "iolab-agent")),
     };
     for (int flag; (flag = getopt_long(argc, argv, ":h", flags, NULL)) != -1;) {

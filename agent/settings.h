@@ -19,9 +19,10 @@ struct settings {
     enum errand errand;
     struct key *allowed;
     size_t allowed_count;
-    Worker__Site *site; /* only its targets: directories first, then devices */
+    Worker__Site *site; /* only its targets: writable directories first, and devices last */
     struct address listen;
     char *state;
+    uint64_t lease;
     bool exit_with_stdin;
 };
 

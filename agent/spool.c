@@ -60,8 +60,8 @@ int spool_check_room(const char *directory, struct error *err)
     closedir(listing);
     if (count >= MAX_RESULTS || bytes >= MAX_BYTES)
         return refuse(err,
-                      "the agent's spool is full of results that nobody collected; move them "
-                      "out of %s",
+                      "the agent's spool is full of results that nobody collected; `iolab resume` "
+                      "their runs, or move them out of %s",
                       directory);
     return 0;
 }

@@ -25,16 +25,27 @@ static void remember(struct steward *steward, struct straggler straggler)
         steward->stragglers[steward->straggler_count++] = straggler;
 }
 
-/* A worker that is stuck in the kernel may wake at any time, and write. */
-static int check_no_one_stuck(struct steward *steward, struct error *err)
+/* A worker that is stuck in the kernel may wake at any time and write, so its targets are marked.
+ */
+static int mark_stuck_targets(struct steward *steward, struct error *err)
 {
+    Worker__Site *site = steward->site;
+
     reap_stragglers(steward);
-    for (size_t i = 0; i < steward->straggler_count; i++)
-        if (steward->stragglers[i].stuck || i == MAX_STRAGGLERS - 1)
+    for (size_t t = 0; t < site->n_targets; t++)
+        WIRE_SET(site->targets[t], stuck_worker, 0);
+    for (size_t i = 0; i < steward->straggler_count; i++) {
+        const struct straggler *one = &steward->stragglers[i];
+
+        if ((one->stuck && !one->targets) || i == MAX_STRAGGLERS - 1)
             return refuse(err,
                           "an earlier worker, process %d, is stuck in the kernel; the agent "
                           "refuses work until it exits, so see that machine's kernel log",
-                          (int)steward->stragglers[i].pid);
+                          (int)one->pid);
+        for (size_t t = 0; one->stuck && t < site->n_targets; t++)
+            if (one->targets >> t % 64 & 1)
+                site->targets[t]->stuck_worker = one->pid;
+    }
     return 0;
 }
 
@@ -47,11 +58,11 @@ static Worker__Report *run_errand(struct steward *steward, Worker__Order *order,
     struct child child;
 
     order->site = steward->site;
-    if (check_no_one_stuck(steward, err) || child_start(&child, order, -1, err))
+    if (mark_stuck_targets(steward, err) || child_start(&child, order, -1, err))
         return NULL;
     event = child_wait(&child, -1, monotonic_ns() + patience, &report, arena);
     if (!child_end(&child, err))
-        remember(steward, (struct straggler){child.pid, true});
+        remember(steward, (struct straggler){child.pid, true, 0});
     if (event == CHILD_QUIET)
         error_set(err, ERROR_FAILED,
                   "a target did not answer for %s; look for a frozen filesystem or a hung disk",
@@ -101,7 +112,7 @@ static void run_trial(struct steward *steward, Iolab__Prepare *prepare, struct a
         post_result(steward, result);
         return;
     }
-    if (wire_check_known(&prepare->base, &err) || check_no_one_stuck(steward, &err) ||
+    if (wire_check_known(&prepare->base, &err) || mark_stuck_targets(steward, &err) ||
         spool_check_room(steward->spool, &err)) {
         result = trial_failure(&err, arena);
     } else {
@@ -111,6 +122,7 @@ static void run_trial(struct steward *steward, Iolab__Prepare *prepare, struct a
     remember(steward, straggler);
     result->id = prepare->id;
     result->boot_id = os_boot_id(arena);
+    result->facts_digest = prepare->facts_digest;
     /* Sending it all the same can only lose less. */
     if (worth_keeping && spool_put(steward->spool, result, &err))
         fprintf(stderr, "iolab-agent: %s; the result is sent but not kept\n", err.text);
@@ -130,8 +142,8 @@ static char *clean(struct steward *steward, struct arena *arena)
         return NULL;
     WIRE_SET(&order, clean, true);
     report = run_errand(steward, &order, CLEAN_PATIENCE, arena, &err);
-    steward->clean_owed = !report && steward->straggler_count;
     trouble = report ? report->cleaned->error : arena_strdup(arena, err.text);
+    steward->clean_owed = trouble && steward->straggler_count;
     if (trouble)
         fprintf(stderr, "iolab-agent: scratch files remain: %s\n", trouble);
     return trouble;

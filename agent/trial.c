@@ -23,7 +23,7 @@ struct trial {
     Iolab__Progress__State state;
     const Worker__Report *ready;
     Iolab__Start *start;
-    uint64_t start_at;
+    uint64_t start_at, targets;
     struct monitor *monitor;
     bool cancelled;
 
@@ -106,11 +106,13 @@ static bool has_timed_out(struct trial *trial, uint64_t now)
 
 static void hear(struct trial *trial, const Worker__Report *report)
 {
+    for (size_t i = 0; i < report->n_targets; i++)
+        trial->targets |= UINT64_C(1) << report->targets[i] % 64;
     if (report->ready) {
         trial->ready = report;
         trial->state = IOLAB__PROGRESS__STATE__READY;
         post_progress(trial, monotonic_ns());
-    } else if (trial->monitor) {
+    } else if (report->finished && trial->monitor) {
         monitor_stop(trial->monitor);
         (void)channel_send(&trial->child.channel, &((Worker__Order)WORKER__ORDER__INIT).base);
     }
@@ -140,7 +142,8 @@ static Iolab__Result *supervise(struct trial *trial, struct error *err)
                           format_duration((double)trial->timeout).text);
                 return NULL;
             }
-            post_progress(trial, now);
+            if (trial->state != IOLAB__PROGRESS__STATE__READY)
+                post_progress(trial, now);
             trial->next_progress = now + PROGRESS_INTERVAL;
         }
         event = child_wait(&trial->child, trial->setup->signals->wake.fd,
@@ -163,7 +166,7 @@ static Iolab__Result *see_through(struct trial *trial, struct straggler *straggl
         result = trial_failure(&err, trial->arena);
     if (trial->monitor)
         monitor_finish(trial->monitor, result, trial->arena);
-    *straggler = (struct straggler){trial->child.pid, !ok};
+    *straggler = (struct straggler){trial->child.pid, !ok, trial->targets};
     if (ok)
         child_dismiss(&trial->child);
     else if (child_end(&trial->child, &death))

@@ -22,6 +22,8 @@ struct trial_setup {
 struct straggler {
     pid_t pid;  /* 0 if there is none */
     bool stuck; /* it was killed, and may yet do I/O */
+    uint64_t
+        targets; /* a bit for each that it uses, by its place modulo 64; 0 if that is unknown */
 };
 
 Iolab__Result *trial_run(const struct trial_setup *setup, struct straggler *straggler,

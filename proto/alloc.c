@@ -120,3 +120,14 @@ void arena_free(struct arena *arena)
         free(block);
     }
 }
+
+void arena_move(struct arena *to, struct arena *from)
+{
+    while (from->blocks) {
+        struct arena_block *block = from->blocks;
+
+        from->blocks = block->next;
+        block->next = to->blocks;
+        to->blocks = block;
+    }
+}

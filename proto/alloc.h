@@ -29,6 +29,9 @@ char *arena_strdup(struct arena *arena, const char *text);
 char *arena_printf(struct arena *arena, const char *format, ...) PRINTF(2);
 void arena_free(struct arena *arena);
 
+/* Hands all that `from` owns to `to`. */
+void arena_move(struct arena *to, struct arena *from);
+
 /* Returns `items`, or a larger copy, with a zeroed place for one more after its `count`. */
 void *arena_grow(struct arena *arena, void *items, size_t count, size_t size);
 

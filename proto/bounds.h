@@ -20,6 +20,8 @@
 #define MAX_CPUS 1024
 #define MAX_NAME_BYTES 128
 #define LEAST_VERIFIED_UNIT 128
+#define LEAST_LEASE 2000000000ull /* a controller speaks once a second */
+#define MAX_LEASE 86400000000000ull
 
 /* Low enough that a sum of a few sizes or times cannot overflow, nor leave SQLite's integers. */
 #define MAX_SIZE (1ull << 60)

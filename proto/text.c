@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 static char *make_room(struct text *text, size_t more)
 {
@@ -140,4 +141,17 @@ bool text_ends_with(const char *string, const char *suffix)
     size_t length = strlen(string), tail = strlen(suffix);
 
     return length >= tail && strcmp(string + length - tail, suffix) == 0;
+}
+
+int words_find(const char *words, const char *word)
+{
+    for (int group = 0; words && *words;) {
+        size_t length = strcspn(words, " |");
+
+        if (length == strlen(word) && !strncasecmp(words, word, length))
+            return group;
+        group += words[length] == ' ';
+        words += length + (words[length] != '\0');
+    }
+    return -1;
 }

@@ -42,3 +42,6 @@ char *text_trim(char *string);
 
 bool text_starts_with(const char *string, const char *prefix);
 bool text_ends_with(const char *string, const char *suffix);
+
+/* In a list such as "a b|c d", the place of the group that holds a word, in any case; or -1. */
+int words_find(const char *words, const char *word);

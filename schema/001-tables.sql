@@ -17,8 +17,11 @@ CREATE TABLE run (
     schedule TEXT,
     labels TEXT NOT NULL CHECK (json_type(labels) = 'object'),
     lab TEXT NOT NULL, -- the start of its controller's public key
-    setting TEXT       -- JSON: how its machines were found, for finding them again
+    setting TEXT,      -- JSON: how its machines were found, for finding them again
+    attempts INTEGER NOT NULL DEFAULT 1 -- one more with each resume
 );
+
+CREATE INDEX run_still_running ON run (id) WHERE status = 'running';
 
 -- A file of fio's that has been imported.
 CREATE TABLE source (
@@ -33,7 +36,7 @@ CREATE TABLE export (id INTEGER PRIMARY KEY);
 
 CREATE TRIGGER no_longer_an_export AFTER INSERT ON run BEGIN DELETE FROM export; END;
 
--- One machine, in one run and one boot.
+-- One machine, in one run and one boot; or several, if it rejoined the run with other facts.
 CREATE TABLE boot (
     id INTEGER PRIMARY KEY,
     run_id INTEGER NOT NULL REFERENCES run ON DELETE CASCADE,
@@ -44,7 +47,7 @@ CREATE TABLE boot (
     kernel TEXT,
     cpu TEXT,
     facts_digest TEXT, -- boots with one digest have the same facts, which are then read once
-    UNIQUE (run_id, machine, boot_id)
+    UNIQUE (run_id, machine, boot_id, facts_digest)
 );
 
 CREATE TABLE fact (

@@ -243,6 +243,7 @@ static int add_extent(struct builder *builder, struct thread_layout *thread, uns
 {
     const Iolab__Job *job = builder->layout->workload->jobs[thread->job_index];
     struct engine_file *extent = &thread->extents[number];
+    const Worker__Target *guard;
     struct file *file = NULL;
     uint64_t size;
 
@@ -256,6 +257,12 @@ static int add_extent(struct builder *builder, struct thread_layout *thread, uns
     if (measure_extent(job, thread->clone, number, known_size(file, job), extent, &size, err) ||
         (file && use_file(file, job, size, err)))
         return -1;
+    /* By its path, since a read-only target may lie within another. */
+    if (file && (file->written || file->kind == FILE_OWN) &&
+        (guard = places_restriction(builder->places->site, file->path, true)))
+        return refuse(err,
+                      "the agent has %s read-only; only read what is there, or use another target",
+                      guard->path);
     thread->extent_bytes += extent->length - extent->length % job_all_block_sizes(job).least;
     if (thread->extent_bytes > MAX_SIZE)
         return refuse(err, "the job's files add up to more than %s; lower filesize",

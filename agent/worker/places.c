@@ -124,8 +124,9 @@ static const Worker__Target *dealt_target(const struct places *places, const Iol
 
     if (job->target)
         return target_named(places, job->target->names[turn % job->target->n_names], err);
-    /* The agent lists its directories first. */
-    while (directories < site->n_targets && !site->targets[directories]->device)
+    /* The agent lists its directories first, and of those the ones that it may write. */
+    while (directories < site->n_targets && !site->targets[directories]->device &&
+           site->targets[directories]->read_only == site->targets[0]->read_only)
         directories++;
     if (directories)
         return site->targets[turn % directories];
@@ -236,6 +237,18 @@ static int check_named_target(const struct places *places, const Iolab__Job *job
     return refuse(err, "%s is not in the target that the job names; drop one of the two", path);
 }
 
+const Worker__Target *places_restriction(const Worker__Site *site, const char *path, bool writing)
+{
+    for (size_t i = 0; i < site->n_targets; i++) {
+        const Worker__Target *target = site->targets[i];
+
+        if ((writing ? target->read_only : target->stuck_worker != 0) &&
+            beneath(target->path, path))
+            return target;
+    }
+    return NULL;
+}
+
 int places_find(struct places *places, const Iolab__Job *job, unsigned clone, unsigned number,
                 struct place *place, struct error *err)
 {
@@ -263,6 +276,11 @@ int places_find(struct places *places, const Iolab__Job *job, unsigned clone, un
                           "target %s is a device, and holds no %s; drop filename and directory",
                           place->target->name, written);
     }
+    if (place->target->stuck_worker)
+        return refuse(err,
+                      "an earlier worker, process %d, is stuck in the kernel on %s, which is "
+                      "refused until it exits; see that machine's kernel log",
+                      place->target->stuck_worker, place->target->path);
     if (place->target->device)
         return 0;
     slash = strrchr(inner, '/');

@@ -168,7 +168,10 @@ int scratch_clean(const Worker__Site *site, struct error *err)
     int status = read_ledger(site, &ledger, err);
 
     for (size_t at = 0; at < ledger.length; at += strlen(ledger.data + at) + 1)
-        if (clean_directory(ledger.data + at, err))
+        if (places_restriction(site, ledger.data + at, false))
+            status =
+                fail(err, "%s stays until a worker that is stuck there exits", ledger.data + at);
+        else if (clean_directory(ledger.data + at, err))
             status = -1;
     if (!status && unlink(site->ledger) && errno != ENOENT)
         status = fail_code(err, errno, "cannot remove %s", site->ledger);

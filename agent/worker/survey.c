@@ -204,8 +204,11 @@ Iolab__Opened *survey(const Worker__Site *site, const Iolab__Open *open, struct 
     surveyor.opened->boot_id = os_boot_id(arena);
     facts_of_machine(surveyor.opened, arena);
     for (size_t i = 0; i < site->n_targets; i++) {
-        struct os_mount mount = facts_mount(site->targets[i], arena);
+        struct os_mount mount;
 
+        if (site->targets[i]->stuck_worker)
+            continue;
+        mount = facts_mount(site->targets[i], arena);
         facts_of_target(surveyor.opened, site->targets[i], arena);
         surveyor.targets[i].disk = os_disk_name(mount.device, arena);
         surveyor.targets[i].in_memory =

@@ -52,28 +52,37 @@ static uint64_t left_by_chain(void *context, const struct file *file)
     return file->about.st_ino && file->label.chain == *chain_seed ? file->label.size : 0;
 }
 
-static void report_ready(struct worker *worker)
+/* So that the agent knows where it is stuck, if it comes to that. */
+static void report_targets(struct worker *worker, Worker__Report *report)
 {
-    Worker__Report report = WORKER__REPORT__INIT;
     const Worker__Site *site = worker->places.site;
 
-    WIRE_SET(&report, ready, true);
-    for (size_t t = 0; t < site->n_targets; t++) {
-        size_t file = 0, known = 0;
-        uint64_t device;
+    for (uint32_t t = 0; t < site->n_targets; t++) {
+        size_t file = 0;
 
         while (file < worker->layout.file_count &&
                worker->layout.files[file]->place.target != site->targets[t])
             file++;
-        if (file == worker->layout.file_count)
-            continue;
-        device = facts_mount(site->targets[t], &worker->arena).device;
-        while (known < report.n_devices && report.devices[known] != device)
-            known++;
-        if (known == report.n_devices)
-            *ARENA_PUSH(&worker->arena, report.devices, report.n_devices) = device;
+        if (file < worker->layout.file_count)
+            *ARENA_PUSH(&worker->arena, report->targets, report->n_targets) = t;
     }
-    send_report(worker, &report);
+    send_report(worker, report);
+}
+
+static void report_ready(struct worker *worker, Worker__Report *report)
+{
+    WIRE_SET(report, ready, true);
+    for (size_t t = 0; t < report->n_targets; t++) {
+        uint64_t device =
+            facts_mount(worker->places.site->targets[report->targets[t]], &worker->arena).device;
+        size_t known = 0;
+
+        while (known < report->n_devices && report->devices[known] != device)
+            known++;
+        if (known == report->n_devices)
+            *ARENA_PUSH(&worker->arena, report->devices, report->n_devices) = device;
+    }
+    send_report(worker, report);
 }
 
 /* What follows, such as syncing its files, must not show in the trial's counters. */
@@ -92,11 +101,14 @@ static int run_trial(struct worker *worker, const Iolab__Prepare *trial, Iolab__
     struct space space = {.arena = &worker->arena};
     struct layout *layout = &worker->layout;
     uint64_t chain_seed = trial->seed | 1, *create_times;
+    Worker__Report report = WORKER__REPORT__INIT;
     struct board *board;
 
     if (admit_case(trial->workload, err) ||
-        layout_build(layout, &worker->places, trial->workload, left_by_chain, &chain_seed, err) ||
-        check_layout(layout, trial->destroy_data, err) || space_claim(&space, layout, err))
+        layout_build(layout, &worker->places, trial->workload, left_by_chain, &chain_seed, err))
+        return -1;
+    report_targets(worker, &report);
+    if (check_layout(layout, trial->destroy_data, err) || space_claim(&space, layout, err))
         return -1;
     board = mmap(NULL, board_size(layout->thread_count), PROT_READ | PROT_WRITE, MAP_SHARED,
                  WORKER_BOARD_FD, 0);
@@ -107,7 +119,7 @@ static int run_trial(struct worker *worker, const Iolab__Prepare *trial, Iolab__
         crew_prepare(&worker->crew, layout, prng_derive(trial->seed, trial->id->case_index), board,
                      &worker->arena, err))
         return -1;
-    report_ready(worker);
+    report_ready(worker, &report);
     if (crew_run(&worker->crew, receive(worker)->start_at, err))
         return -1;
     report_finished(worker);

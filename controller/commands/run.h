@@ -5,12 +5,20 @@
 #include "controller/fleet/dispatch.h"
 #include "controller/fleet/local.h"
 
+enum run_mode {
+    RUN_NEW,
+    RUN_AGAIN,  /* a new run, like a stored one */
+    RUN_RESUME, /* the stored one itself */
+    RUN_STOP,   /* likewise, only to collect from its agents and let them go */
+};
+
 struct run {
     struct invocation *call;
+    enum run_mode mode;
     struct plan plan;
     struct turn *turns;
     json_t *labels;
-    json_t *precedent; /* the stored run that this repeats, or NULL */
+    json_t *precedent; /* the stored run, unless the mode is RUN_NEW */
     json_t *setting;   /* how its machines were found: `on`; or `local`, `dir`, `device`, `here` */
     struct machines machines;
     struct local_agents local;
@@ -25,17 +33,30 @@ struct run {
     json_t *told; /* each trouble that has been, and for how many machines */
 };
 
-/* run.c: runs the plan of the run that the operand names. Returns an exit code, or -1. */
-int run_again(struct invocation *call, bool resuming, struct error *err);
+/* run.c: does all of it. Any mode but RUN_NEW is for the run that the operand names. */
+int run_perform(struct invocation *call, enum run_mode mode, struct error *err);
+
+/* run_setup.c: finds all that can be wrong with the request, before any agent is asked anything. */
+int run_set_up(struct run *run, struct error *err);
 
 /* run_machines.c: chooses them from the inventory, or starts them. */
 int run_find_machines(struct run *run, struct dispatch_setup *setup, struct error *err);
 
-/* run_voice.c: what the user hears on standard error. The first two are dispatch hooks. */
+/* run_voice.c: what the user hears on standard error. The first three are dispatch hooks. */
 void run_tell_trouble(void *run, const char *machine, const char *text);
+void run_tell_joined(void *run, const struct member *member);
 void run_show_progress(void *run);
 void run_tell_checks(struct run *run);
 void run_tell_untold(const struct run *run);
+
+/* run_record.c: the two dispatch hooks that use the store, and the run's first and last writes. */
+int run_store_outcomes(void *run, const struct outcome *outcomes, size_t count, struct error *err);
+bool run_is_stopped(void *run);
+int run_record_start(void *run, struct error *err);
+int run_record_end(void *run, struct error *err);
+
+/* The exit code that its trials come to. */
+int run_judge(const struct run *run);
 
 /* run_dry.c: prints what the run would cost. */
 void run_print_costs(const struct run *run);

@@ -22,7 +22,7 @@ static int check_size(const struct plan *plan, size_t machines, struct error *er
                 (unsigned long long)trials, MAX_TRIALS);
 }
 
-static int choose_from_lab(struct run *run, struct error *err)
+static int choose_from_lab(struct run *run, bool is_recalled, struct error *err)
 {
     static const char *const local_flags[] = {"local", "dir", "device"};
     struct invocation *call = run->call;
@@ -39,8 +39,12 @@ static int choose_from_lab(struct run *run, struct error *err)
     for (size_t i = 0; i < given.count; i++)
         text_join(&names, ",", given.list[i]);
     given.list[0] = text_finish(&names, &call->arena);
-    if (inventory_load(&all, &call->arena, err) ||
-        inventory_select(&all, given.list[0], &run->machines, &call->arena, err))
+    if (inventory_load(&all, &call->arena, err))
+        return -1;
+    /* Stored names are the machines' own, although one may since have become a tag too. */
+    for (size_t i = 0; is_recalled && i < all.count; i++)
+        all.list[i].tag_count = 0;
+    if (inventory_select(&all, given.list[0], &run->machines, &call->arena, err))
         return -1;
     run->setting = json_pack("{s[]}", "on");
     for (size_t i = 0; i < run->machines.count; i++)
@@ -196,7 +200,8 @@ static int recall_place(struct run *run, struct error *err)
     if (invocation_value(call, "on"))
         return 0;
     if (!is_local && !json_is_object(setting))
-        return fail(err, "run %lld was imported; say where to run it, with --on or --dir",
+        return fail(err,
+                    "run %lld was imported; repeat it here with `iolab rerun` and --on or --dir",
                     (long long)row_integer(run->precedent, "id"));
     if (!is_local)
         take_flags_from(call, setting, "on");
@@ -208,8 +213,10 @@ static int recall_place(struct run *run, struct error *err)
 
 int run_find_machines(struct run *run, struct dispatch_setup *setup, struct error *err)
 {
+    bool is_recalled = !invocation_value(run->call, "on");
+
     if (run->precedent && recall_place(run, err))
         return -1;
-    return invocation_value(run->call, "on") ? choose_from_lab(run, err)
+    return invocation_value(run->call, "on") ? choose_from_lab(run, is_recalled, err)
                                              : start_own(run, setup, err);
 }

@@ -123,6 +123,18 @@ void run_tell_checks(struct run *run)
     tell_of_shared_devices(run);
 }
 
+/* Its troubles are forgotten, so that they are told again if they come again. */
+void run_tell_joined(void *context, const struct member *member)
+{
+    struct run *run = context;
+    const char *name = member->link->machine->name;
+
+    if (member->loss)
+        json_object_del(json_object_get(run->told, member->loss), name);
+    console_say("%s: has rejoined the run", name);
+    tell_of_machine(run, member);
+}
+
 static void describe_activity(const struct dispatch *dispatch, struct text *line)
 {
     double created = 0, to_create = 0, rate = 0;
@@ -150,10 +162,8 @@ void run_show_progress(void *context)
     const struct dispatch *dispatch = &run->dispatch;
     struct forecast forecast = forecast_time_left(dispatch);
     struct text line = {0};
-    size_t done = 0;
+    size_t done = dispatch->count * dispatch->turn_count - dispatch->tally[TRIAL_PENDING];
 
-    for (size_t i = 0; i < TRIAL_STATUSES; i++)
-        done += dispatch->tally[i];
     text_printf(&line, "%zu of %zu trials done", done, dispatch->count * dispatch->turn_count);
     if (dispatch->interrupted)
         text_printf(&line, ", stopping");

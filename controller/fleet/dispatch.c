@@ -1,8 +1,9 @@
 #include "controller/fleet/dispatch.h"
 
-#include <stdlib.h>
+#include <string.h>
 
 #include "controller/fleet/member.h"
+#include "controller/fleet/turns.h"
 #include "proto/units.h"
 
 #define TICK_INTERVAL (200 * MILLISECOND)
@@ -19,6 +20,8 @@ static size_t in_hand(const struct dispatch *dispatch)
 
 static void close_all(struct dispatch *dispatch)
 {
+    dispatch->closing = true;
+    dispatch->links.redials = false;
     for (size_t i = 0; i < dispatch->count; i++)
         member_close(dispatch, &dispatch->members[i]);
 }
@@ -26,15 +29,26 @@ static void close_all(struct dispatch *dispatch)
 /* The first interrupt stops the agents in good order. A second stops the waiting for them. */
 static void pump(struct dispatch *dispatch)
 {
+    const struct dispatch_hooks *hooks = &dispatch->setup.hooks;
+    bool stopped = false;
+    uint64_t now;
+
     links_pump(&dispatch->links, dispatch->setup.interrupt->fd);
-    if (!wake_drain(dispatch->setup.interrupt))
+    now = monotonic_ns();
+    if (now >= dispatch->next_watch) {
+        dispatch->next_watch = now + TICK_INTERVAL;
+        stopped = !dispatch->interrupted && hooks->is_stopped(hooks->context);
+        for (size_t i = 0; i < dispatch->count; i++)
+            member_check_silence(dispatch, &dispatch->members[i], now);
+    }
+    if (!wake_drain(dispatch->setup.interrupt) && !stopped)
         return;
     dispatch->impatient = dispatch->interrupted;
     dispatch->interrupted = true;
     close_all(dispatch);
 }
 
-int dispatch_check(struct dispatch *dispatch, const struct dispatch_setup *setup, struct error *err)
+int dispatch_open(struct dispatch *dispatch, const struct dispatch_setup *setup, struct error *err)
 {
     const struct plan *plan = setup->plan;
     struct link_handler handler = {member_link_changed, member_reply, dispatch};
@@ -53,9 +67,32 @@ int dispatch_check(struct dispatch *dispatch, const struct dispatch_setup *setup
         member->id.run = setup->uuid;
         member->id.machine = arena_strdup(&dispatch->arena, setup->machines->list[i].name);
     }
-    while (dispatch->in_state[MEMBER_CONNECTING] + dispatch->in_state[MEMBER_CHECKING])
-        pump(dispatch);
+    turns_begin(dispatch);
     return 0;
+}
+
+/* Every controller takes agents in the order of their keys, so no two can wait for each other. */
+static void ask_next_in_line(struct dispatch *dispatch)
+{
+    struct member *first = NULL;
+
+    for (struct member *one = dispatch->members; one < dispatch->members + dispatch->count; one++)
+        if (one->state == MEMBER_WAITING &&
+            (!first || memcmp(&one->link->machine->key, &first->link->machine->key, KEY_BYTES) < 0))
+            first = one;
+    if (first && monotonic_ns() >= first->retry_at)
+        member_open(dispatch, first);
+}
+
+void dispatch_check(struct dispatch *dispatch)
+{
+    const size_t *in_state = dispatch->in_state;
+
+    while (in_state[MEMBER_CONNECTING] + in_state[MEMBER_WAITING] + in_state[MEMBER_CHECKING]) {
+        if (!in_state[MEMBER_CONNECTING] && !in_state[MEMBER_CHECKING])
+            ask_next_in_line(dispatch);
+        pump(dispatch);
+    }
 }
 
 int dispatch_persist(struct dispatch *dispatch, int (*work)(void *context, struct error *err),
@@ -72,7 +109,7 @@ int dispatch_persist(struct dispatch *dispatch, int (*work)(void *context, struc
 /* Returns whether it gave the member a trial. */
 static bool offer(struct dispatch *dispatch, struct member *member, size_t limit)
 {
-    if (member->state != MEMBER_IDLE || !member_advance(dispatch, member, limit))
+    if (member->state != MEMBER_IDLE || !turns_advance(dispatch, member, limit))
         return false;
     member_prepare(dispatch, member);
     return true;
@@ -118,10 +155,15 @@ static void hand_out(struct dispatch *dispatch)
     while (!in_hand(dispatch) && dispatch->turn < dispatch->turn_count) {
         bool one_is_enough = false;
 
-        while (dispatch->turn_member < dispatch->count && !one_is_enough)
+        while (dispatch->turn_member < dispatch->count && !one_is_enough) {
+            struct member *member = &dispatch->members[dispatch->turn_member++];
+
+            if (member->loss)
+                turns_give_up(dispatch, member, dispatch->turn + 1,
+                              (struct clearance){TRIAL_LOST, member->loss});
             one_is_enough =
-                offer(dispatch, &dispatch->members[dispatch->turn_member++], dispatch->turn + 1) &&
-                schedule == SCHEDULE_SERIAL;
+                offer(dispatch, member, dispatch->turn + 1) && schedule == SCHEDULE_SERIAL;
+        }
         if (dispatch->turn_member == dispatch->count) {
             dispatch->turn_member = 0;
             dispatch->turn++;
@@ -133,14 +175,19 @@ static void hand_out(struct dispatch *dispatch)
 static int store(struct dispatch *dispatch, struct error *err)
 {
     const struct dispatch_hooks *hooks = &dispatch->setup.hooks;
+    struct unstored *unstored = &dispatch->unstored;
 
-    if (!dispatch->unstored_count)
+    if (!unstored->count && !unstored->receipt_count)
         return 0;
-    if (hooks->store(hooks->context, dispatch->unstored, dispatch->unstored_count, err))
+    if (hooks->store(hooks->context, unstored->outcomes, unstored->count, err))
         return err->kind == ERROR_BUSY && !dispatch->impatient ? 0 : -1;
-    dispatch->unstored_count = 0;
-    for (size_t i = 0; i < dispatch->count; i++)
-        member_acknowledge(dispatch, &dispatch->members[i]);
+    for (size_t i = 0; i < unstored->receipt_count; i++)
+        member_acknowledge(dispatch, unstored->receipts[i].member, unstored->receipts[i].id);
+    for (size_t i = 0; dispatch->in_state[MEMBER_STORING] && i < dispatch->count; i++)
+        if (dispatch->members[i].state == MEMBER_STORING)
+            member_set_state(dispatch, &dispatch->members[i], MEMBER_IDLE);
+    arena_free(&unstored->arena);
+    *unstored = (struct unstored){0};
     return 0;
 }
 
@@ -151,37 +198,69 @@ static bool is_time_to_store(const struct dispatch *dispatch, uint64_t waiting_s
            !dispatch->in_state[MEMBER_RUNNING] || monotonic_ns() - waiting_since > LONGEST_UNSTORED;
 }
 
+static void get_under_way(struct dispatch *dispatch)
+{
+    dispatch->under_way = true;
+    dispatch->links.redials = !dispatch->closing;
+    for (size_t i = 0; i < dispatch->count; i++) {
+        struct member *member = &dispatch->members[i];
+
+        if (member->opened)
+            turns_introduce(dispatch, member);
+        if (member->state == MEMBER_IDLE)
+            member_set_state(dispatch, member, MEMBER_STORING);
+    }
+}
+
+/* Settles what nobody ran, and sees the last results stored and acknowledged. */
+static int wind_up(struct dispatch *dispatch, struct error *err)
+{
+    for (size_t i = 0; i < dispatch->count; i++) {
+        struct member *member = &dispatch->members[i];
+
+        turns_give_up(dispatch, member, dispatch->turn_count,
+                      member->loss ? (struct clearance){TRIAL_LOST, member->loss}
+                                   : (struct clearance){TRIAL_CANCELLED, INTERRUPTED});
+    }
+    while (dispatch->unstored.count + dispatch->unstored.receipt_count) {
+        if (store(dispatch, err))
+            return -1;
+        if (dispatch->unstored.count + dispatch->unstored.receipt_count)
+            pump(dispatch);
+    }
+    for (size_t i = 0; i < dispatch->count; i++) {
+        const struct member *member = &dispatch->members[i];
+
+        while (member->link->state == LINK_UP && member->link->answered < member->owed_pong &&
+               !dispatch->impatient)
+            pump(dispatch);
+    }
+    return 0;
+}
+
 int dispatch_run(struct dispatch *dispatch, struct error *err)
 {
     const struct dispatch_hooks *hooks = &dispatch->setup.hooks;
-    uint64_t next_tick = 0, waiting_since = 0;
+    uint64_t next_tick = 0, waiting_since = monotonic_ns();
 
-    for (;;) {
+    for (get_under_way(dispatch);; pump(dispatch)) {
         if (!dispatch->in_state[MEMBER_STORING])
             waiting_since = monotonic_ns();
         if (is_time_to_store(dispatch, waiting_since) && store(dispatch, err))
             return -1;
-        if (!dispatch->interrupted) {
+        if (!dispatch->closing) {
             hand_out(dispatch);
             start_ready(dispatch);
         }
-        if (!in_hand(dispatch) || dispatch->impatient)
-            break;
+        if (!dispatch->closing && !in_hand(dispatch))
+            close_all(dispatch);
+        if (dispatch->in_state[MEMBER_GONE] == dispatch->count || dispatch->impatient)
+            return wind_up(dispatch, err);
         if (monotonic_ns() >= next_tick) {
             hooks->tick(hooks->context);
             next_tick = monotonic_ns() + TICK_INTERVAL;
         }
-        pump(dispatch);
     }
-    for (size_t i = 0; i < dispatch->count; i++)
-        member_abandon(dispatch, &dispatch->members[i], TRIAL_CANCELLED, INTERRUPTED);
-    while (dispatch->unstored_count) {
-        if (store(dispatch, err))
-            return -1;
-        if (dispatch->unstored_count)
-            pump(dispatch);
-    }
-    return 0;
 }
 
 void dispatch_release(struct dispatch *dispatch)
@@ -193,12 +272,10 @@ void dispatch_release(struct dispatch *dispatch)
 
 void dispatch_free(struct dispatch *dispatch)
 {
-    for (size_t i = 0; i < dispatch->count; i++) {
+    for (size_t i = 0; i < dispatch->count; i++)
         arena_free(&dispatch->members[i].arena);
-        arena_free(&dispatch->members[i].result_arena);
-    }
     links_close(&dispatch->links);
     arena_free(&dispatch->arena);
-    free(dispatch->unstored);
+    arena_free(&dispatch->unstored.arena);
     *dispatch = (struct dispatch){0};
 }

@@ -10,14 +10,16 @@
 
 enum member_state {
     MEMBER_CONNECTING,
+    MEMBER_WAITING, /* for another controller to let it go, or for its turn to be asked */
     MEMBER_CHECKING,
     MEMBER_IDLE,
     MEMBER_PREPARING,
     MEMBER_READY,
     MEMBER_RUNNING,
-    MEMBER_STORING, /* its result is not yet committed */
+    MEMBER_STORING, /* its result, or its facts, are not yet committed */
     MEMBER_CLOSING,
-    MEMBER_GONE, /* closed, or lost */
+    MEMBER_AWAY, /* its link is down, and is tried again and again */
+    MEMBER_GONE, /* closed, or given up */
     MEMBER_STATES,
 };
 
@@ -31,19 +33,35 @@ struct clearance {
 struct member {
     const struct link *link;
     enum member_state state;
-    const Iolab__Opened *opened;  /* NULL if it never checked the plan */
+    const Iolab__Opened *opened;  /* the latest; NULL if it never checked the plan */
     struct clearance *clearances; /* one for each case, if it did */
-    const char *loss;             /* why it dropped out, if it did */
-    size_t next;                  /* its turn in hand, or the next one */
+    char *facts_digest;
+    const char *loss;  /* why it is not taking part, if it is not */
+    uint8_t *statuses; /* of each turn */
+    size_t next;       /* its turn in hand, or the next one */
     size_t ok_count;
+
     uint64_t began;           /* of the turn in hand */
     Iolab__Progress progress; /* the latest, without its id */
     double rate;              /* bytes a second, since the one before */
 
-    struct arena arena, result_arena;
+    struct arena arena;
     Iolab__TrialId id;
     enum trial_status chain_status; /* of the first case of the chain in hand that was not ok */
+    uint64_t heard, retry_at, owed_pong;
     bool close_sent;
+};
+
+/* What is waiting for the next commit, and the results that their agents will then be told of. */
+struct unstored {
+    struct arena arena;
+    struct outcome *outcomes;
+    size_t count;
+    struct receipt {
+        struct member *member;
+        Iolab__TrialId *id;
+    } * receipts;
+    size_t receipt_count;
 };
 
 struct dispatch_hooks {
@@ -53,7 +71,9 @@ struct dispatch_hooks {
     /* Something that the user should hear now, about a machine. */
     void (*trouble)(void *context, const char *machine, const char *text);
 
-    void (*tick)(void *context); /* a few times a second, while trials run */
+    void (*joined)(void *context, const struct member *member); /* late, or again */
+    void (*tick)(void *context);       /* a few times a second, while trials run */
+    bool (*is_stopped)(void *context); /* by another process, which counts as an interrupt */
     void *context;
 };
 
@@ -65,7 +85,11 @@ struct dispatch_setup {
     const struct wake *interrupt;
     char *uuid, *controller;
     uint64_t seed;
+    uint32_t attempt;
+    uint64_t lease; /* 0 leaves it to each agent */
     bool destroy_data;
+    bool waits;                    /* for agents that another controller holds */
+    bool only_collects;            /* takes what the agents have kept, and lets them go */
     const char *working_directory; /* see plan_anchor_directories; NULL leaves it to the agent */
     struct dispatch_hooks hooks;
 };
@@ -83,23 +107,31 @@ struct dispatch {
     struct arena arena;
     size_t in_state[MEMBER_STATES];
     size_t turn, turn_member; /* where a schedule that keeps machines in step has got to */
-    struct outcome *unstored;
-    size_t unstored_count, unstored_capacity;
+    uint32_t *turn_of;        /* by round, then by case */
+    struct unstored unstored;
+    bool under_way, closing;
+    uint64_t next_watch;
 };
 
-/* Connects, and returns when every machine has checked the plan or is lost. */
-int dispatch_check(struct dispatch *dispatch, const struct dispatch_setup *setup,
-                   struct error *err);
+/* Starts to connect. Free the dispatch whether this succeeds or not. */
+int dispatch_open(struct dispatch *dispatch, const struct dispatch_setup *setup, struct error *err);
 
-/* Calls `work` with the hooks' context until it is not ERROR_BUSY, and keeps the agents meanwhile.
- */
+/* Tells it of a trial's stored status, before the check. A final one is not run again. */
+void dispatch_recall(struct dispatch *dispatch, size_t index, struct turn turn,
+                     enum trial_status status);
+bool dispatch_needs_turn(const struct dispatch *dispatch, const struct member *member, size_t turn);
+
+/* Returns when every machine has checked the plan or is lost. */
+void dispatch_check(struct dispatch *dispatch);
+
+/* Calls `work` with the hooks' context until it is not ERROR_BUSY, keeping the agents meanwhile. */
 int dispatch_persist(struct dispatch *dispatch, int (*work)(void *context, struct error *err),
                      struct error *err);
 
-/* Returns when every trial has an outcome. It fails only if they cannot be stored. */
+/* Gives every trial an outcome, and lets the agents go. It fails only if that cannot be stored. */
 int dispatch_run(struct dispatch *dispatch, struct error *err);
 
-/* Lets the agents go, and waits while they clean up. */
+/* Lets them go if that has not been done, and waits while they clean up. */
 void dispatch_release(struct dispatch *dispatch);
 
 void dispatch_free(struct dispatch *dispatch);

@@ -25,7 +25,8 @@ static double time_left_of(const struct dispatch *dispatch, const struct member 
         size_t which = dispatch->setup.turns[turn].case_index;
         double time = (double)dispatch->trial_time[which];
 
-        if (member->clearances[which].status != TRIAL_OK)
+        if (member->clearances[which].status != TRIAL_OK ||
+            !dispatch_needs_turn(dispatch, member, turn))
             continue;
         if (time == 0) {
             const Iolab__Assessment *checked = member->opened->cases[which];
@@ -48,7 +49,8 @@ struct forecast forecast_time_left(const struct dispatch *dispatch)
 
     for (size_t i = 0; i < dispatch->count; i++) {
         const struct member *member = &dispatch->members[i];
-        double own = member->opened ? time_left_of(dispatch, member, usual, &forecast) : 0;
+        double own =
+            member->opened && !member->loss ? time_left_of(dispatch, member, usual, &forecast) : 0;
 
         total = dispatch->setup.plan->schedule == SCHEDULE_SERIAL ? total + own : MAX(total, own);
     }

@@ -1,9 +1,12 @@
 #include "controller/fleet/inspect.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
+#include <xxhash.h>
 
 #include "proto/histogram.h"
 #include "proto/job.h"
+#include "proto/wire.h"
 
 static bool fits_sqlite(uint64_t value)
 {
@@ -76,6 +79,8 @@ int inspect_result(const Iolab__Result *result, size_t job_count, struct error *
     bool ok = result->status == IOLAB__STATUS__STATUS_OK;
     const char *flaw = NULL;
 
+    if (ok && !result->boot_id)
+        flaw = "origins";
     if (result->n_jobs > job_count || (ok && result->n_jobs != job_count))
         flaw = "jobs";
     for (size_t i = 0; i < result->n_jobs && !flaw; i++)
@@ -87,4 +92,17 @@ int inspect_result(const Iolab__Result *result, size_t job_count, struct error *
     if (flaw)
         return fail(err, "the agent sent a result whose %s do not add up; upgrade it", flaw);
     return 0;
+}
+
+char *inspect_digest_facts(const Iolab__Opened *opened, struct arena *arena)
+{
+    uint64_t hash = 0;
+
+    for (size_t i = 0; i < opened->n_facts; i++) {
+        struct packed packed = wire_pack(&opened->facts[i]->base);
+
+        hash = XXH3_64bits_withSeed(packed.data, packed.size, hash);
+        free(packed.data);
+    }
+    return arena_printf(arena, "%016" PRIx64, hash);
 }

@@ -1,7 +1,10 @@
 /* Whether what an agent sent hangs together. The store relies on this. */
 #pragma once
 
-#include "proto/error.h"
+#include "proto/alloc.h"
 #include "proto/iolab.pb-c.h"
 
 int inspect_result(const Iolab__Result *result, size_t job_count, struct error *err);
+
+/* A short text that is the same whenever the facts are. */
+char *inspect_digest_facts(const Iolab__Opened *opened, struct arena *arena);

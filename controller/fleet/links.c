@@ -14,22 +14,25 @@
 #define ROUND_INTERVAL (100 * MILLISECOND)
 #define GREETING_PATIENCE (3500 * MILLISECOND)
 #define GREETING_PATIENCE_EACH (5 * MILLISECOND) /* handshakes cost the controller time too */
+#define REDIAL_INTERVAL (500 * MILLISECOND)
+#define REDIAL_INTERVAL_EACH (5 * MILLISECOND)
 #define PING_INTERVAL SECOND
 #define MOST_UNANSWERED 7 /* in pings, so that a pause of our own is not held against it */
 #define FIRST_PROBES 4
 #define MESSAGES_PER_PUMP 256
 
-/* The name that a link has on the socket. A new one for each address that is tried. */
+/* The name that a link has on the socket. It is new for each dial: libzmq aborts on a repeat. */
 struct route {
     char mark; /* libzmq keeps names that start with 0 for itself */
-    unsigned char endpoint, index[sizeof(uint32_t)];
+    unsigned char index[sizeof(uint32_t)], dial[sizeof(uint32_t)];
 };
 
 static struct route route_of(const struct links *links, size_t index)
 {
-    struct route route = {'m', (unsigned char)links->list[index].endpoint, {0}};
+    struct route route = {.mark = 'm'};
 
     memcpy(route.index, &(uint32_t){(uint32_t)index}, sizeof route.index);
+    memcpy(route.dial, &links->list[index].dials, sizeof route.dial);
     return route;
 }
 
@@ -54,6 +57,7 @@ void links_drop(struct links *links, size_t index, const char *format, ...)
     va_end(arguments);
     error_set(&link->error, ERROR_FAILED, "%s", reason);
     link->state = LINK_DOWN;
+    link->deadline = monotonic_ns() + REDIAL_INTERVAL + links->count * REDIAL_INTERVAL_EACH;
     hang_up(links, link);
     if (links->handler.changed)
         links->handler.changed(links->handler.context, index);
@@ -115,8 +119,10 @@ static int dial(struct links *links, size_t index, struct error *err)
     struct link *link = &links->list[index];
     const struct endpoint *endpoint = &link->endpoints[link->endpoint];
     size_t twin = link_at(links, endpoint->text, strlen(endpoint->text));
-    struct route route = route_of(links, index);
+    struct route route;
 
+    link->dials++;
+    route = route_of(links, index);
     if (twin < links->count)
         return fail(err, "%s is the agent that is also registered as %s; remove one of the two",
                     link->machine->address, links->list[twin].machine->name);
@@ -201,7 +207,7 @@ static void on_welcome(struct links *links, size_t index, const Iolab__Welcome *
                    welcome->version ? welcome->version : "unknown", welcome->protocol,
                    PROTOCOL_VERSION);
     } else if (!links->list[index].welcome) {
-        links->list[index].welcome = wire_clone(&links->arena, &welcome->base);
+        links->list[index].welcome = wire_clone(&links->list[index].arena, &welcome->base);
         links_ping(links, index);
     }
 }
@@ -213,6 +219,7 @@ static void on_pong(struct links *links, size_t index, const Iolab__Pong *pong)
 
     if (pong->token > now || !link->welcome)
         return;
+    link->answered = pong->token;
     clock_add(&link->clock, (struct clock_probe){pong->token, now, pong->monotonic});
     if (link->state == LINK_GREETING && link->clock.count < FIRST_PROBES) {
         links_ping(links, index);
@@ -254,11 +261,33 @@ static bool read_message(struct links *links)
     if (count == 2 && zmq_msg_size(&frames[0]) == sizeof route) {
         memcpy(&route, zmq_msg_data(&frames[0]), sizeof route);
         memcpy(&index, route.index, sizeof index);
-        if (index < links->count && links->list[index].state != LINK_DOWN)
+        if (index < links->count && links->list[index].state != LINK_DOWN &&
+            !memcmp(route.dial, &links->list[index].dials, sizeof route.dial))
             on_message(links, index, &frames[1]);
     }
     frames_release(frames, 2);
     return count > 0;
+}
+
+static uint64_t greeting_deadline(const struct links *links)
+{
+    return monotonic_ns() + GREETING_PATIENCE + links->count * GREETING_PATIENCE_EACH;
+}
+
+/* It keeps the addresses that it had: a slow name server would hold up every other link. */
+static void redial(struct links *links, size_t index)
+{
+    struct link *link = &links->list[index];
+
+    arena_free(&link->arena);
+    link->welcome = NULL;
+    link->clock = (struct remote_clock){0};
+    link->error.text[0] = '\0';
+    link->state = LINK_CONNECTING;
+    link->endpoint = 0;
+    link->unanswered = 0;
+    link->deadline = greeting_deadline(links);
+    (void)dial(links, index, &link->error);
 }
 
 static void watch(struct links *links, size_t index, uint64_t now)
@@ -266,7 +295,10 @@ static void watch(struct links *links, size_t index, uint64_t now)
     struct link *link = &links->list[index];
     const char *address = link->machine->address;
 
-    if (link->error.text[0]) {
+    if (link->state == LINK_DOWN) {
+        if (links->redials && link->endpoint_count > 0 && now > link->deadline)
+            redial(links, index);
+    } else if (link->error.text[0]) {
         links_drop(links, index, "%s", link->error.text);
     } else if (link->state != LINK_UP) {
         if (now > link->deadline && !link->reached)
@@ -308,8 +340,7 @@ void links_pump(struct links *links, int fd)
         return;
     links->next_round = now + ROUND_INTERVAL;
     for (size_t i = 0; i < links->count; i++)
-        if (links->list[i].state != LINK_DOWN)
-            watch(links, i, now);
+        watch(links, i, now);
 }
 
 static int open_sockets(struct links *links, const struct keypair *keys, struct error *err)
@@ -347,8 +378,7 @@ int links_open(struct links *links, const struct machines *machines, const struc
             (void)dial(links, links->count - 1, &link->error);
     }
     for (size_t i = 0; i < links->count; i++)
-        links->list[i].deadline =
-            monotonic_ns() + GREETING_PATIENCE + links->count * GREETING_PATIENCE_EACH;
+        links->list[i].deadline = greeting_deadline(links);
     return 0;
 }
 
@@ -358,6 +388,8 @@ void links_close(struct links *links)
     if (links->monitor)
         zmq_socket_monitor(links->socket, NULL, 0);
     frames_close(links->context, (void *[]){links->socket, links->monitor}, 2);
+    for (size_t i = 0; i < links->count; i++)
+        arena_free(&links->list[i].arena);
     arena_free(&links->arena);
     *links = (struct links){0};
 }

@@ -27,7 +27,10 @@ struct link {
     int endpoint_count, endpoint;
     bool dialled, reached; /* a connection was asked for; and TCP made it */
     uint64_t deadline, next_ping;
+    uint64_t answered; /* when the latest ping that it has answered was sent */
     unsigned unanswered;
+    uint32_t dials;
+    struct arena arena; /* for its welcome */
 };
 
 struct link_handler {
@@ -41,6 +44,7 @@ struct link_handler {
 struct links {
     struct link *list; /* in the machines' order */
     size_t count;
+    bool redials; /* a link that is down is tried again, and may come up anew */
 
     struct link_handler handler;
     struct key own_key;
@@ -62,5 +66,5 @@ void links_send(struct links *links, size_t index, const Iolab__Request *request
 
 void links_ping(struct links *links, size_t index);
 
-/* Gives up on a link, for the reason given. */
+/* Takes a link down, for the reason given. */
 void links_drop(struct links *links, size_t index, const char *format, ...) PRINTF(3);

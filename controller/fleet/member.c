@@ -1,15 +1,19 @@
 #include "controller/fleet/member.h"
 
 #include "controller/fleet/inspect.h"
+#include "controller/fleet/turns.h"
 #include "proto/units.h"
 #include "proto/wire.h"
+
+#define BUSY_RETRY (300 * MILLISECOND)
+#define SILENCE_GRACE (10 * SECOND)
 
 static size_t index_of(const struct dispatch *dispatch, const struct member *member)
 {
     return (size_t)(member - dispatch->members);
 }
 
-static void set_state(struct dispatch *dispatch, struct member *member, enum member_state state)
+void member_set_state(struct dispatch *dispatch, struct member *member, enum member_state state)
 {
     dispatch->in_state[member->state]--;
     dispatch->in_state[state]++;
@@ -23,64 +27,17 @@ static void tell(const struct dispatch *dispatch, const struct member *member, c
     hooks->trouble(hooks->context, member->link->machine->name, text);
 }
 
-/* Gives the turn in hand its outcome, and moves on. */
-static void settle(struct dispatch *dispatch, struct member *member, struct clearance end,
-                   const Iolab__Result *result)
+static bool has_trial_in_hand(const struct member *member)
 {
-    struct turn turn = dispatch->setup.turns[member->next++];
-
-    if (dispatch->unstored_count == dispatch->unstored_capacity) {
-        dispatch->unstored_capacity = MAX(dispatch->unstored_capacity * 2, 64);
-        dispatch->unstored =
-            xrealloc(dispatch->unstored, dispatch->unstored_capacity, sizeof *dispatch->unstored);
-    }
-    dispatch->unstored[dispatch->unstored_count++] = (struct outcome){
-        .machine = member->link->machine->name,
-        .turn = turn,
-        .status = end.status,
-        .error = end.error,
-        .boot_id = member->opened ? member->opened->boot_id : NULL,
-        .result = result,
-    };
-    dispatch->tally[end.status]++;
-    member->ok_count += end.status == TRIAL_OK;
-    member->chain_status = member->chain_status == TRIAL_OK ? end.status : member->chain_status;
-    if (!dispatch->setup.plan->cases[turn.case_index].leads)
-        member->chain_status = TRIAL_OK;
+    return member->state == MEMBER_PREPARING || member->state == MEMBER_READY ||
+           member->state == MEMBER_RUNNING;
 }
 
-static struct clearance after_break(enum trial_status earlier)
+static void send_request(struct dispatch *dispatch, struct member *member,
+                         const Iolab__Request *request)
 {
-    if (earlier == TRIAL_UNSUPPORTED)
-        return (struct clearance){earlier, "an earlier group that shares its files is unsupported"};
-    return (struct clearance){TRIAL_CANCELLED,
-                              "an earlier group that shares its files did not finish"};
-}
-
-bool member_advance(struct dispatch *dispatch, struct member *member, size_t limit)
-{
-    while (member->next < limit) {
-        struct clearance clearance =
-            member->clearances[dispatch->setup.turns[member->next].case_index];
-
-        if (clearance.status == TRIAL_OK && member->chain_status == TRIAL_OK)
-            return true;
-        settle(dispatch, member,
-               clearance.status == TRIAL_OK ? after_break(member->chain_status) : clearance, NULL);
-    }
-    return false;
-}
-
-void member_abandon(struct dispatch *dispatch, struct member *member, enum trial_status status,
-                    const char *why)
-{
-    while (member->next < dispatch->turn_count) {
-        size_t which = dispatch->setup.turns[member->next].case_index;
-        bool was_cleared = !member->clearances || member->clearances[which].status == TRIAL_OK;
-
-        settle(dispatch, member,
-               was_cleared ? (struct clearance){status, why} : member->clearances[which], NULL);
-    }
+    member->heard = monotonic_ns();
+    links_send(&dispatch->links, index_of(dispatch, member), request);
 }
 
 static Iolab__Case *case_message(const struct dispatch *dispatch, const struct member *member,
@@ -96,29 +53,50 @@ static Iolab__Case *case_message(const struct dispatch *dispatch, const struct m
     return message;
 }
 
-static void open_run(struct dispatch *dispatch, struct member *member)
+void member_open(struct dispatch *dispatch, struct member *member)
 {
+    const struct dispatch_setup *setup = &dispatch->setup;
+    size_t cases = setup->only_collects ? 0 : setup->plan->case_count;
     Iolab__Request request = IOLAB__REQUEST__INIT;
     Iolab__Open open = IOLAB__OPEN__INIT;
     struct arena arena = {0};
     struct error err;
 
-    open.run = dispatch->setup.uuid;
-    open.controller = dispatch->setup.controller;
-    open.has_destroy_data = open.destroy_data = dispatch->setup.destroy_data;
-    for (size_t i = 0; i < dispatch->setup.plan->case_count && open.n_cases == i; i++) {
+    open.run = setup->uuid;
+    open.controller = setup->controller;
+    open.has_destroy_data = open.destroy_data = setup->destroy_data;
+    if (setup->lease)
+        WIRE_SET(&open, lease, setup->lease);
+    for (size_t i = 0; i < cases && open.n_cases == i; i++) {
         Iolab__Case *message = case_message(dispatch, member, i, &arena, &err);
 
         if (message)
             *ARENA_PUSH(&arena, open.cases, open.n_cases) = message;
     }
     request.open = &open;
-    set_state(dispatch, member, MEMBER_CHECKING);
-    if (open.n_cases == dispatch->setup.plan->case_count)
-        links_send(&dispatch->links, index_of(dispatch, member), &request);
+    member_set_state(dispatch, member, MEMBER_CHECKING);
+    if (open.n_cases == cases)
+        send_request(dispatch, member, &request);
     else
         links_drop(&dispatch->links, index_of(dispatch, member), "%s", err.text);
+    if (setup->only_collects)
+        member_close(dispatch, member);
     arena_free(&arena);
+}
+
+/* Only the first reason of an absence is kept: failing to come back adds nothing to it. */
+static void note_loss(struct dispatch *dispatch, struct member *member, const char *why)
+{
+    if (!member->loss) {
+        member->loss = arena_strdup(&dispatch->arena, why);
+        tell(dispatch, member, member->loss);
+    }
+    if (has_trial_in_hand(member))
+        turns_settle(dispatch, member, (struct clearance){TRIAL_LOST, member->loss}, NULL);
+    /* If it comes back, the files that its chain had left may be gone. */
+    if (member->next < dispatch->turn_count && member->chain_status == TRIAL_OK &&
+        dispatch->setup.plan->cases[dispatch->setup.turns[member->next].case_index].follows)
+        member->chain_status = TRIAL_LOST;
 }
 
 void member_link_changed(void *context, size_t index)
@@ -128,16 +106,14 @@ void member_link_changed(void *context, size_t index)
 
     if (member->state == MEMBER_GONE)
         return;
-    if (member->link->state == LINK_UP) {
-        open_run(dispatch, member);
-        return;
+    if (member->link->state != LINK_UP) {
+        note_loss(dispatch, member, member->link->error.text);
+        member_set_state(dispatch, member, member->close_sent ? MEMBER_GONE : MEMBER_AWAY);
+    } else if (dispatch->setup.waits && !dispatch->under_way) {
+        member_set_state(dispatch, member, MEMBER_WAITING);
+    } else {
+        member_open(dispatch, member);
     }
-    set_state(dispatch, member, MEMBER_GONE);
-    if (member->loss)
-        return;
-    member->loss = member->link->error.text;
-    tell(dispatch, member, member->loss);
-    member_abandon(dispatch, member, TRIAL_LOST, member->loss);
 }
 
 /* A status from a later version is not known to be a success. */
@@ -169,9 +145,11 @@ static void on_opened(struct dispatch *dispatch, struct member *member, const Io
                    plan->case_count);
         return;
     }
-    member->arena = *arena;
-    *arena = (struct arena){0};
+    /* Outcomes that are not yet stored may point into what it said before. */
+    arena_move(&dispatch->unstored.arena, &member->arena);
+    arena_move(&member->arena, arena);
     member->opened = opened;
+    member->facts_digest = inspect_digest_facts(opened, &member->arena);
     member->clearances = arena_calloc(&member->arena, plan->case_count, sizeof *member->clearances);
     chains = arena_calloc(arena, plan->case_count, sizeof *chains);
     for (size_t i = 0; i < plan->case_count; i++) {
@@ -182,9 +160,14 @@ static void on_opened(struct dispatch *dispatch, struct member *member, const Io
         if (*chain == TRIAL_OK)
             *chain = own.status;
         else if (own.status == TRIAL_OK)
-            member->clearances[i] = after_break(*chain);
+            member->clearances[i] = turns_after_break(*chain);
     }
-    set_state(dispatch, member, MEMBER_IDLE);
+    member_set_state(dispatch, member, dispatch->under_way ? MEMBER_STORING : MEMBER_IDLE);
+    if (dispatch->under_way) {
+        turns_introduce(dispatch, member);
+        dispatch->setup.hooks.joined(dispatch->setup.hooks.context, member);
+    }
+    member->loss = NULL;
 }
 
 void member_prepare(struct dispatch *dispatch, struct member *member)
@@ -197,8 +180,9 @@ void member_prepare(struct dispatch *dispatch, struct member *member)
 
     WIRE_SET(&member->id, case_index, turn.case_index);
     WIRE_SET(&member->id, round, turn.round);
-    WIRE_SET(&member->id, attempt, 1);
+    WIRE_SET(&member->id, attempt, dispatch->setup.attempt);
     prepare.id = &member->id;
+    prepare.facts_digest = member->facts_digest;
     prepare.workload = case_message(dispatch, member, turn.case_index, &arena, &err);
     WIRE_SET(&prepare, seed, rounds_trial_seed(dispatch->setup.plan, turn, dispatch->setup.seed));
     prepare.has_destroy_data = prepare.destroy_data = dispatch->setup.destroy_data;
@@ -206,8 +190,8 @@ void member_prepare(struct dispatch *dispatch, struct member *member)
     member->progress = (Iolab__Progress)IOLAB__PROGRESS__INIT;
     member->rate = 0;
     member->began = monotonic_ns();
-    set_state(dispatch, member, MEMBER_PREPARING);
-    links_send(&dispatch->links, index_of(dispatch, member), &request);
+    member_set_state(dispatch, member, MEMBER_PREPARING);
+    send_request(dispatch, member, &request);
     arena_free(&arena);
 }
 
@@ -222,14 +206,8 @@ void member_start(struct dispatch *dispatch, struct member *member, uint64_t at)
     if (at)
         WIRE_SET(&start, at, at + (uint64_t)clock_estimate(&member->link->clock, now).offset);
     request.start = &start;
-    set_state(dispatch, member, MEMBER_RUNNING);
-    links_send(&dispatch->links, index_of(dispatch, member), &request);
-}
-
-static bool has_trial_in_hand(const struct member *member)
-{
-    return member->state == MEMBER_PREPARING || member->state == MEMBER_READY ||
-           member->state == MEMBER_RUNNING;
+    member_set_state(dispatch, member, MEMBER_RUNNING);
+    send_request(dispatch, member, &request);
 }
 
 static void on_progress(struct dispatch *dispatch, struct member *member,
@@ -241,7 +219,7 @@ static void on_progress(struct dispatch *dispatch, struct member *member,
     member->progress = *progress;
     member->progress.id = NULL;
     if (member->state == MEMBER_PREPARING && progress->state == IOLAB__PROGRESS__STATE__READY)
-        set_state(dispatch, member, MEMBER_READY);
+        member_set_state(dispatch, member, MEMBER_READY);
 }
 
 static void note_time(struct dispatch *dispatch, const struct member *member)
@@ -252,45 +230,68 @@ static void note_time(struct dispatch *dispatch, const struct member *member)
     *usual = *usual ? (*usual + took) / 2 : took;
 }
 
+static void tell_of_failure(const struct dispatch *dispatch, const struct member *member,
+                            const char *variant, struct clearance end)
+{
+    struct arena arena = {0};
+
+    tell(dispatch, member,
+         arena_printf(&arena, "%s%s%s%s: %s", trial_status_name(end.status), *variant ? " (" : "",
+                      variant, *variant ? ")" : "",
+                      end.error ? end.error : "the agent gave no reason"));
+    arena_free(&arena);
+}
+
+/* It may be that of the trial in hand, or one that the agent has kept while it was out of touch. */
 static void on_result(struct dispatch *dispatch, struct member *member, const Iolab__Result *result,
                       struct arena *arena)
 {
-    const struct plan_case *which = &dispatch->setup.plan->cases[member->id.case_index];
+    bool in_hand = has_trial_in_hand(member) && wire_same_trial(result->id, &member->id);
+    size_t turn = turns_find(dispatch, member, result->id);
     struct clearance end = {status_of(result->status), result->error};
+    struct unstored *unstored = &dispatch->unstored;
+    const struct plan_case *which;
     struct error err;
 
-    member->result_arena = *arena;
-    *arena = (struct arena){0};
+    if (turn == dispatch->turn_count || (end.status == TRIAL_CANCELLED && !in_hand))
+        return;
+    which = &dispatch->setup.plan->cases[result->id->case_index];
+    arena_move(&unstored->arena, arena);
+    *ARENA_PUSH(&unstored->arena, unstored->receipts, unstored->receipt_count) =
+        (struct receipt){member, result->id};
     if (inspect_result(result, which->job_count, &err)) {
-        end = (struct clearance){TRIAL_FAILED, arena_strdup(&member->result_arena, err.text)};
+        end = (struct clearance){TRIAL_FAILED, arena_strdup(&unstored->arena, err.text)};
         result = NULL;
+    }
+    if (end.status == TRIAL_CANCELLED)
+        end.error = dispatch->interrupted ? INTERRUPTED : "its agent cancelled it";
+    if (end.status != TRIAL_OK && !dispatch->interrupted)
+        tell_of_failure(dispatch, member, which->variant, end);
+    if (!in_hand) {
+        turns_record(dispatch, member, turn, end, result);
+        return;
     }
     if (end.status == TRIAL_OK)
         note_time(dispatch, member);
-    else if (end.status == TRIAL_CANCELLED)
-        end.error = dispatch->interrupted ? INTERRUPTED : "its agent cancelled it";
-    if (end.status != TRIAL_OK && !dispatch->interrupted)
-        tell(dispatch, member,
-             arena_printf(arena, "%s%s%s%s: %s", trial_status_name(end.status),
-                          *which->variant ? " (" : "", which->variant, *which->variant ? ")" : "",
-                          end.error ? end.error : "the agent gave no reason"));
-    settle(dispatch, member, end, result);
-    set_state(dispatch, member, MEMBER_STORING);
+    turns_settle(dispatch, member, end, result);
+    member_set_state(dispatch, member, MEMBER_STORING);
 }
 
-void member_acknowledge(struct dispatch *dispatch, struct member *member)
+void member_acknowledge(struct dispatch *dispatch, struct member *member, Iolab__TrialId *id)
 {
     Iolab__Acknowledge acknowledge = IOLAB__ACKNOWLEDGE__INIT;
     Iolab__Request request = IOLAB__REQUEST__INIT;
 
-    if (!member->result_arena.blocks)
-        return;
-    arena_free(&member->result_arena);
-    acknowledge.id = &member->id;
+    acknowledge.id = id;
     request.acknowledge = &acknowledge;
+    if (member->link->state != LINK_UP)
+        return;
     links_send(&dispatch->links, index_of(dispatch, member), &request);
-    if (member->state == MEMBER_STORING)
-        set_state(dispatch, member, MEMBER_IDLE);
+    /* Nothing else will follow it that shows it to have arrived. */
+    if (member->close_sent) {
+        member->owed_pong = monotonic_ns();
+        links_ping(&dispatch->links, index_of(dispatch, member));
+    }
 }
 
 void member_close(struct dispatch *dispatch, struct member *member)
@@ -300,27 +301,37 @@ void member_close(struct dispatch *dispatch, struct member *member)
 
     close.run = dispatch->setup.uuid;
     request.close = &close;
-    if (member->state == MEMBER_CONNECTING)
-        set_state(dispatch, member, MEMBER_GONE);
+    if (member->state == MEMBER_CONNECTING || member->state == MEMBER_WAITING ||
+        member->state == MEMBER_AWAY)
+        member_set_state(dispatch, member, MEMBER_GONE);
     if (member->state == MEMBER_GONE || member->close_sent)
         return;
     member->close_sent = true;
-    links_send(&dispatch->links, index_of(dispatch, member), &request);
+    send_request(dispatch, member, &request);
     /* A trial in hand still answers, and if it had just finished, that is a result. */
     if (!has_trial_in_hand(member))
-        set_state(dispatch, member, MEMBER_CLOSING);
+        member_set_state(dispatch, member, MEMBER_CLOSING);
 }
 
 static void on_refusal(struct dispatch *dispatch, struct member *member,
-                       const Iolab__Refusal *refusal)
+                       const Iolab__Refusal *refusal, struct arena *arena)
 {
-    member->loss = arena_strdup(&dispatch->arena,
-                                refusal->message ? refusal->message : "it refused, with no reason");
-    tell(dispatch, member, member->loss);
-    member_abandon(dispatch, member, TRIAL_LOST, member->loss);
-    /* It may have taken the run first, and would hold it until the lease ended. */
-    set_state(dispatch, member, MEMBER_IDLE);
-    member_close(dispatch, member);
+    const char *why = refusal->message ? refusal->message : "it refused, with no reason";
+    bool busy = refusal->reason == IOLAB__REFUSAL__REASON__BUSY;
+
+    if (busy && dispatch->setup.waits && !dispatch->under_way) {
+        tell(dispatch, member, arena_printf(arena, "%s; waiting for it", why));
+        member->retry_at = monotonic_ns() + BUSY_RETRY;
+        member_set_state(dispatch, member, MEMBER_WAITING);
+    } else if (busy || refusal->reason == IOLAB__REFUSAL__REASON__NOT_OPEN) {
+        links_drop(&dispatch->links, index_of(dispatch, member), "%s%s", why,
+                   busy ? "; add --wait to wait for it" : "");
+    } else {
+        note_loss(dispatch, member, why);
+        /* It may have taken the run first, and would hold it until the lease ended. */
+        member_set_state(dispatch, member, MEMBER_IDLE);
+        member_close(dispatch, member);
+    }
 }
 
 void member_reply(void *context, size_t index, Iolab__Reply *reply, struct arena *arena)
@@ -328,20 +339,38 @@ void member_reply(void *context, size_t index, Iolab__Reply *reply, struct arena
     struct dispatch *dispatch = context;
     struct member *member = &dispatch->members[index];
 
+    member->heard = monotonic_ns();
     if (member->state == MEMBER_GONE)
         return;
     if (reply->closed && member->close_sent) {
         if (reply->closed->error)
             tell(dispatch, member, reply->closed->error);
-        set_state(dispatch, member, MEMBER_GONE);
+        member_set_state(dispatch, member, MEMBER_GONE);
     } else if (reply->refusal && !member->close_sent) {
-        on_refusal(dispatch, member, reply->refusal);
+        on_refusal(dispatch, member, reply->refusal, arena);
     } else if (reply->opened && member->state == MEMBER_CHECKING) {
         on_opened(dispatch, member, reply->opened, arena);
-    } else if (has_trial_in_hand(member)) {
-        if (reply->progress && wire_same_trial(reply->progress->id, &member->id))
-            on_progress(dispatch, member, reply->progress);
-        else if (reply->result && wire_same_trial(reply->result->id, &member->id))
-            on_result(dispatch, member, reply->result, arena);
+    } else if (reply->result) {
+        on_result(dispatch, member, reply->result, arena);
+    } else if (reply->progress && has_trial_in_hand(member) &&
+               wire_same_trial(reply->progress->id, &member->id)) {
+        on_progress(dispatch, member, reply->progress);
     }
+}
+
+/* An agent reports on even a hung worker several times a second, unless its own disk has hung. */
+void member_check_silence(struct dispatch *dispatch, struct member *member, uint64_t now)
+{
+    const struct plan_job *job = dispatch->setup.plan->cases[member->id.case_index].jobs;
+    const struct value *own = plan_job_value(job, "trial_timeout");
+    bool in_trial = member->state == MEMBER_PREPARING || member->state == MEMBER_RUNNING;
+    uint64_t patience =
+        own && in_trial ? own->number : ((Iolab__Job)IOLAB__JOB__INIT).trial_timeout;
+
+    if ((in_trial || member->state == MEMBER_CHECKING || member->state == MEMBER_CLOSING) &&
+        now > member->heard + patience + SILENCE_GRACE)
+        links_drop(&dispatch->links, index_of(dispatch, member),
+                   "its agent answers, but has done nothing for %s; look for a hung disk under its "
+                   "--state",
+                   format_duration((double)(now - member->heard)).text);
 }

@@ -41,8 +41,8 @@ uint64_t rounds_trial_seed(const struct plan *plan, struct turn turn, uint64_t s
 
 const char *trial_status_name(enum trial_status status)
 {
-    static const char *const names[] = {"ok",     "unsupported", "refused",
-                                        "failed", "lost",        "cancelled"};
+    static const char *const names[] = {"ok",   "unsupported", "refused", "failed",
+                                        "lost", "cancelled",   "pending"};
 
     return names[status];
 }

@@ -26,16 +26,23 @@ enum trial_status {
     TRIAL_FAILED,
     TRIAL_LOST,
     TRIAL_CANCELLED,
+    TRIAL_PENDING,
     TRIAL_STATUSES,
 };
 
 const char *trial_status_name(enum trial_status status);
 
-/* What became of one turn on one machine. */
+static inline bool trial_status_is_final(enum trial_status status)
+{
+    return status < TRIAL_LOST;
+}
+
+/* What became of one turn on one machine; or, with `opened`, the facts of the trials to come. */
 struct outcome {
     const char *machine;
     struct turn turn;
     enum trial_status status;
-    const char *error, *boot_id; /* either may be NULL */
-    const Iolab__Result *result; /* NULL if the agent sent none */
+    const char *error, *boot_id, *facts_digest; /* any may be NULL */
+    const Iolab__Result *result;                /* NULL if the agent sent none */
+    const Iolab__Opened *opened;
 };

@@ -72,16 +72,3 @@ const char *suggestion_or(struct suggestion *suggestion, const char *otherwise)
     snprintf(suggestion->phrase, sizeof suggestion->phrase, "did you mean %s?", suggestion->best);
     return suggestion->phrase;
 }
-
-int words_find(const char *words, const char *word)
-{
-    for (int group = 0; words && *words;) {
-        size_t length = strcspn(words, " |");
-
-        if (length == strlen(word) && !strncasecmp(words, word, length))
-            return group;
-        group += words[length] == ' ';
-        words += length + (words[length] != '\0');
-    }
-    return -1;
-}

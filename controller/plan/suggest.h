@@ -1,7 +1,7 @@
 /* "Did you mean": finds the known word nearest to a misspelt one. */
 #pragma once
 
-#include <stddef.h>
+#include "proto/text.h"
 
 /* Set `typed`, zero the rest, and offer it every candidate. */
 struct suggestion {
@@ -18,6 +18,3 @@ void suggestion_offer_words(struct suggestion *suggestion, const char *words);
 
 /* "did you mean X?", or `otherwise`. */
 const char *suggestion_or(struct suggestion *suggestion, const char *otherwise);
-
-/* The place in such a list of the space-parted group that holds a word, or -1. */
-int words_find(const char *words, const char *word);

@@ -1,7 +1,7 @@
 /* The types of option. Each reads its text into a protobuf field's value and one canonical text. */
 #pragma once
 
-#include "controller/plan/numbers.h"
+#include "proto/numbers.h"
 #include "proto/text.h"
 
 struct option;

@@ -76,9 +76,9 @@ static int64_t find_boot(const struct adopter *adopter, const char *machine, str
     if (!json_object_get(adopter->boots, machine))
         json_object_set_new_nocheck(
             adopter->boots, machine,
-            json_integer(store_insert(adopter->store, "insert_boot",
-                                      ARGS(SQL_INT(adopter->run_id), SQL_TEXT(machine), SQL_NULL),
-                                      err)));
+            json_integer(store_insert(
+                adopter->store, "insert_boot",
+                ARGS(SQL_INT(adopter->run_id), SQL_TEXT(machine), SQL_NULL, SQL_NULL), err)));
     return row_integer(adopter->boots, machine);
 }
 

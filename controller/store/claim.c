@@ -18,14 +18,21 @@ static int descriptor(struct store *store)
     return store->claim_fd;
 }
 
-static struct flock byte_of(int64_t run_id, short type)
+enum byte {
+    BYTE_CLAIM,
+    BYTE_STOP,
+    BYTES_A_RUN,
+};
+
+static struct flock byte_of(int64_t run_id, enum byte byte, short type)
 {
-    return (struct flock){.l_type = type, .l_start = FIRST_BYTE + 2 * run_id, .l_len = 1};
+    return (struct flock){
+        .l_type = type, .l_start = FIRST_BYTE + BYTES_A_RUN * run_id + byte, .l_len = 1};
 }
 
 int claim_run(struct store *store, int64_t run_id, struct error *err)
 {
-    struct flock earlier = {.l_type = F_UNLCK}, wanted = byte_of(run_id, F_WRLCK);
+    struct flock earlier = {.l_type = F_UNLCK}, wanted = byte_of(run_id, BYTE_CLAIM, F_WRLCK);
     int fd = descriptor(store);
 
     if (!fcntl(fd, F_OFD_SETLK, &earlier) && !fcntl(fd, F_OFD_SETLK, &wanted))
@@ -38,7 +45,51 @@ int claim_run(struct store *store, int64_t run_id, struct error *err)
 
 bool claim_is_held(struct store *store, int64_t run_id)
 {
-    struct flock probe = byte_of(run_id, F_WRLCK);
+    struct flock probe = byte_of(run_id, BYTE_CLAIM, F_WRLCK);
 
     return fcntl(descriptor(store), F_OFD_GETLK, &probe) || probe.l_type != F_UNLCK;
+}
+
+int claim_ask_to_stop(struct store *store, int64_t run_id, struct error *err)
+{
+    struct flock wanted = byte_of(run_id, BYTE_STOP, F_RDLCK);
+
+    if (sqlite3_db_readonly(store->db, "main"))
+        return fail(err, "%s is read-only; stop the run as the user who started it", store->path);
+    if (fcntl(descriptor(store), F_OFD_SETLK, &wanted))
+        return fail_code(err, errno, "cannot lock %s", store->path);
+    return 0;
+}
+
+bool claim_is_asked_to_stop(struct store *store, int64_t run_id)
+{
+    struct flock probe = byte_of(run_id, BYTE_STOP, F_WRLCK);
+
+    return !fcntl(descriptor(store), F_OFD_GETLK, &probe) && probe.l_type != F_UNLCK;
+}
+
+static int mark_the_dead(void *context, struct error *err)
+{
+    struct store *store = context;
+    json_t *runs = store_rows(store, "list_running", NO_ARGS, err);
+    int status = 0;
+
+    for (size_t i = 0; !status && i < json_array_size(runs); i++) {
+        int64_t id = row_integer(json_array_get(runs, i), "id");
+
+        if (!claim_is_held(store, id))
+            status = store_execute(store, "mark_interrupted", ARGS(SQL_INT(id)), err);
+    }
+    json_decref(runs);
+    return status;
+}
+
+/* It is one transaction, so that a resume cannot come between the looking and the marking. */
+void claim_notice_the_dead(struct store *store)
+{
+    struct error ignored;
+
+    store_set_patience(store, 0);
+    (void)store_snapshot(store, mark_the_dead, store, &ignored);
+    store_set_patience(store, STORE_PATIENCE_MS);
 }

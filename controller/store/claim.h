@@ -11,3 +11,10 @@ int claim_run(struct store *store, int64_t run_id, struct error *err);
 
 /* By another process. */
 bool claim_is_held(struct store *store, int64_t run_id);
+
+/* Asks a run's controller to stop, for as long as the store is open. */
+int claim_ask_to_stop(struct store *store, int64_t run_id, struct error *err);
+bool claim_is_asked_to_stop(struct store *store, int64_t run_id);
+
+/* Marks as interrupted the runs whose controllers have died, if that can be done at once. */
+void claim_notice_the_dead(struct store *store);

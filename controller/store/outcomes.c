@@ -136,29 +136,46 @@ static int insert_counter(const struct batch *batch, const Iolab__Result *result
     return 0;
 }
 
-static void take_id(void *id, json_t *row)
+/* A machine that comes back with the same boot and the same facts has them stored already. */
+static int insert_boot(struct batch *batch, const struct outcome *outcome, struct error *err)
 {
-    *(int64_t *)id = row_integer(row, "id");
+    const Iolab__Opened *opened = outcome->opened;
+    struct arguments boot = ARGS(SQL_INT(batch->run_id), SQL_TEXT(outcome->machine),
+                                 SQL_TEXT(opened->boot_id), SQL_TEXT(outcome->facts_digest));
+    int64_t id = store_integer(batch->store, "find_boot", boot, err);
+
+    if (id || (id = store_insert(batch->store, "insert_boot", boot, err)) < 0)
+        return id < 0 ? -1 : 0;
+    for (size_t i = 0; i < opened->n_facts; i++) {
+        const Iolab__Fact *fact = opened->facts[i];
+
+        if (fact->name && fact->value &&
+            store_execute(batch->store, "insert_fact",
+                          ARGS(SQL_INT(id), SQL_TEXT(fact->target), SQL_TEXT(fact->name),
+                               SQL_TEXT(fact->value)),
+                          err))
+            return -1;
+    }
+    return store_execute(batch->store, "summarise_boot", ARGS(SQL_INT(id)), err);
 }
 
 static int insert_outcome(struct batch *batch, const struct outcome *outcome, struct error *err)
 {
     const Iolab__Result *result = outcome->result;
 
-    batch->trial_id = 0;
-    if (store_query(batch->store, "find_open_trial",
-                    ARGS(SQL_INT(batch->run_id), SQL_INT(outcome->turn.case_index),
-                         SQL_TEXT(outcome->machine), SQL_INT(outcome->turn.round)),
-                    &(struct row_visitor){NULL, take_id, &batch->trial_id}, err))
-        return -1;
-    if (!batch->trial_id)
-        return 0;
+    batch->trial_id = store_integer(batch->store, "find_open_trial",
+                                    ARGS(SQL_INT(batch->run_id), SQL_INT(outcome->turn.case_index),
+                                         SQL_TEXT(outcome->machine), SQL_INT(outcome->turn.round)),
+                                    err);
+    if (batch->trial_id <= 0)
+        return batch->trial_id < 0 ? -1 : 0;
     if (store_execute(
             batch->store, "settle_trial",
             ARGS(SQL_INT(batch->trial_id), SQL_TEXT(trial_status_name(outcome->status)),
                  SQL_TEXT(outcome->error), SQL_INT(batch->run_id), SQL_TEXT(outcome->boot_id),
                  result && result->has_wall_time ? SQL_INT(result->wall_time) : SQL_NULL,
-                 result && result->has_start_error ? SQL_INT(result->start_error) : SQL_NULL),
+                 result && result->has_start_error ? SQL_INT(result->start_error) : SQL_NULL,
+                 SQL_TEXT(outcome->facts_digest), result ? SQL_INT(result->id->attempt) : SQL_NULL),
             err))
         return -1;
     /* A cancelled trial may be run again, and must then find its place empty. */
@@ -178,7 +195,8 @@ static int insert_outcomes(void *context, struct error *err)
     struct batch *batch = context;
 
     for (size_t i = 0; i < batch->count; i++)
-        if (insert_outcome(batch, &batch->outcomes[i], err))
+        if ((batch->outcomes[i].opened ? insert_boot : insert_outcome)(batch, &batch->outcomes[i],
+                                                                       err))
             return -1;
     return 0;
 }

@@ -1,14 +1,8 @@
 #include "controller/store/record.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <xxhash.h>
-
 #include "controller/plan/params.h"
 #include "controller/store/claim.h"
 #include "proto/bounds.h"
-#include "proto/wire.h"
 
 struct new_run {
     struct store *store;
@@ -52,35 +46,6 @@ static int insert_case(const struct new_run *run, size_t position, struct arena 
     return id < 0 ? -1 : 0;
 }
 
-static int insert_boot(const struct new_run *run, const struct run_machine *machine,
-                       struct error *err)
-{
-    const Iolab__Opened *opened = machine->opened;
-    int64_t id = store_insert(
-        run->store, "insert_boot",
-        ARGS(SQL_INT(run->id), SQL_TEXT(machine->name), SQL_TEXT(opened->boot_id)), err);
-    uint64_t hash = 0;
-    char digest[17];
-
-    if (id < 0)
-        return -1;
-    for (size_t i = 0; i < opened->n_facts; i++) {
-        const Iolab__Fact *fact = opened->facts[i];
-        struct packed packed = wire_pack(&fact->base);
-
-        hash = XXH3_64bits_withSeed(packed.data, packed.size, hash);
-        free(packed.data);
-        if (fact->name && fact->value &&
-            store_execute(run->store, "insert_fact",
-                          ARGS(SQL_INT(id), SQL_TEXT(fact->target), SQL_TEXT(fact->name),
-                               SQL_TEXT(fact->value)),
-                          err))
-            return -1;
-    }
-    snprintf(digest, sizeof digest, "%016" PRIx64, hash);
-    return store_execute(run->store, "summarise_boot", ARGS(SQL_INT(id), SQL_TEXT(digest)), err);
-}
-
 /* In the order in which they will run. */
 static int insert_trials(const struct new_run *run, struct error *err)
 {
@@ -90,8 +55,7 @@ static int insert_trials(const struct new_run *run, struct error *err)
         for (size_t m = 0; m < record->machine_count; m++)
             if (store_execute(run->store, "insert_trial",
                               ARGS(SQL_INT(run->id), SQL_INT(record->turns[t].case_index),
-                                   SQL_TEXT(record->machines[m].name),
-                                   SQL_INT(record->turns[t].round)),
+                                   SQL_TEXT(record->machines[m]), SQL_INT(record->turns[t].round)),
                               err))
                 return -1;
     return 0;
@@ -118,9 +82,6 @@ static int insert_run(void *context, struct error *err)
         status = insert_case(run, i, &run->arena, err);
         arena_free(&run->arena);
     }
-    for (size_t i = 0; i < record->machine_count && !status; i++)
-        if (record->machines[i].opened)
-            status = insert_boot(run, &record->machines[i], err);
     return status ? status : insert_trials(run, err);
 }
 
@@ -153,6 +114,15 @@ json_t *record_recall(struct store *store, const char *runs, struct error *err)
         return NULL;
     }
     return run;
+}
+
+int64_t record_reopen(struct store *store, int64_t run_id, struct error *err)
+{
+    json_t *rows = store_rows(store, "reopen_run", ARGS(SQL_INT(run_id)), err);
+    int64_t attempt = rows ? row_integer(json_array_get(rows, 0), "attempts") : -1;
+
+    json_decref(rows);
+    return attempt;
 }
 
 struct deletion {

@@ -4,18 +4,13 @@
 #include "controller/plan/rounds.h"
 #include "controller/store/store.h"
 
-struct run_machine {
-    const char *name;
-    const Iolab__Opened *opened; /* NULL if it was not reached */
-};
-
 struct run_record {
     const char *uuid, *command, *lab;
     const struct plan *plan;
     uint64_t seed;
     const json_t *labels, *setting;
     const struct turn *turns;
-    const struct run_machine *machines;
+    const char *const *machines;
     size_t machine_count;
 };
 
@@ -30,6 +25,9 @@ int record_end(struct store *store, int64_t run_id, const char *status, struct e
 
 /* The first run of a selection, with its `cases` and their `jobs`. The caller owns it; or NULL. */
 json_t *record_recall(struct store *store, const char *runs, struct error *err);
+
+/* Marks a run as running again, and returns the number of this attempt at it; or -1. */
+int64_t record_reopen(struct store *store, int64_t run_id, struct error *err);
 
 /* All the runs of a selection; or none, if one is still going. */
 int record_delete(struct store *store, const char *runs, struct error *err);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "controller/embedded.h"
+#include "controller/store/claim.h"
 #include "proto/files.h"
 
 struct prepared {
@@ -24,7 +25,7 @@ int store_failure(const struct store *store, struct error *err)
                   store->path);
     else
         error_set(err, ERROR_FAILED, "%s: %s%s", store->path, sqlite3_errmsg(store->db),
-                  code == SQLITE_FULL ? "; free some space"
+                  code == SQLITE_FULL || code == SQLITE_IOERR ? "; see that its disk has space"
                   : code == SQLITE_CANTOPEN || code == SQLITE_READONLY
                       ? "; check it and its directory, or name another with --db"
                       : "");
@@ -216,6 +217,8 @@ static int set_up(struct store *store, enum store_mode mode, struct error *err)
         return -1;
     if (mode == STORE_WRITE && sqlite3_db_readonly(store->db, "main"))
         return fail(err, "%s is read-only; name another with --db", store->path);
+    if (mode != STORE_COPY)
+        claim_notice_the_dead(store);
     return 0;
 }
 

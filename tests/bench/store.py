@@ -18,8 +18,8 @@ MACHINES, ROUNDS = 5, 10
 PLAN = ["--name=r", "--size=256k", "--rw=randread", "--vary=bs=4k,8k,16k,32k,64k",
         "--vary=ioengine=psync,mmap", f"--repeat={ROUNDS}", f"--local={MACHINES}"]
 ONE_CASE = ["--where=bs=4k", "--where=ioengine=mmap"]
-COMMANDS = \
-    {"show": ["show"], "compare": ["compare"], "compare two runs": ["compare", "last~1", "last"],
+COMMANDS = {"show": ["show"], "compare": ["compare"],
+            "compare two runs": ["compare", "last~1", "last"],
             "history of a case": ["history", *ONE_CASE]}
 # For each table, the columns that a copy of the run changes. A copy's ids are :n million higher.
 SHIFT = "{} + :n * 1000000"

@@ -1,11 +1,21 @@
 import os
+import signal
 import tempfile
 from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("rig", "disks", "traces")
+pytest.register_assert_rewrite("rig", "disks", "traces", "chaos")
 os.environ["PATH"] += ":/usr/sbin:/sbin"
+
+
+@pytest.fixture(autouse=True)
+def watchdog():
+    """Fails a test that hangs, in a way that still lets it clean up."""
+    signal.signal(signal.SIGALRM, lambda *_: pytest.fail("the test hung"))
+    signal.setitimer(signal.ITIMER_REAL, 150 + 10 * int(os.environ.get("CHAOS_FAULTS", 0)), 60)
+    yield
+    signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 @pytest.fixture

@@ -86,13 +86,13 @@ def end(process):
 
 
 class Agent:
-    def __init__(self, lab, name, flags, prefix):
+    def __init__(self, lab, name, flags, prefix, address):
         self.lab, self.name, self.flags, self.prefix = lab, name, flags, prefix
         self.state = lab.root / f"{name}.state"
         self.dir = lab.root / f"{name}.dir"
         self.log = lab.root / f"{name}.log"
         self.dir.mkdir()
-        self.address = "127.0.0.1:0"
+        self.address = address
 
     def start(self):
         with self.log.open("a") as log:
@@ -102,6 +102,16 @@ class Agent:
         self.announcement = self.process.stdout.readline()
         assert self.announcement, self.log.read_text()
         self.address, self.key = shlex.split(self.announcement)[-2:]
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def spooled(self):
+        return list((self.state / "spool").glob("*.result"))
+
+    def is_clean(self):
+        return not list(self.dir.iterdir()) and not self.spooled()
 
 
 class Lab:
@@ -180,10 +190,29 @@ class Lab:
         path.write_bytes(contents.encode() if isinstance(contents, str) else contents)
         return path
 
-    def agent(self, name, *flags, allow=None, tags=(), prefix=()):
+    def count(self, status="ok", machine="%"):
+        """How many trials have a status; none while there is no database yet."""
+        try:
+            return self.value("SELECT count(*) FROM trials WHERE status = ? AND machine LIKE ?",
+                              status, machine) if self.db.exists() else 0
+        except sqlite3.OperationalError:
+            return 0
+
+    def check_whole(self, trials):
+        """Every planned trial is stored, once, and the database is sound."""
+        assert self.sql("SELECT status, count(*) FROM trials GROUP BY 1") == [("ok", trials)]
+        assert self.sql("SELECT count(*), count(DISTINCT trial_id) FROM results "
+                        "WHERE kernel IS NOT NULL") == [(trials, trials)]
+        assert self.value("SELECT sum(ops) FROM samples") == \
+            self.value("SELECT sum(ops) FROM results")
+        assert self.column("SELECT DISTINCT status FROM runs") == ["complete"]
+        assert self.value("PRAGMA integrity_check") == "ok"
+        assert not self.sql("PRAGMA foreign_key_check")
+
+    def agent(self, name, *flags, allow=None, tags=(), prefix=(), host="127.0.0.1"):
         """Starts an agent by hand, and registers it."""
         agent = Agent(self, name, ["--allow", allow or self.iolab("key").stdout.strip(), *flags],
-                      prefix)
+                      prefix, f"{host}:0")
         agent.start()
         self.iolab("agents add", name, agent.address, agent.key, *(f"--tag={t}" for t in tags))
         return agent

@@ -153,9 +153,9 @@ def test_an_export_replaces_only_an_earlier_export(lab):
 
 
 def test_a_rerun_is_exact_although_the_plan_and_the_environment_are_gone(lab):
-    plan = \
-        lab.write("p.fio", "[global]\nfilename=x\\:y\nbs={4k,${BIG}}\nrepeat=2\nschedule=serial\n"
-                              "[w]\nrw=write\nsize=(16*$pagesize)\n[r]\nstonewall\nrw=randread:2\n")
+    plan = lab.write("p.fio", "[global]\nfilename=x\\:y\nbs={4k,${BIG}}\nrepeat=2\n"
+                     "schedule=serial\n[w]\nrw=write\nsize=(16*$pagesize)\n"
+                     "[r]\nstonewall\nrw=randread:2\n")
     (lab.dir / "sub").mkdir()
     lab.iolab("run p.fio --local 2 --dir t=sub --label a=1", env={"BIG": "8k"})
     plan.unlink()

@@ -28,10 +28,9 @@ def pause_worker(run, seconds, after=0.5):
     "io_uring --iodepth=8 --fixedbufs --registerfiles", "io_uring --iodepth=8 --sqthread_poll"])
 def test_bytes_written_are_what_the_device_counted(lab, engine):
     disk = Disk(lab)
-    before = disk.counters()["write_bytes"]
     row = lab.one(f"run --name=w --rw=randwrite --bs=64k --io_size=24m --direct=1 "
                   f"--ioengine={engine} --filename={disk.path} --device={disk.path} --destroy-data")
-    assert row["bytes"] == disk.counters()["write_bytes"] - before == 24 * MIB
+    assert row["bytes"] == disk.counters()["write_bytes"] == 24 * MIB
     assert row["ops"] == 384 and row["target"] == disk.path
     assert lab.value("SELECT value FROM counters WHERE name = 'device_write_bytes'") == 24 * MIB
 
@@ -39,10 +38,9 @@ def test_bytes_written_are_what_the_device_counted(lab, engine):
 @needs_root
 def test_a_timed_job_counts_every_request_that_the_device_saw(lab):
     disk = Disk(lab)
-    before = disk.counters()["write_bytes"]
     row = lab.one(f"run --name=w --rw=write --direct=1 --ioengine=libaio --iodepth=32 --numjobs=2 "
                   f"--runtime=300ms --time_based --target=d --device=d={disk.path} --destroy-data")
-    assert row["bytes"] == disk.counters()["write_bytes"] - before
+    assert row["bytes"] == disk.counters()["write_bytes"]
 
 
 @pytest.mark.parametrize("engine", ENGINES + ["null"])

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "controller/plan/numbers.h"
 #include "controller/plan/options.h"
+#include "proto/numbers.h"
 #include "proto/units.h"
 
 #define REFUSED UINT64_MAX

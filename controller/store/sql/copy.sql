@@ -3,12 +3,12 @@
 
 -- name: copy_out_run
 SELECT id, uuid, tool, version, started_at, finished_at, replace(status, 'running', 'interrupted'), plan, plan_text,
-    command, seed, rounds, schedule, labels, lab, setting
+    command, seed, rounds, schedule, labels, lab, setting, attempts
 FROM run WHERE id = ?;
 -- name: copy_in_run
 INSERT INTO run (uuid, tool, version, started_at, finished_at, status, plan, plan_text,
-    command, seed, rounds, schedule, labels, lab, setting)
-VALUES (?2, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
+    command, seed, rounds, schedule, labels, lab, setting, attempts)
+VALUES (?2, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
 
 -- name: copy_out_counter_name
 SELECT id, name FROM counter_name WHERE ?1;
@@ -44,12 +44,14 @@ SELECT 0, position, name, file_stem, options, params FROM job WHERE case_id = ?;
 INSERT INTO job (case_id, position, name, file_stem, options, params) VALUES (?, ?, ?, ?, ?, ?);
 
 -- name: copy_out_trial
-SELECT trial.id, trial.machine, boot_id, round, attempt, status, error, started_at, start_error_ns
+SELECT trial.id, trial.machine, boot_id, facts_digest, round, attempt, status, error, started_at,
+       start_error_ns
 FROM trial LEFT JOIN boot ON boot.id = trial.boot WHERE case_id = ? ORDER BY trial.id;
 -- name: copy_in_trial
 INSERT INTO trial (case_id, machine, boot, round, attempt, status, error, started_at, start_error_ns)
 VALUES (?1, ?2, (SELECT boot.id FROM run_case JOIN boot USING (run_id)
-                 WHERE run_case.id = ?1 AND machine = ?2 AND boot_id IS ?3), ?, ?, ?, ?, ?, ?);
+                 WHERE run_case.id = ?1 AND machine = ?2 AND boot_id IS ?3 AND facts_digest IS ?4),
+        ?, ?, ?, ?, ?, ?);
 
 -- name: copy_out_result
 SELECT 0, job, direction, target, filesystem, ops, bytes, duration_ns,

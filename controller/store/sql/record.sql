@@ -17,14 +17,17 @@ INSERT INTO job (case_id, position, name, file_stem, options, params) VALUES (?,
 INSERT INTO trial (case_id, machine, round)
 SELECT id, ?3, ?4 FROM run_case WHERE run_id = ?1 AND position = ?2;
 
+-- name: find_boot
+SELECT id FROM boot WHERE run_id = ? AND machine = ? AND boot_id IS ? AND facts_digest = ?;
+
 -- name: insert_boot
-INSERT INTO boot (run_id, machine, boot_id) VALUES (?, ?, ?);
+INSERT INTO boot (run_id, machine, boot_id, facts_digest) VALUES (?, ?, ?, ?);
 
 -- name: insert_fact
 INSERT OR REPLACE INTO fact (boot, target, name, value) VALUES (?, coalesce(?, ''), ?, ?);
 
 -- name: summarise_boot
-UPDATE boot SET facts_digest = ?2, (arch, os, kernel, cpu) = (
+UPDATE boot SET (arch, os, kernel, cpu) = (
     SELECT max(CASE name WHEN 'arch' THEN value END), max(CASE name WHEN 'os' THEN value END),
            max(CASE name WHEN 'kernel' THEN value END), max(CASE name WHEN 'cpu' THEN value END)
     FROM fact WHERE fact.boot = ?1 AND target = '')
@@ -41,7 +44,9 @@ WHERE run_case.run_id = ? AND run_case.position = ? AND trial.machine = ? AND tr
 UPDATE trial SET
     status = ?2,
     error = ?3,
-    boot = (SELECT id FROM boot WHERE run_id = ?4 AND machine = trial.machine AND boot_id = ?5),
+    boot = (SELECT max(id) FROM boot WHERE run_id = ?4 AND machine = trial.machine
+            AND boot_id = ?5 AND facts_digest = coalesce(?8, facts_digest)),
+    attempt = coalesce(?9, attempt),
     started_at = strftime('%Y-%m-%dT%H:%M:%fZ', ?6 / 1e9, 'unixepoch'),
     start_error_ns = ?7
 WHERE id = ?1;
@@ -79,6 +84,20 @@ SELECT ?1, id, ?3 FROM counter_name WHERE name = ?2;
 -- name: insert_counter_sample
 INSERT OR IGNORE INTO counter_sample (trial_id, name, start_ns, value)
 SELECT ?1, id, ?3, ?4 FROM counter_name WHERE name = ?2;
+
+-- name: reopen_run
+UPDATE run SET status = 'running', finished_at = NULL, attempts = attempts + 1 WHERE id = ?
+RETURNING attempts;
+
+-- name: list_running
+SELECT id FROM run WHERE status = 'running';
+
+-- name: mark_interrupted
+UPDATE run SET status = 'interrupted' WHERE id = ? AND status = 'running';
+
+-- name: list_statuses
+SELECT machine, position AS case_index, round, status
+FROM run_case JOIN trial ON trial.case_id = run_case.id WHERE run_id = ?;
 
 -- name: delete_run
 DELETE FROM run WHERE id = ?;

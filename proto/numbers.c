@@ -1,14 +1,14 @@
-#include "controller/plan/numbers.h"
+#include "proto/numbers.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-#include "controller/plan/suggest.h"
 #include "proto/alloc.h"
 #include "proto/bounds.h"
 #include "proto/job.h"
+#include "proto/text.h"
 #include "proto/units.h"
 
 #define DIGITS "0123456789"
@@ -214,4 +214,12 @@ int read_decimal(const char *text, double *value, struct error *err)
 int read_boolean(const char *text)
 {
     return words_find("0|false|no|off 1|true|yes|on", text);
+}
+
+int lease_parse(const char *text, uint64_t *ns, struct error *err)
+{
+    if (read_time(&(struct number_reader){0}, text, SECOND, ns, err) || *ns < LEAST_LEASE ||
+        *ns > MAX_LEASE)
+        return fail(err, "--lease %s: give a time from 2s to 24h", text);
+    return 0;
 }

@@ -23,3 +23,6 @@ int read_decimal(const char *text, double *value, struct error *err);
 
 /* 1, 0, true, false, yes, no, on or off. Returns -1 for anything else. */
 int read_boolean(const char *text);
+
+/* The value of --lease, for either program. */
+int lease_parse(const char *text, uint64_t *ns, struct error *err);

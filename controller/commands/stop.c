@@ -1,0 +1,64 @@
+#include "controller/commands/run.h"
+
+#include <string.h>
+
+#include "controller/output/console.h"
+#include "controller/store/claim.h"
+#include "controller/store/record.h"
+#include "proto/units.h"
+
+#define PATIENCE (30 * SECOND)
+#define NO_CONTROLLER 256 /* no exit code */
+
+static int await_controller(struct store *store, long long id, struct error *err)
+{
+    uint64_t deadline = monotonic_ns() + PATIENCE;
+
+    if (claim_ask_to_stop(store, id, err))
+        return -1;
+    while (claim_is_held(store, id) && monotonic_ns() < deadline)
+        sleep_until(monotonic_ns() + 10 * MILLISECOND);
+    if (!claim_is_held(store, id))
+        return EXIT_DONE;
+    console_say("The controller of run %lld has not stopped; see whether it is paused.", id);
+    return EXIT_INCOMPLETE;
+}
+
+static int ask_controller(struct invocation *call, struct store *store,
+                          const struct selection *runs, struct error *err)
+{
+    json_t *run = runs->count == 1 ? record_recall(store, runs->ids, err) : NULL;
+    long long id = row_integer(run, "id");
+    int code = NO_CONTROLLER;
+
+    if (!run)
+        return runs->count == 1 ? -1 : fail(err, "that is %zu runs; name one", runs->count);
+    if (claim_is_held(store, id)) {
+        code = await_controller(store, id, err);
+    } else if (!strcmp(row_text(run, "status"), "complete") ||
+               !strcmp(row_text(run, "status"), "incomplete")) {
+        console_say("Run %lld has already ended.", id);
+        code = EXIT_DONE;
+    }
+    /* By number from here on, since another run may become the last. */
+    call->operands.count = 0;
+    *ARENA_PUSH(&call->arena, call->operands.list, call->operands.count) =
+        arena_printf(&call->arena, "%lld", id);
+    json_decref(run);
+    return code;
+}
+
+/* If its controller has died, this takes its place for long enough to stop the agents. */
+static int stop(struct invocation *call, struct error *err)
+{
+    int code = invocation_with_runs(call, ask_controller, err);
+
+    return code == NO_CONTROLLER ? run_perform(call, RUN_STOP, err) : code;
+}
+
+const struct command stop_command = {
+    .name = "stop",
+    .settings = "db",
+    .most_operands = 1,
+    .run = stop,
+};

@@ -1,0 +1,337 @@
+"""Each promise of docs/promises.md about a fault, with that fault made for real."""
+import os
+import signal
+import sqlite3
+import time
+from contextlib import closing
+
+import pytest
+
+from disks import Disk
+from rig import (MIB, TINY, descendants, is_alive, needs_root, shell, trial_worker, wait_for)
+
+PACED = "--name=w --rw=write --size=256k --rate_iops=200 --time_based"
+
+
+def working(agent):
+    return wait_for(lambda: trial_worker(agent.process.pid))
+
+
+def running(agent):
+    """Waits until a trial has been started, and is not only prepared."""
+    worker = working(agent)
+    time.sleep(0.15)
+    return worker
+
+
+def test_a_killed_controllers_agents_finish_their_trials_and_resume_does_the_rest(lab):
+    agents = [lab.agent("a"), lab.agent("b")]
+    run = lab.start(f"run {PACED} --runtime=500ms --repeat=3 --on all")
+    running(agents[0])
+    run.kill()
+    wait_for(lambda: all(agent.spooled() for agent in agents))
+    time.sleep(0.3)
+    assert not any(trial_worker(agent.process.pid) for agent in agents)
+    assert lab.one("runs")["status"] == "interrupted"
+    lab.iolab("resume 1")
+    lab.check_whole(6)
+    assert lab.column("SELECT attempt FROM trials WHERE machine = 'a' ORDER BY round") == [1, 2, 2]
+    assert all(agent.is_clean() for agent in agents)
+
+
+def test_however_often_and_whenever_it_is_killed_each_trial_is_stored_once(lab):
+    agents = [lab.agent("a"), lab.agent("b")]
+    run = lab.start("run --name=w --rw=write --size=64k --repeat=80 --on all")
+    wait_for(lab.count)
+    for moment in range(15):
+        time.sleep(0.004 * moment)
+        run.kill()
+        run.wait()
+        run = lab.start("resume 1")
+    lab.finish(run)
+    lab.check_whole(160)
+    assert all(agent.is_clean() for agent in agents)
+
+
+def test_local_agents_end_with_their_controller_and_the_run_can_be_resumed(lab):
+    run = lab.start(f"run {PACED} --runtime=300ms --repeat=3 --local 2")
+    wait_for(lambda: lab.count() and trial_worker(run.pid))
+    family = descendants(run.pid)
+    run.kill()
+    wait_for(lambda: not any(map(is_alive, family)))
+    assert not list(lab.dir.iterdir())
+    lab.iolab("resume", cwd=lab.root)
+    lab.check_whole(6)
+
+
+def test_resume_restarts_an_unfinished_chain_and_keeps_the_first_result(lab):
+    run = lab.start("run --filename=f --size=256k --verify=md5 --name=w --rw=write --do_verify=0 "
+                    "--name=r --stonewall --rate_iops=100")
+    wait_for(lab.count)
+    first = lab.sql("SELECT * FROM results")
+    run.send_signal(signal.SIGINT)
+    lab.finish(run, code=130)
+    lab.iolab("resume")
+    lab.check_whole(2)
+    assert lab.sql("SELECT * FROM results WHERE job = 'w'") == first
+
+
+def test_resume_needs_destroy_data_again(lab):
+    lab.write("data", bytes(MIB))
+    lab.iolab("run --name=w --rw=write --filename=data --destroy-data")
+    assert "--destroy-data" in lab.refusal("resume")
+    lab.iolab("resume --destroy-data")
+    lab.check_whole(1)
+
+
+@pytest.mark.parametrize("own, asked", [(["--lease=2s"], ""), ([], "--lease=2")])
+def test_after_the_lease_an_agent_cleans_up_serves_others_and_keeps_the_result(lab, own, asked):
+    agent = lab.agent("a", *own)
+    run = lab.start(f"run {PACED} --runtime=400ms --on a {asked}")
+    running(agent)
+    run.kill()
+    assert lab.one("agents")["state"] == "busy" and list(agent.dir.iterdir())
+    wait_for(lambda: lab.one("agents")["state"] == "up", 10)
+    assert not list(agent.dir.iterdir())
+    lab.iolab(f"run {TINY} --on a")
+    assert len(agent.spooled()) == 1
+    lab.iolab("resume 1")
+    lab.check_whole(2)
+    assert lab.column("SELECT attempt FROM trials") == [1, 1]
+
+
+def test_a_full_spool_refuses_new_trials_and_evicts_nothing(lab):
+    agent = lab.agent("a")
+    old = agent.state / "spool" / "old.result"
+    with old.open("wb") as file:
+        file.truncate(256 * MIB)
+    assert "spool is full" in lab.iolab(f"run {TINY} --on a", code=3).stderr and old.exists()
+
+
+def test_a_killed_agent_takes_its_worker_and_on_restarting_cleans_up_and_rejoins(lab):
+    lab.agent("good")
+    bad = lab.agent("bad")
+    run = lab.start(f"run {PACED} --runtime=400ms --repeat=7 --on all")
+    worker = running(bad)
+    bad.kill()
+    wait_for(lambda: not is_alive(worker), 2)
+    wait_for(lambda: lab.count("lost"))
+    assert list(bad.dir.iterdir())
+    bad.start()
+    said = lab.finish(run, code=3).stderr
+    assert "bad: the connection" in said and "bad: has rejoined" in said and "resume 1" in said
+    assert lab.count(machine="good") == 7 and 0 < lab.count(machine="bad") < 7
+    lab.iolab("resume")
+    lab.check_whole(14)
+    assert bad.is_clean()
+
+
+def test_a_restarted_agent_clears_its_leftovers_unasked(lab):
+    agent = lab.agent("a")
+    run = lab.start(f"run {PACED} --runtime=60 --on a")
+    working(agent)
+    agent.kill()
+    lab.finish(run, code=3)
+    agent.start()
+    wait_for(agent.is_clean)
+
+
+def test_a_frozen_agent_is_named_in_time_and_delivers_what_it_holds_when_it_thaws(lab):
+    lab.agent("good")
+    bad = lab.agent("bad")
+    run = lab.start(f"run {PACED} --runtime=500ms --repeat=5 --on all")
+    running(bad)
+    bad.process.send_signal(signal.SIGSTOP)
+    began = time.monotonic()
+    while "has not answered" not in (line := run.stderr.readline()):
+        assert line
+    assert time.monotonic() - began < 10 and line.startswith("bad: ")
+    wait_for(lambda: lab.count("lost") >= 2)
+    bad.process.send_signal(signal.SIGCONT)
+    lab.finish(run, code=3)
+    statuses = lab.column("SELECT status FROM trials WHERE machine = 'bad' ORDER BY round")
+    assert statuses[:2] == ["ok", "lost"] and statuses[-1] == "ok"
+    assert lab.count(machine="good") == 5
+
+
+@needs_root
+@pytest.mark.parametrize("new_boot", [True, False])
+def test_trials_keep_the_kernel_that_they_ran_under(lab, new_boot):
+    agent = lab.agent("a")
+    run = lab.start(f"run {PACED} --runtime=400ms --repeat=2 --on a")
+    running(agent)
+    run.kill()
+    wait_for(agent.spooled)
+    agent.kill()
+    agent.prefix = ["setarch", "--uname-2.6"]
+    if new_boot:
+        agent.prefix += ["unshare", "--mount", "sh", "-c",
+                         'mount --bind "$0" /proc/sys/kernel/random/boot_id && exec "$@"',
+                         lab.write("boot_id", "another\n")]
+    agent.start()
+    lab.iolab("resume")
+    assert lab.column("SELECT kernel FROM results ORDER BY round") == \
+        [os.uname().release, shell("setarch", "--uname-2.6", "uname", "-r").strip()]
+    assert lab.value("SELECT count(DISTINCT boot_id) FROM trials") == 1 + new_boot
+
+
+def kill_worker(agent, worker):
+    os.kill(worker, signal.SIGKILL)
+
+
+def cut_file_short(agent, worker):
+    os.truncate(next(agent.dir.glob("*/w.0.0")), 0)
+
+
+@pytest.mark.parametrize("harm, flags, cause", [
+    (kill_worker, "", "out-of-memory killer"), (cut_file_short, "--ioengine=mmap", "SIGBUS")])
+def test_a_worker_that_dies_fails_its_trial_alone_and_keeps_its_samples(lab, harm, flags, cause):
+    agent = lab.agent("a")
+    run = lab.start(f"run {PACED} --runtime=600ms --repeat=2 --on a {flags}")
+    harm(agent, running(agent))
+    assert cause in lab.finish(run, code=3).stderr
+    assert lab.column("SELECT status FROM trials ORDER BY round") == ["failed", "ok"]
+    assert lab.value("SELECT sum(ops) FROM samples WHERE trial_id = 1") > 0
+    assert agent.is_clean()
+
+
+@needs_root
+def test_an_io_error_fails_the_trial_with_its_place(lab):
+    disk = Disk(lab, 16 * MIB)
+    run = lab.start(f"run --name=r --direct=1 --rate_iops=200 --offset=8m --filename={disk.path} "
+                    f"--device={disk.path} --rw=write --destroy-data")
+    wait_for(lambda: disk.counters()["writes"] > 40)
+    disk.image.truncate(MIB)
+    shell("losetup", "--set-capacity", disk.path)
+    said = lab.finish(run, code=3).stderr
+    assert "write of 4096 bytes at offset" in said and disk.path in said
+    assert lab.value("SELECT sum(ops) FROM samples") >= 40
+
+
+@needs_root
+def test_a_disk_that_fills_during_a_trial_fails_it(lab):
+    point = Disk(lab, 16 * MIB).mount()
+    run = lab.start(f"run --name=w --rw=write --size=8m --direct=1 --rate=4m --prefill=0 "
+                    f"--fallocate=none --dir={point}")
+    wait_for(lambda: trial_worker(run.pid))
+    with pytest.raises(OSError), open(point / "hog", "wb", buffering=0) as hog:
+        while True:
+            hog.write(bytes(MIB))
+    assert "No space left" in lab.finish(run, code=3).stderr
+    assert lab.value("SELECT status FROM trials") == "failed"
+
+
+@needs_root
+def test_a_worker_stuck_in_the_kernel_times_out_and_only_its_target_is_refused(lab):
+    disk = Disk(lab)
+    agent = lab.agent("a", f"--dir=ice={disk.mount()}")
+    run = lab.start(f"run {PACED} --runtime=60 --on a --target=ice --trial_timeout=1s")
+    worker = running(agent)
+    with disk.frozen():
+        said = lab.finish(run, code=3).stderr
+        assert "nothing happened for 1.00 s" in said and f"{worker}, cannot be killed" in said
+        assert lab.value("SELECT count(*) FROM samples WHERE ops = 0") > 5
+        assert "stuck in the kernel" in lab.iolab("run --name=r --size=1m --on a --target=ice",
+                                                  code=3).stderr
+        lab.iolab("run --name=r --size=1m --on a")
+        assert agent.is_clean()
+    wait_for(lambda: not list(disk.point.glob("iolab-*")))
+    lab.iolab("run --name=r --size=1m --on a --target=ice")
+
+
+def interrupt(lab, run):
+    run.send_signal(signal.SIGINT)
+
+
+def stop(lab, run):
+    lab.iolab("stop")
+
+
+@needs_root
+@pytest.mark.parametrize("how", [interrupt, stop])
+@pytest.mark.parametrize("phase", ["--size=200m", "--size=1m --ramp_time=60", "--size=1m",
+                                   "--size=1m --startdelay=1"])
+def test_stopping_in_any_phase_ends_all_io_and_keeps_finished_trials(lab, how, phase):
+    disk = Disk(lab, 256 * MIB)
+    agent = lab.agent("a", f"--dir=d={disk.mount()}", prefix=disk.throttle(50 * MIB))
+    run = lab.start(f"run --on a --target=d --filename=f --name=first --size=64k --name=w "
+                    f"--stonewall --rw=write --direct=1 --time_based --runtime=60 {phase}")
+    wait_for(lambda: lab.count() and descendants(agent.process.pid))
+    time.sleep(0.05)
+    began = time.monotonic()
+    how(lab, run)
+    wait_for(lambda: not trial_worker(agent.process.pid))
+    assert time.monotonic() - began < 2
+    lab.finish(run, code=130)
+    assert not any(map(is_alive, descendants(agent.process.pid)))
+    assert lab.column("SELECT status FROM trials") == ["ok", "cancelled"]
+    assert lab.value("SELECT status FROM runs") == "interrupted"
+    assert not list(disk.point.glob("iolab-*"))
+
+
+def test_stop_ends_the_trials_of_a_controller_that_has_died(lab):
+    agent = lab.agent("a")
+    run = lab.start(f"run {PACED} --runtime=60 --on a")
+    worker = running(agent)
+    run.kill()
+    run.wait()
+    lab.iolab("stop 1")
+    assert not is_alive(worker) and agent.is_clean() and lab.one("agents")["state"] == "up"
+    assert lab.value("SELECT status FROM trials") == "cancelled"
+
+
+def test_a_run_that_is_going_cannot_be_resumed(lab):
+    run = lab.start(f"run {PACED} --runtime=60")
+    wait_for(lambda: trial_worker(run.pid))
+    assert "still going" in lab.refusal("resume")
+    assert lab.one("runs")["status"] == "running"
+
+
+def test_controllers_that_wait_for_the_same_agents_all_get_their_turn(lab):
+    agents = [lab.agent(name) for name in "abc"]
+    first = lab.start(f"run {PACED} --runtime=700ms --on b")
+    working(agents[1])
+    others = [lab.start(f"run {TINY} --wait --on {order}") for order in ("a,b,c", "c,b,a", "b,c,a")]
+    assert f"process {first.pid}" in "".join(lab.finish(run).stderr for run in others)
+    lab.finish(first)
+    lab.check_whole(10)
+
+
+def test_runs_share_a_new_database(lab):
+    lab.iolab("key")
+    for run in [lab.start(f"run {TINY} --repeat=15") for _ in range(4)]:
+        lab.finish(run)
+    lab.check_whole(60)
+
+
+def test_a_reader_slower_than_the_lease_costs_nothing_but_time(lab):
+    lab.agent("a", "--lease=2s")
+    run = lab.start(f"run {PACED} --runtime=100ms --repeat=4 --on a")
+    wait_for(lab.count)
+    with closing(sqlite3.connect(lab.db, timeout=60)) as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT count(*) FROM trials").fetchall()
+        time.sleep(3.5)
+        assert run.poll() is None
+    assert "waiting to store results" in lab.finish(run).stderr
+    lab.check_whole(4)
+
+
+@needs_root
+def test_when_the_databases_disk_fills_nothing_is_lost(lab):
+    point = Disk(lab, 8 * MIB).mount()
+    agent = lab.agent("a")
+    lab.db = point / "results.db"
+    run = lab.start(f"run {PACED} --runtime=200ms --repeat=5 --on a --db {lab.db}")
+    wait_for(lab.count)
+    with open(point / "hog", "wb", buffering=0) as hog:
+        while run.poll() is None:
+            try:
+                hog.write(bytes(1024))
+            except OSError:
+                time.sleep(0.001)
+    assert "space" in lab.finish(run, code=3).stderr and len(agent.spooled()) == 1
+    (point / "hog").unlink()
+    lab.iolab(f"resume --db {lab.db}")
+    lab.check_whole(5)
+    assert agent.is_clean()
