@@ -132,8 +132,8 @@ C_HEADERS = $(wildcard $(addsuffix /*.h,proto agent agent/* agent/os/* controlle
 lint:
 	@scripts/packages install agent controller test lint
 	@clang-format --dry-run --Werror $(C_SOURCES) $(C_HEADERS)
-	$(MAKE) $(SUBMAKE) -s all BUILD=$(BUILD)/gcc CC=gcc CFLAGS='-O2 -Werror'
-	$(MAKE) $(SUBMAKE) -s all BUILD=$(BUILD)/clang CC=clang CFLAGS='-O0 -Werror'
+	$(MAKE) $(SUBMAKE) -s all BUILD=$(BUILD)/lint-gcc CC=gcc CFLAGS='-O2 -Werror'
+	$(MAKE) $(SUBMAKE) -s all BUILD=$(BUILD)/lint-clang CC=clang CFLAGS='-O0 -Werror'
 	@echo clang-tidy
 	@$(MAKE) $(SUBMAKE) -s -k $(patsubst %.c,$(BUILD)/tidy/%.ok,$(C_SOURCES))
 	$(PYTHON) -m flake8 tests

@@ -95,10 +95,12 @@ class Agent:
         self.address = address
 
     def start(self):
+        """It ends with its input, so that it cannot outlive the tests even if they are killed."""
         with self.log.open("a") as log:
             self.process = self.lab.spawn(
                 [*self.prefix, self.lab.programs / "iolab-agent", "--state", self.state, "--dir",
-                 self.dir, "--listen", self.address, *self.flags], stderr=log)
+                 self.dir, "--listen", self.address, "--exit-with-stdin", *self.flags],
+                stdin=subprocess.PIPE, stderr=log)
         self.announcement = self.process.stdout.readline()
         assert self.announcement, self.log.read_text()
         self.address, self.key = shlex.split(self.announcement)[-2:]

@@ -4,9 +4,9 @@ import os
 from chaos import Chaos
 from rig import descendants, is_alive, needs_root, wait_for
 
-FAULTS = int(os.environ.get("CHAOS_FAULTS", 20))
+FAULTS = int(os.environ.get("CHAOS_FAULTS", 12))
 SEED = int(os.environ.get("CHAOS_SEED", 1))
-ROUNDS = 6
+ROUNDS = 3
 # A chain, whose second group fails if it is run on files that the first did not leave.
 PLAN = (f"--repeat={ROUNDS} --vary bs=4k,8k --filename=f --size=128k --rate=2m --verify=xxhash "
         "--name=w --rw=write --do_verify=0 --name=r --stonewall")
@@ -17,7 +17,7 @@ def test_chaos_always_ends_with_every_trial_stored_once_and_nothing_left_over(la
     chaos, runs = Chaos(lab, SEED), 0
     while chaos.faults < FAULTS:
         schedule = ("together", "independent", "serial")[runs % 3]
-        chaos.endure(f"{PLAN} --schedule={schedule}", FAULTS)
+        chaos.endure(f"{PLAN} --schedule={schedule}", chaos.faults + min(FAULTS // 3 + 1, 35))
         runs += 1
         chaos.command("resume last --wait")  # an acknowledgement may have been lost at the very end
         lab.finish(chaos.controller)

@@ -1,0 +1,108 @@
+/*
+ * Any request leaves an agent's session sound. Any case that passes its checks has files within
+ * the target, and operations within those files. Nothing is written.
+ */
+#include "tests/fuzz/fuzz.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "agent/session.h"
+#include "agent/worker/admit.h"
+#include "agent/worker/check.h"
+#include "agent/worker/stream.h"
+
+#define MOST_FILES 32
+#define OPERATIONS 100
+#define RUN "00000000-0000-0000-0000-000000000000"
+
+static uint64_t nothing_left(void *context, const struct file *file)
+{
+    (void)context, (void)file;
+    return 0;
+}
+
+static void walk(const Iolab__Job *job, const struct thread_layout *thread, struct arena *arena)
+{
+    for (enum direction direction = 0; direction < DATA_DIRECTIONS; direction++) {
+        struct stream_setup setup = {job, direction, thread->extents, thread->file_count, 1};
+        struct stream *stream = job_does(job, direction) ? stream_new(&setup, arena) : NULL;
+        struct request request;
+
+        for (int i = 0; stream && i < OPERATIONS; i++) {
+            const struct engine_file *file;
+
+            stream_next(stream, ANY_FILE, &request);
+            file = &thread->extents[request.file];
+            REQUIRE(request.length && request.length <= job_all_block_sizes(job).most &&
+                        request.offset >= file->offset &&
+                        request.offset + request.length <= file->offset + file->length,
+                    file->path);
+        }
+    }
+}
+
+static void examine(const Iolab__Case *workload, struct arena *arena)
+{
+    Worker__Site *site = wire_new(arena, &worker__site__descriptor);
+    Worker__Target *target = WIRE_ADD(arena, site, targets, &worker__target__descriptor);
+    struct places places = {arena, arena, site, NULL};
+    struct layout layout;
+    struct error err;
+    char here[4096];
+    uint64_t files = 0;
+
+    target->name = target->path = target->given = getcwd(here, sizeof here);
+    site->scratch_name = arena_strdup(arena, "scratch");
+    if (admit_case(workload, &err))
+        return;
+    for (size_t i = 0; i < workload->n_jobs; i++)
+        files += workload->jobs[i]->numjobs * job_file_count(workload->jobs[i]);
+    if (files <= MOST_FILES &&
+        !layout_build(&layout, &places, workload, nothing_left, NULL, &err)) {
+        (void)check_layout(&layout, false, &err);
+        for (size_t i = 0; i < layout.file_count; i++)
+            REQUIRE(text_starts_with(layout.files[i]->path, here) &&
+                        !strstr(layout.files[i]->path, "/../"),
+                    layout.files[i]->path);
+        for (size_t i = 0; i < layout.thread_count; i++)
+            walk(workload->jobs[layout.threads[i].job_index], &layout.threads[i], arena);
+    }
+    for (const struct folder *folder = places.folders; folder; folder = folder->next)
+        close(folder->fd);
+}
+
+/* It comes to an idle agent, and twice to one that holds a run. Replies go to no socket. */
+static void answer(const Iolab__Request *request)
+{
+    Iolab__Request opening = IOLAB__REQUEST__INIT;
+    Iolab__Welcome welcome = IOLAB__WELCOME__INIT;
+    Iolab__Open open = IOLAB__OPEN__INIT;
+    struct steward steward = {0};
+    struct session session = {.gate = &(struct gate){0}, .steward = &steward, .welcome = &welcome};
+    struct peer peer = {.route_size = 1};
+    struct error err;
+
+    REQUIRE(!mailbox_open(&steward.tasks, &err) && !mailbox_open(&steward.signals, &err), err.text);
+    open.run = (char[]){RUN};
+    opening.open = &open;
+    session_answer(&session, &peer, request);
+    session_answer(&session, &peer, &opening);
+    session_answer(&session, &peer, request);
+    session_answer(&session, &peer, request);
+    session_end(&session);
+    mailbox_close(&steward.tasks);
+    mailbox_close(&steward.signals);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct arena arena = {0};
+    const Iolab__Request *request = wire_unpack(&arena, &iolab__request__descriptor, data, size);
+
+    answer(request);
+    if (request && request->prepare)
+        examine(request->prepare->workload, &arena);
+    arena_free(&arena);
+    return 0;
+}
