@@ -73,6 +73,8 @@ static void begin(struct trial *trial)
     trial->start_at = watch.start_at = MAX(watch.start_at, 1);
     trial->monitor = monitor_new(&watch);
     trial->state = IOLAB__PROGRESS__STATE__RUNNING;
+    trial->last_step = MAX(now, trial->start_at);
+    trial->next_progress = trial->last_step + PROGRESS_INTERVAL;
     WIRE_SET(&order, start_at, trial->start_at);
     (void)channel_send(&trial->child.channel, &order.base); /* if it died, child_wait says so */
 }
@@ -97,11 +99,10 @@ static bool has_timed_out(struct trial *trial, uint64_t now)
 {
     struct activity activity = monitor_activity(trial->board, trial->threads);
 
-    if (activity.steps != trial->steps || activity.sleeping ||
-        trial->state == IOLAB__PROGRESS__STATE__READY)
+    if (activity.steps != trial->steps || activity.sleeping)
         trial->last_step = now;
     trial->steps = activity.steps;
-    return now - trial->last_step >= trial->timeout;
+    return now >= trial->last_step + trial->timeout;
 }
 
 static void hear(struct trial *trial, const Worker__Report *report)
@@ -111,6 +112,7 @@ static void hear(struct trial *trial, const Worker__Report *report)
     if (report->ready) {
         trial->ready = report;
         trial->state = IOLAB__PROGRESS__STATE__READY;
+        trial->next_progress = UINT64_MAX; /* it may wait long, for a thousand others */
         post_progress(trial, monotonic_ns());
     } else if (report->finished && trial->monitor) {
         monitor_stop(trial->monitor);
@@ -142,8 +144,7 @@ static Iolab__Result *supervise(struct trial *trial, struct error *err)
                           format_duration((double)trial->timeout).text);
                 return NULL;
             }
-            if (trial->state != IOLAB__PROGRESS__STATE__READY)
-                post_progress(trial, now);
+            post_progress(trial, now);
             trial->next_progress = now + PROGRESS_INTERVAL;
         }
         event = child_wait(&trial->child, trial->setup->signals->wake.fd,

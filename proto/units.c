@@ -26,12 +26,14 @@ struct timespec timespec_of(uint64_t ns)
     return (struct timespec){.tv_sec = (time_t)(ns / SECOND), .tv_nsec = (long)(ns % SECOND)};
 }
 
+/* By relative sleeps: under libfaketime an absolute one returns at once, and its caller spins. */
 void sleep_until(uint64_t monotonic)
 {
-    struct timespec when = timespec_of(monotonic);
+    for (uint64_t now = monotonic_ns(); now < monotonic; now = monotonic_ns()) {
+        struct timespec wait = timespec_of(MIN(monotonic - now, 60 * SECOND));
 
-    while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &when, NULL) == EINTR)
-        continue;
+        nanosleep(&wait, NULL);
+    }
 }
 
 int milliseconds_until(uint64_t deadline)

@@ -121,7 +121,7 @@ def cpu_ns(pid):
 def footprint():
     with fleet(1) as lab:
         pid, states = lab.agents[0].process.pid, []
-        for trials in (100, 2500, 2500):
+        for trials in (1000, 5000):  # the first lets its heap settle
             lab.iolab(f"run {TINY} --repeat={trials} --on all --schedule=independent")
             time.sleep(0.5)
             states.append((kilobytes(pid, "RssAnon"), len(os.listdir(f"/proc/{pid}/fd"))))
