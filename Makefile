@@ -1,10 +1,15 @@
-# make         builds build/iolab and build/iolab-agent, and installs nothing
+# make         builds build/iolab and build/iolab-agent; make agent builds the second alone
+# make install installs them under PREFIX and DESTDIR; make install-agent, the agent alone
+# make dist    writes a source archive
+#
+# Those install no package. These install the Debian packages that they lack:
 # make demo    runs both founding experiments on two local agents
 # make test    runs the tests; test-sanitized runs them under ASan and UBSan
+# make agents  builds static agents for five architectures; make test-lab runs them in guests
+# make deb     builds Debian packages; make check-freebsd compiles the agent for FreeBSD
 # make bench   compares iolab's cost with fio's and with a bare loop's
 # make chaos   runs a lab through 200 faults; make fuzz runs the fuzzers
 # make lint    runs the linters; make format lays out the C
-# All but the first install the Debian packages that they lack.
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -13,52 +18,62 @@ FUZZERS ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_SECONDS ?= 120
 PYTHON ?= /usr/bin/python3
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell getconf _NPROCESSORS_ONLN))
+CHECK = scripts/packages check
 SUBMAKE = --no-print-directory $(PARALLEL)
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla \
 	-Wwrite-strings -Wstrict-prototypes -Wmissing-prototypes -Wno-overlength-strings
-AGENT_MODULES := libzmq libprotobuf-c libxxhash liburing blkid
+OS := $(if $(filter FreeBSD,$(shell uname -s)),freebsd,linux)
+MODULES_linux := liburing blkid
+LIBS_linux := -laio
+AGENT_MODULES := libzmq libprotobuf-c libxxhash $(MODULES_$(OS))
 CONTROLLER_MODULES := libzmq libprotobuf-c libxxhash sqlite3 jansson
 pkg = $(shell pkg-config $1 $2 2>/dev/null)
 
 # Libraries' headers are system headers, so that warnings are only about this project.
 INCLUDES := $(patsubst -I%,-isystem %,$(sort $(filter -I%, \
 	$(call pkg,--cflags,$(AGENT_MODULES)) $(call pkg,--cflags,$(CONTROLLER_MODULES)))))
-LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -isystem $(BUILD)/gen $(INCLUDES)
-AGENT_LIBS = $(call pkg,--libs,$(AGENT_MODULES)) -laio -lrt -lm -pthread
+LANGUAGE = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -isystem $(BUILD)/gen $(INCLUDES)
+AGENT_LIBS = $(call pkg,--libs,$(AGENT_MODULES)) $(LIBS_$(OS)) -lrt -lm -pthread
 CONTROLLER_LIBS = $(call pkg,--libs,$(CONTROLLER_MODULES)) -lm -pthread
+UNIT_LIBS = $(AGENT_LIBS) $(CONTROLLER_LIBS)
 
+LEFT_OUT_freebsd := agent/engines/libaio.c agent/engines/io_uring.c
+agent_sources = $(filter-out $(LEFT_OUT_$1),$(wildcard agent/*.c agent/*/*.c agent/os/$1/*.c proto/*.c))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$1)
 PROTO_OBJECTS := $(call objects,$(wildcard proto/*.c)) $(BUILD)/gen/proto/iolab.pb-c.o
-AGENT_OBJECTS := $(call objects,$(wildcard agent/*.c agent/*/*.c agent/os/linux/*.c)) \
-	$(BUILD)/gen/agent/worker/worker.pb-c.o $(PROTO_OBJECTS)
+AGENT_OBJECTS := $(sort $(call objects,$(call agent_sources,$(OS))) $(PROTO_OBJECTS)) \
+	$(BUILD)/gen/agent/worker/worker.pb-c.o
 CONTROLLER_OBJECTS := $(call objects,$(wildcard controller/*.c controller/*/*.c)) \
 	$(BUILD)/gen/embedded.o $(PROTO_OBJECTS)
 GENERATED_HEADERS := $(BUILD)/gen/proto/iolab.pb-c.h $(BUILD)/gen/agent/worker/worker.pb-c.h
 EMBEDDED := $(sort $(wildcard schema/*.sql controller/store/sql/*.sql controller/plans/*.fio \
-	controller/help/*.txt))
+	controller/help/*.txt controller/fleet/remote.sh))
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
 
-.PHONY: all check-agent check-controller test-programs demo test test-sanitized chaos fuzz bench lint format \
-	clean
+.PHONY: all agent check-agent check-controller test-programs demo test test-sanitized chaos fuzz \
+	bench lint format clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
 all: $(BUILD)/iolab $(BUILD)/iolab-agent
+agent: $(BUILD)/iolab-agent
+
+include packaging/cross.mk packaging/install.mk
 
 # When building everything, name all that is missing at once.
 check-agent:
-	@scripts/packages check agent $(if $(filter-out all,$(MAKECMDGOALS)),,controller)
+	@$(CHECK) agent $(if $(filter-out all,$(MAKECMDGOALS)),,controller)
 
 check-controller: check-agent
-	@scripts/packages check controller
+	@$(CHECK) controller
 
 $(filter-out $(PROTO_OBJECTS),$(CONTROLLER_OBJECTS)): | check-controller
 
 $(BUILD)/iolab: $(CONTROLLER_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(CONTROLLER_LIBS)
 
-$(BUILD)/iolab-agent: $(AGENT_OBJECTS)
+$(BUILD)/iolab-agent: $(AGENT_OBJECTS) $(AGENT_EXTRAS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(AGENT_LIBS)
 
 $(BUILD)/obj/%.o: %.c | $(GENERATED_HEADERS)
@@ -82,7 +97,7 @@ $(BUILD)/libiolab.a: $(filter-out %/main.o,$(sort $(AGENT_OBJECTS) $(CONTROLLER_
 
 $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/libiolab.a
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(AGENT_LIBS) $(CONTROLLER_LIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(UNIT_LIBS)
 
 $(BUILD)/floor: $(BUILD)/obj/tests/bench/floor.o
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(AGENT_LIBS)
@@ -126,8 +141,9 @@ bench:
 	@$(MAKE) $(SUBMAKE) -s all $(BUILD)/floor $(BUILD)/first-read.so
 	$(foreach name,$(BENCHES),$(PYTHON) tests/bench/$(name).py --build $(BUILD) $(BENCH) &&) true
 
-C_SOURCES = $(wildcard $(addsuffix /*.c,proto agent agent/* agent/os/* controller controller/* tests/*))
-C_HEADERS = $(wildcard $(addsuffix /*.h,proto agent agent/* agent/os/* controller controller/* tests/*))
+C_FOLDERS := proto agent agent/* agent/os/* controller controller/* packaging tests/*
+C_SOURCES = $(wildcard $(C_FOLDERS:%=%/*.c))
+C_HEADERS = $(wildcard $(C_FOLDERS:%=%/*.h))
 
 lint:
 	@scripts/packages install agent controller test lint
@@ -135,9 +151,10 @@ lint:
 	$(MAKE) $(SUBMAKE) -s all BUILD=$(BUILD)/lint-gcc CC=gcc CFLAGS='-O2 -Werror'
 	$(MAKE) $(SUBMAKE) -s all BUILD=$(BUILD)/lint-clang CC=clang CFLAGS='-O0 -Werror'
 	@echo clang-tidy
-	@$(MAKE) $(SUBMAKE) -s -k $(patsubst %.c,$(BUILD)/tidy/%.ok,$(C_SOURCES))
+	@$(MAKE) $(SUBMAKE) -s -k $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter-out agent/os/freebsd/%,$(C_SOURCES)))
 	$(PYTHON) -m flake8 tests
-	shellcheck scripts/* .ci/run
+	shellcheck scripts/* .ci/run controller/fleet/remote.sh packaging/completion.bash \
+		tests/lab/init
 
 $(BUILD)/tidy/%.ok: %.c .clang-tidy $(C_HEADERS) $(GENERATED_HEADERS)
 	@mkdir -p $(@D)

@@ -15,8 +15,10 @@
 
 #define EXIT_PATIENCE SECOND
 
+extern char **environ; /* NOLINT(readability-redundant-declaration): only glibc declares it */
+
 /* Returns an errno value. */
-static int spawn(pid_t *pid, int channel_fd, int board_fd)
+static int spawn(pid_t *pid, const char *path, int channel_fd, int board_fd)
 {
     char program[] = "iolab-agent", flag[] = WORKER_FLAG, *argv[] = {program, flag, NULL};
     posix_spawn_file_actions_t actions;
@@ -34,7 +36,7 @@ static int spawn(pid_t *pid, int channel_fd, int board_fd)
         if (!code && board_fd >= 0)
             code = posix_spawn_file_actions_adddup2(&actions, board_fd, WORKER_BOARD_FD);
         if (!code)
-            code = posix_spawn(pid, os_self_path(), &actions, &attributes, argv, environ);
+            code = posix_spawn(pid, path, &actions, &attributes, argv, environ);
         posix_spawnattr_destroy(&attributes);
     }
     posix_spawn_file_actions_destroy(&actions);
@@ -43,12 +45,15 @@ static int spawn(pid_t *pid, int channel_fd, int board_fd)
 
 int child_start(struct child *child, const Worker__Order *order, int board_fd, struct error *err)
 {
+    const char *path = os_self_path();
     int ends[2], code;
 
+    if (!path)
+        return fail(err, "the agent's program has been replaced since it started; restart it");
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
         return fail_code(err, errno, "the agent cannot make a socket for its worker");
     *child = (struct child){.channel = {.fd = ends[0]}};
-    code = spawn(&child->pid, ends[1], board_fd);
+    code = spawn(&child->pid, path, ends[1], board_fd);
     close(ends[1]);
     if (code) {
         close(ends[0]);

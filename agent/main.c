@@ -1,16 +1,15 @@
 /* iolab-agent: sets itself up, then answers requests until it is told to stop. */
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 #include <xxhash.h>
 #include <zmq.h>
 
+#include "agent/daemon.h"
 #include "agent/engines/engine.h"
 #include "agent/session.h"
 #include "agent/settings.h"
@@ -29,20 +28,6 @@ struct agent {
     struct gate gate;
     struct steward steward;
 };
-
-/* Two agents with one state would share a key, a spool and each other's files. */
-static int lock_state(struct agent *agent, struct error *err)
-{
-    const char *state = agent->settings.state;
-    int fd =
-        open(arena_printf(&agent->arena, "%s/lock", state), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-
-    if (fd >= 0 && !flock(fd, LOCK_EX | LOCK_NB))
-        return 0; /* it stays open, and locked, until the process ends */
-    if (errno == EWOULDBLOCK)
-        return fail(err, "another agent is using %s; give this one its own --state DIR", state);
-    return fail_code(err, errno, "cannot lock %s", state);
-}
 
 static void name_scratch(struct agent *agent)
 {
@@ -154,10 +139,10 @@ static int serve(struct agent *agent, struct error *err)
 {
     const struct settings *settings = &agent->settings;
     const char *spool = arena_printf(&agent->arena, "%s/spool", settings->state);
-    const struct wake *interrupt = wake_on_interrupt(err);
-    int status;
+    int parent_fd = settings->daemon ? daemon_fork(err) : 0, status;
+    const struct wake *interrupt = parent_fd < 0 ? NULL : wake_on_interrupt(err);
 
-    if (!interrupt || lock_state(agent, err) || file_make_directories(spool, err))
+    if (!interrupt || daemon_lock_state(settings->state, err) || file_make_directories(spool, err))
         return -1;
     if (uname(&agent->system))
         return fail_code(err, errno, "uname failed");
@@ -169,7 +154,8 @@ static int serve(struct agent *agent, struct error *err)
     status = steward_start(&agent->steward, settings->site, spool, err);
     if (!status) {
         announce(agent);
-        status = answer_until_stopped(agent, interrupt, err);
+        status = (settings->daemon && daemon_detach(parent_fd, settings->state, err)) ||
+                 answer_until_stopped(agent, interrupt, err);
         steward_stop(&agent->steward);
     }
     gate_close(&agent->gate);
@@ -184,6 +170,8 @@ static int run(struct agent *agent, int argc, char **argv, struct error *err)
         fputs(settings_help, stdout);
     else if (agent->settings.errand == ERRAND_VERSION)
         puts("iolab-agent " IOLAB_VERSION);
+    else if (agent->settings.errand == ERRAND_STOP)
+        return daemon_stop(agent->settings.state, err);
     else if (keypair_load(agent->settings.state, &agent->keys, err))
         return -1;
     else if (agent->settings.errand == ERRAND_PRINT_KEY)

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "agent/os/os.h"
 #include "proto/bounds.h"
@@ -13,22 +14,30 @@
 #include "proto/units.h"
 #include "proto/wire.h"
 
+#define MAX_CONFIG_BYTES (1u << 20)
+
 const char settings_help[] =
     "Usage: iolab-agent --allow KEY... --dir [NAME=]DIR... [OPTION]...\n"
-    "       iolab-agent [--state DIR] --print-key\n"
+    "       iolab-agent [--state DIR] --print-key | --stop\n"
     "\n"
-    "Runs the trials that an iolab controller sends, on the targets named here and nowhere else.\n"
-    "Once listening, it prints the command that registers it with the controller.\n"
+    "Runs the trials that an iolab controller sends, on the targets named here and\n"
+    "nowhere else. Once listening, it prints the command that registers it.\n"
     "\n"
-    "  --allow KEY          admit the controller with this key, which `iolab key` prints\n"
+    "  --allow KEY          admit the controller whose `iolab key` this is\n"
     "  --dir [NAME=]DIR     a directory that trials may use\n"
     "  --device [NAME=]DEV  a block device that trials may use when they name it\n"
     "  --read-only-dir [NAME=]DIR, --read-only-device [NAME=]DEV\n"
-    "                       the same, but nothing there is ever written or created\n"
-    "  --lease TIME         how long a silent controller keeps the agent; default 60s\n"
-    "  --listen HOST:PORT   default 127.0.0.1:7465; 0.0.0.0 is every address, and port 0 any port\n"
-    "  --state DIR          holds its key and unsent results; default ~/.local/state/iolab-agent\n"
+    "                       the same, but nothing there is written or created\n"
+    "  --listen HOST:PORT   default 127.0.0.1:7465. 0.0.0.0 or [::] is every\n"
+    "                       address, and port 0 is any port\n"
+    "  --lease TIME         how long a silent controller keeps it; default 60s\n"
+    "  --state DIR          holds its key and unsent results; by default\n"
+    "                       ~/.local/state/iolab-agent\n"
+    "  --config FILE        read flags from lines of NAME = VALUE. Those on the\n"
+    "                       command line add to them, or replace them\n"
+    "  --daemon             go into the background, with a log in the state\n"
     "  --exit-with-stdin    stop when standard input ends\n"
+    "  --stop               stop the agent that is using the state\n"
     "  --print-key          print the agent's public key, making it on first use\n"
     "  --version, --help\n"
     "\n"
@@ -47,6 +56,9 @@ static const struct option flags[] = {
     {"read-only-dir", required_argument, NULL, 'r'},
     {"read-only-device", required_argument, NULL, 'R'},
     {"lease", required_argument, NULL, 'L'},
+    {"config", required_argument, NULL, 'c'},
+    {"daemon", no_argument, NULL, 'b'},
+    {"stop", no_argument, NULL, 'S'},
     {"help", no_argument, NULL, 'h'},
     {0},
 };
@@ -123,25 +135,34 @@ static int name_targets(Worker__Site *site, struct arena *arena, struct error *e
     return 0;
 }
 
-static int take_flag(struct settings *settings, int flag, struct arena *arena, struct error *err)
+static int take_flag(struct settings *settings, int flag, const char *value, struct arena *arena,
+                     struct error *err)
 {
     switch (flag) {
     case 'a':
-        if (key_parse(optarg, ARENA_PUSH(arena, settings->allowed, settings->allowed_count), err))
+        if (key_parse(value, ARENA_PUSH(arena, settings->allowed, settings->allowed_count), err))
             return fail(err, "--allow: %s; give it what `iolab key` prints", err->text);
         return 0;
     case 'd':
     case 'D':
     case 'r':
     case 'R':
-        return add_target(settings->site, optarg, flag == 'D' || flag == 'R',
+        return add_target(settings->site, value, flag == 'D' || flag == 'R',
                           flag == 'r' || flag == 'R', arena, err);
     case 'L':
-        return lease_parse(optarg, &settings->lease, err);
+        return lease_parse(value, &settings->lease, err);
     case 'l':
-        return address_parse(optarg, &settings->listen, err) ? fail_at(err, "%s", "--listen") : 0;
+        return address_parse(value, &settings->listen, err) ? fail_at(err, "%s", "--listen") : 0;
     case 's':
-        settings->state = adopt(arena, file_absolute(optarg));
+        settings->state = adopt(arena, file_absolute(value));
+        return 0;
+    case 'c':
+        return 0; /* it has been read already */
+    case 'b':
+        settings->daemon = true;
+        return 0;
+    case 'S':
+        settings->errand = ERRAND_STOP;
         return 0;
     case 'x':
         settings->exit_with_stdin = true;
@@ -154,6 +175,85 @@ static int take_flag(struct settings *settings, int flag, struct arena *arena, s
     }
 }
 
+static int take_line(struct settings *settings, char *line, struct arena *arena, struct error *err)
+{
+    char *name = line + strspn(line, "-"), *value = name + strcspn(name, " \t=");
+    const struct option *flag = flags;
+    size_t length = (size_t)(value - name);
+
+    value += strspn(value, " \t");
+    value = text_trim(value + (*value == '='));
+    name[length] = '\0';
+    for (char *underscore; (underscore = strchr(name, '_'));)
+        *underscore = '-';
+    while (flag->name && strcasecmp(flag->name, name) != 0)
+        flag++;
+    if (!flag->name || flag->has_arg == no_argument || flag->val == 'c')
+        return fail(err,
+                    "'%s' is not a setting; choose from allow, dir, device, read-only-dir, "
+                    "read-only-device, listen, lease and state",
+                    name);
+    if (!*value)
+        return fail(err, "%s has no value; write NAME = VALUE", name);
+    return take_flag(settings, flag->val, value, arena, err);
+}
+
+/* A comment takes a whole line, or follows a space. */
+static int read_config(struct settings *settings, const char *path, struct arena *arena,
+                       struct error *err)
+{
+    struct text text = {0};
+    int status = file_read(path, MAX_CONFIG_BYTES, &text), code = errno, number = 1;
+    size_t size = text.length;
+    char *rest = text_finish(&text, arena);
+
+    if (status)
+        return fail_code(err, code, "cannot read %s", path);
+    if (strlen(rest) != size)
+        return fail(err, "%s is not text; save it as UTF-8", path);
+    rest += text_starts_with(rest, "\xef\xbb\xbf") ? 3 : 0;
+    for (char *line; (line = strsep(&rest, "\n")); number++) {
+        for (char *at = line; *at; at++) {
+            if (*at == '#' && (at == line || at[-1] == ' ' || at[-1] == '\t')) {
+                *at = '\0';
+                break;
+            }
+        }
+        line = text_trim(line);
+        if (*line && *line != ';' && take_line(settings, line, arena, err))
+            return fail_at(err, "%s:%d", path, number);
+    }
+    return 0;
+}
+
+struct given {
+    int flag;
+    const char *value;
+};
+
+/* Files come first, so that the command line outranks them. */
+static int read_flags(struct settings *settings, int argc, char **argv, struct arena *arena,
+                      struct error *err)
+{
+    struct given *given = NULL;
+    size_t count = 0;
+
+    for (int flag; (flag = getopt_long(argc, argv, ":h", flags, NULL)) != -1;) {
+        if (flag == '?' || flag == ':')
+            return fail(err, "%s %s; see iolab-agent --help", argv[optind - 1],
+                        flag == ':' ? "needs a value" : "is not a flag");
+        if (flag == 'c' && read_config(settings, optarg, arena, err))
+            return -1;
+        *ARENA_PUSH(arena, given, count) = (struct given){flag, optarg};
+    }
+    if (optind < argc)
+        return fail(err, "unexpected '%s'; repeat --allow or --dir for each value", argv[optind]);
+    for (size_t i = 0; i < count; i++)
+        if (take_flag(settings, given[i].flag, given[i].value, arena, err))
+            return -1;
+    return 0;
+}
+
 int settings_parse(struct settings *settings, int argc, char **argv, struct arena *arena,
                    struct error *err)
 {
@@ -163,21 +263,16 @@ int settings_parse(struct settings *settings, int argc, char **argv, struct aren
         .lease = 60 * SECOND,
         .state = adopt(arena, file_xdg_path("XDG_STATE_HOME", ".local/state", "iolab-agent")),
     };
-    for (int flag; (flag = getopt_long(argc, argv, ":h", flags, NULL)) != -1;) {
-        if (flag == '?' || flag == ':')
-            return fail(err, "%s %s; see iolab-agent --help", argv[optind - 1],
-                        flag == ':' ? "needs a value" : "is not a flag");
-        if (take_flag(settings, flag, arena, err))
-            return -1;
-    }
-    if (optind < argc)
-        return fail(err, "unexpected '%s'; repeat --allow or --dir for each value", argv[optind]);
+    if (read_flags(settings, argc, argv, arena, err))
+        return -1;
     if (settings->errand == ERRAND_HELP || settings->errand == ERRAND_VERSION)
         return 0;
     if (!settings->state)
         return fail(err, "HOME is not set, so there is nowhere for the key; give --state DIR");
-    if (settings->errand == ERRAND_PRINT_KEY)
+    if (settings->errand != ERRAND_SERVE)
         return 0;
+    if (settings->daemon && settings->exit_with_stdin)
+        return fail(err, "--daemon has no input for --exit-with-stdin to watch; drop one");
     if (!settings->allowed_count)
         return fail(err, "no controller is allowed; give --allow with what `iolab key` prints");
     if (!settings->site->n_targets)

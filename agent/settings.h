@@ -1,4 +1,4 @@
-/* The agent's command line. */
+/* The agent's command line, and the configuration files that it names. */
 #pragma once
 
 #include <stdbool.h>
@@ -11,6 +11,7 @@
 enum errand {
     ERRAND_SERVE,
     ERRAND_PRINT_KEY,
+    ERRAND_STOP,
     ERRAND_HELP,
     ERRAND_VERSION,
 };
@@ -23,7 +24,7 @@ struct settings {
     struct address listen;
     char *state;
     uint64_t lease;
-    bool exit_with_stdin;
+    bool exit_with_stdin, daemon;
 };
 
 extern const char settings_help[];

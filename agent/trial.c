@@ -190,10 +190,12 @@ static Iolab__Result *see_through(struct trial *trial, struct straggler *straggl
 /* Returns the descriptor of the board, which it maps. */
 static int open_board(struct trial *trial, struct error *err)
 {
-    int fd = os_shared_memory(board_size(trial->threads));
+    size_t size = board_size(trial->threads);
+    int fd = os_shared_memory();
 
-    trial->board =
-        fd < 0 ? MAP_FAILED : mmap(NULL, board_size(trial->threads), PROT_READ, MAP_SHARED, fd, 0);
+    trial->board = fd < 0 || ftruncate(fd, (off_t)size)
+                       ? MAP_FAILED
+                       : mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0);
     if (trial->board != MAP_FAILED)
         return fd;
     error_set_code(err, errno, "the agent cannot share memory with its worker");

@@ -98,6 +98,8 @@ const char *counters_likely_cause(const struct series *series, const Iolab__Job 
     bool short_of_memory = growth(series, COUNTER_MEMORY_PRESSURE_NS, stall) >= half;
     double io_time = MAX(growth(series, COUNTER_IO_PRESSURE_NS, stall),
                          growth(series, COUNTER_DEVICE_BUSY_NS, stall));
+    bool io_is_timed =
+        is_whole(series, COUNTER_IO_PRESSURE_NS) || is_whole(series, COUNTER_DEVICE_BUSY_NS);
     /* Pages count as written back only when a whole batch ends, which may be after the stall. */
     double flushed = growth(series, COUNTER_WRITEBACK_BYTES, stall) +
                      growth(series, COUNTER_WRITTEN_BACK_BYTES, stall);
@@ -106,7 +108,7 @@ const char *counters_likely_cause(const struct series *series, const Iolab__Job 
         return "compaction";
     if (short_of_memory && growth(series, COUNTER_DIRECT_RECLAIM_PAGES, stall) > 0)
         return "reclaim";
-    if (io_time >= half / 2 && dirties_pages && flushed >= MIB)
+    if ((io_time >= half / 2 || !io_is_timed) && dirties_pages && flushed >= MIB)
         return "writeback";
     if (io_time >= half && job_has_files(job))
         return "device";

@@ -130,6 +130,15 @@ static uint64_t job_due(const struct watched_job *watched)
                                   : watched->next_tick;
 }
 
+static bool any_has_begun(const struct monitor *monitor)
+{
+    for (size_t i = 0; i < monitor->setup.workload->n_jobs; i++)
+        if (glance_at(monitor, &monitor->jobs[i]).first_began <=
+            since_start(monitor, monotonic_ns()))
+            return true;
+    return false;
+}
+
 /* The counters span from just before the first job is measured to just after the last. */
 static void poll_counters(struct monitor *monitor, uint64_t now, bool all_ended)
 {
@@ -139,6 +148,12 @@ static void poll_counters(struct monitor *monitor, uint64_t now, bool all_ended)
     if (monitor->counted || (monitor->counting && !all_ended && now < series_next(series)))
         return;
     os_read_counters(monitor->setup.devices, monitor->setup.device_count, values);
+    /* Asked after the reading: one that holds any measured work must not become the first. */
+    if (!monitor->counting && any_has_begun(monitor)) {
+        monitor->counting = true;
+        if (!all_ended)
+            return;
+    }
     if (!monitor->counting)
         series->edges = 0;
     monitor->counted = all_ended;
@@ -154,7 +169,6 @@ static uint64_t poll_all(struct monitor *monitor, bool last)
 
         if (!watched->ended && (last || now >= job_due(watched)))
             poll_job(monitor, watched, now, last);
-        monitor->counting |= watched->samples.edges > 0;
         due = MIN(due, job_due(watched));
     }
     poll_counters(monitor, now, last || due == UINT64_MAX);

@@ -14,14 +14,14 @@
 
 /* ---- processes */
 
-/* A path that executes this very program, even if its file has since been replaced. */
+/* A path that runs this very program, and never an upgrade of it; NULL if there is none. */
 const char *os_self_path(void);
 
 /* Names the calling process, and has it killed when the thread that started it ends. */
 int os_become_worker(const char *name);
 
-/* A descriptor for `size` zeroed bytes that another process can map. */
-int os_shared_memory(size_t size);
+/* A descriptor for memory, as yet of no size, that another process can map. */
+int os_shared_memory(void);
 
 /* Refuses CPUs that this process cannot run on. */
 int os_check_cpus(const uint32_t *cpus, size_t count, struct error *err);

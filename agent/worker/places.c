@@ -117,7 +117,7 @@ static const Worker__Target *target_named(const struct places *places, const cha
 }
 
 static const Worker__Target *dealt_target(const struct places *places, const Iolab__Job *job,
-                                          size_t turn, struct error *err)
+                                          uint64_t turn, struct error *err)
 {
     const Worker__Site *site = places->site;
     size_t directories = 0;
@@ -139,7 +139,7 @@ static const Worker__Target *dealt_target(const struct places *places, const Iol
 
 static int folder_failure(const char *path, int code, struct error *err)
 {
-    if (code == ELOOP || code == ENOTDIR)
+    if (code == ELOOP || code == EMLINK || code == ENOTDIR) /* the second is FreeBSD's first */
         return refuse(err,
                       "%s is not a directory, or is reached through a symbolic link, which iolab "
                       "does not follow; name the real directory",

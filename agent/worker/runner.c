@@ -34,6 +34,8 @@ static int advise(const struct engine_file *file, int advice, struct error *err)
 {
     int code = posix_fadvise(file->fd, (off_t)file->offset, (off_t)file->length, advice);
 
+    if (code == ENODEV) /* a FreeBSD disk, which has no cache to advise */
+        return 0;
     return code ? fail_code(err, code, "posix_fadvise failed on %s", file->path) : 0;
 }
 

@@ -1,6 +1,7 @@
 #include "agent/worker/worker.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -150,6 +151,7 @@ _Noreturn void worker_main(void)
     Worker__Report report = WORKER__REPORT__INIT;
     Iolab__Result result = IOLAB__RESULT__INIT;
     Iolab__Closed cleaned = IOLAB__CLOSED__INIT;
+    struct pollfd hangup = {WORKER_CHANNEL_FD, POLLIN, 0};
     const Worker__Order *order;
     struct error err;
 
@@ -157,6 +159,9 @@ _Noreturn void worker_main(void)
         perror("iolab-agent: cannot become a worker");
         _exit(1);
     }
+    /* An agent that died before that call would never be missed. */
+    if (poll(&hangup, 1, 0) > 0 && hangup.revents & POLLHUP)
+        _exit(1);
     signal(SIGBUS, SIG_DFL); /* the agent explains it, whatever a sanitizer would make of it */
     signal(SIGXFSZ, SIG_IGN);
     raise_descriptor_limit();

@@ -1,4 +1,4 @@
-#include "controller/commands/command.h"
+#include "controller/commands/agents.h"
 
 #include <string.h>
 
@@ -58,12 +58,11 @@ static int list_agents(struct invocation *call, struct error *err)
     struct keypair keys;
     struct links links;
 
+    if (call->operands.count > 1)
+        return fail(err, "agents lists every machine, and takes no names");
     if (inventory_load(&machines, &call->arena, err) || home_keys(&keys, err) ||
-        links_open(&links, &machines, &keys, (struct link_handler){0}, err))
+        links_greet_all(&links, &machines, &keys, err))
         return -1;
-    for (size_t i = 0; i < links.count; i++)
-        while (links.list[i].state != LINK_UP && links.list[i].state != LINK_DOWN)
-            links_pump(&links, -1);
     for (size_t i = 0; i < links.count; i++)
         table_add_new(&table, describe(&links.list[i]));
     table_end(&table);
@@ -71,7 +70,7 @@ static int list_agents(struct invocation *call, struct error *err)
         if (links.list[i].state == LINK_DOWN)
             console_say("%s: %s", machines.list[i].name, links.list[i].error.text);
     if (!machines.count)
-        console_say("No machine is registered. Start iolab-agent on one, and run what it prints.");
+        console_say("No machine is registered; `iolab agents deploy HOST --dir DIR` adds one.");
     links_close(&links);
     return EXIT_DONE;
 }
@@ -95,29 +94,48 @@ static int add_agent(struct invocation *call, struct error *err)
     return EXIT_DONE;
 }
 
+static int remove_agent(struct invocation *call, struct error *err)
+{
+    if (call->operands.count != 2)
+        return fail(err, "agents remove takes one NAME; `iolab agents` lists them");
+    return invocation_value(call, "stop")
+               ? agents_stop_and_remove(call, call->operands.list[1], err)
+               : inventory_remove(call->operands.list[1], err);
+}
+
+static const struct {
+    const char *name, *flags;
+    int (*act)(struct invocation *call, struct error *err);
+} actions[] = {
+    {"list", "format", list_agents},
+    {"add", "tag", add_agent},
+    {"remove", "stop", remove_agent},
+    {"deploy", "tag name port " TARGET_FLAGS, agents_deploy},
+};
+
 static int manage_agents(struct invocation *call, struct error *err)
 {
     struct suggestion action = {.typed = call->operands.count ? call->operands.list[0] : "list"};
 
-    if (!strcmp(action.typed, "add"))
-        return add_agent(call, err);
-    if (invocation_value(call, "tag"))
-        return fail(err, "--tag goes with `iolab agents add`; add the machine again to change it");
-    if (!strcmp(action.typed, "remove") && call->operands.count == 2)
-        return inventory_remove(call->operands.list[1], err);
-    if (!strcmp(action.typed, "remove"))
-        return fail(err, "agents remove takes one NAME; `iolab agents` lists them");
-    if (!strcmp(action.typed, "list") && call->operands.count <= 1)
-        return list_agents(call, err);
-    suggestion_offer_words(&action, "add remove");
+    for (size_t i = 0; i < COUNT_OF(actions); i++) {
+        suggestion_offer(&action, actions[i].name);
+        if (strcmp(action.typed, actions[i].name) != 0)
+            continue;
+        for (size_t f = 0; f < call->flag_count; f++)
+            if (words_find(actions[i].flags, call->flags[f].name) < 0)
+                return fail(err, "agents %s takes no --%s; see `iolab agents --help`", action.typed,
+                            call->flags[f].name);
+        return actions[i].act(call, err);
+    }
     return fail(err, "agents cannot '%s'; %s", action.typed,
                 suggestion_or(&action, "see `iolab agents --help`"));
 }
 
 const struct command agents_command = {
     .name = "agents",
-    .settings = "format",
-    .lists = "tag",
-    .most_operands = 4,
+    .switches = "stop",
+    .settings = "format name port",
+    .lists = "tag " TARGET_FLAGS,
+    .most_operands = SIZE_MAX,
     .run = manage_agents,
 };

@@ -51,14 +51,15 @@ static int check_machine(const struct machine *machine, struct error *err)
 static int decode_machine(json_t *entry, struct machine *machine, struct arena *arena,
                           struct error *err)
 {
-    const char *name, *address, *key;
+    const char *name, *address, *key, *ssh = NULL;
     json_t *tags = NULL;
 
-    if (json_unpack(entry, "{ssssss s?o}", "name", &name, "address", &address, "key", &key, "tags",
-                    &tags))
+    if (json_unpack(entry, "{ssssss s?o s?s}", "name", &name, "address", &address, "key", &key,
+                    "tags", &tags, "ssh", &ssh))
         return fail(err, "an agent needs a name, an address and a key");
     machine->name = arena_strdup(arena, name);
     machine->address = arena_strdup(arena, address);
+    machine->ssh = ssh ? arena_strdup(arena, ssh) : NULL;
     for (size_t i = 0; i < json_array_size(tags); i++) {
         const char *tag = json_string_value(json_array_get(tags, i));
 
@@ -121,9 +122,10 @@ static int save(const struct machines *machines, struct arena *arena, struct err
 
         for (size_t k = 0; k < machine->tag_count; k++)
             json_array_append_new(tags, json_string(machine->tags[k]));
-        json_array_append_new(agents, json_pack("{ssssssso}", "name", machine->name, "address",
-                                                machine->address, "key",
-                                                key_format(&machine->key).text, "tags", tags));
+        json_array_append_new(agents,
+                              json_pack("{ssssssso ss*}", "name", machine->name, "address",
+                                        machine->address, "key", key_format(&machine->key).text,
+                                        "tags", tags, "ssh", machine->ssh));
     }
     text = json_dumps(root, JSON_INDENT(2));
     json_decref(root);
@@ -150,6 +152,14 @@ static int lock_inventory(struct arena *arena, struct error *err)
     if (fd >= 0)
         close(fd);
     return -1;
+}
+
+const struct machine *inventory_find(const struct machines *machines, const char *name)
+{
+    for (size_t i = 0; i < machines->count; i++)
+        if (!strcmp(machines->list[i].name, name))
+            return &machines->list[i];
+    return NULL;
 }
 
 static int unknown_word(const struct machines *all, const char *word, struct error *err)
@@ -232,9 +242,8 @@ int inventory_select(const struct machines *all, const char *words, struct machi
 
     *chosen = (struct machines){0};
     if (!all->count)
-        return fail(err,
-                    "no machine is registered; run the `iolab agents add` line that each agent "
-                    "prints, or drop --on to run here");
+        return fail(err, "no machine is registered; add one with `iolab agents deploy`, or drop "
+                         "--on to run here");
     for (char *word; (word = strsep(&rest, ","));) {
         bool any = false;
 

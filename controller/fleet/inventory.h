@@ -10,6 +10,7 @@ struct machine {
     struct key key;
     const char **tags;
     size_t tag_count;
+    const char *ssh; /* [USER@]HOST, if it was deployed; otherwise NULL */
 };
 
 struct machines {
@@ -21,6 +22,9 @@ int inventory_check_name(const char *name, struct error *err);
 
 /* With no file it is empty. */
 int inventory_load(struct machines *machines, struct arena *arena, struct error *err);
+
+/* NULL if none has that name. */
+const struct machine *inventory_find(const struct machines *machines, const char *name);
 
 /* A machine of that name is replaced, and *replaced says so. */
 int inventory_add(const struct machine *machine, bool *replaced, struct error *err);

@@ -382,6 +382,17 @@ int links_open(struct links *links, const struct machines *machines, const struc
     return 0;
 }
 
+int links_greet_all(struct links *links, const struct machines *machines,
+                    const struct keypair *keys, struct error *err)
+{
+    if (links_open(links, machines, keys, (struct link_handler){0}, err))
+        return -1;
+    for (size_t i = 0; i < links->count; i++)
+        while (links->list[i].state != LINK_UP && links->list[i].state != LINK_DOWN)
+            links_pump(links, -1);
+    return 0;
+}
+
 void links_close(struct links *links)
 {
     /* Stopped first, since an event with nobody to take it would block libzmq's thread. */

@@ -56,6 +56,10 @@ struct links {
 /* The handler, whose functions may be NULL, is called only from links_pump and links_drop. */
 int links_open(struct links *links, const struct machines *machines, const struct keypair *keys,
                struct link_handler handler, struct error *err);
+
+/* Opens them with no handler, and returns once each is up or down. */
+int links_greet_all(struct links *links, const struct machines *machines,
+                    const struct keypair *keys, struct error *err);
 void links_close(struct links *links);
 
 /* Handles what has arrived. If nothing has, it waits a little, or until `fd` is readable. */

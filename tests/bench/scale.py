@@ -29,7 +29,8 @@ def fleet(count, prefix_of=lambda index: ()):
         lab.env["IOLAB_HOME"], lab.db = home, Path(home, "results.db")
         try:
             flags = ["--allow", lab.iolab("key").stdout.strip()]
-            lab.agents = [rig.Agent(lab, f"m{i}", flags, prefix_of(i), "127.0.0.1:0")
+            lab.agents = [rig.Agent(lab, f"m{i}", flags,
+                                    [*prefix_of(i), rig.BUILD / "iolab-agent"], "127.0.0.1:0")
                           for i in range(count)]
             for agent in lab.agents:
                 agent.start()

@@ -7,8 +7,9 @@ import signal
 import socket
 import sqlite3
 import subprocess
+import tempfile
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import pytest
@@ -86,20 +87,21 @@ def end(process):
 
 
 class Agent:
-    def __init__(self, lab, name, flags, prefix, address):
-        self.lab, self.name, self.flags, self.prefix = lab, name, flags, prefix
+    def __init__(self, lab, name, flags, command, address):
+        self.lab, self.name, self.flags, self.command = lab, name, flags, command
         self.state = lab.root / f"{name}.state"
         self.dir = lab.root / f"{name}.dir"
         self.log = lab.root / f"{name}.log"
         self.dir.mkdir()
+        shutil.chown(self.dir, lab.root.stat().st_uid)
         self.address = address
 
     def start(self):
         """It ends with its input, so that it cannot outlive the tests even if they are killed."""
         with self.log.open("a") as log:
             self.process = self.lab.spawn(
-                [*self.prefix, self.lab.programs / "iolab-agent", "--state", self.state, "--dir",
-                 self.dir, "--listen", self.address, "--exit-with-stdin", *self.flags],
+                [*self.command, "--state", self.state, "--dir", self.dir, "--listen", self.address,
+                 "--exit-with-stdin", *self.flags],
                 stdin=subprocess.PIPE, stderr=log)
         self.announcement = self.process.stdout.readline()
         assert self.announcement, self.log.read_text()
@@ -211,10 +213,18 @@ class Lab:
         assert self.value("PRAGMA integrity_check") == "ok"
         assert not self.sql("PRAGMA foreign_key_check")
 
-    def agent(self, name, *flags, allow=None, tags=(), prefix=(), host="127.0.0.1"):
+    def agent(self, name, *flags, allow=None, tags=(), prefix=(), host="127.0.0.1", program=None):
         """Starts an agent by hand, and registers it."""
         agent = Agent(self, name, ["--allow", allow or self.iolab("key").stdout.strip(), *flags],
-                      prefix, f"{host}:0")
+                      [*prefix, program or self.programs / "iolab-agent"], f"{host}:0")
         agent.start()
         self.iolab("agents add", name, agent.address, agent.key, *(f"--tag={t}" for t in tags))
         return agent
+
+
+@contextmanager
+def scratch_lab():
+    # Not in /tmp, which may be in memory: direct I/O should reach a disk.
+    with tempfile.TemporaryDirectory(prefix="iolab-test-", dir="/var/tmp") as root, \
+            closing(Lab(Path(root).resolve())) as lab:
+        yield lab

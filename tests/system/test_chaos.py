@@ -1,6 +1,8 @@
 """Random kills, pauses and partitions. CHAOS_FAULTS and CHAOS_SEED say how many, and which."""
 import os
 
+import pytest
+
 from chaos import Chaos
 from rig import descendants, is_alive, needs_root, wait_for
 
@@ -13,6 +15,7 @@ PLAN = (f"--repeat={ROUNDS} --vary bs=4k,8k --filename=f --size=128k --rate=2m -
 
 
 @needs_root
+@pytest.mark.patience(150 + 10 * FAULTS)
 def test_chaos_always_ends_with_every_trial_stored_once_and_nothing_left_over(lab):
     chaos, runs = Chaos(lab, SEED), 0
     while chaos.faults < FAULTS:

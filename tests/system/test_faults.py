@@ -163,9 +163,9 @@ def test_trials_keep_the_kernel_that_they_ran_under(lab, new_boot):
     run.kill()
     wait_for(agent.spooled)
     agent.kill()
-    agent.prefix = ["setarch", "--uname-2.6"]
+    agent.command[:0] = ["setarch", "--uname-2.6"]
     if new_boot:
-        agent.prefix += ["unshare", "--mount", "sh", "-c",
+        agent.command[:0] = ["unshare", "--mount", "sh", "-c",
                          'mount --bind "$0" /proc/sys/kernel/random/boot_id && exec "$@"',
                          lab.write("boot_id", "another\n")]
     agent.start()

@@ -2,6 +2,7 @@
 #include "tests/unit/unit.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "controller/analysis/verdicts.h"
 #include "proto/prng.h"
@@ -22,6 +23,12 @@ struct world {
 struct rates {
     double false_alarms, first_worse, first_covered, gates_passed;
 };
+
+/* An emulator is twenty times slower or more, so it runs only the first part of each simulation. */
+static double effort(double count)
+{
+    return getenv("EMULATED") ? count / 10 : count;
+}
 
 static double normal(struct prng *prng)
 {
@@ -106,6 +113,7 @@ static struct rates simulate(struct world world, double tables)
     struct rates rates = {0};
     struct pairs pairs = {0};
 
+    tables = effort(tables);
     build(&world, &dataset);
     pairs_add(&pairs, &dataset, (struct factor){KEY_LABEL, "build"}, NULL, &dataset.arena);
     for (int table = 0; table < tables; table++) {
@@ -182,7 +190,7 @@ static struct found follow(size_t runs, double step, double bad_night)
 {
     struct found found = {0};
     struct prng prng = {2014};
-    double values[200], histories = 2000;
+    double values[200], histories = effort(2000);
 
     for (int i = 0; i < histories; i++) {
         size_t at = runs / 6 + (size_t)prng_below(&prng, runs * 2 / 3);

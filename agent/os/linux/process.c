@@ -1,8 +1,10 @@
 #include "agent/os/os.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -20,16 +22,15 @@ int os_become_worker(const char *name)
     return prctl(PR_SET_PDEATHSIG, SIGKILL) || prctl(PR_SET_NAME, name) ? -1 : 0;
 }
 
-int os_shared_memory(size_t size)
+int os_shared_memory(void)
 {
-    int fd = memfd_create("iolab-board", MFD_CLOEXEC), code;
+    char path[] = "/dev/shm/iolab-board-XXXXXX";
+    int fd = memfd_create("iolab-board", MFD_CLOEXEC);
 
-    if (fd < 0 || !ftruncate(fd, (off_t)size))
-        return fd;
-    code = errno;
-    close(fd);
-    errno = code;
-    return -1;
+    /* It came with Linux 3.17. */
+    if (fd < 0 && errno == ENOSYS && (fd = mkostemp(path, O_CLOEXEC)) >= 0)
+        unlink(path);
+    return fd;
 }
 
 int os_check_cpus(const uint32_t *cpus, size_t count, struct error *err)

@@ -1,6 +1,6 @@
 #include "agent/os/os.h"
 
-#include <blkid.h>
+#include <blkid/blkid.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/fs.h>

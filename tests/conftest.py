@@ -1,33 +1,30 @@
 import os
 import signal
-import tempfile
+import sys
 from pathlib import Path
 
 import pytest
 
+sys.path.insert(0, str(Path(__file__).parent / "system"))
 pytest.register_assert_rewrite("rig", "disks", "traces", "chaos")
 os.environ["PATH"] += ":/usr/sbin:/sbin"
 
 
 @pytest.fixture(autouse=True)
-def watchdog():
+def watchdog(request):
     """Fails a test that hangs, in a way that still lets it clean up."""
     signal.signal(signal.SIGALRM, lambda *_: pytest.fail("the test hung"))
-    signal.setitimer(signal.ITIMER_REAL, 150 + 10 * int(os.environ.get("CHAOS_FAULTS", 0)), 60)
+    mark = request.node.get_closest_marker("patience")
+    signal.setitimer(signal.ITIMER_REAL, mark.args[0] if mark else 150, 60)
     yield
     signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 @pytest.fixture
 def lab():
-    from rig import Lab
-    # Not in /tmp, which may be in memory: direct I/O should reach a disk.
-    with tempfile.TemporaryDirectory(prefix="iolab-test-", dir="/var/tmp") as root:
-        made = Lab(Path(root).resolve())
-        try:
-            yield made
-        finally:
-            made.close()
+    from rig import scratch_lab
+    with scratch_lab() as made:
+        yield made
 
 
 @pytest.fixture

@@ -1,0 +1,19 @@
+/* The agent as a process: its hold on a state directory, and running in the background. */
+#pragma once
+
+#include "proto/error.h"
+
+/* Two agents with one state would share a key, a spool and each other's files. */
+int daemon_lock_state(const char *state, struct error *err);
+
+/* Ends the agent that holds a state, if one does, and waits while it cleans up. */
+int daemon_stop(const char *state, struct error *err);
+
+/*
+ * Returns in a child that has a session of its own, with a descriptor for daemon_detach. The parent
+ * exits with 0 once that is called, or else as the child does. Call it before any thread starts.
+ */
+int daemon_fork(struct error *err);
+
+/* Sends all further output to the file `log` in the state, and lets the parent go. */
+int daemon_detach(int parent_fd, const char *state, struct error *err);

@@ -1,0 +1,5 @@
+#include "agent/engines/engine.h"
+
+const struct engine *const os_engines[] = {
+    &psync_engine, &sync_engine, &pvsync_engine, &posixaio_engine, &mmap_engine, &null_engine, NULL,
+};

@@ -1,0 +1,176 @@
+#include "controller/fleet/deploy.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "controller/embedded.h"
+#include "controller/fleet/ssh.h"
+#include "proto/files.h"
+
+#define AT_A_TIME 8 /* sshd lets ten log in at once, and they may all go through one jump host */
+#define MAX_AGENT_BYTES (64u << 20)
+#define MARK "iolab: "
+#define DEBIAN_ARCHES "amd64 arm64 armhf armel s390x"
+#define MACHINES "x86_64 aarch64|arm64 armv7l|armv8l armv5l|armv5tel|armv5tejl|armv6l s390x"
+
+static void assign(struct text *script, const char *variable, const char *value)
+{
+    text_printf(script, "%s=", variable);
+    text_shell_word(script, value);
+    text_printf(script, "\n");
+}
+
+/* Returns what follows the mark in the step's output: empty if there is none, NULL on failure. */
+static char *run_step(struct deployment *one, const char *step, const struct rollout *rollout)
+{
+    struct arena *arena = &one->arena;
+    struct text script = {0};
+    char *output, *mark;
+
+    assign(&script, "step", step);
+    assign(&script, "name", one->machine.name);
+    assign(&script, "port", one->port ? arena_printf(arena, "%u", one->port) : "");
+    assign(&script, "usual_port", arena_printf(arena, "%u", one->usual_port));
+    assign(&script, "key", rollout ? key_format(rollout->controller).text : "");
+    text_printf(&script, "set --");
+    for (size_t i = 0; rollout && i < rollout->flag_count; i++) {
+        text_printf(&script, " ");
+        text_shell_word(&script, rollout->flags[i]);
+    }
+    text_printf(&script, "\n%s", embedded_text("controller/fleet/", "remote", ".sh"));
+    output = ssh_run(one->machine.ssh, "sh", &script, arena, &one->error);
+    text_free(&script);
+    mark = output ? strstr(output, MARK) : NULL;
+    if (mark)
+        mark[strcspn(mark, "\n")] = '\0';
+    return mark ? mark + strlen(MARK) : output ? output + strlen(output) : NULL;
+}
+
+/* `system` is what uname says: "Linux armv7l". */
+static int choose_arch(struct deployment *one, char *system)
+{
+    const char *os = strsep(&system, " "), *name = DEBIAN_ARCHES;
+    int index = system && !strcmp(os, "Linux") ? words_find(MACHINES, system) : -1;
+
+    if (index < 0)
+        return fail(&one->error,
+                    "there is no agent for the architecture %s %s; build one there with `make "
+                    "agent`, and start it by hand",
+                    os, system ? system : "");
+    while (index--)
+        name = strchr(name, ' ') + 1;
+    one->arch = arena_strndup(&one->arena, name, strcspn(name, " "));
+    return 0;
+}
+
+/* They are beside this program where it was built, and in ../lib/iolab once it is installed. */
+static int read_agent(struct deployment *one, struct text *program)
+{
+    static const char *const places[] = {"", "/../lib/iolab"};
+    char self[PATH_MAX];
+
+    if (!realpath("/proc/self/exe", self))
+        return fail_code(&one->error, errno, "cannot find where iolab is");
+    *strrchr(self, '/') = '\0';
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        if (!file_read(arena_printf(&one->arena, "%s%s/%s/iolab-agent", self, places[i], one->arch),
+                       MAX_AGENT_BYTES, program))
+            return 0;
+    return fail(&one->error, "the agent for %s has not been built; run `make agents ARCHES=%s`",
+                one->arch, one->arch);
+}
+
+/* The name has only letters, digits and "._-", so it is safe in a command. */
+static int upload(struct deployment *one)
+{
+    const char *command =
+        arena_printf(&one->arena, "sh -c 'cat >\"$HOME/.iolab-agent-%s.new\"'", one->machine.name);
+    struct text program = {0};
+    int status = read_agent(one, &program) ||
+                 !ssh_run(one->machine.ssh, command, &program, &one->arena, &one->error);
+
+    text_free(&program);
+    return status ? -1 : 0;
+}
+
+/* It ends with ":PORT KEY". The host is ssh's, which this machine can reach even through a NAT. */
+static int read_announcement(struct deployment *one, const char *host, char *line)
+{
+    char *key = strrchr(line, ' '), *port = strrchr(line, ':');
+
+    if (!key || !port || key_parse(key + 1, &one->machine.key, &one->error))
+        return fail(&one->error, "the agent did not say where it listens");
+    one->machine.address = arena_printf(&one->arena, strchr(host, ':') ? "[%s]:%lu" : "%s:%lu",
+                                        host, strtoul(port + 1, NULL, 10));
+    return 0;
+}
+
+static int start_one(struct deployment *one, const struct rollout *rollout)
+{
+    char *host = ssh_real_host(one->machine.ssh, &one->arena, &one->error), *said;
+
+    if (!host || !(said = run_step(one, "probe", rollout)) || choose_arch(one, said) ||
+        upload(one) || !(said = run_step(one, "start", rollout)))
+        return -1;
+    return read_announcement(one, host, said);
+}
+
+struct queue {
+    const struct rollout *rollout;
+    atomic_size_t next;
+};
+
+static void *work(void *argument)
+{
+    struct queue *queue = argument;
+
+    for (size_t i; (i = atomic_fetch_add(&queue->next, 1)) < queue->rollout->count;) {
+        struct deployment *one = &queue->rollout->list[i];
+
+        one->failed = one->failed || start_one(one, queue->rollout);
+    }
+    return NULL;
+}
+
+void deploy_start(const struct rollout *rollout)
+{
+    struct queue queue = {rollout, 0};
+    pthread_t helpers[AT_A_TIME - 1];
+    size_t count = 0;
+
+    while (count + 1 < MIN(rollout->count, AT_A_TIME) &&
+           !pthread_create(&helpers[count], NULL, work, &queue))
+        count++;
+    work(&queue);
+    while (count)
+        pthread_join(helpers[--count], NULL);
+}
+
+void deploy_undo(struct deployment *one)
+{
+    struct error reason = one->error;
+
+    if (run_step(one, "undo", NULL))
+        one->error = reason;
+    else
+        (void)fail_at(&one->error, "%s; and it could not be taken back", reason.text);
+}
+
+int deploy_remove(const struct machine *machine, const char **note, struct arena *arena,
+                  struct error *err)
+{
+    struct deployment one = {.machine = *machine};
+
+    if (!machine->ssh)
+        return fail(err, "%s was not deployed by iolab; stop it there, and drop --stop",
+                    machine->name);
+    *note = ssh_check_destination(machine->ssh, &one.error) ? NULL : run_step(&one, "remove", NULL);
+    arena_move(arena, &one.arena);
+    *err = one.error;
+    return *note ? 0 : fail_at(err, "%s", machine->name);
+}

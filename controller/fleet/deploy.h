@@ -1,0 +1,32 @@
+/* Putting agents on machines over ssh, and taking them off. remote.sh is the other half. */
+#pragma once
+
+#include "controller/fleet/inventory.h"
+
+struct deployment {
+    struct machine machine; /* the caller gives its name, `ssh` and tags, and gets the rest */
+    unsigned port;          /* the one asked for; or 0 for `usual_port`, if free, or else any */
+    unsigned usual_port;
+    const char *arch;
+    bool failed;
+    struct error error;
+    struct arena arena;
+};
+
+struct rollout {
+    struct deployment *list;
+    size_t count;
+    const char **flags; /* the agents' targets, each as --FLAG=VALUE */
+    size_t flag_count;
+    const struct key *controller;
+};
+
+/* Each acts on several machines at a time, and passes over those that have failed. */
+void deploy_start(const struct rollout *rollout);
+
+/* Puts back what was there before deploy_start. */
+void deploy_undo(struct deployment *one);
+
+/* Stops a deployed agent, and removes its files. *note is set if some had to stay. */
+int deploy_remove(const struct machine *machine, const char **note, struct arena *arena,
+                  struct error *err);

@@ -1,0 +1,90 @@
+# shellcheck shell=sh disable=SC2154
+# What `iolab agents deploy` has a machine's sh do, one step at a time. Before this text come
+# `step`, `name`, `port`, `key`, and the agent's flags for its targets as "$@", each quoted.
+# The last line of errors is the reason for a failure. A line of output that matters has a mark.
+state=$HOME/.local/state/iolab-agent-$name
+new=$HOME/.iolab-agent-$name.new
+
+fail() {
+    echo "$*" >&2
+    exit 1
+}
+
+probe() {
+    for flag; do
+        path=${flag#*=}
+        case ${path%%/*} in *=*) path=${path#*=} ;; esac
+        [ -e "$path" ] || fail "$path does not exist; make it, or name another"
+        case $flag in
+        --dir=*)
+            if ! mkdir "$path/.iolab-probe-$$" 2>/dev/null || ! rmdir "$path/.iolab-probe-$$"; then
+                fail "$path is read-only, or no directory that $(id -un) may write; name another"
+            fi
+            ;;
+        esac
+    done
+    [ -w "$HOME" ] || fail "$HOME is read-only, so the agent has nowhere to live"
+    echo "iolab: $(uname -s) $(uname -m)"
+}
+
+quote() {
+    for word; do
+        printf " '%s'" "$(printf %s "$word" | sed "s/'/'\\\\''/g")"
+    done
+}
+
+# It listens only where ssh reached it. The script stays, for starting it again after a reboot.
+launch() {
+    listen=$1
+    shift
+    {
+        printf '#!/bin/sh\ncd && exec'
+        quote "$state/iolab-agent" --daemon --state "$state" --config "$state/allowed" \
+            --listen "$listen" "$@"
+        echo
+    } >"$state/start" && sh "$state/start" </dev/null
+}
+
+start() {
+    chmod 700 "$new"
+    "$new" --version >/dev/null 2>&1 || { rm -f "$new"; fail "the agent does not run there"; }
+    umask 077
+    mkdir -p "$state" && cd "$state" || exit
+    grep -qs "$key" allowed || echo "allow = $key" >>allowed
+    "$new" --state "$state" --stop || exit
+    rm -f ./*.old
+    [ ! -f start ] || { mv iolab-agent iolab-agent.old && mv start start.old; } || exit
+    mv "$new" iolab-agent || exit
+    address=$(echo "$SSH_CONNECTION" | cut -d' ' -f3)
+    case $address in *:*) address="[$address]" ;; esac
+    said=$(launch "$address:${port:-$usual_port}" "$@" 2>&1)
+    case $port/$said in
+    /*'cannot listen'*) said=$(launch "$address:0" "$@" 2>&1) ;;
+    esac
+    case $said in
+    'iolab agents add '*)
+        # The port that it got, so that the script finds it again.
+        bound=${said% *}
+        sed "s/:0'/:${bound##*:}'/" start >start.new && mv start.new start
+        echo "iolab: $said"
+        ;;
+    *) undo >/dev/null 2>&1; fail "$said" ;;
+    esac
+}
+
+remove() {
+    cd "$state" 2>/dev/null || return 0
+    ./iolab-agent --state "$state" --stop || exit
+    rm -f iolab-agent iolab-agent.old start start.old allowed lock log secret.key
+    rmdir spool "$state" 2>/dev/null || echo "iolab: $state stays, since it holds results"
+}
+
+# Goes back to the agent that was there before, if any was.
+undo() {
+    cd "$state" || exit
+    [ -f start.old ] || { remove; return; }
+    ./iolab-agent --state "$state" --stop
+    mv iolab-agent.old iolab-agent && mv start.old start && sh start </dev/null
+}
+
+"$step" "$@"

@@ -1,0 +1,118 @@
+#include "controller/fleet/ssh.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "proto/files.h"
+#include "proto/units.h"
+
+#define PATIENCE (180 * SECOND)
+#define MAX_OUTPUT_BYTES (1u << 20)
+#define SSH_ITSELF_FAILED 255
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+
+int ssh_check_destination(const char *destination, struct error *err)
+{
+    const char *at = strrchr(destination, '@'), *host = at ? at + 1 : destination;
+
+    if (!*host || *host == '-' || *destination == '-' || at == destination || strlen(host) > 100 ||
+        destination[strspn(destination, LETTERS "._-@:")])
+        return fail(err, "'%s' is not [USER@]HOST; for anything more, use ~/.ssh/config",
+                    destination);
+    if (strchr(host, ':') && strchr(host, ':') == strrchr(host, ':'))
+        return fail(err, "'%s' has a port; set ssh's in ~/.ssh/config, and the agent's with --port",
+                    destination);
+    return 0;
+}
+
+/* Returns the exit code, or -1 with errno. */
+static int await(char *const *argv, const int *streams)
+{
+    uint64_t deadline = monotonic_ns() + PATIENCE;
+    posix_spawn_file_actions_t actions;
+    int code = posix_spawn_file_actions_init(&actions), status = 0;
+    pid_t pid = 0;
+
+    for (int fd = 0; !code && fd < 3; fd++)
+        code = posix_spawn_file_actions_adddup2(&actions, streams[fd], fd);
+    code = code ? code : posix_spawnp(&pid, argv[0], &actions, NULL, argv, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    while (pid && !waitpid(pid, &status, WNOHANG)) {
+        if (monotonic_ns() > deadline) {
+            kill(pid, SIGKILL);
+            code = ETIMEDOUT;
+        }
+        sleep_until(monotonic_ns() + 5 * MILLISECOND);
+    }
+    errno = code;
+    return code ? -1 : WIFEXITED(status) ? WEXITSTATUS(status) : SSH_ITSELF_FAILED;
+}
+
+static char *contents_of(int fd, struct arena *arena)
+{
+    struct text text = {0};
+
+    if (lseek(fd, 0, SEEK_SET) || file_read_fd(fd, MAX_OUTPUT_BYTES, &text))
+        text_free(&text);
+    return text_trim(text_finish(&text, arena));
+}
+
+/* Files in memory stand in for pipes, so that neither side can block the other. */
+static char *converse(char *const *argv, const struct text *input, struct arena *arena,
+                      struct error *err)
+{
+    int streams[3], code = -1;
+    char *output = NULL, *complaint;
+
+    for (size_t i = 0; i < COUNT_OF(streams); i++)
+        streams[i] = memfd_create("ssh", MFD_CLOEXEC);
+    if (streams[2] >= 0 && !file_write_all(streams[0], text_string(input), input->length) &&
+        !lseek(streams[0], 0, SEEK_SET))
+        code = await(argv, streams);
+    if (code < 0) {
+        error_set_code(err, errno, "cannot run ssh");
+    } else if (code) {
+        complaint = contents_of(streams[2], arena);
+        complaint = strrchr(complaint, '\n') ? strrchr(complaint, '\n') + 1 : complaint;
+        error_set(err, ERROR_FAILED, "%s%s", *complaint ? complaint : "it failed without a word",
+                  code == SSH_ITSELF_FAILED ? "; check that ssh can log in there" : "");
+    } else {
+        output = contents_of(streams[1], arena);
+    }
+    for (size_t i = 0; i < COUNT_OF(streams); i++)
+        close(streams[i]);
+    return output;
+}
+
+char *ssh_real_host(const char *destination, struct arena *arena, struct error *err)
+{
+    char *argv[] = {(char[]){"ssh"}, (char[]){"-G"}, (char[]){"--"},
+                    arena_strdup(arena, destination), NULL};
+    char *rest = converse(argv, &(struct text){0}, arena, err);
+
+    if (!rest)
+        return NULL;
+    for (char *line; (line = strsep(&rest, "\n"));)
+        if (text_starts_with(line, "hostname "))
+            return line + strlen("hostname ");
+    error_set(err, ERROR_FAILED, "`ssh -G` names no host; use OpenSSH 6.8 or later");
+    return NULL;
+}
+
+char *ssh_run(const char *destination, const char *command, const struct text *input,
+              struct arena *arena, struct error *err)
+{
+    char *argv[] = {(char[]){"ssh"},
+                    (char[]){"-T"},
+                    (char[]){"--"},
+                    arena_strdup(arena, destination),
+                    arena_strdup(arena, command),
+                    NULL};
+
+    return converse(argv, input, arena, err);
+}

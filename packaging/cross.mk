@@ -1,0 +1,66 @@
+# Static agents, each built against a private copy of Debian's libraries for its architecture.
+ARCHES ?= amd64 arm64 armel armhf s390x
+
+TRIPLE_amd64 := x86_64-linux-gnu
+TRIPLE_arm64 := aarch64-linux-gnu
+TRIPLE_armel := arm-linux-gnueabi
+TRIPLE_armhf := arm-linux-gnueabihf
+TRIPLE_s390x := s390x-linux-gnu
+# Its atomics are calls to libatomic, which takes no lock for those of up to 32 bits.
+CPU_armel := -march=armv5te -mfloat-abi=soft -Wno-atomic-alignment
+CPU_armhf := -march=armv7-a -mfpu=vfpv3-d16
+# lld cannot link it. GNU's warns of each call that might load a name service: see static.c.
+LINKER_s390x := -Wl,--no-warnings
+SYSROOT_PACKAGES := libc6-dev libstdc++-12-dev libzmq3-dev libprotobuf-c-dev libxxhash-dev \
+	liburing-dev libaio-dev libblkid-dev libcmocka-dev libjansson-dev libsqlite3-dev
+
+.PHONY: agents unit-programs lab-programs test-lab check-freebsd
+
+ifdef CROSS_ARCH
+CC := clang --target=$(TRIPLE_$(CROSS_ARCH)) --sysroot=$(BUILD)/sysroot $(CPU_$(CROSS_ARCH))
+AR := llvm-ar
+override CFLAGS := -O2 -Werror -ffunction-sections -fdata-sections
+override LDFLAGS := $(or $(LINKER_$(CROSS_ARCH)),-fuse-ld=lld) -Wl,--gc-sections -s
+CHECK := :
+INCLUDES :=
+AGENT_EXTRAS := $(BUILD)/obj/packaging/static.o
+STATIC_LIBS := -lzmq -lsodium -lpgm -lnorm -lprotokit -lbsd -lmd -lstdc++ -lprotobuf-c -lxxhash \
+	-luring -laio -lblkid -lm -latomic -pthread
+AGENT_LIBS = -static $(STATIC_LIBS)
+UNIT_LIBS = -Wl,--allow-shlib-undefined -lprotobuf-c -lxxhash -ljansson -lm -latomic -pthread
+endif
+
+agents:
+	@scripts/packages install cross
+	@$(MAKE) $(SUBMAKE) -s $(ARCHES:%=agent-for-%)
+
+$(BUILD)/%/sysroot/.done: scripts/sysroot
+	rm -rf $(@D)
+	scripts/sysroot $* $(@D) $(SYSROOT_PACKAGES)
+	touch $@
+
+$(BUILD)/%/NOTICES: $(BUILD)/%/sysroot/.done scripts/notices
+	scripts/notices $(<D) >$@
+
+agent-for-%: $(BUILD)/%/sysroot/.done $(BUILD)/%/NOTICES
+	$(MAKE) CROSS_ARCH=$* BUILD=$(BUILD)/$* agent $(CROSS_GOALS)
+	echo "Built $(BUILD)/$*/iolab-agent"
+
+unit-programs: $(UNIT_TESTS)
+
+GUESTS := arm64 armhf s390x
+
+$(BUILD)/%/guest/initrd: scripts/guest tests/lab/init $(BUILD)/%/sysroot/.done
+	scripts/guest $* $(@D)
+
+lab-programs: all $(ARCHES:%=agent-for-%) $(GUESTS:%=$(BUILD)/%/guest/initrd)
+agent-for-armhf agent-for-s390x: CROSS_GOALS = $(if $(filter lab-programs,$(MAKECMDGOALS)),unit-programs)
+
+test-lab:
+	@scripts/packages install agent controller test cross deb lab
+	@$(MAKE) $(SUBMAKE) -s lab-programs
+	IOLAB_BUILD=$(BUILD) $(PYTHON) -m pytest --junitxml=$(BUILD)/lab.xml tests/lab $(TESTS)
+
+# No FreeBSD is needed: zig has its headers, and the names that its libc defines.
+check-freebsd: $(GENERATED_HEADERS)
+	@scripts/check-freebsd $(BUILD) '$(WARNINGS)' $(call agent_sources,freebsd)

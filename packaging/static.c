@@ -1,0 +1,32 @@
+/* What a static agent needs besides its libraries. */
+#include <nss.h>
+#include <stdlib.h>
+
+/* libzmq refers to GSSAPI, which has no static library. The agent offers only CURVE. */
+static void never_called(void)
+{
+    abort();
+}
+
+#define UNREACHABLE(name) void name(void) __attribute__((alias("never_called")))
+
+UNREACHABLE(gss_accept_sec_context);
+UNREACHABLE(gss_acquire_cred);
+UNREACHABLE(gss_delete_sec_context);
+UNREACHABLE(gss_display_name);
+UNREACHABLE(gss_import_name);
+UNREACHABLE(gss_init_sec_context);
+UNREACHABLE(gss_release_buffer);
+UNREACHABLE(gss_release_cred);
+UNREACHABLE(gss_release_name);
+UNREACHABLE(gss_unwrap);
+UNREACHABLE(gss_wrap);
+
+void *GSS_C_NT_HOSTBASED_SERVICE, *GSS_C_NT_USER_NAME, *GSS_KRB5_NT_PRINCIPAL_NAME;
+
+/* These two are built into glibc. Any other would be loaded from the machine's own, and may crash.
+ */
+static __attribute__((constructor)) void resolve_names_alone(void)
+{
+    __nss_configure_lookup("hosts", "files dns");
+}

@@ -1,0 +1,55 @@
+"""Starting an agent: its configuration file, its addresses, and the background."""
+import pytest
+
+from rig import BUILD, TINY, closed_port, shell
+
+
+def agent(lab, *flags):
+    return lab.spawn([BUILD / "iolab-agent", "--state", lab.root / "state", *flags])
+
+
+def register(lab, announcement):
+    lab.iolab(announcement.removeprefix("iolab "))
+    return lab.one("agents")
+
+
+@pytest.mark.parametrize("form", [
+    "allow = {key}\ndir = ssd={dir}\nlisten = 127.0.0.1:0\n",
+    "\ufeff# mine\r\n\r\n  ALLOW={key} \r\n\tDir\t= ssd={dir}  # fast\r\n--listen 127.0.0.1:0",
+])
+def test_a_configuration_file_reads_as_people_save_it(lab, form):
+    config = lab.write("conf", form.format(key=lab.iolab("key").stdout.strip(), dir=lab.dir))
+    machine = register(lab, agent(lab, "--config", config).stdout.readline())
+    assert (machine["state"], machine["targets"]) == ("up", ["ssd"])
+
+
+def test_flags_add_to_the_file_and_outrank_it(lab):
+    port = closed_port()
+    config = lab.write("conf", f"allow = {lab.iolab('key').stdout}dir = a=.\nlisten = 127.0.0.1:1")
+    started = agent(lab, f"--listen=127.0.0.1:{port}", "--config", config, "--dir=b=..")
+    machine = register(lab, started.stdout.readline())
+    assert (machine["address"], machine["targets"]) == (f"127.0.0.1:{port}", ["a", "b"])
+
+
+@pytest.mark.parametrize("text, words", [
+    ("\nalow = 1", "conf:2: 'alow' is not a setting"), ("dir =", "conf:1: dir has no value"),
+    ("dir = /nowhere", "conf:1: --dir /nowhere"), ("dir = .".encode("utf-16"), "save it as UTF-8")])
+def test_a_bad_configuration_is_refused_with_its_line(lab, text, words):
+    assert words in lab.finish(agent(lab, "--config", lab.write("conf", text)), code=2).stderr
+
+
+@pytest.mark.parametrize("host", ["[::1]", "localhost"])
+def test_ipv6_and_host_names_work(lab, host):
+    assert lab.agent("a", host=host).address.startswith(f"{host}:")
+    assert lab.one(f"run --on a {TINY}")["machine"] == "a"
+
+
+def test_a_daemon_serves_until_it_is_stopped(lab):
+    lab.cleanup.callback(shell, BUILD / "iolab-agent", "--state", lab.root / "state", "--stop")
+    flags = \
+        ["--daemon", "--allow", lab.iolab("key").stdout.strip(), "--dir=.", "--listen=127.0.0.1:0"]
+    assert register(lab, lab.finish(agent(lab, *flags)).stdout)["state"] == "up"
+    assert "another agent is using" in lab.finish(agent(lab, *flags), code=2).stderr
+    lab.iolab(f"run --on all {TINY}")
+    lab.finish(agent(lab, "--stop"))
+    assert lab.one("agents")["state"] == "down"
