@@ -9,13 +9,14 @@
 # make deb     builds Debian packages; make check-freebsd compiles the agent for FreeBSD
 # make bench   compares iolab's cost with fio's and with a bare loop's
 # make chaos   runs a lab through 200 faults; make fuzz runs the fuzzers
-# make lint    runs the linters; make format lays out the C
+# make lint    runs the linters; make format lays out the C; make docs rewrites options.md
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
 BENCHES ?= speed store scale
 FUZZERS ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_SECONDS ?= 120
+export CHART_JS ?= /usr/share/javascript/chart.js/chart.min.js
 PYTHON ?= /usr/bin/python3
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell getconf _NPROCESSORS_ONLN))
 CHECK = scripts/packages check
@@ -48,11 +49,11 @@ CONTROLLER_OBJECTS := $(call objects,$(wildcard controller/*.c controller/*/*.c)
 	$(BUILD)/gen/embedded.o $(PROTO_OBJECTS)
 GENERATED_HEADERS := $(BUILD)/gen/proto/iolab.pb-c.h $(BUILD)/gen/agent/worker/worker.pb-c.h
 EMBEDDED := $(sort $(wildcard schema/*.sql controller/store/sql/*.sql controller/plans/*.fio \
-	controller/help/*.txt controller/fleet/remote.sh))
+	controller/help/*.txt controller/fleet/remote.sh controller/output/page/*))
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
 
 .PHONY: all agent check-agent check-controller test-programs demo test test-sanitized chaos fuzz \
-	bench lint format clean
+	bench lint docs format clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -87,9 +88,10 @@ $(BUILD)/gen/%.pb-c.c $(BUILD)/gen/%.pb-c.h: %.proto | check-agent
 	@mkdir -p $(@D)
 	protoc-c -I. --c_out=$(BUILD)/gen $<
 
-$(BUILD)/gen/embedded.c: $(EMBEDDED) $(sort $(dir $(EMBEDDED))) scripts/embed
+$(BUILD)/gen/embedded.c: $(EMBEDDED) $(sort $(dir $(EMBEDDED))) $(wildcard $(CHART_JS)) scripts/embed \
+		| check-controller
 	@mkdir -p $(@D)
-	@scripts/embed $(EMBEDDED) >$@
+	@scripts/embed chart.js=$(CHART_JS) $(EMBEDDED) >$@
 
 $(BUILD)/libiolab.a: $(filter-out %/main.o,$(sort $(AGENT_OBJECTS) $(CONTROLLER_OBJECTS)))
 	@rm -f $@
@@ -153,6 +155,7 @@ lint:
 	@echo clang-tidy
 	@$(MAKE) $(SUBMAKE) -s -k $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter-out agent/os/freebsd/%,$(C_SOURCES)))
 	$(PYTHON) -m flake8 tests
+	NODE_PATH=/usr/share/nodejs eslint --format unix controller/output/page
 	shellcheck scripts/* .ci/run controller/fleet/remote.sh packaging/completion.bash \
 		tests/lab/init
 
@@ -160,6 +163,9 @@ $(BUILD)/tidy/%.ok: %.c .clang-tidy $(C_HEADERS) $(GENERATED_HEADERS)
 	@mkdir -p $(@D)
 	clang-tidy --quiet $< -- $(LANGUAGE) 2>$@.log || { cat $@.log; false; }
 	@touch $@
+
+docs: $(BUILD)/iolab
+	scripts/option-reference $< >docs/options.md
 
 format:
 	@clang-format -i $(C_SOURCES) $(C_HEADERS)

@@ -52,6 +52,7 @@ static void post_progress(struct trial *trial, uint64_t now)
     if (trial->monitor && now > trial->start_at) {
         WIRE_SET(&progress, elapsed, now - trial->start_at);
         WIRE_SET(&progress, bytes, monitor_activity(trial->board, trial->threads).bytes);
+        monitor_preview(trial->monitor, &progress);
     }
     reply.progress = &progress;
     mailbox_post(trial->setup->replies, 0, &reply.base);

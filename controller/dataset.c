@@ -12,6 +12,18 @@ void dataset_free(struct dataset *dataset)
     *dataset = (struct dataset){0};
 }
 
+char *dataset_trial_ids(const struct dataset *dataset, struct arena *arena)
+{
+    struct text ids = {0};
+
+    for (size_t b = 0; b < dataset->count; b++)
+        for (size_t t = 0; t < dataset->batches[b].count; t++)
+            text_printf(&ids, "%c%lld", ids.length ? ',' : '[',
+                        (long long)dataset->batches[b].trial_ids[t]);
+    text_printf(&ids, ids.length ? "]" : "[]");
+    return text_finish(&ids, arena);
+}
+
 static const struct factor own_keys[] = {
     {KEY_MACHINE, "machine"}, {KEY_TARGET, "target"},  {KEY_DIRECTION, "direction"},
     {KEY_OF_RUN, "run"},      {KEY_OF_RUN, "plan"},    {KEY_OF_RUN, "tool"},

@@ -40,6 +40,9 @@ struct dataset {
 
 void dataset_free(struct dataset *dataset);
 
+/* As a JSON array. A trial is there once for each of its batches. */
+char *dataset_trial_ids(const struct dataset *dataset, struct arena *arena);
+
 enum key_kind {
     KEY_MACHINE,
     KEY_TARGET,

@@ -1,4 +1,4 @@
-/* The text files that the build puts into the program: SQL, built-in plans and help. */
+/* The text files that the build puts into the program: SQL, plans, help and the report's page. */
 #pragma once
 
 struct embedded_file {

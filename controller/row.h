@@ -30,6 +30,15 @@ static inline double row_number(const json_t *row, const char *key)
     return json_is_number(value) ? json_number_value(value) : (double)NAN;
 }
 
+static inline double rows_total(const json_t *rows, const char *key)
+{
+    double total = 0;
+
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        total += json_number_value(json_object_get(json_array_get(rows, i), key));
+    return total;
+}
+
 /* jansson has no value for NaN or infinity, so they are null. */
 static inline json_t *number_or_null(double number)
 {

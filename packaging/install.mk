@@ -46,7 +46,7 @@ install-controller: $(BUILD)/iolab $(BUILD)/iolab.1
 		install -m 644 "$(AGENTS_FROM)/$$arch/NOTICES" "$(TO)/lib/iolab/$$arch" || exit; \
 	done
 
-DISTRIBUTED := Makefile README.md setup.cfg .ci .clang-format .clang-tidy agent controller docs \
+DISTRIBUTED := Makefile README.md setup.cfg .ci .clang-format .clang-tidy .eslintrc.json agent controller docs \
 	packaging proto schema scripts tests
 
 dist:

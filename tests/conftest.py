@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 sys.path.insert(0, str(Path(__file__).parent / "system"))
-pytest.register_assert_rewrite("rig", "disks", "traces", "chaos")
+pytest.register_assert_rewrite("rig", "disks", "traces", "chaos", "browser", "manual")
 os.environ["PATH"] += ":/usr/sbin:/sbin"
 
 

@@ -182,6 +182,17 @@ uint64_t monitor_poll(struct monitor *monitor)
     return poll_all(monitor, false);
 }
 
+void monitor_preview(struct monitor *monitor, Iolab__Progress *progress)
+{
+    for (size_t i = 0; i < monitor->setup.workload->n_jobs; i++) {
+        struct stall_news news = stalls_so_far(monitor->jobs[i].stalls);
+
+        WIRE_SET(progress, stall_count, progress->stall_count + news.count);
+        if (!monitor->jobs[i].ended)
+            WIRE_SET(progress, stalled_for, MAX(progress->stalled_for, news.ongoing));
+    }
+}
+
 void monitor_stop(struct monitor *monitor)
 {
     poll_all(monitor, true);

@@ -17,6 +17,9 @@ struct monitor *monitor_new(const struct monitor_setup *setup);
 /* Takes the readings that are due, and returns when to call again. */
 uint64_t monitor_poll(struct monitor *monitor);
 
+/* Tells of the stalls of all jobs, so far. */
+void monitor_preview(struct monitor *monitor, Iolab__Progress *progress);
+
 /* Takes the last readings, if it has not yet. */
 void monitor_stop(struct monitor *monitor);
 

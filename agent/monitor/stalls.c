@@ -24,6 +24,13 @@ struct usual {
     bool leaves_gaps; /* its operations outlast a tick, so an empty one means nothing */
 };
 
+/* Joins slow times into stalls. A list with no room only counts them. */
+struct tracker {
+    struct stall current; /* still growing */
+    struct stall_list list;
+    uint64_t least; /* stall_min */
+};
+
 struct stall_finder {
     const Iolab__Job *job;
     struct histogram rates, lengths, sizes; /* of the stretches so far */
@@ -33,8 +40,9 @@ struct stall_finder {
     bool started;
     uint64_t last_busy, judged_from, now; /* the stretch that is still open */
 
-    struct stall current; /* still growing */
-    struct stall_list list;
+    struct tracker found;
+    struct tracker preview; /* has seen the first `previewed` stretches */
+    size_t previewed;
 };
 
 uint64_t stalls_tick_length(const Iolab__Job *job)
@@ -47,7 +55,8 @@ struct stall_finder *stalls_new(const Iolab__Job *job)
     struct stall_finder *finder = xcalloc(1, sizeof *finder);
 
     finder->job = job;
-    finder->list.stalls = xcalloc(MAX_LISTED_STALLS + 1, sizeof(struct stall));
+    finder->found.least = finder->preview.least = job->stall_min;
+    finder->found.list.stalls = xcalloc(MAX_LISTED_STALLS + 1, sizeof(struct stall));
     return finder;
 }
 
@@ -73,16 +82,18 @@ static void unlist(struct stall_list *list, size_t index)
             (list->listed - index) * sizeof *list->stalls);
 }
 
-static void close_stall(struct stall_finder *finder)
+static void close_stall(struct tracker *tracker)
 {
-    struct stall_list *list = &finder->list;
+    struct stall_list *list = &tracker->list;
     size_t shortest = 0;
 
-    if (finder->current.duration < finder->job->stall_min)
+    if (tracker->current.duration < tracker->least)
         return;
     list->count++;
-    list->total_time += finder->current.duration;
-    list->stalls[list->listed++] = finder->current;
+    list->total_time += tracker->current.duration;
+    if (!list->stalls)
+        return;
+    list->stalls[list->listed++] = tracker->current;
     if (list->listed <= MAX_LISTED_STALLS)
         return;
     for (size_t i = 1; i < list->listed; i++)
@@ -91,17 +102,17 @@ static void close_stall(struct stall_finder *finder)
     unlist(list, shortest);
 }
 
-static void mark_slow(struct stall_finder *finder, uint64_t start, uint64_t end, double bytes)
+static void mark_slow(struct tracker *tracker, uint64_t start, uint64_t end, double bytes)
 {
-    if (start != finder->current.start + finder->current.duration) {
-        close_stall(finder);
-        finder->current = (struct stall){.start = start};
+    if (start != tracker->current.start + tracker->current.duration) {
+        close_stall(tracker);
+        tracker->current = (struct stall){.start = start};
     }
-    finder->current.duration += end - start;
-    finder->current.bytes += bytes;
+    tracker->current.duration += end - start;
+    tracker->current.bytes += bytes;
 }
 
-static void judge(struct stall_finder *finder, const struct stretch *stretch, struct usual usual)
+static void judge(struct tracker *tracker, const struct stretch *stretch, struct usual usual)
 {
     bool gap_is_slow = true, tick_is_slow;
 
@@ -115,9 +126,9 @@ static void judge(struct stall_finder *finder, const struct stretch *stretch, st
         tick_is_slow = stretch->bytes < usual.threshold * (double)(stretch->end - stretch->gap_end);
     }
     if (gap_is_slow && stretch->gap_end > stretch->start)
-        mark_slow(finder, stretch->start, stretch->gap_end, 0);
+        mark_slow(tracker, stretch->start, stretch->gap_end, 0);
     if (tick_is_slow && !stretch->rested)
-        mark_slow(finder, stretch->gap_end, stretch->end, usual.leaves_gaps ? 0 : stretch->bytes);
+        mark_slow(tracker, stretch->gap_end, stretch->end, usual.leaves_gaps ? 0 : stretch->bytes);
 }
 
 static void judge_all(struct stall_finder *finder)
@@ -125,8 +136,8 @@ static void judge_all(struct stall_finder *finder)
     struct usual usual = usual_of(finder);
 
     for (size_t i = 0; i < finder->count; i++)
-        judge(finder, &finder->stretches[i], usual);
-    finder->count = 0;
+        judge(&finder->found, &finder->stretches[i], usual);
+    finder->count = finder->previewed = 0;
 }
 
 static void keep(struct stall_finder *finder, struct stretch stretch)
@@ -162,15 +173,41 @@ void stalls_add(struct stall_finder *finder, struct tick tick)
     finder->last_busy = finder->judged_from = tick.end;
 }
 
+/* The empty ticks since the last busy one. */
+static struct stretch open_stretch(const struct stall_finder *finder)
+{
+    return (struct stretch){finder->judged_from, finder->now, finder->now, 0, true};
+}
+
+struct stall_news stalls_so_far(struct stall_finder *finder)
+{
+    struct stretch open = open_stretch(finder);
+    struct tracker tracker;
+    struct usual usual;
+    bool ongoing;
+
+    if (!finder->count) /* the first operation may just be a long one */
+        return (struct stall_news){0};
+    usual = usual_of(finder);
+    while (finder->previewed < finder->count)
+        judge(&finder->preview, &finder->stretches[finder->previewed++], usual);
+    tracker = finder->preview;
+    judge(&tracker, &open, usual);
+    close_stall(&tracker);
+    ongoing = tracker.current.duration >= tracker.least &&
+              tracker.current.start + tracker.current.duration == finder->now;
+    return (struct stall_news){tracker.list.count, ongoing ? tracker.current.duration : 0};
+}
+
 struct stall_list stalls_finish(struct stall_finder *finder)
 {
-    struct stall_list *list = &finder->list;
+    struct stall_list *list = &finder->found.list;
     double threshold = usual_of(finder).threshold;
 
     /* A stall that is still going counts. */
-    keep(finder, (struct stretch){finder->judged_from, finder->now, finder->now, 0, true});
+    keep(finder, open_stretch(finder));
     judge_all(finder);
-    close_stall(finder);
+    close_stall(&finder->found);
     for (size_t i = list->listed; i--;) {
         if (list->stalls[i].bytes <= threshold * (double)list->stalls[i].duration)
             continue;
@@ -183,7 +220,7 @@ struct stall_list stalls_finish(struct stall_finder *finder)
 
 void stalls_free(struct stall_finder *finder)
 {
-    free(finder->list.stalls);
+    free(finder->found.list.stalls);
     free(finder->stretches);
     free(finder);
 }

@@ -35,6 +35,14 @@ struct stall_finder *stalls_new(const Iolab__Job *job);
 /* Each tick starts where the last one ended. */
 void stalls_add(struct stall_finder *finder, struct tick tick);
 
+/* A first opinion, by the usual rate so far. It does not affect the last. */
+struct stall_news {
+    uint64_t count;
+    uint64_t ongoing; /* the length of one that has not ended, or 0 */
+};
+
+struct stall_news stalls_so_far(struct stall_finder *finder);
+
 /* Call it once. The list belongs to the finder. */
 struct stall_list stalls_finish(struct stall_finder *finder);
 

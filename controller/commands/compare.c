@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "controller/commands/provenance.h"
 #include "controller/commands/warnings.h"
 #include "controller/output/comparison.h"
 #include "controller/output/console.h"
@@ -74,8 +75,11 @@ static int compare_runs(struct invocation *call, struct store *store, const stru
     int code = -1;
 
     if (!question_read_metrics(&judgement.question, call, err) &&
-        !judgement_make(&judgement, call, store, runs, err))
+        !judgement_make(&judgement, call, store, runs, err) &&
+        !provenance_begin(call, store, runs->ids, err))
         code = print_judgement(call, &judgement);
+    if (code >= 0 && provenance_end(call, store, runs->ids, err))
+        code = -1;
     judgement_free(&judgement);
     return code;
 }

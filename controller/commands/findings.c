@@ -4,8 +4,9 @@
 #include <string.h>
 
 #include "controller/analysis/stats.h"
+#include "controller/commands/provenance.h"
 #include "controller/commands/warnings.h"
-#include "controller/output/cells.h"
+#include "controller/output/sentences.h"
 #include "proto/units.h"
 
 #define MOST_STALLS_IN_SUMMARY 12
@@ -127,12 +128,10 @@ int findings_print_stalls(struct store *store, const char *runs, enum format for
 {
     json_t *rows = findings_stalls(store, runs, err);
     size_t count = json_array_size(rows);
-    double total = 0;
+    double total = rows_total(rows, "duration_ns");
 
     if (!rows)
         return -1;
-    for (size_t i = 0; i < count; i++)
-        total += row_number(json_array_get(rows, i), "duration_ns");
     if (count)
         table_say(format, "%zu stall%s, %s in all%s", count, plural(count),
                   format_duration(total).text, count > most ? "; `iolab stalls` lists them." : ":");
@@ -149,39 +148,19 @@ int findings_print_stalls(struct store *store, const char *runs, enum format for
 static void print_trouble(void *format, json_t *row)
 {
     size_t trials = (size_t)row_integer(row, "trials");
-    size_t machines = (size_t)row_integer(row, "machines");
+    struct arena arena = {0};
     struct text line = {0};
 
     text_printf(&line, "%zu trial%s %s on %s", trials, plural(trials), row_text(row, "status"),
-                row_text(row, "first_machine"));
-    if (machines == 2)
-        text_printf(&line, " and %s", row_text(row, "last_machine"));
-    else if (machines > 2)
-        text_printf(&line, " and %zu others", machines - 1);
+                sentences_machines(row_text(row, "first_machine"), row_text(row, "last_machine"),
+                                   (size_t)row_integer(row, "machines"), &arena));
     if (*row_text(row, "variant"))
         text_printf(&line, " (%s)", row_text(row, "variant"));
     if (*row_text(row, "error"))
         text_printf(&line, ": %s", row_text(row, "error"));
-    table_say(*(enum format *)format, "\n%s", line.data);
+    table_say_wrapped(*(enum format *)format, true, line.data);
     text_free(&line);
-}
-
-static void print_heading(enum format format, const json_t *run, bool first)
-{
-    struct text line = {0};
-
-    text_printf(&line, "Run %lld of %s, ", (long long)row_integer(run, "run_id"),
-                row_text(run, "plan"));
-    cell_for_people(json_object_get(run, "started_at"), UNIT_DATE, &line);
-    text_printf(&line, " UTC");
-    if (json_object_size(json_object_get(run, "labels"))) {
-        text_printf(&line, ", ");
-        cell_for_people(json_object_get(run, "labels"), UNIT_PLAIN, &line);
-    }
-    table_say(format, "%s%s: %s, %lld of %lld trials ok.", first ? "" : "\n\n", line.data,
-              row_text(run, "status"), (long long)row_integer(run, "ok"),
-              (long long)row_integer(run, "trials"));
-    text_free(&line);
+    arena_free(&arena);
 }
 
 static int print_totals(struct store *store, const char *id, enum format format, struct error *err)
@@ -200,8 +179,14 @@ static int print_totals(struct store *store, const char *id, enum format format,
 static int print_summary(struct store *store, const json_t *run, enum format format,
                          struct error *err)
 {
-    struct table results = {.format = format, .columns = result_columns, .spaced = true};
-    struct table phases = {.format = format, .columns = phase_columns, .spaced = true};
+    struct table results = {.format = format,
+                            .columns = result_columns,
+                            .spaced = true,
+                            .expendable = "max CPU/op p50 IOPS n p99"};
+    struct table phases = {.format = format,
+                           .columns = phase_columns,
+                           .spaced = true,
+                           .expendable = "open allocate ramp run"};
     char id[32];
 
     snprintf(id, sizeof id, "[%lld]", (long long)row_integer(run, "run_id"));
@@ -235,7 +220,7 @@ static int print_results(struct store *store, const char *runs, enum format form
     if (!described)
         return -1;
     for (size_t i = 0; i < json_array_size(described) && !status; i++) {
-        print_heading(format, json_array_get(described, i), i == 0);
+        provenance_say_run(format, json_array_get(described, i), i > 0);
         status = print_summary(store, json_array_get(described, i), format, err);
     }
     json_decref(described);

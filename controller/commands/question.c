@@ -154,9 +154,9 @@ int question_pair(struct question *question, struct invocation *call, const stru
         baseline_met |= pair_by(question, call, (struct factor){KEY_MACHINE, "machine"});
     if (baseline && !baseline_met && question->dataset.count)
         status = fail(err, "--baseline: no result has the level %s; %s", baseline, levels.data);
-    else if (!question->dataset.count)
+    else if (!question->dataset.count && !question->unasked)
         console_say("Nothing to compare: no trial gave a result; `iolab show` says why.");
-    else if (!question->pairs.count)
+    else if (!question->pairs.count && !question->unasked)
         console_say("Nothing to compare, with all else held fixed: %s. Name several runs, or "
                     "another factor with --by.",
                     levels.data);

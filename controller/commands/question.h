@@ -10,6 +10,7 @@ struct question {
     size_t metric_count; /* those asked for, which are the dataset's first */
     double margin;
     bool with_gaps;
+    bool unasked; /* nobody asked for a comparison, so there being none goes unsaid */
     struct dataset dataset;
     struct pairs pairs;
 };

@@ -3,13 +3,16 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "controller/commands/findings.h"
+#include "controller/commands/headlines.h"
 #include "controller/fleet/forecast.h"
 #include "controller/output/console.h"
 
 #define PATIENCE_IN_TRIALS_MS 300 /* agents must go on being answered */
+#define MOST_DIFFERENCES_TOLD 3
 
 static void announce(const struct run *run)
 {
@@ -26,32 +29,65 @@ static void announce(const struct run *run)
                 forecast.known && forecast.time ? forecast_spell(forecast).text : "");
 }
 
-static void suggest(const struct run *run, const char *command)
+static void suggest(const struct run *run, const char *lead, const char *command)
 {
     const char *db = invocation_value(run->call, "db");
     struct text line = {0};
 
-    text_printf(&line, "Next: iolab %s %" PRId64 "%s", command, run->id, db ? " --db " : "");
-    if (db)
+    text_printf(&line, "%-5s iolab %s %" PRId64, lead, command, run->id);
+    if (!strcmp(command, "report"))
+        text_printf(&line, " -o run-%" PRId64 ".html", run->id);
+    if (db) {
+        text_printf(&line, " --db ");
         text_shell_word(&line, db);
+    }
     console_say("%s", line.data);
     text_free(&line);
 }
 
+/* *compared says whether there was anything to compare. */
+static int print_headlines(const struct run *run, const struct selection *runs, bool *compared,
+                           struct error *err)
+{
+    struct judgement judgement = {0};
+    json_t *said = NULL;
+
+    if (!question_read_metrics(&judgement.question, run->call, err)) {
+        judgement.question.unasked = true;
+        if (!judgement_make(&judgement, run->call, run->store, runs, err))
+            said = headlines_make(&judgement, run->store, runs->ids, MOST_DIFFERENCES_TOLD, err);
+    }
+    if (json_array_size(said))
+        table_say(run->call->format, "\nFindings:");
+    for (size_t i = 0; i < json_array_size(said); i++)
+        table_say_item(run->call->format, json_string_value(json_array_get(said, i)));
+    table_say(run->call->format, "%s", "");
+    *compared = judgement.verdicts.count > 0;
+    judgement_free(&judgement);
+    json_decref(said);
+    return said ? 0 : -1;
+}
+
 static int print_findings(const struct run *run, struct error *err)
 {
+    struct selection runs = {arena_printf(&run->call->arena, "[%" PRId64 "]", run->id), 1};
+    bool for_people = format_is_for_people(run->call->format);
+    bool compared = run->plan.axis_count || run->machines.count > 1;
     const size_t *tally = run->dispatch.tally;
 
     store_set_patience(run->store, STORE_PATIENCE_MS);
-    if (!tally[TRIAL_OK] && format_is_for_people(run->call->format))
+    if (!tally[TRIAL_OK] && for_people)
         console_say("No trial of run %" PRId64 " gave a result.", run->id);
-    else if (findings_print(run->store, arena_printf(&run->call->arena, "[%" PRId64 "]", run->id),
-                            run->call->format, err))
+    else if (findings_print(run->store, runs.ids, run->call->format, err) ||
+             (for_people && print_headlines(run, &runs, &compared, err)))
         return -1;
-    if (tally[TRIAL_LOST] || (tally[TRIAL_CANCELLED] && run->dispatch.interrupted))
-        suggest(run, "resume");
-    else if (tally[TRIAL_OK] && (run->plan.axis_count || run->machines.count > 1))
-        suggest(run, "compare");
+    if (tally[TRIAL_LOST] || (tally[TRIAL_CANCELLED] && run->dispatch.interrupted)) {
+        suggest(run, "Next:", "resume");
+    } else if (tally[TRIAL_OK]) {
+        if (compared)
+            suggest(run, "Next:", "compare");
+        suggest(run, compared ? "Or:" : "Next:", "report");
+    }
     return 0;
 }
 
@@ -67,13 +103,13 @@ static int run_trials(struct run *run, struct error *err)
         announce(run);
     if (!status)
         status = dispatch_run(dispatch, err) || dispatch_persist(dispatch, run_record_end, err);
-    console_end_progress();
+    console_erase();
     dispatch_release(dispatch);
     run_tell_untold(run);
     if (status || (run->mode != RUN_STOP && print_findings(run, err))) {
         console_say("iolab: %s", err->text);
         if (status && run->id)
-            suggest(run, "resume");
+            suggest(run, "Next:", "resume");
         return dispatch->interrupted ? EXIT_INTERRUPTED : EXIT_INCOMPLETE;
     }
     if (dispatch->interrupted)

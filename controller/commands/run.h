@@ -4,12 +4,19 @@
 #include "controller/commands/command.h"
 #include "controller/fleet/dispatch.h"
 #include "controller/fleet/local.h"
+#include "controller/output/live.h"
 
 enum run_mode {
     RUN_NEW,
     RUN_AGAIN,  /* a new run, like a stored one */
     RUN_RESUME, /* the stored one itself */
     RUN_STOP,   /* likewise, only to collect from its agents and let them go */
+};
+
+/* A machine's sparkline, and the instant of its latest rate. */
+struct trace {
+    struct live_rates rates;
+    uint64_t latest;
 };
 
 struct run {
@@ -31,6 +38,14 @@ struct run {
     bool told_of_lock;
 
     json_t *told; /* each trouble that has been, and for how many machines */
+
+    /* The live view's memory. */
+    char **notices;
+    size_t notice_count;
+    struct trace *traces;
+    struct live_rates fleet_rates;
+    uint64_t began;
+    double part_done;
 };
 
 /* run.c: does all of it. Any mode but RUN_NEW is for the run that the operand names. */
@@ -42,12 +57,14 @@ int run_set_up(struct run *run, struct error *err);
 /* run_machines.c: chooses them from the inventory, or starts them. */
 int run_find_machines(struct run *run, struct dispatch_setup *setup, struct error *err);
 
-/* run_voice.c: what the user hears on standard error. The first three are dispatch hooks. */
+/* run_voice.c: what the user hears on standard error. The first two are dispatch hooks. */
 void run_tell_trouble(void *run, const char *machine, const char *text);
 void run_tell_joined(void *run, const struct member *member);
-void run_show_progress(void *run);
 void run_tell_checks(struct run *run);
 void run_tell_untold(const struct run *run);
+
+/* run_view.c: the dispatch hook that shows progress. */
+void run_show_progress(void *run);
 
 /* run_record.c: the two dispatch hooks that use the store, and the run's first and last writes. */
 int run_store_outcomes(void *run, const struct outcome *outcomes, size_t count, struct error *err);

@@ -1,20 +1,27 @@
-/* What a run says on standard error: notes, troubles and progress. */
+/* What a run says on standard error: notes and troubles. */
 #include "controller/commands/run.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "controller/fleet/forecast.h"
 #include "controller/output/console.h"
-#include "proto/units.h"
 
 #define MOST_MACHINES_NAMED 8 /* for one trouble */
 #define MOST_TOLD_OF_CHECKS 6 /* for one machine */
 
+static void tell(struct run *run, const char *machine, const char *text)
+{
+    struct arena *arena = &run->call->arena;
+
+    console_say("%s: %s", machine, text);
+    *ARENA_PUSH(arena, run->notices, run->notice_count) =
+        arena_printf(arena, "%s: %s", machine, text);
+}
+
 /* Each thing is said once for a machine, and for only so many machines. */
 void run_tell_trouble(void *context, const char *machine, const char *text)
 {
-    const struct run *run = context;
+    struct run *run = context;
     json_t *machines = json_object_get(run->told, text);
 
     if (!machines)
@@ -23,7 +30,7 @@ void run_tell_trouble(void *context, const char *machine, const char *text)
         return;
     json_object_set_new(machines, machine, json_true());
     if (json_object_size(machines) <= MOST_MACHINES_NAMED)
-        console_say("%s: %s", machine, text);
+        tell(run, machine, text);
 }
 
 void run_tell_untold(const struct run *run)
@@ -131,45 +138,6 @@ void run_tell_joined(void *context, const struct member *member)
 
     if (member->loss)
         json_object_del(json_object_get(run->told, member->loss), name);
-    console_say("%s: has rejoined the run", name);
+    tell(run, name, "has rejoined the run");
     tell_of_machine(run, member);
-}
-
-static void describe_activity(const struct dispatch *dispatch, struct text *line)
-{
-    double created = 0, to_create = 0, rate = 0;
-
-    for (size_t i = 0; i < dispatch->count; i++) {
-        const struct member *member = &dispatch->members[i];
-
-        if (member->state == MEMBER_PREPARING) {
-            created += (double)member->progress.created_bytes;
-            to_create += (double)member->progress.create_bytes;
-        } else if (member->state == MEMBER_RUNNING) {
-            rate += member->rate;
-        }
-    }
-    if (rate > 0)
-        text_printf(line, ", %s/s", format_bytes(rate).text);
-    else if (to_create > 0)
-        text_printf(line, ", writing files (%.0f%% of %s)", 100 * created / to_create,
-                    format_bytes(to_create).text);
-}
-
-void run_show_progress(void *context)
-{
-    const struct run *run = context;
-    const struct dispatch *dispatch = &run->dispatch;
-    struct forecast forecast = forecast_time_left(dispatch);
-    struct text line = {0};
-    size_t done = dispatch->count * dispatch->turn_count - dispatch->tally[TRIAL_PENDING];
-
-    text_printf(&line, "%zu of %zu trials done", done, dispatch->count * dispatch->turn_count);
-    if (dispatch->interrupted)
-        text_printf(&line, ", stopping");
-    else if (forecast.known)
-        text_printf(&line, ", %s left", forecast_spell(forecast).text);
-    describe_activity(dispatch, &line);
-    console_progress(line.data);
-    text_free(&line);
 }

@@ -1,11 +1,15 @@
 #include "controller/commands/command.h"
 
 #include "controller/commands/findings.h"
+#include "controller/commands/provenance.h"
 
 static int print_stalls(struct invocation *call, struct store *store, const struct selection *runs,
                         struct error *err)
 {
-    return findings_print_stalls(store, runs->ids, call->format, SIZE_MAX, err);
+    if (provenance_begin(call, store, runs->ids, err) ||
+        findings_print_stalls(store, runs->ids, call->format, SIZE_MAX, err))
+        return -1;
+    return provenance_end(call, store, runs->ids, err);
 }
 
 static int stalls(struct invocation *call, struct error *err)

@@ -4,7 +4,7 @@
 
 #include "controller/analysis/differences.h"
 #include "controller/output/console.h"
-#include "controller/plan/suggest.h"
+#include "controller/output/sentences.h"
 #include "proto/units.h"
 
 #define MOST_OF_A_KIND 6
@@ -41,18 +41,13 @@ static void add_doubt(void *warnings, json_t *row)
 int warnings_of_results(json_t *warnings, struct store *store, const char *runs,
                         const struct dataset *only, struct error *err)
 {
-    struct text trials = {0};
-    int status;
+    struct arena arena = {0};
+    int status =
+        store_query(store, "list_doubts",
+                    ARGS(SQL_TEXT(runs), SQL_TEXT(only ? dataset_trial_ids(only, &arena) : NULL)),
+                    &(struct row_visitor){NULL, add_doubt, warnings}, err);
 
-    for (size_t b = 0; only && b < only->count; b++)
-        for (size_t t = 0; t < only->batches[b].count; t++)
-            text_printf(&trials, "%c%lld", trials.length ? ',' : '[',
-                        (long long)only->batches[b].trial_ids[t]);
-    if (only)
-        text_printf(&trials, trials.length ? "]" : "[]");
-    status = store_query(store, "list_doubts", ARGS(SQL_TEXT(runs), SQL_TEXT(trials.data)),
-                         &(struct row_visitor){NULL, add_doubt, warnings}, err);
-    text_free(&trials);
+    arena_free(&arena);
     return status;
 }
 
@@ -108,23 +103,29 @@ static void warn_of_pooled_kernels(json_t *warnings, const struct pairs *pairs, 
 static void warn_of_shared_hosts(json_t *warnings, const struct dataset *dataset,
                                  struct arena *arena)
 {
-    json_t *said = json_object(), *first_on = json_object();
+    json_t *said = json_object(), *hosts = json_object();
 
-    for (size_t i = 0; i < dataset->count; i++) {
-        const struct batch *batch = &dataset->batches[i];
-
+    for (const struct batch *batch = dataset->batches; batch < dataset->batches + dataset->count;
+         batch++) {
         if (!batch->boot_id || !*batch->boot_id || !strcmp(batch->boot_id, "unknown"))
             continue;
-        if (!json_object_get(first_on, batch->boot_id))
-            json_object_set_new(first_on, batch->boot_id, json_string(batch->machine));
-        if (strcmp(row_text(first_on, batch->boot_id), batch->machine) != 0)
+        if (!json_object_get(hosts, batch->boot_id))
+            json_object_set_new(hosts, batch->boot_id, json_object());
+        json_object_set_new(json_object_get(hosts, batch->boot_id), batch->machine, json_true());
+    }
+    for (void *at = json_object_iter(hosts); at; at = json_object_iter_next(hosts, at)) {
+        json_t *machines = json_object_iter_value(at);
+        void *first = json_object_iter(machines), *second = json_object_iter_next(machines, first);
+
+        if (second)
             add_once(warnings, said,
-                     arena_printf(arena,
-                                  "%s and %s share a host, so they are not independent machines",
-                                  row_text(first_on, batch->boot_id), batch->machine));
+                     arena_printf(arena, "%s share a host, so they are not independent machines",
+                                  sentences_machines(json_object_iter_key(first),
+                                                     json_object_iter_key(second),
+                                                     json_object_size(machines), arena)));
     }
     json_decref(said);
-    json_decref(first_on);
+    json_decref(hosts);
 }
 
 void warnings_of_pairs(json_t *warnings, const struct question *question, struct arena *arena)
@@ -139,9 +140,11 @@ void warnings_print(const json_t *warnings, enum format format)
 {
     for (size_t i = 0; i < json_array_size(warnings); i++) {
         const char *sentence = json_string_value(json_array_get(warnings, i));
+        char *paragraph = xprintf("Warning: %s.", sentence);
 
         if (format == FORMAT_MARKDOWN)
-            table_say(format, "\nWarning: %s.", sentence);
+            table_say_wrapped(format, true, paragraph);
+        free(paragraph);
         console_say("warning: %s", sentence);
     }
 }

@@ -63,6 +63,7 @@ int dispatch_open(struct dispatch *dispatch, const struct dispatch_setup *setup,
         struct member *member = &dispatch->members[i];
 
         member->link = &dispatch->links.list[i];
+        member->rate = -1;
         member->id = (Iolab__TrialId)IOLAB__TRIAL_ID__INIT;
         member->id.run = setup->uuid;
         member->id.machine = arena_strdup(&dispatch->arena, setup->machines->list[i].name);

@@ -40,10 +40,11 @@ struct member {
     uint8_t *statuses; /* of each turn */
     size_t next;       /* its turn in hand, or the next one */
     size_t ok_count;
+    uint64_t stall_count; /* of its finished trials */
 
     uint64_t began;           /* of the turn in hand */
     Iolab__Progress progress; /* the latest, without its id */
-    double rate;              /* bytes a second, since the one before */
+    double rate;              /* bytes a second, since the one before; -1 at first */
 
     struct arena arena;
     Iolab__TrialId id;

@@ -27,7 +27,7 @@ static void tell(const struct dispatch *dispatch, const struct member *member, c
     hooks->trouble(hooks->context, member->link->machine->name, text);
 }
 
-static bool has_trial_in_hand(const struct member *member)
+bool member_has_trial_in_hand(const struct member *member)
 {
     return member->state == MEMBER_PREPARING || member->state == MEMBER_READY ||
            member->state == MEMBER_RUNNING;
@@ -91,7 +91,7 @@ static void note_loss(struct dispatch *dispatch, struct member *member, const ch
         member->loss = arena_strdup(&dispatch->arena, why);
         tell(dispatch, member, member->loss);
     }
-    if (has_trial_in_hand(member))
+    if (member_has_trial_in_hand(member))
         turns_settle(dispatch, member, (struct clearance){TRIAL_LOST, member->loss}, NULL);
     /* If it comes back, the files that its chain had left may be gone. */
     if (member->next < dispatch->turn_count && member->chain_status == TRIAL_OK &&
@@ -188,7 +188,7 @@ void member_prepare(struct dispatch *dispatch, struct member *member)
     prepare.has_destroy_data = prepare.destroy_data = dispatch->setup.destroy_data;
     request.prepare = &prepare;
     member->progress = (Iolab__Progress)IOLAB__PROGRESS__INIT;
-    member->rate = 0;
+    member->rate = -1;
     member->began = monotonic_ns();
     member_set_state(dispatch, member, MEMBER_PREPARING);
     send_request(dispatch, member, &request);
@@ -246,7 +246,7 @@ static void tell_of_failure(const struct dispatch *dispatch, const struct member
 static void on_result(struct dispatch *dispatch, struct member *member, const Iolab__Result *result,
                       struct arena *arena)
 {
-    bool in_hand = has_trial_in_hand(member) && wire_same_trial(result->id, &member->id);
+    bool in_hand = member_has_trial_in_hand(member) && wire_same_trial(result->id, &member->id);
     size_t turn = turns_find(dispatch, member, result->id);
     struct clearance end = {status_of(result->status), result->error};
     struct unstored *unstored = &dispatch->unstored;
@@ -271,6 +271,8 @@ static void on_result(struct dispatch *dispatch, struct member *member, const Io
         turns_record(dispatch, member, turn, end, result);
         return;
     }
+    for (size_t i = 0; result && i < result->n_jobs; i++)
+        member->stall_count += result->jobs[i]->stall_count;
     if (end.status == TRIAL_OK)
         note_time(dispatch, member);
     turns_settle(dispatch, member, end, result);
@@ -309,7 +311,7 @@ void member_close(struct dispatch *dispatch, struct member *member)
     member->close_sent = true;
     send_request(dispatch, member, &request);
     /* A trial in hand still answers, and if it had just finished, that is a result. */
-    if (!has_trial_in_hand(member))
+    if (!member_has_trial_in_hand(member))
         member_set_state(dispatch, member, MEMBER_CLOSING);
 }
 
@@ -352,7 +354,7 @@ void member_reply(void *context, size_t index, Iolab__Reply *reply, struct arena
         on_opened(dispatch, member, reply->opened, arena);
     } else if (reply->result) {
         on_result(dispatch, member, reply->result, arena);
-    } else if (reply->progress && has_trial_in_hand(member) &&
+    } else if (reply->progress && member_has_trial_in_hand(member) &&
                wire_same_trial(reply->progress->id, &member->id)) {
         on_progress(dispatch, member, reply->progress);
     }

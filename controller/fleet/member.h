@@ -22,3 +22,5 @@ void member_close(struct dispatch *dispatch, struct member *member);
 
 /* Gives up on an agent that answers pings, and yet has long owed a reply. */
 void member_check_silence(struct dispatch *dispatch, struct member *member, uint64_t now);
+
+bool member_has_trial_in_hand(const struct member *member);

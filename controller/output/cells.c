@@ -135,7 +135,10 @@ void cell_escape_markdown(const char *text, struct text *out)
         if (*at == '<' || *at == '&')
             text_printf(out, "%s", *at == '<' ? "&lt;" : "&amp;");
         else
-            text_printf(out, strchr("\\`*_[]|~$", *at) && !in_word ? "\\%c" : "%c", *at);
+            text_printf(out,
+                        strchr(at == text ? "\\`*_[]|~$#>" : "\\`*_[]|~$", *at) && !in_word ? "\\%c"
+                                                                                            : "%c",
+                        *at);
     }
 }
 
@@ -173,4 +176,16 @@ size_t cell_width(const char *text)
         text += length ? length : 1;
     }
     return width;
+}
+
+void cell_shorten(struct text *text, size_t width, const char *mark)
+{
+    if (cell_width(text_string(text)) <= width)
+        return;
+    do {
+        while ((text->data[--text->length] & 0xc0) == 0x80)
+            continue;
+        text->data[text->length] = '\0';
+    } while (cell_width(text->data) >= width);
+    text_printf(text, "%s", mark);
 }

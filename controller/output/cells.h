@@ -18,3 +18,6 @@ enum unit cell_unit_of(enum quantity quantity);
 
 /* The columns that text takes on a terminal. */
 size_t cell_width(const char *text);
+
+/* If it takes more than `width`, which is not 0, cuts it to end with a mark of one column. */
+void cell_shorten(struct text *text, size_t width, const char *mark);

@@ -86,7 +86,8 @@ static void print_section(enum format format, json_t *lines, bool is_first, stru
         {"verdict", "verdict", UNIT_PLAIN, false},
         {0},
     };
-    struct table table = {.format = format, .columns = columns, .spaced = true};
+    struct table table = {
+        .format = format, .columns = columns, .spaced = true, .expendable = "n 95%"};
 
     table_say(format, "%s%s by %s:", is_first ? "" : "\n", row_text(head, "metric"), factor);
     for (size_t i = 0; i < json_array_size(lines); i++)
@@ -96,7 +97,7 @@ static void print_section(enum format format, json_t *lines, bool is_first, stru
 
 static void print_for_people(enum format format, json_t *rows, double margin)
 {
-    json_t *lines = json_array(), *said = sentences_sum_up(rows, margin);
+    json_t *lines = json_array(), *said = sentences_sum_up(rows, margin, SIZE_MAX);
     struct arena arena = {0};
     bool is_first = true;
 

@@ -1,5 +1,6 @@
 #include "controller/output/console.h"
 
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,17 +12,23 @@
 #include "proto/units.h"
 
 #define PLAIN_PROGRESS_INTERVAL (10 * SECOND)
-#define CLEAR_LINE "\r\033[K"
+#define ERASE_RIGHT "\033[K"
+#define ERASE_DOWN "\033[J"
+#define OWN_SCREEN_ON "\033[?1049h"
+#define OWN_SCREEN_OFF "\033[?1049l"
+#define TO_CORNER "\033[H"
+#define WRAP_OFF "\033[?7l"
+#define WRAP_ON "\033[?7h"
 
 /* There is one standard error, so this is the state of the process. */
-static bool line_is_open;
+static volatile sig_atomic_t has_frame;
 static uint64_t next_plain_line;
 
-void console_end_progress(void)
+/* A signal handler calls it too. */
+void console_erase(void)
 {
-    if (line_is_open)
-        fputs(CLEAR_LINE, stderr);
-    line_is_open = false;
+    if (has_frame && write(STDERR_FILENO, OWN_SCREEN_OFF, strlen(OWN_SCREEN_OFF)) > 0)
+        has_frame = false;
 }
 
 void console_say(const char *format, ...)
@@ -36,38 +43,85 @@ void console_say(const char *format, ...)
         free(said);
     }
     va_end(arguments);
-    console_end_progress();
+    console_erase();
     fflush(stdout); /* so that the two keep their order where they go to one place */
     fprintf(stderr, "%s\n", text_string(&safe));
     text_free(&safe);
 }
 
-static void rewrite_line(const char *line)
+/* NULL if it is unset or empty. */
+static const char *setting(const char *name)
 {
-    struct winsize size = {0};
-    struct text safe = {0};
-    size_t room = !ioctl(STDERR_FILENO, TIOCGWINSZ, &size) && size.ws_col ? size.ws_col : 80;
+    const char *value = getenv(name);
 
-    cell_escape_controls(line, &safe);
-    /* A line that wrapped could not be rewritten. */
-    while (safe.length && cell_width(safe.data) >= room) {
-        while ((safe.data[--safe.length] & 0xc0) == 0x80)
-            continue;
-        safe.data[safe.length] = '\0';
-    }
-    fprintf(stderr, CLEAR_LINE "%s", text_string(&safe));
-    line_is_open = true;
-    text_free(&safe);
+    return value && *value ? value : NULL;
+}
+
+/* Few terminals lack UTF-8, so only a locale that names another character set is believed. */
+static bool takes_unicode(void)
+{
+    const char *locale = setting("LC_ALL");
+
+    locale = locale ? locale : setting("LC_CTYPE");
+    locale = locale ? locale : setting("LANG");
+    return !locale || !strchr(locale, '.') || strcasestr(locale, "utf");
+}
+
+bool console_screen(struct screen *screen)
+{
+    const char *terminal = setting("TERM");
+    pid_t foreground = tcgetpgrp(STDERR_FILENO);
+    struct winsize size = {0};
+
+    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) || (terminal && !strcmp(terminal, "dumb")) ||
+        (foreground > 0 && foreground != getpgrp()))
+        return false;
+    *screen = (struct screen){size.ws_col ? size.ws_col : 80, size.ws_row ? size.ws_row : 24,
+                              !setting("NO_COLOR"), takes_unicode()};
+    return true;
+}
+
+/* The handler has been reset, so the signal then does what it would have. */
+static void give_back_screen(int number)
+{
+    console_erase();
+    raise(number);
+}
+
+static void take_screen(void)
+{
+    struct sigaction action = {.sa_handler = give_back_screen, .sa_flags = (int)SA_RESETHAND};
+
+    sigaction(SIGTSTP, &action, NULL);
+    sigaction(SIGQUIT, &action, NULL);
+    has_frame = true;
+    fputs(OWN_SCREEN_ON, stderr);
+}
+
+/*
+ * On the alternate screen, since a terminal that is resized rewraps the main one, and may push part
+ * of a frame out of reach.
+ */
+void console_draw(const char *frame)
+{
+    struct text out = {0};
+    int lines = 0;
+
+    if (!has_frame)
+        take_screen();
+    text_printf(&out, WRAP_OFF TO_CORNER);
+    for (const char *end; (end = strchr(frame, '\n')); frame = end + 1)
+        text_printf(&out, "%s%.*s" ERASE_RIGHT, lines++ ? "\n" : "", (int)(end - frame), frame);
+    text_printf(&out, ERASE_DOWN WRAP_ON);
+    fputs(out.data, stderr);
+    text_free(&out);
 }
 
 void console_progress(const char *line)
 {
-    const char *terminal = getenv("TERM");
     uint64_t now = monotonic_ns();
 
-    if (isatty(STDERR_FILENO) && !(terminal && !strcmp(terminal, "dumb"))) {
-        rewrite_line(line);
-    } else if (!next_plain_line) {
+    if (!next_plain_line) {
         next_plain_line = now + SECOND;
     } else if (now >= next_plain_line) {
         next_plain_line = now + PLAIN_PROGRESS_INTERVAL;

@@ -1,16 +1,29 @@
-/* Standard error: messages, and a progress line that keeps out of their way. */
+/* Standard error: messages, and a picture of progress that keeps out of their way. */
 #pragma once
 
-#include <stdint.h>
+#include <stdbool.h>
+#include <stddef.h>
 
 #include "proto/error.h"
 
 /* One line. Control characters in it are written as escapes. */
 void console_say(const char *format, ...) PRINTF(1);
 
+struct screen {
+    size_t columns, rows;
+    bool has_colour;
+    bool has_unicode;
+};
+
+/* False unless it is a terminal that can be drawn on, with this process in its foreground. */
+bool console_screen(struct screen *screen);
+
 /*
- * On a terminal this rewrites one line, cut to the terminal's width. Elsewhere it prints a line now
- * and then.
+ * Fills the screen with a frame, whose lines fit it, end with newlines and are written as they are.
+ * Erasing it, or saying anything, brings back what was there.
  */
+void console_draw(const char *frame);
+void console_erase(void);
+
+/* Where there is no screen: prints the line now and then. */
 void console_progress(const char *line);
-void console_end_progress(void);

@@ -49,6 +49,14 @@ const char *sentences_level(const json_t *row, bool of_baseline, struct arena *a
     return arena_printf(arena, "with %s=%s", factor, level);
 }
 
+const char *sentences_machines(const char *first, const char *second, size_t count,
+                               struct arena *arena)
+{
+    if (count > 2)
+        return arena_printf(arena, "%s and %zu others", first, count - 1);
+    return count == 2 ? arena_printf(arena, "%s and %s", first, second) : first;
+}
+
 static const char *spell_ratio(double ratio, struct arena *arena)
 {
     double percent = fabs(ratio - 1) * 100;
@@ -188,13 +196,14 @@ static size_t count_rows(const json_t *rows, const char *key, const char *value)
     return count;
 }
 
-static void sum_up_effects(const json_t *rows, double margin, json_t *said, struct arena *arena)
+static void sum_up_effects(const json_t *rows, double margin, size_t most, json_t *said,
+                           struct arena *arena)
 {
     size_t open = count_rows(rows, "effect_verdict", "inconclusive");
     size_t same = count_rows(rows, "effect_verdict", "same"), before = json_array_size(said);
     bool with_job = jobs_vary(rows);
 
-    for (size_t i = 0; i < json_array_size(rows); i++)
+    for (size_t i = 0; i < json_array_size(rows) && json_array_size(said) - before < most; i++)
         if (has(json_array_get(rows, i), "effect_verdict", "differs"))
             json_array_append_new(said,
                                   json_string(effect_of(json_array_get(rows, i), with_job, arena)));
@@ -234,21 +243,108 @@ static void sum_up_rest(const json_t *rows, double margin, json_t *said, struct 
                          what_would_decide(nearest, arena)));
 }
 
-json_t *sentences_sum_up(const json_t *rows, double margin)
+static bool differs(const json_t *row)
 {
-    bool in_full = json_array_size(rows) <= MOST_TOLD_IN_FULL;
-    json_t *said = json_array();
-    struct arena arena = {0};
+    return has(row, "verdict", "better") || has(row, "verdict", "worse");
+}
+
+/* A ratio of 0, or none, is from or to nothing: as large as can be. */
+static double size_of(const json_t *row)
+{
+    return row_number(row, "ratio") > 0 ? fabs(log(row_number(row, "ratio"))) : (double)INFINITY;
+}
+
+static int larger_first(const void *a, const void *b)
+{
+    double first = size_of(*(const json_t *const *)a), second = size_of(*(const json_t *const *)b);
+
+    return (first < second) - (first > second);
+}
+
+/* The rows of one difference: one for each machine that shows it, the largest first. */
+struct alike {
+    const json_t *typical; /* first, so that larger_first sorts these too */
+    const json_t **rows;
+    size_t count;
+};
+
+static struct alike *gather_alike(const json_t *rows, size_t *count, struct arena *arena)
+{
+    static const char *const keys[] = {"metric",  "factor",   "job",   "direction",
+                                       "variant", "baseline", "level", "verdict"};
+    json_t *places = json_object();
+    struct alike *groups = NULL, *group;
 
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
+        struct text key = {0};
 
-        if (in_full || has(row, "verdict", "better") || has(row, "verdict", "worse"))
-            json_array_append(said, json_object_get(row, "finding"));
+        if (!differs(row))
+            continue;
+        for (size_t k = 0; k < COUNT_OF(keys); k++)
+            text_printf(&key, "%s\n", row_text(row, keys[k]));
+        if (!json_object_get(places, key.data)) {
+            json_object_set_new(places, key.data, json_integer((json_int_t)*count));
+            (void)ARENA_PUSH(arena, groups, *count);
+        }
+        group = &groups[row_integer(places, key.data)];
+        *ARENA_PUSH(arena, group->rows, group->count) = row;
+        text_free(&key);
     }
+    for (group = groups; group < groups + *count; group++) {
+        qsort(group->rows, group->count, sizeof *group->rows, larger_first);
+        group->typical = group->rows[group->count / 2];
+    }
+    json_decref(places);
+    return groups;
+}
+
+/* The machine in the middle speaks for those that agree, since the extreme one would mislead. */
+static void sum_up_largest(const json_t *rows, size_t most, json_t *said, struct arena *arena)
+{
+    size_t count = 0, untold = 0;
+    struct alike *groups = gather_alike(rows, &count, arena);
+
+    if (count)
+        qsort(groups, count, sizeof *groups, larger_first);
+    for (size_t i = 0; i < count; i++) {
+        const struct alike *group = &groups[i];
+        double least = row_number(group->rows[group->count - 1], "ratio");
+        double largest = row_number(group->rows[0], "ratio");
+        struct text out = {0};
+
+        untold += i < most ? 0 : group->count;
+        text_printf(&out, "%s", row_text(group->typical, "finding"));
+        if (group->count > 1)
+            text_printf(&out, " So it is on %zu other machine%s", group->count - 1,
+                        plural(group->count - 1));
+        if (group->count > 1 && largest > 0)
+            text_printf(&out, " (ratios from %.3g to %.3g)", MIN(least, largest),
+                        MAX(least, largest));
+        if (i < most)
+            json_array_append_new(said,
+                                  json_sprintf("%s%s", out.data, group->count > 1 ? "." : ""));
+        text_free(&out);
+    }
+    if (untold)
+        json_array_append_new(said, json_sprintf("%zu more comparison%s a difference.", untold,
+                                                 untold == 1 ? " shows" : "s show"));
+}
+
+json_t *sentences_sum_up(const json_t *rows, double margin, size_t most)
+{
+    bool in_full = json_array_size(rows) <= MIN(MOST_TOLD_IN_FULL, most);
+    json_t *said = json_array();
+    struct arena arena = {0};
+
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        if (in_full || (most == SIZE_MAX && differs(json_array_get(rows, i))))
+            json_array_append(said, json_object_get(json_array_get(rows, i), "finding"));
+    if (!in_full && most != SIZE_MAX)
+        sum_up_largest(rows, most, said, &arena);
     if (!in_full)
         sum_up_rest(rows, margin, said, &arena);
-    sum_up_effects(rows, margin, said, &arena);
+    sum_up_effects(rows, margin, most == SIZE_MAX ? most : 1, said, &arena);
     arena_free(&arena);
     return said;
 }

@@ -200,9 +200,39 @@ static void add_column(const struct table *table, const struct column *column,
     json_decref(axes);
 }
 
+/* SIZE_MAX if the output is not to one. */
+static size_t terminal_width(void)
+{
+    struct winsize size = {0};
+
+    return !ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_col ? size.ws_col : SIZE_MAX;
+}
+
+/* Returns how many columns are left, and names in `dropped` those that went. */
+static size_t fit_terminal(const struct table *table, struct laid_column *columns, size_t count,
+                           struct text *dropped)
+{
+    size_t width = 0, room = table->format == FORMAT_TABLE ? terminal_width() : SIZE_MAX;
+
+    for (size_t i = 0; i < count; i++)
+        width += columns[i].width + (i ? 2 : 0);
+    for (int turn = 0; table->expendable && width > room && table->expendable[turn]; turn++) {
+        for (size_t i = 0; i < count; i++) {
+            if (words_find(table->expendable, columns[i].cells[0]) != turn)
+                continue;
+            text_join(dropped, ", ", columns[i].cells[0]);
+            width -= columns[i].width + 2;
+            memmove(&columns[i], &columns[i + 1], (--count - i) * sizeof *columns);
+            break;
+        }
+    }
+    return count;
+}
+
 static void print_for_people(const struct table *table)
 {
     struct laid_column *columns = NULL;
+    struct text dropped = {0};
     struct arena arena = {0};
     size_t count = 0;
 
@@ -213,6 +243,7 @@ static void print_for_people(const struct table *table)
 
         add_column(table, &(struct column){.key = key, .title = key}, &columns, &count, &arena);
     }
+    count = fit_terminal(table, columns, count, &dropped);
     if (count && table->spaced)
         putchar('\n');
     for (size_t row = 0; count && row <= table->row_count; row++) {
@@ -220,6 +251,9 @@ static void print_for_people(const struct table *table)
         if (!row && table->format == FORMAT_MARKDOWN)
             print_markdown_rule(columns, count);
     }
+    if (dropped.length)
+        printf("(A wider terminal, or a pipe, also gets %s.)\n", dropped.data);
+    text_free(&dropped);
     arena_free(&arena);
 }
 
@@ -273,12 +307,9 @@ void table_say(enum format format, const char *text_format, ...)
 /* Piped text is left in whole lines, for grep. */
 static size_t prose_width(enum format format)
 {
-    struct winsize size = {0};
-
     if (format == FORMAT_MARKDOWN)
         return MAIL_WIDTH;
-    return !ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_col ? MIN(size.ws_col, 100)
-                                                                   : SIZE_MAX;
+    return terminal_width() == SIZE_MAX ? SIZE_MAX : MIN(terminal_width(), 100);
 }
 
 static void print_wrapped(enum format format, const char *mark, const char *prose)

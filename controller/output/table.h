@@ -46,6 +46,8 @@ struct table {
     enum format format;
     const struct column *columns; /* ends with one that has no key. NULL: every key, as it is */
     bool spaced;                  /* for people, a blank line comes first */
+    const char
+        *expendable; /* the titles of columns to leave out, in turn, until it fits a terminal */
     size_t row_count;
     json_t *keys, *rows;
 };

@@ -7,7 +7,7 @@
 #include "controller/plan/suggest.h"
 #include "proto/text.h"
 
-#define JSON_COLUMNS "labels levels params options setting jobs"
+#define JSON_COLUMNS "labels levels params options setting jobs points phases"
 
 static json_t *blob_value(const unsigned char *bytes, int length)
 {

@@ -5,6 +5,7 @@ import socket
 
 import pytest
 
+import manual
 from rig import BUILD, NOBODY, TINY, closed_port, shell, wait_for
 
 
@@ -157,3 +158,12 @@ def test_a_path_is_only_text(lab):
 def test_a_host_is_never_an_option_or_a_command(lab, host):
     assert host in lab.refusal(f"agents deploy --dir {lab.dir} --", host)
     assert not list(lab.root.rglob("made"))
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/lab.md"])
+def test_the_commands_of_a_page_that_deploy_run(lab, page):
+    [block] = [block for block in manual.blocks(page) if "deploy" in block]
+    block = block.replace("pi@arm1", "tester@one").replace("root@big",
+                                                           "tester@two").replace("big", "two")
+    manual.run(lab, block.replace("make agents", "true"))
+    assert set(lab.column("SELECT machine FROM results")) == {"one", "two"}

@@ -74,9 +74,8 @@ def test_the_service_starts_once_its_configuration_allows_a_controller(packages,
 
 @pytest.mark.parametrize("page, words", [("iolab", "--destroy-data"), ("iolab-agent", "--allow")])
 def test_the_man_pages_are_whole(packages, page, words):
-    done = \
-        subprocess.run(["man", "--warnings", "-l", packages[1] / f"usr/share/man/man1/{page}.1.gz"],
-                          capture_output=True, text=True)
+    path = packages[1] / f"usr/share/man/man1/{page}.1.gz"
+    done = subprocess.run(["man", "--warnings", "-l", path], capture_output=True, text=True)
     assert words in done.stdout and not done.stderr
 
 

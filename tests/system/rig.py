@@ -75,6 +75,18 @@ def trial_worker(pid):
                  and "Threads:\t1\n" not in read_proc(child, "status") and is_alive(child)), None)
 
 
+def pause_worker(run, span, after=0.5):
+    """Stops it for some seconds, while a function runs, or (with None) for good. Returns the ns."""
+    worker = wait_for(lambda: trial_worker(run.pid))
+    time.sleep(after)
+    os.kill(worker, signal.SIGSTOP)
+    began = time.monotonic_ns()
+    if span:
+        span() if callable(span) else time.sleep(span)
+        os.kill(worker, signal.SIGCONT)
+    return time.monotonic_ns() - began
+
+
 def end(process):
     if process.poll() is None:
         process.send_signal(signal.SIGCONT)

@@ -1,5 +1,6 @@
 """Verdicts, gates and histories: against SciPy, on known inputs, and on real runs."""
 import math
+import shlex
 
 import numpy
 import pytest
@@ -229,3 +230,20 @@ def test_a_disk_throttled_a_fifth_lower_is_worse_by_that(lab):
                       f"--label throttle={name}", prefix=disk.throttle(rate))
     row = lab.one("compare all --by throttle")
     assert (row["verdict"], row["ratio"]) == ("worse", pytest.approx(0.8, abs=0.02))
+
+
+def test_markdown_stands_alone_in_an_email(lab):
+    line = "run --name=#a --size=1m --vary bs=4k,64k --repeat=3 --local 2 --label note=*new*"
+    lab.iolab(line)
+    for command in ("compare", "stalls"):
+        text = lab.iolab(f"{command} --format markdown").stdout
+        first, machines, *body, version, commands = text.split("\n\n")
+        assert first.startswith("Run 1 of #a, ") and r"note=\*new\*" in first
+        assert lab.value("SELECT DISTINCT kernel FROM results") in machines
+        assert [shlex.split(one) for one in commands.splitlines()] == \
+            [["iolab", *line.split()], ["iolab", command, "--format", "markdown"]]
+        assert all(len(row) <= 80 for row in text.splitlines() if row[:1] != "|"
+                   and row[:4] != " " * 4)
+        assert ("share a host" in " ".join(text.split())) == (command == "compare")
+        for table in (part for part in body if part.startswith("|")):
+            assert len({len(row) for row in table.splitlines()}) == 1

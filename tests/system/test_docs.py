@@ -1,8 +1,10 @@
 """What the manual shows works."""
 import re
 
-from rig import SOURCE
-from test_measuring import pause_worker
+import pytest
+
+import manual
+from rig import BUILD, SOURCE, closed_port, pause_worker, shell
 
 SCHEMA = (SOURCE / "docs/schema.md").read_text()
 
@@ -22,3 +24,64 @@ def test_every_documented_query_answers_and_every_column_is_documented(lab):
         [line] = re.findall(rf"^\| `{view}` \|.*", SCHEMA, re.M)
         for column in lab.column(f"SELECT name FROM pragma_table_info('{view}')"):
             assert f"`{column}`" in line
+
+
+@pytest.mark.parametrize("page", [name for name in manual.PAGES if manual.commands(name)])
+def test_the_commands_of_a_page_run(lab, page):
+    (lab.root / "stable").mkdir()
+    (lab.root / "candidate").mkdir()
+    lab.agent("dut")
+    port, key = closed_port(), lab.iolab("key").stdout.strip()
+    lab.env["XDG_STATE_HOME"] = str(lab.root)
+    lab.cleanup.callback(shell, BUILD / "iolab-agent", "--stop", env=lab.env)
+    lab.iolab("run --name=first --size=64k --vary bs=4k,8k --repeat=1")
+    script = "\n".join(manual.commands(page))
+    for shown, real in (("AGENT_KEY", "$(iolab-agent --print-key)"),
+                        ("--allow KEY", f"--allow {key}"),
+                        ("0.0.0.0:7465", f"127.0.0.1:{port}"),
+                        ("10.0.0.7:7465", f"127.0.0.1:{port}"),
+                        ("target=stable,candidate",
+                         "target=stable,candidate --dir stable=../stable "
+                         "--dir candidate=../candidate")):
+        script = script.replace(shown, real)
+    manual.run(lab, script)
+
+
+def test_the_recipe_for_bisecting_finds_the_commit(lab):
+    [[*learn, start, run]], [recipe] = (
+        [block.splitlines() for block in manual.blocks("docs/gating.md") if sign in block]
+        for sign in ("git bisect", "#!/bin/sh"))
+    lab.agent("dut")
+    lab.write("try.sh", "\n".join(recipe)).chmod(0o755)
+    lab.write("build-and-boot", "#!/bin/sh\n").chmod(0o755)
+    lab.write("slow.fio", "[a]\nioengine=null\nsize=1g\ntime_based\ninclude kernel")
+    commits = [f"echo rate_iops={rate} >kernel; git add kernel; git commit -qm {name} "
+               f"--allow-empty; git tag {name}" for name, rate in
+               (("GOOD", 400), ("innocent", 400), ("guilty", 200), ("BAD", 200))]
+    said = manual.run(lab, "\n".join([
+        "git init -q", "git config user.name test", "git config user.email test@localhost",
+        *commits[:1], *learn, *commits[1:], start, run]), runtime="60ms")
+    assert re.search(r"is the first bad commit.*\n +guilty\n", said, re.S)
+
+
+def test_pages_name_only_files_and_make_targets_that_exist():
+    rules = \
+        "".join(path.read_text() for path in [SOURCE / "Makefile", *SOURCE.glob("packaging/*.mk")])
+    for page in manual.PAGES:
+        text = (SOURCE / page).read_text()
+        for link in re.findall(r"\]\(([^)#]+)", text):
+            assert (SOURCE / page).parent.joinpath(link).exists(), (page, link)
+        for path in re.findall(r"`((?:agent|controller|proto|tests|packaging)/[\w/.]+)`", text):
+            assert (SOURCE / path).exists(), (page, path)
+        for target in re.findall(r"(?:^|`|sudo )g?make\s([a-z][a-z-]+)", text, re.M):
+            assert re.search(rf"^{target}:", rules, re.M), (page, target)
+
+
+def test_the_option_reference_is_current():
+    assert shell(SOURCE / "scripts/option-reference", BUILD / "iolab") == \
+        (SOURCE / "docs/options.md").read_text(), "run `make docs`"
+
+
+def test_the_plan_that_the_manual_shows_has_its_cases(lab):
+    [plan] = manual.blocks("docs/plans.md", "ini")
+    assert len(lab.json("plan -", stdin=plan)) == 4

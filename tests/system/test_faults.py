@@ -166,8 +166,8 @@ def test_trials_keep_the_kernel_that_they_ran_under(lab, new_boot):
     agent.command[:0] = ["setarch", "--uname-2.6"]
     if new_boot:
         agent.command[:0] = ["unshare", "--mount", "sh", "-c",
-                         'mount --bind "$0" /proc/sys/kernel/random/boot_id && exec "$@"',
-                         lab.write("boot_id", "another\n")]
+                             'mount --bind "$0" /proc/sys/kernel/random/boot_id && exec "$@"',
+                             lab.write("boot_id", "another\n")]
     agent.start()
     lab.iolab("resume")
     assert lab.column("SELECT kernel FROM results ORDER BY round") == \

@@ -1,25 +1,13 @@
 """That the numbers are right, by the kernel's counters, the clock and each other."""
 import os
-import signal
 import time
 
 import pytest
 
 from disks import Disk
-from rig import KIB, MIB, MS, SECOND, needs_root, trial_worker, wait_for
+from rig import KIB, MIB, MS, SECOND, needs_root, pause_worker, trial_worker, wait_for
 
 ENGINES = ["sync", "psync", "pvsync", "libaio", "io_uring", "posixaio", "mmap"]
-
-
-def pause_worker(run, seconds, after=0.5):
-    """Returns for how many nanoseconds it was stopped."""
-    worker = wait_for(lambda: trial_worker(run.pid))
-    time.sleep(after)
-    os.kill(worker, signal.SIGSTOP)
-    began = time.monotonic_ns()
-    time.sleep(seconds)
-    os.kill(worker, signal.SIGCONT)
-    return time.monotonic_ns() - began
 
 
 @needs_root

@@ -78,7 +78,8 @@ def test_secret_keys_are_in_no_command_line_log_or_database(lab):
     seen = "".join(read_proc(pid, name) for pid in descendants(os.getpid())
                    for name in ("cmdline", "environ"))
     done = lab.finish(run)
-    seen += done.stdout + done.stderr + lab.iolab(f"run {TINY} --on a").stderr + agent.log.read_text()
+    seen += done.stdout + done.stderr
+    seen += lab.iolab(f"run {TINY} --on a").stderr + agent.log.read_text()
     stored = lab.db.read_bytes() + (lab.home / "agents.json").read_bytes()
     secrets = [path.read_text().split()[-1] for path in lab.root.glob("**/secret.key")]
     assert len(secrets) == 3 and all(len(secret) == 64 for secret in secrets)

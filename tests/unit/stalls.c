@@ -24,6 +24,8 @@ static void check(const Iolab__Job *job, const char *picture, size_t times, uint
         uint64_t bytes = mark == '#' ? 1000 : mark == 'h' ? 500 : mark == 's' ? 100 : 0;
 
         stalls_add(finder, (struct tick){i * TICK, (i + 1) * TICK, bytes * KIB, mark == 'z', 1});
+        if (i % 10 == 3)
+            stalls_so_far(finder); /* which must change nothing */
     }
     list = stalls_finish(finder);
     assert_int_equal(list.count, stalls);

@@ -1,103 +1,69 @@
--- Where ?1 is a set of runs, it is a JSON array of their numbers.
+-- What a report shows besides the dataset. A set of runs or of trials is a JSON array.
 
--- name: runs_between
-SELECT id FROM run WHERE id BETWEEN ? AND ? ORDER BY id;
+-- name: report_runs
+SELECT run_id, started_at, tool, version, plan, plan_text, command, labels, status, rounds, seed,
+       schedule
+FROM runs WHERE run_id IN (SELECT value FROM json_each(?1)) ORDER BY run_id;
 
--- name: run_from_last
-SELECT id FROM run ORDER BY id DESC LIMIT 1 OFFSET ?;
+-- Of the trials ?1, for the job ?2 and the direction ?3. The page knows these percentiles.
+-- name: report_batch
+SELECT (SELECT json_array(histogram_percentile(low_ns, high_ns, count, 50),
+                          histogram_percentile(low_ns, high_ns, count, 75),
+                          histogram_percentile(low_ns, high_ns, count, 90),
+                          histogram_percentile(low_ns, high_ns, count, 99),
+                          histogram_percentile(low_ns, high_ns, count, 99.9),
+                          histogram_percentile(low_ns, high_ns, count, 99.99), max(high_ns))
+        FROM histograms
+        WHERE trial_id IN (SELECT value FROM json_each(?1)) AND job = ?2 AND direction = ?3
+          AND kind = 'latency') AS points,
+       (SELECT json_group_object(phase, time)
+        FROM (SELECT phase, median(duration_ns) AS time FROM phases
+              WHERE trial_id IN (SELECT value FROM json_each(?1)) AND job = ?2
+              GROUP BY phase)) AS phases;
 
--- name: describe_runs
-SELECT run.id AS run_id, uuid, run.started_at, plan, labels, run.status, rounds, seed,
-       count(DISTINCT machine) AS machines, count(trial.id) AS trials,
-       count(CASE trial.status WHEN 'ok' THEN 1 END) AS ok,
-       count(CASE tool WHEN 'iolab' THEN trial.started_at END) AS started
-FROM run
-LEFT JOIN run_case ON run_case.run_id = run.id
-LEFT JOIN trial ON trial.case_id = run_case.id
-WHERE run.id IN (SELECT value FROM json_each(?1))
-GROUP BY run.id
-ORDER BY run.id;
-
--- name: list_results
-SELECT * FROM results WHERE run_id IN (SELECT value FROM json_each(?1))
-ORDER BY run_id, case_number, machine, round, job_number, direction = 'sync', direction;
-
--- name: summarise_results
-WITH chosen AS (
-    SELECT trial.case_id, trial.machine, result.*
-    FROM run_case
-    JOIN trial ON trial.case_id = run_case.id
-    JOIN result ON result.trial_id = trial.id
-    WHERE run_case.run_id IN (SELECT value FROM json_each(?1))
-), rates AS (
-    SELECT case_id, machine, job, direction, count(*) AS trials,
-           median(CASE WHEN direction <> 'sync' THEN bytes * 1e9 / duration_ns END) AS bytes_per_s,
-           stddev(ops * 1e9 / duration_ns) / avg(ops * 1e9 / duration_ns) AS spread,
-           median(ops * 1e9 / duration_ns) AS iops,
-           max(lat_max_ns) AS lat_max_ns,
-           median(CASE WHEN direction <> 'sync' THEN cpu_ns_per_op END) AS cpu_ns_per_op
-    FROM chosen GROUP BY case_id, machine, job, direction
-), latencies AS (
-    SELECT case_id, machine, chosen.job, chosen.direction,
-           histogram_percentile(low_ns, high_ns, count, 50) AS lat_p50_ns,
-           histogram_percentile(low_ns, high_ns, count, 99) AS lat_p99_ns
-    FROM chosen
-    JOIN bucket ON bucket.trial_id = chosen.trial_id AND bucket.job = chosen.job
-               AND bucket.direction = chosen.direction AND NOT bucket.is_service
-    GROUP BY case_id, machine, chosen.job, chosen.direction
-)
-SELECT run_case.run_id, machine, job.name AS job, run_case.levels, direction, trials, bytes_per_s,
-       spread, iops, lat_p50_ns, lat_p99_ns, lat_max_ns, cpu_ns_per_op
-FROM rates
-LEFT JOIN latencies USING (case_id, machine, job, direction)
-JOIN run_case ON run_case.id = rates.case_id
-JOIN job ON job.case_id = rates.case_id AND job.position = rates.job
-ORDER BY run_case.run_id, run_case.position, job.position, direction = 'sync', direction, machine;
-
--- name: summarise_phases
-SELECT run_case.run_id, trial.machine, job.name AS job, run_case.levels,
-       median(CASE phase.name WHEN 'create' THEN duration_ns END) AS "create",
-       median(CASE phase.name WHEN 'open' THEN duration_ns END) AS "open",
-       median(CASE phase.name WHEN 'allocate' THEN duration_ns END) AS "allocate",
-       median(CASE phase.name WHEN 'map' THEN duration_ns END) AS "map",
-       median(CASE phase.name WHEN 'ramp' THEN duration_ns END) AS "ramp",
-       median(CASE phase.name WHEN 'run' THEN duration_ns END) AS "run",
-       median(CASE phase.name WHEN 'sync' THEN duration_ns END) AS "sync",
-       median(CASE phase.name WHEN 'unmap' THEN duration_ns END) AS "unmap",
-       median(CASE phase.name WHEN 'verify' THEN duration_ns END) AS "verify"
-FROM run_case
-JOIN trial ON trial.case_id = run_case.id
-JOIN phase ON phase.trial_id = trial.id
-JOIN job ON job.case_id = run_case.id AND job.position = phase.job
-WHERE run_case.run_id IN (SELECT value FROM json_each(?1))
-GROUP BY run_case.run_id, run_case.position, job.position, trial.machine
-ORDER BY run_case.run_id, run_case.position, job.position, trial.machine;
-
--- name: list_stalls
-SELECT run_case.run_id, trial_id, machine, job, variant, levels, round, start_ns, duration_ns, cause
-FROM run_case
-JOIN trial ON trial.case_id = run_case.id
-JOIN stalls ON stalls.trial_id = trial.id
-WHERE run_case.run_id IN (SELECT value FROM json_each(?1))
-ORDER BY run_case.run_id, run_case.position, machine, round, job, start_ns;
-
--- name: list_troubles
-SELECT run_id, status, error, count(*) AS trials, count(DISTINCT machine) AS machines,
-       min(machine) AS first_machine, max(machine) AS last_machine,
-       CASE count(DISTINCT variant) WHEN 1 THEN min(variant) END AS variant
+-- The trials ?2 and the failed ones of the runs ?1, the most telling first: those that failed, then
+-- those that stalled, then a round of every case on every machine, then the next round.
+-- name: report_trials
+SELECT trial_id, run_id, machine, variant, round, status,
+       (SELECT total(duration_ns) FROM stall WHERE stall.trial_id = trials.trial_id) AS stalled
 FROM trials
-WHERE run_id IN (SELECT value FROM json_each(?1)) AND status <> 'ok'
-GROUP BY run_id, status, error
-ORDER BY run_id, min(trial_id);
+WHERE run_id IN (SELECT value FROM json_each(?1))
+  AND (status = 'failed' OR +trial_id IN (SELECT value FROM json_each(?2)))
+  AND EXISTS (SELECT 1 FROM sample WHERE sample.trial_id = trials.trial_id)
+ORDER BY status = 'ok', stalled DESC, round, run_id DESC, case_number, machine;
 
--- name: list_totals
-SELECT run_id, job, variant, levels, direction, count(*) AS trials, max(machines) AS machines,
-       median(CASE WHEN direction <> 'sync' THEN bytes_per_s END) AS bytes_per_s,
-       stddev(iops) / avg(iops) AS spread, median(iops) AS iops, max(lat_max_ns) AS lat_max_ns
-FROM (SELECT *, max(machines) OVER (PARTITION BY run_id, case_number) AS most_machines
-      FROM totals WHERE run_id = json_extract(?1, '$[0]'))
-JOIN (SELECT position + 1 AS case_number, levels FROM run_case WHERE run_id = json_extract(?1, '$[0]'))
-    USING (case_number)
-WHERE machines = most_machines
-GROUP BY case_number, job_number, direction
-ORDER BY case_number, job_number, direction = 'sync', direction;
+-- A point is the end of an interval, in seconds, and its rate. Intervals are joined to leave ?2.
+-- name: report_samples
+WITH numbered AS (
+    SELECT *, (row_number() OVER in_order - 1) * ?2 / max(count(*) OVER whole, ?2) AS place
+    FROM samples WHERE trial_id = ?1 AND direction <> 'sync'
+    WINDOW whole AS (PARTITION BY job, direction), in_order AS (whole ORDER BY start_ns)
+), joined AS (
+    SELECT job, direction, min(start_ns) AS start_ns, max(start_ns + duration_ns) / 1e9 AS finish,
+           total(bytes) * 1e9 / sum(duration_ns) AS rate
+    FROM numbered GROUP BY job, direction, place ORDER BY job, direction, place
+)
+SELECT job, direction, min(start_ns) / 1e9 AS start,
+       json_group_array(json_array(round(finish, 4), rate)) AS points
+FROM joined GROUP BY job, direction;
+
+-- Likewise, for a trial that lasted ?3 seconds: the highest of each level, and the mean of the rate.
+-- name: report_counters
+WITH numbered AS (
+    SELECT *, (row_number() OVER in_order - 1) * ?2 / max(count(*) OVER whole, ?2) AS place,
+           coalesce(lead(start_ns) OVER in_order, ?3 * 1e9) AS finish
+    FROM counter_samples
+    WHERE trial_id = ?1 AND name IN ('dirty_bytes', 'writeback_bytes', 'written_back_bytes')
+    WINDOW whole AS (PARTITION BY name), in_order AS (whole ORDER BY start_ns)
+), joined AS (
+    SELECT name, min(start_ns) AS start_ns, max(finish) / 1e9 AS finish,
+           CASE name WHEN 'written_back_bytes' THEN total(value) * 1e9 / (max(finish) - min(start_ns))
+                     ELSE max(value) END AS value
+    FROM numbered WHERE finish > start_ns GROUP BY name, place ORDER BY name, place
+)
+SELECT name, min(start_ns) / 1e9 AS start,
+       json_group_array(json_array(round(finish, 4), value)) AS points
+FROM joined GROUP BY name;
+
+-- name: report_stalls
+SELECT job, start_ns, duration_ns, cause FROM stalls WHERE trial_id = ? ORDER BY start_ns;

@@ -1,0 +1,90 @@
+/* Numbers for people, to three figures as the command line writes them; and lists of them. */
+/* exported UNITS, format, unitAt, formatRatio, plural, capital */
+/* exported median, distinct, groupBy, extent */
+'use strict';
+
+const UNITS = {
+    rate: [
+        [1, 'B/s'],
+        [2 ** 10, 'KiB/s'],
+        [2 ** 20, 'MiB/s'],
+        [2 ** 30, 'GiB/s'],
+        [2 ** 40, 'TiB/s'],
+    ],
+    bytes: [
+        [1, 'B'],
+        [2 ** 10, 'KiB'],
+        [2 ** 20, 'MiB'],
+        [2 ** 30, 'GiB'],
+        [2 ** 40, 'TiB'],
+    ],
+    count: [
+        [1, ''],
+        [1e3, 'k'],
+        [1e6, 'M'],
+        [1e9, 'G'],
+    ],
+    time: [
+        [1, 'ns'],
+        [1e3, 'µs'],
+        [1e6, 'ms'],
+        [1e9, 's'],
+    ],
+    seconds: [[1, 's']],
+};
+
+function unitAt(quantity, value) {
+    return UNITS[quantity].filter(([size], place) => !place || value >= size * 0.9995).pop();
+}
+
+/* A round figure, as on an axis, has no trailing zeros. */
+function format(quantity, value, isRound = false) {
+    const [size, name] = unitAt(quantity, value);
+    const scaled = value / size;
+    const digits = scaled >= 99.95 ? scaled.toFixed(0) : scaled.toPrecision(3);
+
+    return value ? `${isRound ? Number(digits) : digits}\u00a0${name}`.trim() : '0';
+}
+
+function formatRatio(ratio) {
+    return ratio === null ? '∞' : ratio.toFixed(ratio < 0.1 && ratio > 0 ? 3 : ratio < 100 ? 2 : 0);
+}
+
+function plural(count, noun) {
+    return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+function capital(words) {
+    return /^p\d/.test(words) ? words : words[0].toUpperCase() + words.slice(1);
+}
+
+/* Of those that are not null; or null. */
+function median(values) {
+    const sorted = values.filter(value => value !== null).sort((a, b) => a - b);
+    const middle = (sorted.length - 1) / 2;
+
+    return sorted.length ? (sorted[Math.floor(middle)] + sorted[Math.ceil(middle)]) / 2 : null;
+}
+
+function extent(values) {
+    return values.reduce(
+        ([least, most], value) => [Math.min(least, value), Math.max(most, value)],
+        [Infinity, -Infinity]
+    );
+}
+
+/* A Map, in the order in which its keys were met. */
+function groupBy(items, keyOf) {
+    const groups = new Map();
+
+    for (const item of items) {
+        const key = keyOf(item);
+
+        (groups.get(key) || groups.set(key, []).get(key)).push(item);
+    }
+    return groups;
+}
+
+function distinct(items, keyOf) {
+    return [...new Set(items.map(keyOf))];
+}

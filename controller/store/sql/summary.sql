@@ -1,0 +1,123 @@
+-- Where ?1 is a set of runs, it is a JSON array of their numbers.
+
+-- name: runs_between
+SELECT id FROM run WHERE id BETWEEN ? AND ? ORDER BY id;
+
+-- name: run_from_last
+SELECT id FROM run ORDER BY id DESC LIMIT 1 OFFSET ?;
+
+-- name: describe_runs
+SELECT run.id AS run_id, uuid, run.started_at, plan, labels, run.status, rounds, seed,
+       count(DISTINCT machine) AS machines, count(trial.id) AS trials,
+       count(CASE trial.status WHEN 'ok' THEN 1 END) AS ok,
+       count(CASE tool WHEN 'iolab' THEN trial.started_at END) AS started
+FROM run
+LEFT JOIN run_case ON run_case.run_id = run.id
+LEFT JOIN trial ON trial.case_id = run_case.id
+WHERE run.id IN (SELECT value FROM json_each(?1))
+GROUP BY run.id
+ORDER BY run.id;
+
+-- A row for the machines that are alike.
+-- name: describe_machines
+SELECT arch, os || ' ' || kernel AS system, cpu, filesystems, count(DISTINCT machine) AS machines,
+       min(machine) AS first_machine, max(machine) AS last_machine
+FROM (SELECT *, (SELECT group_concat(DISTINCT value) FROM fact
+                 WHERE fact.boot = boot.id AND name = 'filesystem') AS filesystems
+      FROM boot WHERE run_id IN (SELECT value FROM json_each(?1)))
+GROUP BY arch, os, kernel, cpu, filesystems
+ORDER BY min(id);
+
+-- name: list_commands
+SELECT command FROM run WHERE id IN (SELECT value FROM json_each(?1)) AND command IS NOT NULL
+GROUP BY command ORDER BY min(id) LIMIT ?2;
+
+-- name: list_results
+SELECT * FROM results WHERE run_id IN (SELECT value FROM json_each(?1))
+ORDER BY run_id, case_number, machine, round, job_number, direction = 'sync', direction;
+
+-- name: summarise_results
+WITH chosen AS (
+    SELECT trial.case_id, trial.machine, result.*
+    FROM run_case
+    JOIN trial ON trial.case_id = run_case.id
+    JOIN result ON result.trial_id = trial.id
+    WHERE run_case.run_id IN (SELECT value FROM json_each(?1))
+), rates AS (
+    SELECT case_id, machine, job, direction, count(*) AS trials,
+           median(CASE WHEN direction <> 'sync' THEN bytes * 1e9 / duration_ns END) AS bytes_per_s,
+           stddev(ops * 1e9 / duration_ns) / avg(ops * 1e9 / duration_ns) AS spread,
+           median(ops * 1e9 / duration_ns) AS iops,
+           max(lat_max_ns) AS lat_max_ns,
+           median(CASE WHEN direction <> 'sync' THEN cpu_ns_per_op END) AS cpu_ns_per_op
+    FROM chosen GROUP BY case_id, machine, job, direction
+), latencies AS (
+    SELECT case_id, machine, chosen.job, chosen.direction,
+           histogram_percentile(low_ns, high_ns, count, 50) AS lat_p50_ns,
+           histogram_percentile(low_ns, high_ns, count, 99) AS lat_p99_ns
+    FROM chosen
+    JOIN bucket ON bucket.trial_id = chosen.trial_id AND bucket.job = chosen.job
+               AND bucket.direction = chosen.direction AND NOT bucket.is_service
+    GROUP BY case_id, machine, chosen.job, chosen.direction
+)
+SELECT run_case.run_id, machine, job.name AS job, variant, run_case.levels, direction, trials,
+       bytes_per_s, spread, iops, lat_p50_ns, lat_p99_ns, lat_max_ns, cpu_ns_per_op
+FROM rates
+LEFT JOIN latencies USING (case_id, machine, job, direction)
+JOIN run_case ON run_case.id = rates.case_id
+JOIN job ON job.case_id = rates.case_id AND job.position = rates.job
+ORDER BY run_case.run_id, run_case.position, job.position, direction = 'sync', direction, machine;
+
+-- name: summarise_phases
+SELECT run_case.run_id, trial.machine, job.name AS job, run_case.levels,
+       median(CASE phase.name WHEN 'create' THEN duration_ns END) AS "create",
+       median(CASE phase.name WHEN 'open' THEN duration_ns END) AS "open",
+       median(CASE phase.name WHEN 'allocate' THEN duration_ns END) AS "allocate",
+       median(CASE phase.name WHEN 'map' THEN duration_ns END) AS "map",
+       median(CASE phase.name WHEN 'ramp' THEN duration_ns END) AS "ramp",
+       median(CASE phase.name WHEN 'run' THEN duration_ns END) AS "run",
+       median(CASE phase.name WHEN 'sync' THEN duration_ns END) AS "sync",
+       median(CASE phase.name WHEN 'unmap' THEN duration_ns END) AS "unmap",
+       median(CASE phase.name WHEN 'verify' THEN duration_ns END) AS "verify"
+FROM run_case
+JOIN trial ON trial.case_id = run_case.id
+JOIN phase ON phase.trial_id = trial.id
+JOIN job ON job.case_id = run_case.id AND job.position = phase.job
+WHERE run_case.run_id IN (SELECT value FROM json_each(?1))
+GROUP BY run_case.run_id, run_case.position, job.position, trial.machine
+ORDER BY run_case.run_id, run_case.position, job.position, trial.machine;
+
+-- name: list_stalls
+SELECT run_case.run_id, trial_id, machine, job, variant, levels, round, start_ns, duration_ns, cause
+FROM run_case
+JOIN trial ON trial.case_id = run_case.id
+JOIN stalls ON stalls.trial_id = trial.id
+WHERE run_case.run_id IN (SELECT value FROM json_each(?1))
+ORDER BY run_case.run_id, run_case.position, machine, round, job, start_ns;
+
+-- name: list_troubles
+SELECT run_id, status, error, count(*) AS trials, count(DISTINCT machine) AS machines,
+       min(machine) AS first_machine, max(machine) AS last_machine,
+       CASE count(DISTINCT variant) WHEN 1 THEN min(variant) END AS variant
+FROM trials
+WHERE run_id IN (SELECT value FROM json_each(?1)) AND status <> 'ok'
+GROUP BY run_id, status, error
+ORDER BY run_id, min(trial_id);
+
+-- name: count_statuses
+SELECT status, count(*) AS trials
+FROM run_case JOIN trial ON trial.case_id = run_case.id
+WHERE run_id IN (SELECT value FROM json_each(?1))
+GROUP BY status;
+
+-- name: list_totals
+SELECT run_id, job, variant, levels, direction, count(*) AS trials, max(machines) AS machines,
+       median(CASE WHEN direction <> 'sync' THEN bytes_per_s END) AS bytes_per_s,
+       stddev(iops) / avg(iops) AS spread, median(iops) AS iops, max(lat_max_ns) AS lat_max_ns
+FROM (SELECT *, max(machines) OVER (PARTITION BY run_id, case_number) AS most_machines
+      FROM totals WHERE run_id = json_extract(?1, '$[0]'))
+JOIN (SELECT position + 1 AS case_number, levels FROM run_case WHERE run_id = json_extract(?1, '$[0]'))
+    USING (case_number)
+WHERE machines = most_machines
+GROUP BY case_number, job_number, direction
+ORDER BY case_number, job_number, direction = 'sync', direction;

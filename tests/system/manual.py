@@ -1,0 +1,42 @@
+"""The commands that the manual shows, and a shell that runs them briefly, inside a lab."""
+import re
+
+from rig import SOURCE
+
+PAGES = ["README.md", *sorted(f"docs/{path.name}" for path in SOURCE.glob("docs/*.md"))]
+# Building and installing have tests of their own.
+NOT_RUN = re.compile(r"(g?make|sudo|pkg) ")
+# A gate's verdict on such short trials may be any, but not that its input is bad or missing.
+SHORTENER = """#!/bin/bash
+case " $* " in
+" run mmap-stall "*) exec {iolab} "${{@/--runtime=*/--repeat=1}}" --runtime={runtime} ;;
+" run slow.fio "*) exec {iolab} "$@" --runtime={runtime} ;;
+" run "*) exec {iolab} "${{@/--repeat=*/--repeat=2}}" --runtime={runtime} --size=16m \\
+    --ramp_time=0 ;;
+*" --gate "*) {iolab} "$@"; [[ $? == [014] ]] ;;
+*) exec {iolab} "$@" ;;
+esac
+"""
+
+
+def blocks(page, language="sh"):
+    return re.findall(rf"```{language}\n(.*?)```", (SOURCE / page).read_text(), re.S)
+
+
+def commands(page):
+    """All but those that bisect or deploy, which have tests of their own."""
+    return [line for block in blocks(page) if "bisect" not in block and "deploy" not in block
+            for line in block.splitlines() if not NOT_RUN.match(line)]
+
+
+def run(lab, script, runtime="5ms"):
+    """Returns what it printed. Any command that fails fails the test."""
+    tools = lab.root / "tools"
+    tools.mkdir()
+    (tools / "iolab").write_text(SHORTENER.format(iolab=lab.programs / "iolab", runtime=runtime))
+    (tools / "sleep").symlink_to("/bin/true")
+    (tools / "iolab").chmod(0o755)
+    for name in ("job.fio", "gate.fio"):
+        lab.write(name, "[a]\nrw=randread\ndirect=1\nioengine=libaio\n")
+    return lab.finish(lab.spawn(["bash", "-ex", "-c", re.sub(r"/mnt/\w+", str(lab.dir), script)],
+                                env={"PATH": f"{tools}:{lab.programs}:/usr/bin:/bin"})).stdout

@@ -1,0 +1,138 @@
+"""The live view, in a real terminal; and what a run says when it has none."""
+import re
+import shlex
+
+import pytest
+
+from disks import Disk
+from rig import BUILD, MIB, TINY, needs_root, pause_worker, shell, wait_for
+
+PACED = "--name=paced --ioengine=null --size=1g --rate=40m --time_based"
+BARS = "[▁▂▃▄▅▆▇█]"
+
+
+class Terminal:
+    """A tmux of its own, with one command in it."""
+
+    def __init__(self, lab, line, columns=80, rows=24, prefix=()):
+        self.tmux = ["tmux", "-u", "-f", "/dev/null", "-S", lab.root / "tmux"]
+        command = shlex.join([*map(str, prefix), str(BUILD / "iolab"), *shlex.split(line)])
+        env = {**{name: value for name, value in lab.env.items() if name != "NO_COLOR"},
+               "LC_ALL": "C.UTF-8"}
+        shell(*self.tmux, "new-session", "-d", "-x", columns, "-y", rows, "sh", "-c",
+              f"trap : INT; {command}; echo exit $?; exec sleep 150", env=env, cwd=lab.dir)
+        lab.cleanup.callback(self.close)
+        self.pid = int(self.do("display-message", "-p", "#{pane_pid}"))
+
+    def do(self, *words):
+        return shell(*self.tmux, *words)
+
+    def screen(self, *flags):
+        return self.do("capture-pane", "-p", *flags).rstrip()
+
+    def shows(self, pattern, *flags):
+        return wait_for(lambda: re.search(pattern, self.screen(*flags), re.M | re.S)).string
+
+    def close(self):
+        if not re.search(r"^exit \d", self.screen(), re.M):
+            self.do("send-keys", "C-c")
+        try:
+            self.shows(r"^exit \d")
+        finally:
+            self.do("kill-server")
+
+
+def test_it_shows_each_machine_and_ends_with_findings_and_no_trace_of_itself(lab):
+    lab.agent("alpha")
+    lab.agent("beta")
+    terminal = Terminal(lab, f"run {PACED} --runtime=900ms --vary bs=4k,8k --repeat=2 --on all")
+    screen = terminal.shows(rf"^alpha +running +(39|40)\.\d MiB/s +{BARS}{{3}}.*^beta +running")
+    assert re.search(r"^\d of 8 trials +━*┄+ +about \d s left\nround \d of 2: bs=[48]k$", screen,
+                     re.M)
+    assert "\x1b[32m" in terminal.screen("-e")
+    terminal.shows("^exit 0")
+    said = terminal.screen("-J", "-S", "-")
+    assert not re.search(f"{BARS}|┄|s left", said)
+    assert re.search(r"Findings:\n- .*throughput.*\nNext: iolab compare 1\nOr: +iolab report 1",
+                     said, re.S)
+    tables = [line for line in said.splitlines() if re.match(r"[48]k ", line)]
+    assert tables and max(map(len, tables)) <= 80
+
+
+def test_a_stall_shows_while_it_lasts_and_is_counted_afterwards(lab):
+    terminal = Terminal(lab, f"run {TINY} --time_based --runtime=60s")
+    terminal.shows(BARS)
+    pause_worker(terminal, lambda: terminal.shows(rf"STALLED +for 1\.\d+ s +{BARS}+▁▁ "), after=0)
+    terminal.shows(r"running.* \d+ stalls?$")
+
+
+def test_a_lost_machine_says_so(lab):
+    agents = [lab.agent("alpha"), lab.agent("beta")]
+    terminal = Terminal(lab, f"run {PACED} --runtime=60s --on all")
+    terminal.shows("^beta +running")
+    agents[1].kill()
+    terminal.shows("^alpha +running.*^beta +lost.*^beta: ")
+
+
+def test_machines_at_their_own_pace_each_show_their_case(lab):
+    lab.agent("alpha")
+    lab.agent("beta", prefix=["prlimit", "--nofile=64"])
+    terminal = Terminal(lab, "run --name=a --size=400k --rate_iops=10 --time_based --runtime=60s "
+                        "--vary nrfiles=1,100 --schedule=independent --repeat=1 --seed=2 --on all")
+    terminal.shows("^alpha +running[^\n]*\n  nrfiles=100\nbeta +running[^\n]*\n  nrfiles=1$")
+
+
+@needs_root
+def test_writing_files_has_progress(lab):
+    disk = Disk(lab, 256 * MIB)
+    terminal = Terminal(lab, f"run --name=r --size=200m --direct=1 --dir {disk.mount()}",
+                        prefix=disk.throttle(50 * MIB))
+    terminal.shows(r"writing +[1-9]\d?% +━+┄+ +of 200 MiB of files")
+
+
+def test_it_survives_resizing(lab):
+    terminal = Terminal(lab, f"run {PACED} --runtime=60s --local 3", columns=120, rows=30)
+    terminal.shows(BARS * 2)
+    for columns, rows in ((40, 30), (100, 12), (24, 20), (80, 24)):
+        terminal.do("resize-window", "-x", columns, "-y", rows)
+        # Once it has drawn at this size, no line is wrapped and none is left from before.
+        wait_for(lambda: [len(line.rstrip()) < columns for line in terminal.screen("-J").split("\n")
+                          if re.search("running|of 3 trials", line)] == [True] * 4)
+    terminal.do("resize-window", "-x", 2, "-y", 1)
+    wait_for(lambda: terminal.screen() == "…")
+    terminal.do("resize-window", "-x", 80, "-y", 24)
+    terminal.shows(f"of 3 trials(.*running.*{BARS}){{3}}")
+
+
+def test_it_gives_the_screen_back_when_suspended_and_keeps_off_it_in_the_background(lab):
+    terminal = Terminal(lab, f"run {PACED} --runtime=60s", prefix=[
+        "bash", "-mc", '"$@"; echo suspended; read; bg; read; fg; true', "-"])
+    terminal.shows(BARS)
+    terminal.do("send-keys", "C-z")
+    assert "1 trial on" in terminal.shows("suspended")
+    terminal.do("send-keys", "Enter")
+    terminal.shows("suspended.*^0 of 1 trials done")
+    terminal.do("send-keys", "Enter")
+    terminal.shows(f"running.*{BARS}")
+
+
+def test_a_fleet_too_big_for_the_screen_is_summed_up(lab):
+    terminal = Terminal(lab, f"run {TINY} --rate=1m --time_based --runtime=60s --local 30", rows=14)
+    screen = terminal.shows(r"^all 30 +running +(29|30)\.\d MiB/s.*^and 22 more: 22 running")
+    assert "Run 1 of" in screen and len(re.findall("running  ", screen)) == 9
+
+
+@pytest.mark.parametrize("setting, absent",
+                         [("NO_COLOR=1", "\x1b"), ("LC_ALL=en_US.ISO-8859-1", "[^\0-\x7f]")])
+def test_it_does_without_colour_or_unicode_when_told(lab, setting, absent):
+    terminal = Terminal(lab, f"run {PACED} --runtime=60s", prefix=["env", setting])
+    assert not re.search(absent, terminal.shows("MiB/s", "-e"))
+
+
+def test_piped_it_prints_a_few_plain_lines(lab):
+    done = lab.iolab(f"run {PACED} --runtime=2500ms")
+    assert not re.search("[\x1b\r]", done.stderr + done.stdout)
+    assert len(re.findall(r"^0 of 1 trials done, about \d s left, \S+ MiB/s", done.stderr,
+                          re.M)) == 1
+    assert re.search(r"Findings:\n- paced on \S+ read (39\.\d|40\.0) MiB/s", done.stdout)
+    assert done.stderr.endswith("Next: iolab report 1 -o run-1.html\n")
