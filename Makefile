@@ -147,21 +147,27 @@ C_FOLDERS := proto agent agent/* agent/os/* controller controller/* packaging te
 C_SOURCES = $(wildcard $(C_FOLDERS:%=%/*.c))
 C_HEADERS = $(wildcard $(C_FOLDERS:%=%/*.h))
 
+# zig, and not clang-tidy, has FreeBSD's headers.
+TIDY_STAMPS = $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter-out agent/os/freebsd/%,$(C_SOURCES)))
+SHELL_SCRIPTS = $(wildcard scripts/*) .ci/run controller/fleet/remote.sh packaging/completion.bash \
+	tests/lab/init
+
 lint:
-	@scripts/packages install agent controller test lint
+	@scripts/packages install agent controller lint
 	@clang-format --dry-run --Werror $(C_SOURCES) $(C_HEADERS)
+	$(PYTHON) -m flake8 tests
+	shellcheck $(SHELL_SCRIPTS)
+	NODE_PATH=/usr/share/nodejs eslint --format unix controller/output/page
 	$(MAKE) $(SUBMAKE) -s all BUILD=$(BUILD)/lint-gcc CC=gcc CFLAGS='-O2 -Werror'
 	$(MAKE) $(SUBMAKE) -s all BUILD=$(BUILD)/lint-clang CC=clang CFLAGS='-O0 -Werror'
 	@echo clang-tidy
-	@$(MAKE) $(SUBMAKE) -s -k $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter-out agent/os/freebsd/%,$(C_SOURCES)))
-	$(PYTHON) -m flake8 tests
-	NODE_PATH=/usr/share/nodejs eslint --format unix controller/output/page
-	shellcheck scripts/* .ci/run controller/fleet/remote.sh packaging/completion.bash \
-		tests/lab/init
+	@$(MAKE) $(SUBMAKE) -s -k $(TIDY_STAMPS)
 
+# The analyser follows fewer paths through each function than it would, which takes a third as long.
 $(BUILD)/tidy/%.ok: %.c .clang-tidy $(C_HEADERS) $(GENERATED_HEADERS)
 	@mkdir -p $(@D)
-	clang-tidy --quiet $< -- $(LANGUAGE) 2>$@.log || { cat $@.log; false; }
+	clang-tidy --quiet $< -- $(LANGUAGE) -Xclang -analyzer-config -Xclang max-nodes=50000 \
+		2>$@.log || { cat $@.log; false; }
 	@touch $@
 
 docs: $(BUILD)/iolab

@@ -4,43 +4,24 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "agent/os/os.h"
-#include "proto/units.h"
+#include "proto/clock.h"
+#include "proto/spawn.h"
 
 #define EXIT_PATIENCE SECOND
 
-extern char **environ; /* NOLINT(readability-redundant-declaration): only glibc declares it */
-
-/* Returns an errno value. */
-static int spawn(pid_t *pid, const char *path, int channel_fd, int board_fd)
+/* Returns an errno value. A Ctrl-C at the agent must not be taken for a worker's crash. */
+static int spawn_worker(pid_t *pid, const char *path, int channel_fd, int board_fd)
 {
     char program[] = "iolab-agent", flag[] = WORKER_FLAG, *argv[] = {program, flag, NULL};
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    int code = posix_spawn_file_actions_init(&actions);
+    int fds[] = {[WORKER_CHANNEL_FD] = channel_fd, -1, -1, [WORKER_BOARD_FD] = board_fd};
 
-    if (code)
-        return code;
-    code = posix_spawnattr_init(&attributes);
-    if (!code) {
-        /* In a group of its own, so that a Ctrl-C at the agent is not taken for a crash. */
-        code = posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-        if (!code)
-            code = posix_spawn_file_actions_adddup2(&actions, channel_fd, WORKER_CHANNEL_FD);
-        if (!code && board_fd >= 0)
-            code = posix_spawn_file_actions_adddup2(&actions, board_fd, WORKER_BOARD_FD);
-        if (!code)
-            code = posix_spawn(pid, path, &actions, &attributes, argv, environ);
-        posix_spawnattr_destroy(&attributes);
-    }
-    posix_spawn_file_actions_destroy(&actions);
-    return code;
+    return spawn_start((struct spawn){path, argv, fds, COUNT_OF(fds), .own_group = true}, pid);
 }
 
 int child_start(struct child *child, const Worker__Order *order, int board_fd, struct error *err)
@@ -53,7 +34,7 @@ int child_start(struct child *child, const Worker__Order *order, int board_fd, s
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
         return fail_code(err, errno, "the agent cannot make a socket for its worker");
     *child = (struct child){.channel = {.fd = ends[0]}};
-    code = spawn(&child->pid, path, ends[1], board_fd);
+    code = spawn_worker(&child->pid, path, ends[1], board_fd);
     close(ends[1]);
     if (code) {
         close(ends[0]);

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "proto/alloc.h"
-#include "proto/units.h"
+#include "proto/clock.h"
 
 #define STOP_PATIENCE (30 * SECOND)
 

@@ -15,8 +15,8 @@
 #include "agent/settings.h"
 #include "agent/worker/worker.h"
 #include "proto/bounds.h"
+#include "proto/clock.h"
 #include "proto/files.h"
-#include "proto/units.h"
 
 #define EXIT_USAGE 2
 

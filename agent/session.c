@@ -138,7 +138,8 @@ static void on_open(struct session *session, const struct peer *peer, const Iola
         session->holder = *peer;
         session->closes_to_ignore += session->closing;
         session->closing = false;
-        session->lease = MIN(open->has_lease ? open->lease : session->usual_lease, MAX_LEASE);
+        session->lease =
+            MIN(open->has_lease ? MAX(open->lease, LEAST_LEASE) : session->usual_lease, MAX_LEASE);
         session->heard = monotonic_ns();
         mailbox_post(&session->steward->tasks, TASK_OPEN, &open->base);
     }

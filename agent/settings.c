@@ -1,20 +1,18 @@
 #include "agent/settings.h"
 
 #include <errno.h>
-#include <getopt.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "agent/config.h"
 #include "agent/os/os.h"
 #include "proto/bounds.h"
+#include "proto/clock.h"
 #include "proto/files.h"
 #include "proto/numbers.h"
-#include "proto/units.h"
 #include "proto/wire.h"
-
-#define MAX_CONFIG_BYTES (1u << 20)
 
 const char settings_help[] =
     "Usage: iolab-agent --allow KEY... --dir [NAME=]DIR... [OPTION]...\n"
@@ -34,7 +32,8 @@ const char settings_help[] =
     "  --state DIR          holds its key and unsent results; by default\n"
     "                       ~/.local/state/iolab-agent\n"
     "  --config FILE        read flags from lines of NAME = VALUE. Those on the\n"
-    "                       command line add to them, or replace them\n"
+    "                       command line add to them, or replace them. Its\n"
+    "                       relative paths are from its own directory\n"
     "  --daemon             go into the background, with a log in the state\n"
     "  --exit-with-stdin    stop when standard input ends\n"
     "  --stop               stop the agent that is using the state\n"
@@ -44,23 +43,51 @@ const char settings_help[] =
     "Example:\n"
     "  iolab-agent --allow 5f3a...c2 --dir ssd=/mnt/ssd --listen 0.0.0.0:7465\n";
 
-static const struct option flags[] = {
-    {"allow", required_argument, NULL, 'a'},
-    {"dir", required_argument, NULL, 'd'},
-    {"device", required_argument, NULL, 'D'},
-    {"listen", required_argument, NULL, 'l'},
-    {"state", required_argument, NULL, 's'},
-    {"exit-with-stdin", no_argument, NULL, 'x'},
-    {"print-key", no_argument, NULL, 'k'},
-    {"version", no_argument, NULL, 'V'},
-    {"read-only-dir", required_argument, NULL, 'r'},
-    {"read-only-device", required_argument, NULL, 'R'},
-    {"lease", required_argument, NULL, 'L'},
-    {"config", required_argument, NULL, 'c'},
-    {"daemon", no_argument, NULL, 'b'},
-    {"stop", no_argument, NULL, 'S'},
-    {"help", no_argument, NULL, 'h'},
+struct flag {
+    const char *name;
+    enum {
+        FLAG_ALLOW,
+        FLAG_TARGET,
+        FLAG_LISTEN,
+        FLAG_LEASE,
+        FLAG_STATE,
+        FLAG_CONFIG, /* the last that takes a value */
+        FLAG_DAEMON,
+        FLAG_EXIT_WITH_STDIN,
+        FLAG_ERRAND,
+    } kind;
+    enum errand errand;
+};
+
+static const struct flag flags[] = {
+    {"allow", .kind = FLAG_ALLOW},
+    {"dir", .kind = FLAG_TARGET},
+    {"device", .kind = FLAG_TARGET},
+    {"read-only-dir", .kind = FLAG_TARGET},
+    {"read-only-device", .kind = FLAG_TARGET},
+    {"listen", .kind = FLAG_LISTEN},
+    {"lease", .kind = FLAG_LEASE},
+    {"state", .kind = FLAG_STATE},
+    {"config", .kind = FLAG_CONFIG},
+    {"daemon", .kind = FLAG_DAEMON},
+    {"exit-with-stdin", .kind = FLAG_EXIT_WITH_STDIN},
+    {"stop", FLAG_ERRAND, ERRAND_STOP},
+    {"print-key", FLAG_ERRAND, ERRAND_PRINT_KEY},
+    {"version", FLAG_ERRAND, ERRAND_VERSION},
+    {"help", FLAG_ERRAND, ERRAND_HELP},
     {0},
+};
+
+/* A flag of the command line, or a line of a configuration file. */
+struct given {
+    const struct flag *flag;
+    const char *value;
+    const char *base, *place; /* of a line; otherwise empty */
+};
+
+struct givens {
+    struct given *list;
+    size_t count;
 };
 
 static char *adopt(struct arena *arena, char *allocated)
@@ -76,10 +103,18 @@ static int rank_of(const Worker__Target *target)
     return target->device ? 2 : target->read_only;
 }
 
-static int add_target(Worker__Site *site, const char *argument, bool device, bool read_only,
-                      struct arena *arena, struct error *err)
+/* `base` is the directory of a configuration file, with its slash; or empty. */
+static char *path_from(const char *base, const char *path, struct arena *arena)
 {
-    const char *flag = device ? "--device" : "--dir", *path = argument;
+    return adopt(arena,
+                 file_absolute(*path == '/' ? path : arena_printf(arena, "%s%s", base, path)));
+}
+
+static int add_target(Worker__Site *site, struct given given, struct arena *arena,
+                      struct error *err)
+{
+    const char *flag = given.flag->name, *argument = given.value, *path = argument;
+    bool device = text_ends_with(flag, "device"), read_only = text_starts_with(flag, "read-only");
     size_t name_length = strcspn(argument, "=/"), at = site->n_targets;
     Worker__Target *target = WIRE_ADD(arena, site, targets, &worker__target__descriptor);
     char real[PATH_MAX];
@@ -90,17 +125,17 @@ static int add_target(Worker__Site *site, const char *argument, bool device, boo
         path += name_length + 1;
         if (!name_length || name_length > MAX_NAME_BYTES || strchr(target->name, ':') ||
             !text_is_plain(target->name))
-            return fail(err, "%s %s: a target's name is short plain text with no ':'", flag,
+            return fail(err, "--%s %s: a target's name is short plain text with no ':'", flag,
                         argument);
     }
-    if (!realpath(path, real) || stat(real, &about))
-        return fail(err, "%s %s: %s; name a %s that exists", flag, path, strerror(errno),
-                    device ? "device" : "directory");
+    target->given = path_from(given.base, path, arena);
+    if (!*path || !realpath(target->given, real) || stat(real, &about))
+        return fail(err, "--%s %s: %s; name a %s that exists", flag, path,
+                    strerror(*path ? errno : ENOENT), device ? "device" : "directory");
     if (device ? !os_is_disk(&about) : !S_ISDIR(about.st_mode))
-        return fail(err, "%s %s: it is not a %s; --dir takes directories, and --device disks", flag,
-                    path, device ? "block device" : "directory");
+        return fail(err, "--%s %s: it is not a %s; --dir takes directories, and --device disks",
+                    flag, path, device ? "block device" : "directory");
     target->path = arena_strdup(arena, real);
-    target->given = adopt(arena, file_absolute(path));
     WIRE_SET(target, device, device);
     WIRE_SET(target, read_only, read_only);
     for (; at && rank_of(site->targets[at - 1]) > rank_of(target); at--)
@@ -125,7 +160,7 @@ static int name_targets(Worker__Site *site, struct arena *arena, struct error *e
         Worker__Target *target = site->targets[i];
 
         if (!target->name) {
-            char *point = target->device ? target->path : os_find_mount(target->path, arena).point;
+            char *point = target->device ? target->given : os_find_mount(target->path, arena).point;
 
             target->name = name_is_taken(site, target, point) ? target->path : point;
         }
@@ -135,122 +170,103 @@ static int name_targets(Worker__Site *site, struct arena *arena, struct error *e
     return 0;
 }
 
-static int take_flag(struct settings *settings, int flag, const char *value, struct arena *arena,
-                     struct error *err)
+static int take_setting(struct settings *settings, struct given given, struct arena *arena,
+                        struct error *err)
 {
-    switch (flag) {
-    case 'a':
-        if (key_parse(value, ARENA_PUSH(arena, settings->allowed, settings->allowed_count), err))
+    switch (given.flag->kind) {
+    case FLAG_ALLOW:
+        if (key_parse(given.value, ARENA_PUSH(arena, settings->allowed, settings->allowed_count),
+                      err))
             return fail(err, "--allow: %s; give it what `iolab key` prints", err->text);
         return 0;
-    case 'd':
-    case 'D':
-    case 'r':
-    case 'R':
-        return add_target(settings->site, value, flag == 'D' || flag == 'R',
-                          flag == 'r' || flag == 'R', arena, err);
-    case 'L':
-        return lease_parse(value, &settings->lease, err);
-    case 'l':
-        return address_parse(value, &settings->listen, err) ? fail_at(err, "%s", "--listen") : 0;
-    case 's':
-        settings->state = adopt(arena, file_absolute(value));
-        return 0;
-    case 'c':
-        return 0; /* it has been read already */
-    case 'b':
-        settings->daemon = true;
-        return 0;
-    case 'S':
-        settings->errand = ERRAND_STOP;
-        return 0;
-    case 'x':
-        settings->exit_with_stdin = true;
-        return 0;
+    case FLAG_TARGET: /* one that has gone must not keep an agent from being stopped */
+        return settings->errand == ERRAND_SERVE ? add_target(settings->site, given, arena, err) : 0;
+    case FLAG_LEASE:
+        return lease_parse(given.value, &settings->lease, err);
+    case FLAG_LISTEN:
+        return address_parse(given.value, &settings->listen, err) ? fail_at(err, "%s", "--listen")
+                                                                  : 0;
     default:
-        settings->errand = flag == 'k'   ? ERRAND_PRINT_KEY
-                           : flag == 'V' ? ERRAND_VERSION
-                                         : ERRAND_HELP;
+        settings->state = path_from(given.base, given.value, arena);
         return 0;
     }
 }
 
-static int take_line(struct settings *settings, char *line, struct arena *arena, struct error *err)
+static const struct flag *find_flag(const char *name)
 {
-    char *name = line + strspn(line, "-"), *value = name + strcspn(name, " \t=");
-    const struct option *flag = flags;
-    size_t length = (size_t)(value - name);
+    const struct flag *flag = flags;
 
-    value += strspn(value, " \t");
-    value = text_trim(value + (*value == '='));
-    name[length] = '\0';
-    for (char *underscore; (underscore = strchr(name, '_'));)
-        *underscore = '-';
     while (flag->name && strcasecmp(flag->name, name) != 0)
         flag++;
-    if (!flag->name || flag->has_arg == no_argument || flag->val == 'c')
-        return fail(err,
-                    "'%s' is not a setting; choose from allow, dir, device, read-only-dir, "
-                    "read-only-device, listen, lease and state",
-                    name);
-    if (!*value)
-        return fail(err, "%s has no value; write NAME = VALUE", name);
-    return take_flag(settings, flag->val, value, arena, err);
+    return flag->name ? flag : NULL;
 }
 
-/* A comment takes a whole line, or follows a space. */
-static int read_config(struct settings *settings, const char *path, struct arena *arena,
+static int read_config(const char *path, struct givens *givens, struct arena *arena,
                        struct error *err)
 {
-    struct text text = {0};
-    int status = file_read(path, MAX_CONFIG_BYTES, &text), code = errno, number = 1;
-    size_t size = text.length;
-    char *rest = text_finish(&text, arena);
+    const char *slash = strrchr(path, '/');
+    const char *base = arena_strndup(arena, path, slash ? (size_t)(slash + 1 - path) : 0);
+    struct config config;
 
-    if (status)
-        return fail_code(err, code, "cannot read %s", path);
-    if (strlen(rest) != size)
-        return fail(err, "%s is not text; save it as UTF-8", path);
-    rest += text_starts_with(rest, "\xef\xbb\xbf") ? 3 : 0;
-    for (char *line; (line = strsep(&rest, "\n")); number++) {
-        for (char *at = line; *at; at++) {
-            if (*at == '#' && (at == line || at[-1] == ' ' || at[-1] == '\t')) {
-                *at = '\0';
-                break;
-            }
-        }
-        line = text_trim(line);
-        if (*line && *line != ';' && take_line(settings, line, arena, err))
-            return fail_at(err, "%s:%d", path, number);
+    if (config_read(path, &config, arena, err))
+        return -1;
+    for (const struct config_line *line = config.lines; line < config.lines + config.count;
+         line++) {
+        const struct flag *flag = find_flag(line->name);
+
+        if (!flag || flag->kind >= FLAG_CONFIG)
+            return fail(err,
+                        "%s: '%s' is not a setting; choose from allow, dir, device, read-only-dir, "
+                        "read-only-device, listen, lease and state",
+                        line->place, line->name);
+        if (!*line->value)
+            return fail(err, "%s: %s has no value; write NAME = VALUE", line->place, line->name);
+        *ARENA_PUSH(arena, givens->list, givens->count) =
+            (struct given){flag, line->value, base, line->place};
     }
     return 0;
 }
 
-struct given {
-    int flag;
-    const char *value;
-};
+/* Names must be whole, or a later version's new flag could make an abbreviation ambiguous. */
+static int read_arguments(struct settings *settings, char **words, struct givens *of_files,
+                          struct givens *own, struct arena *arena, struct error *err)
+{
+    for (const char *word; (word = *words++);) {
+        const char *value = strchr(word = strcmp(word, "-h") ? word : "--help", '=');
+        const struct flag *flag;
+
+        if (!text_starts_with(word, "--"))
+            return fail(err, "unexpected '%s'; repeat --allow or --dir for each value", word);
+        flag = find_flag(arena_strndup(arena, word + 2, strcspn(word + 2, "=")));
+        if (!flag || (value && flag->kind > FLAG_CONFIG))
+            return fail(err, "%s is not a flag; see iolab-agent --help", word);
+        if (flag->kind <= FLAG_CONFIG && !(value = value ? value + 1 : *words++))
+            return fail(err, "%s needs a value; see iolab-agent --help", word);
+        if (flag->kind == FLAG_CONFIG && read_config(value, of_files, arena, err))
+            return -1;
+        if (flag->kind < FLAG_CONFIG)
+            *ARENA_PUSH(arena, own->list, own->count) = (struct given){flag, value, "", ""};
+        settings->daemon |= flag->kind == FLAG_DAEMON;
+        settings->exit_with_stdin |= flag->kind == FLAG_EXIT_WITH_STDIN;
+        if (flag->errand)
+            settings->errand = flag->errand;
+    }
+    return 0;
+}
 
 /* Files come first, so that the command line outranks them. */
-static int read_flags(struct settings *settings, int argc, char **argv, struct arena *arena,
+static int read_flags(struct settings *settings, char **words, struct arena *arena,
                       struct error *err)
 {
-    struct given *given = NULL;
-    size_t count = 0;
+    struct givens all = {0}, own = {0};
 
-    for (int flag; (flag = getopt_long(argc, argv, ":h", flags, NULL)) != -1;) {
-        if (flag == '?' || flag == ':')
-            return fail(err, "%s %s; see iolab-agent --help", argv[optind - 1],
-                        flag == ':' ? "needs a value" : "is not a flag");
-        if (flag == 'c' && read_config(settings, optarg, arena, err))
-            return -1;
-        *ARENA_PUSH(arena, given, count) = (struct given){flag, optarg};
-    }
-    if (optind < argc)
-        return fail(err, "unexpected '%s'; repeat --allow or --dir for each value", argv[optind]);
-    for (size_t i = 0; i < count; i++)
-        if (take_flag(settings, given[i].flag, given[i].value, arena, err))
-            return -1;
+    if (read_arguments(settings, words, &all, &own, arena, err))
+        return -1;
+    for (size_t i = 0; i < own.count; i++)
+        *ARENA_PUSH(arena, all.list, all.count) = own.list[i];
+    for (size_t i = 0; i < all.count; i++)
+        if (take_setting(settings, all.list[i], arena, err))
+            return *all.list[i].place ? fail_at(err, "%s", all.list[i].place) : -1;
     return 0;
 }
 
@@ -263,7 +279,7 @@ int settings_parse(struct settings *settings, int argc, char **argv, struct aren
         .lease = 60 * SECOND,
         .state = adopt(arena, file_xdg_path("XDG_STATE_HOME", ".local/state", "iolab-agent")),
     };
-    if (read_flags(settings, argc, argv, arena, err))
+    if (read_flags(settings, argv + (argc > 0), arena, err))
         return -1;
     if (settings->errand == ERRAND_HELP || settings->errand == ERRAND_VERSION)
         return 0;

@@ -52,6 +52,9 @@ int spool_check_room(const char *directory, struct error *err)
     if (!listing)
         return fail_code(err, errno, "the agent cannot read its spool, %s", directory);
     for (const struct dirent *entry; (entry = readdir(listing));) {
+        /* Only this thread writes here, so a draft is what a crash left. */
+        if (strstr(entry->d_name, SUFFIX FILE_DRAFT_MARK))
+            unlinkat(dirfd(listing), entry->d_name, 0);
         if (fstatat(dirfd(listing), entry->d_name, &about, 0) || !S_ISREG(about.st_mode))
             continue;
         count++;

@@ -16,10 +16,13 @@ char *dataset_trial_ids(const struct dataset *dataset, struct arena *arena)
 {
     struct text ids = {0};
 
-    for (size_t b = 0; b < dataset->count; b++)
-        for (size_t t = 0; t < dataset->batches[b].count; t++)
-            text_printf(&ids, "%c%lld", ids.length ? ',' : '[',
-                        (long long)dataset->batches[b].trial_ids[t]);
+    for (size_t b = 0; b < dataset->count + dataset->gap_count; b++) {
+        const struct batch *batch =
+            b < dataset->count ? &dataset->batches[b] : &dataset->gaps[b - dataset->count].batch;
+
+        for (size_t t = 0; t < batch->count; t++)
+            text_printf(&ids, "%c%lld", ids.length ? ',' : '[', (long long)batch->trial_ids[t]);
+    }
     text_printf(&ids, ids.length ? "]" : "[]");
     return text_finish(&ids, arena);
 }
@@ -65,6 +68,9 @@ int factor_resolve(const char *name, json_t *known, struct factor *factor, struc
         if (words_find(factor->name, strcmp(name, "run_id") ? name : "run") >= 0)
             return 0;
     }
+    if (find_in(known, "labels", KEY_LABEL, name, factor) &&
+        find_in(known, "facts", KEY_LABEL_OR_FACT, name, factor))
+        return 0;
     if (find_in(known, "labels", KEY_LABEL, name, factor) ||
         find_in(known, "axes", KEY_OPTION, option ? option->name : name, factor))
         return 0;
@@ -99,6 +105,8 @@ static const char *option_level(const char *name, const struct batch *batch)
 
 const char *factor_level(struct factor factor, const struct batch *batch)
 {
+    const char *label;
+
     switch (factor.kind) {
     case KEY_MACHINE:
         return batch->machine;
@@ -112,6 +120,9 @@ const char *factor_level(struct factor factor, const struct batch *batch)
         return member(batch->job, NULL, factor.name);
     case KEY_LABEL:
         return member(batch->run, "labels", factor.name);
+    case KEY_LABEL_OR_FACT:
+        label = member(batch->run, "labels", factor.name);
+        return label ? label : member(batch->facts, NULL, factor.name);
     case KEY_OPTION:
         return option_level(factor.name, batch);
     default:

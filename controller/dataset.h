@@ -20,7 +20,7 @@ struct batch {
     double *values; /* for each trial, one for each metric; NAN where it has none */
 };
 
-/* Trials that gave no result. Their batch has a count and no values, target or direction. */
+/* Trials that gave no result. Their batch has their ids, and no values, target or direction. */
 struct gap {
     struct batch batch;
     const char *status;
@@ -40,7 +40,7 @@ struct dataset {
 
 void dataset_free(struct dataset *dataset);
 
-/* As a JSON array. A trial is there once for each of its batches. */
+/* As a JSON array, with those of its gaps. A trial may be there more than once. */
 char *dataset_trial_ids(const struct dataset *dataset, struct arena *arena);
 
 enum key_kind {
@@ -52,6 +52,7 @@ enum key_kind {
     KEY_LABEL,
     KEY_OPTION, /* swept or not */
     KEY_FACT,
+    KEY_LABEL_OR_FACT, /* the label where a run has it */
 };
 
 /* A FACTOR or a KEY of the command line. */

@@ -76,7 +76,7 @@ static int sync_parent(const char *path, struct error *err)
 
 static int publish(const char *path, const void *data, size_t size, bool replace, struct error *err)
 {
-    char *draft = xprintf("%s.draft-XXXXXX", path);
+    char *draft = xprintf("%s" FILE_DRAFT_MARK "XXXXXX", path);
     int fd = mkostemp(draft, O_CLOEXEC), status;
 
     if (fd < 0 || file_write_all(fd, data, size) || fsync(fd) ||
@@ -127,6 +127,14 @@ char *file_absolute(const char *path)
     if (!strcmp(path, "."))
         return xstrdup(here);
     return xprintf("%s/%s", strcmp(here, "/") ? here : "", path);
+}
+
+const char *file_beneath(const char *root, const char *path)
+{
+    size_t length = strcmp(root, "/") ? strlen(root) : 0;
+
+    return !strncmp(root, path, length) && (!path[length] || path[length] == '/') ? path + length
+                                                                                  : NULL;
 }
 
 char *file_xdg_path(const char *variable, const char *fallback, const char *name)

@@ -1,4 +1,4 @@
-/* Small files of the programs' own state: read whole, and replaced whole. */
+/* Small files of the programs' own state, which are read and replaced whole; and their paths. */
 #pragma once
 
 #include <stddef.h>
@@ -13,6 +13,8 @@ int file_read(const char *path, size_t limit, struct text *out);
 /* Returns -1 with errno. */
 int file_write_all(int fd, const void *data, size_t size);
 
+#define FILE_DRAFT_MARK ".draft-" /* follows the name of a file that is still being written */
+
 /* After a crash the path holds the old contents or the new. The mode is 0600. */
 int file_replace(const char *path, const void *data, size_t size, struct error *err);
 
@@ -24,6 +26,9 @@ int file_make_directories(const char *path, struct error *err);
 
 /* `path` from the root, with no link resolved. The caller frees it. */
 char *file_absolute(const char *path);
+
+/* What follows `root` in a normalised path that is, or is under, it; otherwise NULL. */
+const char *file_beneath(const char *root, const char *path);
 
 /* $VARIABLE/NAME, or else $HOME/FALLBACK/NAME; NULL with neither. The caller frees it. */
 char *file_xdg_path(const char *variable, const char *fallback, const char *name);

@@ -96,6 +96,21 @@ bool job_verifies(const Iolab__Job *job)
     return job->verify != IOLAB__VERIFY__VERIFY_NONE;
 }
 
+bool job_only_verifies(const Iolab__Job *job)
+{
+    return job_verifies(job) && job->do_verify && !job_does(job, DIR_WRITE);
+}
+
+bool job_prefills(const Iolab__Job *job)
+{
+    return job->prefill || job->overwrite;
+}
+
+unsigned job_depth(const Iolab__Job *job)
+{
+    return job_is_queued(job) ? (unsigned)job->iodepth : 1;
+}
+
 uint64_t job_file_count(const Iolab__Job *job)
 {
     return job->filename ? job->filename->n_names : job->nrfiles;

@@ -39,6 +39,11 @@ bool job_has_buffers(const Iolab__Job *job);
 bool job_has_map_flag(const Iolab__Job *job, Iolab__MapFlags__Flag flag);
 bool job_is_rate_limited(const Iolab__Job *job);
 bool job_verifies(const Iolab__Job *job);
+bool job_only_verifies(const Iolab__Job *job); /* what another wrote */
+bool job_prefills(const Iolab__Job *job);
+
+/* How many requests each of its threads can have in flight. */
+unsigned job_depth(const Iolab__Job *job);
 
 /* How many files each of its threads has. */
 uint64_t job_file_count(const Iolab__Job *job);

@@ -1,22 +1,12 @@
-/* Clocks, and numbers written for people. The short strings are returned by value. */
+/* Numbers written for people. The short strings are returned by value. */
 #pragma once
 
 #include <stdint.h>
-#include <time.h>
 
-#define MICROSECOND UINT64_C(1000)
-#define MILLISECOND UINT64_C(1000000)
-#define SECOND UINT64_C(1000000000)
+#include "proto/clock.h"
+
 #define KIB UINT64_C(1024)
 #define MIB (KIB * KIB)
-
-uint64_t clock_ns(clockid_t clock);
-uint64_t monotonic_ns(void);
-struct timespec timespec_of(uint64_t ns);
-void sleep_until(uint64_t monotonic);
-
-/* The timeout for poll() that ends no sooner than `deadline`; UINT64_MAX is never. */
-int milliseconds_until(uint64_t deadline);
 
 struct number_text {
     char text[40];

@@ -35,6 +35,7 @@ CREATE INDEX source_by_run ON source (run_id);
 CREATE TABLE export (id INTEGER PRIMARY KEY);
 
 CREATE TRIGGER no_longer_an_export AFTER INSERT ON run BEGIN DELETE FROM export; END;
+CREATE TRIGGER resumed_in_export AFTER UPDATE OF attempts ON run BEGIN DELETE FROM export; END;
 
 -- One machine, in one run and one boot; or several, if it rejoined the run with other facts.
 CREATE TABLE boot (
@@ -84,7 +85,7 @@ CREATE TABLE job (
 );
 
 CREATE TABLE trial (
-    id INTEGER PRIMARY KEY,
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
     case_id INTEGER NOT NULL REFERENCES run_case ON DELETE CASCADE,
     machine TEXT NOT NULL,
     round INTEGER NOT NULL,
@@ -179,6 +180,7 @@ CREATE TABLE counter_sample (
     trial_id INTEGER NOT NULL REFERENCES trial ON DELETE CASCADE,
     name INTEGER NOT NULL REFERENCES counter_name,
     start_ns INTEGER NOT NULL,
+    duration_ns INTEGER NOT NULL,
     value INTEGER NOT NULL,
     PRIMARY KEY (trial_id, name, start_ns)
 ) WITHOUT ROWID;

@@ -11,7 +11,8 @@ DROP VIEW IF EXISTS trials;
 CREATE VIEW trials AS
 SELECT trial.id AS trial_id, run_case.run_id, trial.machine, boot.boot_id, trial.round,
        run_case.variant, run_case.case_key, trial.started_at, trial.status, trial.error,
-       trial.start_error_ns, run_case.position + 1 AS case_number, trial.attempt
+       trial.start_error_ns, run_case.position + 1 AS case_number, trial.attempt,
+       trial.boot AS facts_id
 FROM trial
 JOIN run_case ON run_case.id = trial.case_id
 LEFT JOIN boot ON boot.id = trial.boot;
@@ -74,25 +75,29 @@ JOIN counter_name ON counter_name.id = counter.name;
 
 DROP VIEW IF EXISTS counter_samples;
 CREATE VIEW counter_samples AS
-SELECT counter_sample.trial_id, counter_sample.start_ns, counter_name.name, counter_sample.value
+SELECT counter_sample.trial_id, counter_sample.start_ns, counter_name.name, counter_sample.value,
+       counter_sample.duration_ns
 FROM counter_sample
 JOIN counter_name ON counter_name.id = counter_sample.name;
 
 DROP VIEW IF EXISTS facts;
 CREATE VIEW facts AS
 SELECT boot.run_id, boot.machine, boot.boot_id, nullif(fact.target, '') AS target, fact.name,
-       fact.value
+       fact.value, boot.id AS facts_id
 FROM fact
 JOIN boot ON boot.id = fact.boot;
 
 -- A rate is over the time until the last machine finished, so it is one that they kept up together.
+-- Trials that a resume ran later are of another attempt.
 DROP VIEW IF EXISTS totals;
 CREATE VIEW totals AS
 SELECT run_id, case_number, job_number, job, variant, round, direction, count(*) AS machines,
        sum(ops) AS ops, sum(bytes) AS bytes, max(duration_ns) AS duration_ns,
        total(ops) * 1e9 / max(duration_ns) AS iops,
-       total(bytes) * 1e9 / max(duration_ns) AS bytes_per_s, max(lat_max_ns) AS lat_max_ns
+       total(bytes) * 1e9 / max(duration_ns) AS bytes_per_s, max(lat_max_ns) AS lat_max_ns,
+       attempt
 FROM results JOIN (SELECT run_id, schedule FROM runs) USING (run_id)
+JOIN (SELECT id AS trial_id, attempt FROM trial) USING (trial_id)
 WHERE schedule = 'together'
-GROUP BY run_id, case_number, job_number, round, direction
+GROUP BY run_id, case_number, job_number, round, direction, attempt
 HAVING count(*) > 1;

@@ -57,6 +57,9 @@ struct engine {
     /* Optional: undoes what must not wait for the worker's exit. Nothing is in flight. */
     int (*close)(void *state, struct error *err);
 
+    /* Optional: lets go of its files' pages, so that the cache can drop those that are clean. */
+    int (*let_go)(void *state, struct error *err);
+
     /* Optional: where it has mapped a file. */
     struct span (*mapping)(void *state, size_t file);
 

@@ -36,6 +36,11 @@ static int set_up(struct io_uring *ring, const Iolab__Job *job, unsigned depth, 
         io_uring_queue_exit(ring);
         return unsupported(err, "ioengine=io_uring needs Linux 5.6; use ioengine=libaio");
     }
+    if (job->sqthread_poll && !job->registerfiles &&
+        !(ring->features & IORING_FEAT_SQPOLL_NONFIXED)) {
+        io_uring_queue_exit(ring);
+        return unsupported(err, "before Linux 5.11, sqthread_poll needs registerfiles; add that");
+    }
     return 0;
 }
 

@@ -8,7 +8,7 @@
 #include <libaio.h>
 #include <stdatomic.h>
 
-#include "proto/units.h"
+#include "proto/clock.h"
 
 #define RING_MAGIC 0xa10a10a1
 

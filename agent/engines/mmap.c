@@ -23,7 +23,7 @@ struct mapper {
     size_t count, page_size;
     Iolab__MapOp op;
     int fill;
-    bool direct;
+    bool direct, lets_go;
 };
 
 static int flags_of(const Iolab__Job *job, int *flags, struct error *err)
@@ -81,6 +81,16 @@ static int map_failure(const struct engine_file *file, int code, struct error *e
     return fail_code(err, code, "cannot map %s", file->path);
 }
 
+/* Whether the cache will be dropped while it is mapped. Private or locked pages cannot be. */
+static bool lets_go(const Iolab__Job *job)
+{
+    if (!job_has_files(job) || job_has_map_flag(job, IOLAB__MAP_FLAGS__FLAG__PRIVATE) ||
+        job_has_map_flag(job, IOLAB__MAP_FLAGS__FLAG__LOCKED))
+        return false;
+    return job_verifies(job) || (job->ramp_time && job->invalidate && !job->time_based &&
+                                 !job_has_map_flag(job, IOLAB__MAP_FLAGS__FLAG__POPULATE));
+}
+
 static int map_file(const Iolab__Job *job, struct engine_file *file, size_t page_size,
                     struct mapping *mapping, struct error *err)
 {
@@ -101,6 +111,8 @@ static int map_file(const Iolab__Job *job, struct engine_file *file, size_t page
     if (advice != NO_ADVICE && madvise(mapping->start, mapping->length, advice))
         return unsupported(err, "the kernel refuses that advice for %s (%s); try map_advice=none",
                            file->path, strerror(errno));
+    if (lets_go(job))
+        return 0;
     file->fd = -1;
     return fd >= 0 && close(fd) ? fail_code(err, errno, "cannot close %s", file->path) : 0;
 }
@@ -116,6 +128,7 @@ static void *mmap_open(const struct engine_setup *setup, struct error *err)
     mapper->op = job->map_op;
     mapper->fill = job->buffer_data == IOLAB__BUFFER_DATA__BUFFER_DATA_ZERO ? 0 : FILL_BYTE;
     mapper->direct = job->direct;
+    mapper->lets_go = lets_go(job);
     for (size_t i = 0; i < mapper->count; i++)
         if (map_file(job, &setup->files[i], mapper->page_size, &mapper->mappings[i], err))
             return NULL;
@@ -129,6 +142,16 @@ static int mmap_close(void *state, struct error *err)
     for (size_t i = 0; i < mapper->count; i++)
         if (munmap(mapper->mappings[i].start, mapper->mappings[i].length))
             return fail_code(err, errno, "munmap failed");
+    return 0;
+}
+
+static int mmap_let_go(void *state, struct error *err)
+{
+    const struct mapper *mapper = state;
+
+    for (size_t i = 0; mapper->lets_go && i < mapper->count; i++)
+        if (madvise(mapper->mappings[i].start, mapper->mappings[i].length, MADV_DONTNEED))
+            return fail_code(err, errno, "cannot let go of the mapped pages");
     return 0;
 }
 
@@ -180,6 +203,7 @@ const struct engine mmap_engine = {
     .check = mmap_check,
     .open = mmap_open,
     .close = mmap_close,
+    .let_go = mmap_let_go,
     .mapping = mmap_mapping,
     .transfer = mmap_transfer,
 };

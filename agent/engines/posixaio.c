@@ -6,7 +6,7 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "proto/units.h"
+#include "proto/clock.h"
 
 struct posix {
     const struct engine_file *files;

@@ -54,6 +54,8 @@ void counters_report(const struct series *series, Iolab__Result *result, struct 
     for (size_t edge = 0; edge + 1 < series->edges; edge++)
         *ARENA_PUSH(arena, result->counter_starts, result->n_counter_starts) =
             series_time(series, edge);
+    if (series->edges > 1)
+        WIRE_SET(result, counter_end, series_time(series, series->edges - 1));
     for (enum counter which = 0; which < COUNTERS && series->edges > 1; which++) {
         bool is_level = counters[which].is_level;
         Iolab__Counter *counter;

@@ -4,7 +4,7 @@
 
 #include "agent/monitor/counters.h"
 #include "agent/os/os.h"
-#include "proto/units.h"
+#include "proto/clock.h"
 #include "proto/wire.h"
 
 /* These bound a result: a job has at most the first, and all jobs together the second. */

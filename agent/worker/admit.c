@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "proto/bounds.h"
+#include "proto/clock.h"
 #include "proto/job.h"
-#include "proto/units.h"
 #include "proto/wire.h"
 
 static bool within(uint64_t value, uint64_t least, uint64_t most)

@@ -27,16 +27,11 @@ static uint64_t round_up(uint64_t value, uint64_t multiple)
     return (value + multiple - 1) / multiple * multiple;
 }
 
-unsigned buffers_depth(const Iolab__Job *job)
-{
-    return job_is_queued(job) ? (unsigned)job->iodepth : 1;
-}
-
 static size_t count_of(const Iolab__Job *job)
 {
     size_t sets = (size_t)job_does(job, DIR_READ) + job_does(job, DIR_WRITE);
 
-    return job_has_buffers(job) ? buffers_depth(job) * sets : 0;
+    return job_has_buffers(job) ? job_depth(job) * sets : 0;
 }
 
 static size_t size_of(const Iolab__Job *job)
@@ -67,6 +62,16 @@ static int recipe_of(const Iolab__Job *job, struct recipe *recipe, struct error 
         return -1;
     recipe->flags = (shared ? MAP_SHARED : MAP_PRIVATE) | MAP_ANONYMOUS | locked | huge;
     return 0;
+}
+
+uint64_t buffers_footprint(const Iolab__Job *job)
+{
+    struct recipe recipe;
+    struct error unused;
+
+    if (recipe_of(job, &recipe, &unused) || !recipe.advice)
+        return buffers_bytes(job);
+    return round_up(buffers_bytes(job), recipe.huge_page);
 }
 
 int buffers_check(const Iolab__Job *job, struct error *err)

@@ -17,10 +17,11 @@ struct buffers {
     size_t region_count;
 };
 
-unsigned buffers_depth(const Iolab__Job *job);
-
 /* How much memory one thread's buffers take. */
 uint64_t buffers_bytes(const Iolab__Job *job);
+
+/* The same in whole transparent huge pages, if it asks for them: one can be 512 MiB. */
+uint64_t buffers_footprint(const Iolab__Job *job);
 
 /* Whether this system has the kind of memory that the job asks for. */
 int buffers_check(const Iolab__Job *job, struct error *err);

@@ -194,7 +194,8 @@ static int check_resources(const struct layout *layout, struct error *err)
             locked += buffers;
         if (job_has_map_flag(job, IOLAB__MAP_FLAGS__FLAG__LOCKED))
             locked += map;
-        memory += buffers + (thread->files || !job_does(job, DIR_WRITE) ? 0 : map);
+        memory +=
+            (double)buffers_footprint(job) + (thread->files || !job_does(job, DIR_WRITE) ? 0 : map);
         mapped += map;
         descriptors += (double)thread->file_count + 1;
     }

@@ -41,7 +41,7 @@ int layout_open(const struct file *file, int flags, struct error *err)
     if (!fstat(fd, &about) && about.st_dev == file->about.st_dev &&
         about.st_ino == file->about.st_ino && (!folder || about.st_nlink == 1) &&
         (about.st_mode & S_IFMT) == (file->about.st_mode & S_IFMT) &&
-        !fcntl(fd, F_SETFL, flags & O_DIRECT))
+        (!folder || !fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) & ~O_NONBLOCK)))
         return fd;
     close(fd);
     return refuse(err, "%s was replaced while iolab was opening it; run again", file->path);
@@ -49,11 +49,18 @@ int layout_open(const struct file *file, int flags, struct error *err)
 
 static int inspect_disk(struct file *file, struct error *err)
 {
+    const char *given = file->place.target->given;
+    struct stat named;
     int fd, status = 0;
 
     file->kind = FILE_DISK;
     if (stat(file->path, &file->about) || !os_is_disk(&file->about))
         return refuse(err, "%s is no longer a block device; restart the agent", file->path);
+    /* A name in /dev/disk follows its disk, and another may since have taken the old node. */
+    if (stat(given, &named) || named.st_rdev != file->about.st_rdev)
+        return refuse(err,
+                      "%s is no longer %s, as it was when the agent started; restart the agent",
+                      given, file->path);
     fd = layout_open(file, O_RDONLY, err);
     if (fd < 0)
         return -1;
@@ -80,11 +87,6 @@ static int inspect_foreign(struct file *file, struct error *err)
     return 0;
 }
 
-static bool only_verifies(const Iolab__Job *job)
-{
-    return job_verifies(job) && job->do_verify && !job_does(job, DIR_WRITE);
-}
-
 static int inspect_own(struct builder *builder, struct file *file, struct error *err)
 {
     struct folder *folder = file->place.folder;
@@ -108,7 +110,7 @@ static int inspect_own(struct builder *builder, struct file *file, struct error 
         file->size = file->inherited_size = builder->inheritance(builder->context, file);
     /* Laying it out anew would destroy the very data that is to be checked. */
     if (!file->inherited_size && file->label.keep && file->about.st_ino &&
-        only_verifies(builder->layout->workload->jobs[file->first_job]))
+        job_only_verifies(builder->layout->workload->jobs[file->first_job]))
         file->size = file->inherited_size = file->label.size;
     file->inherited = file->inherited_size > 0;
     return 0;
@@ -215,7 +217,7 @@ static int use_file(struct file *file, const Iolab__Job *job, uint64_t size, str
                       "the job needs %s of %s, which has %s, and iolab extends only its own files; "
                       "lower size, filesize or offset",
                       spell_size(size).text, file->path, spell_size(file->size).text);
-    if (file->kind == FILE_OWN && only_verifies(job) && size > file->inherited_size)
+    if (file->kind == FILE_OWN && job_only_verifies(job) && size > file->inherited_size)
         return refuse(err,
                       "it verifies %s of %s/%s, of which %s has been written; write it first, in "
                       "an earlier group or with keep_files=1",
@@ -259,7 +261,7 @@ static int add_extent(struct builder *builder, struct thread_layout *thread, uns
         return -1;
     /* By its path, since a read-only target may lie within another. */
     if (file && (file->written || file->kind == FILE_OWN) &&
-        (guard = places_restriction(builder->places->site, file->path, true)))
+        (guard = places_read_only(builder->places->site, file->path)))
         return refuse(err,
                       "the agent has %s read-only; only read what is there, or use another target",
                       guard->path);

@@ -32,8 +32,6 @@ static uint64_t since(uint64_t then, uint64_t now)
 
 static const char *remedy_for(const struct loop *loop, const struct request *request)
 {
-    if (request->result == -EINVAL && request->direction == DIR_SYNC)
-        return "; libaio can sync only from Linux 4.18";
     if (request->result == -EINVAL && loop->source.job->direct)
         return "; direct I/O needs bs and offsets aligned, so try multiples of 4k, or direct=0";
     if (request->result == -ENOSPC || request->result == -EDQUOT)
@@ -46,6 +44,11 @@ static __attribute__((cold)) int request_failed(const struct loop *loop,
 {
     const char *path = loop->files[request->file].path, *verb = direction_name(request->direction);
 
+    if (request->direction == DIR_SYNC && request->result == -EINVAL)
+        return unsupported(err,
+                           "this kernel cannot sync %s through that ioengine (libaio needs Linux "
+                           "4.18); use ioengine=psync",
+                           path);
     if (request->direction == DIR_SYNC)
         return fail(err, "sync of %s failed: %s%s", path, strerror((int)-request->result),
                     remedy_for(loop, request));
@@ -327,6 +330,11 @@ int loop_close(struct loop *loop, struct error *err)
         if (loop->engine->close(loop->queues[i].engine_state, err))
             return -1;
     return 0;
+}
+
+int loop_let_go(const struct loop *loop, struct error *err)
+{
+    return loop->engine->let_go ? loop->engine->let_go(loop->queues->engine_state, err) : 0;
 }
 
 struct span loop_mapping(const struct loop *loop, size_t file)

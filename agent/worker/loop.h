@@ -44,6 +44,9 @@ struct loop {
 int loop_open(struct loop *loop, const struct engine_setup *setup, struct error *err);
 int loop_close(struct loop *loop, struct error *err);
 
+/* Has the engine let go of its files' pages, if it holds any. */
+int loop_let_go(const struct loop *loop, struct error *err);
+
 /* Only for an engine that maps. */
 struct span loop_mapping(const struct loop *loop, size_t file);
 

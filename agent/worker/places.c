@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "agent/os/os.h"
+#include "proto/files.h"
 #include "proto/job.h"
 #include "proto/text.h"
 
@@ -52,15 +53,6 @@ static char *normalise(struct arena *arena, const char *path)
     return text_finish(&out, arena);
 }
 
-/* What follows `root` in a normalised path that is, or is under, it; otherwise NULL. */
-static const char *beneath(const char *root, const char *path)
-{
-    size_t length = strcmp(root, "/") ? strlen(root) : 0;
-
-    return !strncmp(root, path, length) && (!path[length] || path[length] == '/') ? path + length
-                                                                                  : NULL;
-}
-
 static const char *list_targets(const struct places *places)
 {
     struct text list = {0};
@@ -84,10 +76,10 @@ static const Worker__Target *target_holding(const struct places *places, const c
     for (size_t i = 0; i < places->site->n_targets; i++) {
         const Worker__Target *target = places->site->targets[i];
         const char *given = normalise(places->arena, target->given);
-        const char *tail = beneath(target->path, path);
+        const char *tail = file_beneath(target->path, path);
 
         if (!tail && given)
-            tail = beneath(given, path);
+            tail = file_beneath(given, path);
         if (tail && (!target->device || !*tail) && (!best || tail > *rest)) {
             best = target;
             *rest = tail;
@@ -237,15 +229,11 @@ static int check_named_target(const struct places *places, const Iolab__Job *job
     return refuse(err, "%s is not in the target that the job names; drop one of the two", path);
 }
 
-const Worker__Target *places_restriction(const Worker__Site *site, const char *path, bool writing)
+const Worker__Target *places_read_only(const Worker__Site *site, const char *path)
 {
-    for (size_t i = 0; i < site->n_targets; i++) {
-        const Worker__Target *target = site->targets[i];
-
-        if ((writing ? target->read_only : target->stuck_worker != 0) &&
-            beneath(target->path, path))
-            return target;
-    }
+    for (size_t i = 0; i < site->n_targets; i++)
+        if (site->targets[i]->read_only && file_beneath(site->targets[i]->path, path))
+            return site->targets[i];
     return NULL;
 }
 

@@ -40,8 +40,8 @@ struct place {
 int places_find(struct places *places, const Iolab__Job *job, unsigned clone, unsigned number,
                 struct place *place, struct error *err);
 
-/* A target that holds an absolute path and is read-only; or, without `writing`, is stuck. */
-const Worker__Target *places_restriction(const Worker__Site *site, const char *path, bool writing);
+/* A read-only target that holds an absolute path, or NULL. */
+const Worker__Target *places_read_only(const Worker__Site *site, const char *path);
 
 /* Opens an absolute directory that has no link in its path. Returns -1 with errno. */
 int places_open_directory(const char *path);

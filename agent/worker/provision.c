@@ -19,11 +19,6 @@ static const Iolab__Job *maker_of(const struct layout *layout, const struct file
     return layout->workload->jobs[file->first_job];
 }
 
-static bool prefills(const Iolab__Job *job)
-{
-    return job->prefill || job->overwrite;
-}
-
 static bool fills_zeros(const Iolab__Job *job)
 {
     return job->buffer_data == IOLAB__BUFFER_DATA__BUFFER_DATA_ZERO;
@@ -39,7 +34,7 @@ static struct label label_for(const struct layout *layout, const struct file *fi
         memcpy(label.recipe, file->label.recipe, sizeof label.recipe);
     } else {
         snprintf(label.recipe, sizeof label.recipe, "%s-%d",
-                 !prefills(job)     ? "unfilled"
+                 !job_prefills(job) ? "unfilled"
                  : fills_zeros(job) ? "zeros"
                                     : "random",
                  (int)job->fallocate);
@@ -55,7 +50,7 @@ static uint64_t usable_bytes(const struct layout *layout, const struct file *fil
 
     if (file->inherited)
         return file->inherited_size;
-    if (prefills(job) && !job->unlink && file->label.size == file->size &&
+    if (job_prefills(job) && !job->unlink && file->label.size == file->size &&
         (uint64_t)file->about.st_size == file->size && !strcmp(file->label.recipe, wanted.recipe))
         return file->size;
     return 0;
@@ -116,7 +111,7 @@ static int lay_out(int fd, const Iolab__Job *job, struct file *file, uint64_t fr
                            "the filesystem of %s cannot reserve space that way; use "
                            "fallocate=none",
                            file->path);
-    if (!code && prefills(job))
+    if (!code && job_prefills(job))
         code = fill(fd, job, from, file->size, board);
     else if (!code && file->read_or_mapped && ftruncate(fd, (off_t)file->size))
         code = errno;
@@ -175,7 +170,7 @@ int provision_files(const struct places *places, const struct layout *layout, ui
     for (size_t i = 0; i < layout->file_count; i++) {
         struct file *file = layout->files[i];
 
-        if (file->kind == FILE_OWN && prefills(maker_of(layout, file)))
+        if (file->kind == FILE_OWN && job_prefills(maker_of(layout, file)))
             total += file->size - usable_bytes(layout, file);
         if (file->kind == FILE_DISK && file->written &&
             (file->claim_fd = layout_open(file, O_RDWR | O_EXCL, err)) < 0)

@@ -98,13 +98,13 @@ static int open_engine(struct runner *runner, struct error *err)
         .buffers = runner->buffers.each,
         .buffer_count = runner->buffers.count,
         .buffer_size = runner->buffers.size,
-        .depth = buffers_depth(job),
+        .depth = job_depth(job),
     };
     uint64_t began;
 
     if (job_verifies(job))
         verify_init(&runner->verifier, job, setup.files, setup.file_count, &runner->arena);
-    if (job_verifies(job) && job->do_verify && !job_does(job, DIR_WRITE))
+    if (job_only_verifies(job))
         runner->loop.check = CHECK_FOUND;
     source_init(&runner->loop.source, &setup, job_verifies(job) ? &runner->verifier : NULL,
                 runner->seed);
@@ -184,6 +184,8 @@ static int drop_cache(const struct runner *runner, struct error *err)
 {
     const struct engine_file *files = runner->loop.files;
 
+    if (loop_let_go(&runner->loop, err))
+        return -1;
     for (size_t i = 0; i < runner->layout->file_count; i++)
         if (files[i].fd >= 0 && advise(&files[i], POSIX_FADV_DONTNEED, err))
             return -1;

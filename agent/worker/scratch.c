@@ -162,13 +162,21 @@ static int clean_directory(const char *path, struct error *err)
     return status;
 }
 
+static bool has_stuck_worker(const Worker__Site *site, const char *path)
+{
+    for (size_t i = 0; i < site->n_targets; i++)
+        if (site->targets[i]->stuck_worker && file_beneath(site->targets[i]->path, path))
+            return true;
+    return false;
+}
+
 int scratch_clean(const Worker__Site *site, struct error *err)
 {
     struct text ledger = {0};
     int status = read_ledger(site, &ledger, err);
 
     for (size_t at = 0; at < ledger.length; at += strlen(ledger.data + at) + 1)
-        if (places_restriction(site, ledger.data + at, false))
+        if (has_stuck_worker(site, ledger.data + at))
             status =
                 fail(err, "%s stays until a worker that is stuck there exits", ledger.data + at);
         else if (clean_directory(ledger.data + at, err))

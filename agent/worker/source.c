@@ -3,7 +3,7 @@
 #include <assert.h>
 #include <string.h>
 
-#include "proto/units.h"
+#include "proto/clock.h"
 
 static bool same_shares(const Iolab__Split *split)
 {
@@ -42,7 +42,7 @@ void source_init(struct source *source, const struct engine_setup *setup, struct
         .job = job,
         .verifier = verifier,
         .buffers = setup->buffer_count ? setup->buffers : NULL,
-        .first_buffer = {0, reads ? buffers_depth(job) : 0},
+        .first_buffer = {0, reads ? job_depth(job) : 0},
         .prng = {prng_derive(~seed, 0)},
         .read_percent = job_read_percent(job),
         .limited = job_is_rate_limited(job),

@@ -146,7 +146,7 @@ static void estimate(const struct layout *layout, Iolab__Assessment *cost)
         const struct file *file = layout->files[i];
         const Iolab__Job *maker = layout->workload->jobs[file->first_job];
 
-        if (file->kind == FILE_OWN && maker->unlink && (maker->prefill || maker->overwrite))
+        if (file->kind == FILE_OWN && maker->unlink && job_prefills(maker))
             WIRE_SET(cost, create_bytes,
                      capped_sum(cost->create_bytes, (double)(file->size - file->inherited_size)));
     }

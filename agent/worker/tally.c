@@ -96,7 +96,8 @@ static void name_targets(struct team team, Iolab__JobResult *job, struct arena *
             *ARENA_PUSH(arena, seen, seen_count) = target;
             text_join(&names, ":", target->name);
             type = facts_mount(target, arena).type;
-            if (strcmp(text_string(&filesystems), type) != 0)
+            if (!strstr(arena_printf(arena, ":%s:", text_string(&filesystems)),
+                        arena_printf(arena, ":%s:", type)))
                 text_join(&filesystems, ":", type);
         }
     }

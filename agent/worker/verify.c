@@ -6,7 +6,7 @@
 
 #include "agent/worker/buffers.h"
 #include "proto/bounds.h"
-#include "proto/units.h"
+#include "proto/clock.h"
 
 #define MAGIC UINT64_C(0x31564f49) /* "IOV1" */
 

@@ -233,8 +233,8 @@ struct contrast contrast_make(const struct dataset *dataset, const struct pair *
     struct contrast contrast = {
         .pair = pair,
         .metric = &dataset->metrics[column],
-        .baseline = {sides[0].counts[sample], sides[0].counts[SAMPLE_TRIAL], NAN},
-        .other = {sides[1].counts[sample], sides[1].counts[SAMPLE_TRIAL], NAN},
+        .baseline = {sides[0].counts[sample], NAN},
+        .other = {sides[1].counts[sample], NAN},
         .sample = sample,
         .low = NAN,
         .high = NAN,

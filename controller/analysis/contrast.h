@@ -23,7 +23,7 @@ enum verdict {
 };
 
 struct level_reading {
-    size_t samples, trials;
+    size_t samples;
     double value; /* typical: a trimmed geometric mean, or the mean if any trial has 0 */
 };
 

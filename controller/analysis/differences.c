@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "controller/plan/options.h"
-#include "controller/plan/suggest.h"
 
 #define MOST_VALUES_SPELT 3
 #define UNSET "unset"
@@ -113,8 +112,13 @@ static bool follows_from_factor(const struct pair *pair, const struct difference
     const struct batch *batch = pair->other.batches[0];
     const struct option *option = option_find(difference->name);
 
-    if (difference->kind == factor.kind && !strcmp(difference->name, factor.name))
+    if ((difference->kind == factor.kind ||
+         (factor.kind == KEY_LABEL_OR_FACT && difference->kind == KEY_LABEL)) &&
+        !strcmp(difference->name, factor.name))
         return true;
+    if (factor.kind == KEY_LABEL_OR_FACT && !strcmp(difference->name, factor.name))
+        return !strcmp(difference->after, pair->other.level) ||
+               !strcmp(difference->before, pair->baseline.level);
     if (difference->kind == KEY_OPTION)
         return factor.kind == KEY_OF_JOB || (option && option->traits & NOT_WORK) ||
                json_object_get(json_object_get(batch->job, "levels"), factor.name);

@@ -187,10 +187,8 @@ static void pair_levels(const struct pairer *pairer, struct heaps levels)
         base++;
     for (size_t i = 0; base < levels.count && i < levels.count; i++)
         if (i != base)
-            *ARENA_PUSH(pairer->arena, pairs->list, pairs->count) =
-                (struct pair){pairer->factor, levels.list[base], levels.list[i],
-                              pairer->holds_machine, pairs->groups};
-    pairs->groups++;
+            *ARENA_PUSH(pairer->arena, pairs->list, pairs->count) = (struct pair){
+                pairer->factor, levels.list[base], levels.list[i], pairer->holds_machine};
 }
 
 static void pair_group(const struct pairer *pairer, struct side group, size_t rule)

@@ -13,12 +13,11 @@ struct pair {
     struct factor factor;
     struct side baseline, other;
     bool on_one_machine;
-    size_t group; /* pairs with one number share their baseline */
 };
 
 struct pairs {
     struct pair *list;
-    size_t count, groups;
+    size_t count;
     const struct batch *unmatched; /* the first whose like is missing at some level, or NULL */
 };
 

@@ -145,7 +145,7 @@ struct clues signals_compare(const struct dataset *derived, const struct pair *p
 {
     struct pair own = *pair;
     struct arena scratch = {0};
-    struct verdicts verdicts = verdicts_make(derived, SIGNALS, &(struct pairs){&own, 1, 0, NULL},
+    struct verdicts verdicts = verdicts_make(derived, SIGNALS, &(struct pairs){&own, 1, NULL},
                                              MARGIN, (struct drift){0, NULL}, &scratch);
     struct clues clues = {0};
 

@@ -6,7 +6,7 @@
 #include "controller/fleet/links.h"
 #include "controller/output/console.h"
 #include "controller/plan/suggest.h"
-#include "proto/units.h"
+#include "proto/clock.h"
 
 static const struct column columns[] = {
     {.key = "name", .title = "machine"},

@@ -185,7 +185,7 @@ int invocation_parse(struct invocation *call, const struct command *command, int
     const char *format;
 
     call->command_line = quote_command_line(argc, argv, &call->arena);
-    while (parser.next < parser.end) {
+    while (*parser.next) {
         const char *word = *parser.next++;
 
         if (parser.next - 1 == argv + command_at)

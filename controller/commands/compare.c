@@ -1,9 +1,10 @@
-#include "controller/commands/judgement.h"
+#include "controller/commands/command.h"
 
 #include <string.h>
 
-#include "controller/commands/provenance.h"
-#include "controller/commands/warnings.h"
+#include "controller/answers/judgement.h"
+#include "controller/answers/provenance.h"
+#include "controller/answers/warnings.h"
 #include "controller/output/comparison.h"
 #include "controller/output/console.h"
 #include "proto/units.h"

@@ -122,10 +122,19 @@ static int call_agents(const struct rollout *rollout, const struct machines *kno
     return 0;
 }
 
-static int enrol(struct deployment *one)
+static int enrol(struct deployment *one, const struct machine *known)
 {
     bool replaced = false;
 
+    /* A host that was installed anew has a new key, and is still the same machine. */
+    if (!one->failed && known && !key_equal(&known->key, &one->machine.key) &&
+        (!known->ssh || strcmp(known->ssh, one->machine.ssh) != 0)) {
+        error_set(&one->error, ERROR_REFUSED,
+                  "%s is another agent, at %s; remove that first, or give --name", known->name,
+                  known->address);
+        one->failed = true;
+        deploy_undo(one);
+    }
     if (!one->failed && inventory_add(&one->machine, &replaced, &one->error)) {
         one->failed = true;
         deploy_undo(one);
@@ -154,7 +163,8 @@ int agents_deploy(struct invocation *call, struct error *err)
     if (call_agents(&rollout, NULL, &keys, &call->arena, err))
         code = -1;
     for (size_t i = 0; i < rollout.count; i++) {
-        if (code >= 0 && enrol(&rollout.list[i]))
+        if (code >= 0 &&
+            enrol(&rollout.list[i], inventory_find(&known, rollout.list[i].machine.name)))
             code = EXIT_INCOMPLETE;
         arena_free(&rollout.list[i].arena);
     }
@@ -163,12 +173,19 @@ int agents_deploy(struct invocation *call, struct error *err)
 
 int agents_stop_and_remove(struct invocation *call, const char *name, struct error *err)
 {
+    struct deployment one = {.machine.name = name};
     const struct machine *machine;
     struct machines known;
+    struct keypair keys;
     const char *note;
 
-    if (inventory_load(&known, &call->arena, err))
+    if (inventory_load(&known, &call->arena, err) || home_keys(&keys, err) ||
+        call_agents(&(struct rollout){.list = &one, .count = 1}, &known, &keys, &call->arena, err))
         return -1;
+    if (one.failed) {
+        console_say("%s: %s", name, one.error.text);
+        return EXIT_INCOMPLETE;
+    }
     machine = inventory_find(&known, name);
     if (machine && deploy_remove(machine, &note, &call->arena, err)) {
         console_say("iolab: %s. It is still registered.", err->text);

@@ -1,13 +1,13 @@
-#include "controller/commands/judgement.h"
+#include "controller/commands/command.h"
 
 #include <string.h>
 
 #include "controller/analysis/differences.h"
 #include "controller/analysis/signals.h"
-#include "controller/commands/warnings.h"
+#include "controller/answers/judgement.h"
+#include "controller/answers/warnings.h"
 #include "controller/output/cells.h"
 #include "controller/output/sentences.h"
-#include "controller/plan/suggest.h"
 #include "proto/units.h"
 
 #define MOST_CLUES_TOLD 6 /* of counters, and again of facts, for one comparison */

@@ -1,5 +1,6 @@
-#include "controller/commands/trends.h"
+#include "controller/commands/command.h"
 
+#include "controller/answers/trends.h"
 #include "controller/output/console.h"
 #include "controller/output/timeline.h"
 

@@ -13,7 +13,7 @@ static const struct column columns[] = {
 static json_t *describe(const struct option *option, struct arena *arena)
 {
     const char *values =
-        option->type->form ? option->type->form : option_list_choices(option, arena);
+        option->type->form ? option->type->form : value_list_choices(option, arena);
     struct text note = {0};
 
     text_printf(&note, "%s", option->help);

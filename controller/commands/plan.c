@@ -11,7 +11,7 @@ static const struct column builtin_columns[] = {
 };
 
 static const struct column case_columns[] = {
-    {.key = "case", .title = "case"},
+    {.key = "case_number", .title = "case"},
     {.key = "levels", .unit = UNIT_LEVELS},
     {.key = "job", .title = "job"},
     {.key = "options", .title = "options"},
@@ -36,7 +36,7 @@ static json_t *describe(const struct plan *plan, size_t index, const struct plan
     json_t *levels = params_levels(plan, which), *row;
     struct arena arena = {0};
 
-    row = json_pack("{sIsssssssososs sI}", "case", (json_int_t)index + 1, "job", job->name,
+    row = json_pack("{sIsssssssososs sI}", "case_number", (json_int_t)index + 1, "job", job->name,
                     "variant", which->variant, "case_key", which->key, "levels", levels, "params",
                     params_effective(job), "options",
                     params_summary(job, for_people ? levels : NULL, &arena), "rounds",

@@ -1,4 +1,4 @@
-#include "controller/commands/report.h"
+#include "controller/commands/command.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -6,6 +6,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "controller/answers/report.h"
 #include "controller/output/console.h"
 #include "controller/output/page.h"
 #include "proto/units.h"

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "controller/commands/findings.h"
-#include "controller/commands/headlines.h"
+#include "controller/answers/findings.h"
+#include "controller/answers/headlines.h"
 #include "controller/fleet/forecast.h"
 #include "controller/output/console.h"
 

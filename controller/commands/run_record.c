@@ -5,7 +5,7 @@
 #include "controller/output/console.h"
 #include "controller/store/claim.h"
 #include "controller/store/record.h"
-#include "proto/units.h"
+#include "proto/clock.h"
 
 static int tell_if_locked_out(struct run *run, int status, const struct error *err)
 {

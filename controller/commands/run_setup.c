@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "controller/fleet/home.h"
+#include "controller/fleet/turns.h"
 #include "controller/plan/params.h"
 #include "controller/store/claim.h"
 #include "controller/store/record.h"
@@ -105,7 +106,7 @@ static void recall_trial(void *context, json_t *row)
         status++;
     recollection->trials += place != NULL;
     if (place)
-        dispatch_recall(recollection->dispatch, (size_t)json_integer_value(place), turn, status);
+        turns_recall(recollection->dispatch, (size_t)json_integer_value(place), turn, status);
 }
 
 static int recall_trials(struct run *run, struct error *err)

@@ -1,6 +1,6 @@
 #include "controller/commands/command.h"
 
-#include "controller/commands/findings.h"
+#include "controller/answers/findings.h"
 #include "controller/output/console.h"
 
 static const struct column columns[] = {

@@ -1,6 +1,6 @@
 #include "controller/commands/command.h"
 
-#include "controller/commands/findings.h"
+#include "controller/answers/findings.h"
 
 static int print_runs(struct invocation *call, struct store *store, const struct selection *runs,
                       struct error *err)

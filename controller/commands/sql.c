@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "controller/commands/findings.h"
+#include "controller/answers/findings.h"
 #include "controller/plan/encoding.h"
 #include "proto/files.h"
 

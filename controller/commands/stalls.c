@@ -1,7 +1,7 @@
 #include "controller/commands/command.h"
 
-#include "controller/commands/findings.h"
-#include "controller/commands/provenance.h"
+#include "controller/answers/findings.h"
+#include "controller/answers/provenance.h"
 
 static int print_stalls(struct invocation *call, struct store *store, const struct selection *runs,
                         struct error *err)

@@ -5,7 +5,7 @@
 #include "controller/output/console.h"
 #include "controller/store/claim.h"
 #include "controller/store/record.h"
-#include "proto/units.h"
+#include "proto/clock.h"
 
 #define PATIENCE (30 * SECOND)
 #define NO_CONTROLLER 256 /* no exit code */

@@ -1,14 +1,12 @@
 #include "controller/fleet/deploy.h"
 
-#include <errno.h>
-#include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "controller/embedded.h"
+#include "controller/fleet/home.h"
 #include "controller/fleet/ssh.h"
 #include "proto/files.h"
 
@@ -72,11 +70,8 @@ static int choose_arch(struct deployment *one, char *system)
 static int read_agent(struct deployment *one, struct text *program)
 {
     static const char *const places[] = {"", "/../lib/iolab"};
-    char self[PATH_MAX];
+    const char *self = home_program_directory(&one->arena);
 
-    if (!realpath("/proc/self/exe", self))
-        return fail_code(&one->error, errno, "cannot find where iolab is");
-    *strrchr(self, '/') = '\0';
     for (size_t i = 0; i < COUNT_OF(places); i++)
         if (!file_read(arena_printf(&one->arena, "%s%s/%s/iolab-agent", self, places[i], one->arch),
                        MAX_AGENT_BYTES, program))

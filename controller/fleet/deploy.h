@@ -21,7 +21,7 @@ struct rollout {
     const struct key *controller;
 };
 
-/* Each acts on several machines at a time, and passes over those that have failed. */
+/* It acts on several machines at a time, and passes over those that have failed. */
 void deploy_start(const struct rollout *rollout);
 
 /* Puts back what was there before deploy_start. */

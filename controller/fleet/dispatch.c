@@ -4,7 +4,7 @@
 
 #include "controller/fleet/member.h"
 #include "controller/fleet/turns.h"
-#include "proto/units.h"
+#include "proto/clock.h"
 
 #define TICK_INTERVAL (200 * MILLISECOND)
 #define LEAST_LEAD (5 * MILLISECOND)

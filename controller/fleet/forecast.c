@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "controller/fleet/turns.h"
 #include "proto/bounds.h"
 
 /* The mean of the cases that have been tried, which stands in for one that has no time limit. */
@@ -26,7 +27,7 @@ static double time_left_of(const struct dispatch *dispatch, const struct member 
         double time = (double)dispatch->trial_time[which];
 
         if (member->clearances[which].status != TRIAL_OK ||
-            !dispatch_needs_turn(dispatch, member, turn))
+            !turns_is_needed(dispatch, member, turn))
             continue;
         if (time == 0) {
             const Iolab__Assessment *checked = member->opened->cases[which];

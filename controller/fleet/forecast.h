@@ -1,7 +1,7 @@
 /* What a run has still to cost: by the machines' checks of its cases, and by the trials so far. */
 #pragma once
 
-#include "controller/fleet/dispatch.h"
+#include "controller/fleet/state.h"
 #include "proto/units.h"
 
 struct forecast {

@@ -1,5 +1,7 @@
 #include "controller/fleet/home.h"
 
+#include <libgen.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/utsname.h>
 
@@ -40,4 +42,11 @@ char *home_host_name(struct arena *arena)
 char *home_lab(const struct keypair *keys, struct arena *arena)
 {
     return arena_strndup(arena, key_format(&keys->public_key).text, 8);
+}
+
+char *home_program_directory(struct arena *arena)
+{
+    char self[PATH_MAX];
+
+    return arena_strdup(arena, realpath("/proc/self/exe", self) ? dirname(self) : "/");
 }

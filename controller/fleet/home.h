@@ -14,3 +14,6 @@ char *home_host_name(struct arena *arena);
 
 /* What tells this lab's machines from another's of the same name. */
 char *home_lab(const struct keypair *keys, struct arena *arena);
+
+/* The directory that this program is in; "/" if that cannot be found. */
+char *home_program_directory(struct arena *arena);

@@ -7,8 +7,8 @@
 #include <string.h>
 
 #include "proto/bounds.h"
+#include "proto/clock.h"
 #include "proto/frames.h"
-#include "proto/units.h"
 
 #define MONITOR "inproc://monitor"
 #define ROUND_INTERVAL (100 * MILLISECOND)

@@ -2,8 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -11,11 +9,11 @@
 #include <unistd.h>
 
 #include "controller/fleet/home.h"
+#include "proto/clock.h"
 #include "proto/files.h"
-#include "proto/units.h"
+#include "proto/spawn.h"
 
 #define PROGRAM "iolab-agent"
-#define CLAIM_FD 4 /* the agent's copy of its claim; 3 is what its workers' board goes on */
 #define EXIT_PATIENCE (5 * SECOND)
 
 struct launcher {
@@ -30,13 +28,8 @@ struct launcher {
 /* The one beside this program, or else the one on PATH. */
 static const char *find_program(struct arena *arena)
 {
-    char self[PATH_MAX];
-    const char *beside;
+    const char *beside = arena_printf(arena, "%s/" PROGRAM, home_program_directory(arena));
 
-    if (!realpath("/proc/self/exe", self))
-        return PROGRAM;
-    *strrchr(self, '/') = '\0';
-    beside = arena_printf(arena, "%s/" PROGRAM, self);
     return access(beside, X_OK) ? PROGRAM : beside;
 }
 
@@ -71,29 +64,14 @@ static int claim_state(struct launcher *launcher, const char **state, struct err
     }
 }
 
-/* Returns an errno value. */
+/* Returns an errno value. The agent and its workers inherit the claim, past their board. */
 static int spawn(const struct launcher *launcher, int stdout_fd, int claim_fd, pid_t *pid)
 {
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    int code = posix_spawn_file_actions_init(&actions);
+    int fds[] = {launcher->stdin_fd, stdout_fd, -1, -1, claim_fd};
 
-    if (code)
-        return code;
-    code = posix_spawnattr_init(&attributes);
-    if (!code) {
-        /* In a group of its own, so that Ctrl-C reaches only the controller. */
-        if (!(code = posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP)) &&
-            !(code =
-                  posix_spawn_file_actions_adddup2(&actions, launcher->stdin_fd, STDIN_FILENO)) &&
-            !(code = posix_spawn_file_actions_adddup2(&actions, stdout_fd, STDOUT_FILENO)) &&
-            !(code = posix_spawn_file_actions_adddup2(&actions, claim_fd, CLAIM_FD)))
-            code = posix_spawnp(pid, launcher->program, &actions, &attributes, launcher->argv,
-                                environ);
-        posix_spawnattr_destroy(&attributes);
-    }
-    posix_spawn_file_actions_destroy(&actions);
-    return code;
+    return spawn_start(
+        (struct spawn){launcher->program, launcher->argv, fds, COUNT_OF(fds), .own_group = true},
+        pid);
 }
 
 /* Returns the descriptor that its output comes on. */

@@ -1,7 +1,7 @@
 /* One machine's side of a dispatch: what it is sent, and what its replies mean. */
 #pragma once
 
-#include "controller/fleet/dispatch.h"
+#include "controller/fleet/state.h"
 
 /* The link handler's two functions. Their context is the dispatch. */
 void member_link_changed(void *context, size_t index);

@@ -1,6 +1,6 @@
 # shellcheck shell=sh disable=SC2154
 # What `iolab agents deploy` has a machine's sh do, one step at a time. Before this text come
-# `step`, `name`, `port`, `key`, and the agent's flags for its targets as "$@", each quoted.
+# `step`, `name`, `port`, `usual_port`, `key`, and the agent's targets as "$@", each quoted.
 # The last line of errors is the reason for a failure. A line of output that matters has a mark.
 state=$HOME/.local/state/iolab-agent-$name
 new=$HOME/.iolab-agent-$name.new
@@ -65,7 +65,7 @@ start() {
     'iolab agents add '*)
         # The port that it got, so that the script finds it again.
         bound=${said% *}
-        sed "s/:0'/:${bound##*:}'/" start >start.new && mv start.new start
+        sed "s/\\( '--listen' '[^']*:\\)0'/\\1${bound##*:}'/" start >start.new && mv start.new start
         echo "iolab: $said"
         ;;
     *) undo >/dev/null 2>&1; fail "$said" ;;
@@ -75,8 +75,13 @@ start() {
 remove() {
     cd "$state" 2>/dev/null || return 0
     ./iolab-agent --state "$state" --stop || exit
-    rm -f iolab-agent iolab-agent.old start start.old allowed lock log secret.key
-    rmdir spool "$state" 2>/dev/null || echo "iolab: $state stays, since it holds results"
+    rm -f iolab-agent iolab-agent.old start start.old allowed lock log
+    rmdir spool 2>/dev/null
+    if [ -d spool ] || [ -s scratch-ledger ]; then
+        echo "iolab: $state stays, with its key, since it has results, or leftovers to clear"
+    else
+        rm -f secret.key scratch-ledger && rmdir "$state"
+    fi
 }
 
 # Goes back to the agent that was there before, if any was.

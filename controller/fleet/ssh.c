@@ -2,14 +2,14 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "proto/clock.h"
 #include "proto/files.h"
-#include "proto/units.h"
+#include "proto/spawn.h"
 
 #define PATIENCE (180 * SECOND)
 #define MAX_OUTPUT_BYTES (1u << 20)
@@ -34,14 +34,10 @@ int ssh_check_destination(const char *destination, struct error *err)
 static int await(char *const *argv, const int *streams)
 {
     uint64_t deadline = monotonic_ns() + PATIENCE;
-    posix_spawn_file_actions_t actions;
-    int code = posix_spawn_file_actions_init(&actions), status = 0;
     pid_t pid = 0;
+    int code = spawn_start((struct spawn){argv[0], argv, streams, 3, .own_group = false}, &pid),
+        status = 0;
 
-    for (int fd = 0; !code && fd < 3; fd++)
-        code = posix_spawn_file_actions_adddup2(&actions, streams[fd], fd);
-    code = code ? code : posix_spawnp(&pid, argv[0], &actions, NULL, argv, environ);
-    posix_spawn_file_actions_destroy(&actions);
     while (pid && !waitpid(pid, &status, WNOHANG)) {
         if (monotonic_ns() > deadline) {
             kill(pid, SIGKILL);

@@ -46,8 +46,8 @@ static void set_status(struct dispatch *dispatch, struct member *member, size_t 
     member->ok_count += status == TRIAL_OK;
 }
 
-void dispatch_recall(struct dispatch *dispatch, size_t index, struct turn turn,
-                     enum trial_status status)
+void turns_recall(struct dispatch *dispatch, size_t index, struct turn turn,
+                  enum trial_status status)
 {
     size_t at = turn_at(dispatch, turn);
 
@@ -111,7 +111,7 @@ struct clearance turns_after_break(enum trial_status earlier)
 }
 
 /* A finished trial is run again if a later one of its chain needs the files that it leaves. */
-bool dispatch_needs_turn(const struct dispatch *dispatch, const struct member *member, size_t turn)
+bool turns_is_needed(const struct dispatch *dispatch, const struct member *member, size_t turn)
 {
     while (trial_status_is_final(member->statuses[turn]))
         if (!case_at(dispatch, turn++)->leads)
@@ -126,7 +126,7 @@ bool turns_advance(struct dispatch *dispatch, struct member *member, size_t limi
 
         if (end.status == TRIAL_OK && member->chain_status != TRIAL_OK)
             end = turns_after_break(member->chain_status);
-        if (end.status == TRIAL_OK && dispatch_needs_turn(dispatch, member, member->next))
+        if (end.status == TRIAL_OK && turns_is_needed(dispatch, member, member->next))
             return true;
         turns_settle(dispatch, member, end, NULL);
     }

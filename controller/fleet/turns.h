@@ -1,12 +1,18 @@
 /* The account of one machine's trials: which is next, and what became of each. */
 #pragma once
 
-#include "controller/fleet/dispatch.h"
+#include "controller/fleet/state.h"
 
 #define INTERRUPTED "the run was interrupted"
 
 /* Gives every member its turns, all pending. */
 void turns_begin(struct dispatch *dispatch);
+
+/* Takes a trial's stored status, before the check. A final one is not run again. */
+void turns_recall(struct dispatch *dispatch, size_t index, struct turn turn,
+                  enum trial_status status);
+
+bool turns_is_needed(const struct dispatch *dispatch, const struct member *member, size_t turn);
 
 /* The turn that a trial is, or turn_count if it is none of this member's. */
 size_t turns_find(const struct dispatch *dispatch, const struct member *member,

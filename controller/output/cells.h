@@ -2,8 +2,22 @@
 #pragma once
 
 #include "controller/metrics.h"
-#include "controller/output/table.h"
+#include "controller/row.h"
 #include "proto/text.h"
+
+enum unit {
+    UNIT_PLAIN,
+    UNIT_BYTES,
+    UNIT_BYTES_PER_S,
+    UNIT_NS,
+    UNIT_COUNT,
+    UNIT_SPREAD, /* a fraction, as ±N% */
+    UNIT_SHARE,  /* a fraction, as N% */
+    UNIT_RATIO,
+    UNIT_FIGURE, /* text that lines up as a number does */
+    UNIT_DATE,   /* ISO 8601, cut to the minute */
+    UNIT_LEVELS, /* an object, which gets a column for each of its keys */
+};
 
 /* Control characters are written as escapes. NULL is empty. */
 void cell_for_people(json_t *value, enum unit unit, struct text *out);

@@ -4,7 +4,7 @@
 
 #include "controller/output/cells.h"
 #include "controller/output/sentences.h"
-#include "proto/units.h"
+#include "proto/clock.h"
 
 static bool agree(const json_t *a, const json_t *b, const char *key)
 {
@@ -70,7 +70,7 @@ static void print_section(enum format format, json_t *lines, bool is_first, stru
         {"levels", NULL, UNIT_LEVELS, false},
         {"direction", "op", UNIT_PLAIN, true},
         {"machine", "machine", UNIT_PLAIN, true},
-        {strcmp(factor, "target") && !all_agree(lines, "target") ? "target" : "", "target",
+        {strcmp(factor, "target") != 0 && !all_agree(lines, "target") ? "target" : "", "target",
          UNIT_PLAIN, true},
         {one_base ? "" : "baseline", "baseline", UNIT_PLAIN, false},
         {one_level ? "" : "level", factor, UNIT_PLAIN, false},

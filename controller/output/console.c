@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "controller/output/cells.h"
-#include "proto/units.h"
+#include "proto/clock.h"
 
 #define PLAIN_PROGRESS_INTERVAL (10 * SECOND)
 #define ERASE_RIGHT "\033[K"

@@ -7,7 +7,7 @@
 #include "proto/units.h"
 
 #define WIDEST 110
-#define MOST_NOTICES 5
+#define MOST_NOTICE_LINES 12
 #define LONGEST_NAME 20
 #define STATE_WIDTH 9
 #define RATE_WIDTH 11
@@ -101,7 +101,7 @@ static void put_sparkline(struct pen *pen, const struct live_rates *rates, size_
         top = MAX(top, rates->values[i]);
     for (size_t i = first; i < rates->count; i++) {
         if (pen->screen.has_unicode)
-            timeline_bar(rates->values[i], 0, top, &line);
+            timeline_bar(rates->values[i], 0, top * 7 / 6, &line); /* short of the line above */
         else
             text_append(&line, &"_.-=#"[top > 0 ? (size_t)(rates->values[i] / top * 4 + 0.5) : 0],
                         1);
@@ -270,13 +270,41 @@ static void put_machines(struct pen *pen, const struct live *live, bool with_wor
     }
 }
 
+struct lines {
+    const char **list;
+    size_t count;
+};
+
+/* The last `most` lines of the notices, which are broken between words. */
+static struct lines wrap_notices(struct pen *pen, const struct live *live, size_t most)
+{
+    struct lines lines = {0};
+
+    for (size_t i = live->notice_count - MIN(live->notice_count, most); i < live->notice_count;
+         i++) {
+        char *rest = arena_strdup(&pen->arena, live->notices[i]);
+        struct text line = {0};
+
+        for (const char *word; (word = strsep(&rest, " "));) {
+            if (line.length && cell_width(line.data) + 1 + cell_width(word) > pen->width) {
+                *ARENA_PUSH(&pen->arena, lines.list, lines.count) = text_finish(&line, &pen->arena);
+                text_printf(&line, " ");
+            }
+            text_join(&line, " ", word);
+        }
+        *ARENA_PUSH(&pen->arena, lines.list, lines.count) = text_finish(&line, &pen->arena);
+    }
+    return lines.count > most ? (struct lines){lines.list + lines.count - most, most} : lines;
+}
+
 void live_frame(const struct live *live, struct screen screen, struct text *out)
 {
     struct pen pen = {screen, out, .width = MIN(screen.columns - 1, WIDEST)};
     const char *work = common_work(live);
-    size_t notices = MIN(live->notice_count, MIN(screen.rows / 6, MOST_NOTICES));
+    struct lines notices = wrap_notices(&pen, live, MIN(screen.rows / 4, MOST_NOTICE_LINES));
+    size_t kept = notices.count ? notices.count + 1 : 0;
 
-    pen.lines_left = screen.rows - (notices ? notices + 1 : 0);
+    pen.lines_left = screen.rows - kept;
     pen.name_width = live->count > 1 ? strlen(arena_printf(&pen.arena, "all %zu", live->count)) : 1;
     for (size_t i = 0; i < live->count; i++)
         pen.name_width = MAX(pen.name_width, cell_width(live->machines[i].name));
@@ -290,10 +318,10 @@ void live_frame(const struct live *live, struct screen screen, struct text *out)
     }
     end_line(&pen);
     put_machines(&pen, live, !work);
-    pen.lines_left = notices ? notices + 1 : 0;
-    for (size_t i = live->notice_count - notices; i < live->notice_count; i++) {
+    pen.lines_left = kept;
+    for (size_t i = 0; i < notices.count; i++) {
         end_line(&pen);
-        put(&pen, DIM, live->notices[i], 0);
+        put(&pen, DIM, notices.list[i], 0);
     }
     end_line(&pen);
     arena_free(&pen.arena);

@@ -278,11 +278,16 @@ static struct alike *gather_alike(const json_t *rows, size_t *count, struct aren
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         struct text key = {0};
+        const char *own;
 
         if (!differs(row))
             continue;
         for (size_t k = 0; k < COUNT_OF(keys); k++)
             text_printf(&key, "%s\n", row_text(row, keys[k]));
+        /* A machine's second such row, of another target, say, starts a second group. */
+        own = arena_printf(arena, "%s%s\n", key.data, row_text(row, "machine"));
+        json_object_set_new(places, own, json_integer(row_integer(places, own) + 1));
+        text_printf(&key, "%lld", (long long)row_integer(places, own));
         if (!json_object_get(places, key.data)) {
             json_object_set_new(places, key.data, json_integer((json_int_t)*count));
             (void)ARENA_PUSH(arena, groups, *count);

@@ -8,7 +8,6 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "controller/output/cells.h"
 #include "controller/plan/suggest.h"
 
 #define MAIL_WIDTH 72

@@ -8,7 +8,7 @@
 #include <jansson.h>
 #include <stdbool.h>
 
-#include "controller/row.h"
+#include "controller/output/cells.h"
 #include "proto/error.h"
 
 enum format {
@@ -20,20 +20,6 @@ enum format {
 
 int format_parse(const char *name, enum format *format, struct error *err);
 bool format_is_for_people(enum format format);
-
-enum unit {
-    UNIT_PLAIN,
-    UNIT_BYTES,
-    UNIT_BYTES_PER_S,
-    UNIT_NS,
-    UNIT_COUNT,
-    UNIT_SPREAD, /* a fraction, as ±N% */
-    UNIT_SHARE,  /* a fraction, as N% */
-    UNIT_RATIO,
-    UNIT_FIGURE, /* text that lines up as a number does */
-    UNIT_DATE,   /* ISO 8601, cut to the minute */
-    UNIT_LEVELS, /* an object, which gets a column for each of its keys */
-};
 
 /* For people, a column with nothing in it is left out. */
 struct column {

@@ -4,7 +4,7 @@
 #include "controller/output/table.h"
 #include "proto/text.h"
 
-/* The rows are those of commands/trends.h. */
+/* The rows are those of answers/trends.h. */
 void timeline_print(enum format format, json_t *trends);
 
 /* Appends the bar for a value between `low` and `high`. */

@@ -35,17 +35,6 @@ bool option_is_default(const struct option *option, const struct value *value)
     return option->fallback && !strcmp(option->fallback, value->text);
 }
 
-const char *option_list_choices(const struct option *option, struct arena *arena)
-{
-    struct text list = {0};
-
-    for (const char *choice = option->choices; choice; choice = strchr(choice, ' ')) {
-        choice += *choice == ' ';
-        text_join(&list, ", ", arena_strndup(arena, choice, strcspn(choice, " |")));
-    }
-    return text_finish(&list, arena);
-}
-
 void option_encode(const struct option *option, const struct value *value, Iolab__Job *job)
 {
     const ProtobufCFieldDescriptor *field =

@@ -38,11 +38,3 @@ uint64_t rounds_trial_seed(const struct plan *plan, struct turn turn, uint64_t s
 {
     return prng_derive(prng_derive(seed, turn.round), plan->cases[turn.case_index].chain);
 }
-
-const char *trial_status_name(enum trial_status status)
-{
-    static const char *const names[] = {"ok",   "unsupported", "refused", "failed",
-                                        "lost", "cancelled",   "pending"};
-
-    return names[status];
-}

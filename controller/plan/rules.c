@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "proto/bounds.h"
+#include "proto/clock.h"
 #include "proto/job.h"
-#include "proto/units.h"
 
 static bool writes_when_readonly(const Iolab__Job *job)
 {

@@ -4,8 +4,8 @@
 #include <inttypes.h>
 
 #include "proto/bounds.h"
+#include "proto/clock.h"
 #include "proto/job.h"
-#include "proto/units.h"
 
 static bool writes(const Iolab__Job *job)
 {
@@ -99,10 +99,10 @@ const struct option options[] = {
     {OPTION("stonewall", boolean, "0", "Start a new group, which runs apart from the jobs before."),
      .aliases = "wait_for_previous", .traits = NOT_WORK | NO_SWEEP},
     {OPTION("repeat", count, NULL, "Rounds: 1, or 8 when the plan sweeps."),
-     .least = 1, .most = 100000, .traits = NOT_WORK | NO_SWEEP | PLAN_WIDE | ADDED},
+     .least = 1, .most = 100000, .traits = NOT_WORK | NO_SWEEP | ADDED},
     {OPTION("schedule", choice, "together",
             "Whether machines start each trial at one instant, go at their own pace, or take turns."),
-     .choices = "together independent serial", .traits = NOT_WORK | NO_SWEEP | PLAN_WIDE | ADDED},
+     .choices = "together independent serial", .traits = NOT_WORK | NO_SWEEP | ADDED},
     {OPTION("numjobs", count, "1", "Threads that each run the job. Their results are merged."),
      .least = 1, .most = MAX_THREADS_PER_CASE},
     {OPTION("exitall", boolean, "0", "When any thread ends, end its whole group. It holds for every job.")},
@@ -258,7 +258,8 @@ const struct option options[] = {
     {OPTION("map_flags", map_flags, "none", "Flags for mmap, joined by +; or none."),
      .choices = "private locked populate noreserve nosync aligned_super prefault_read shared",
      .traits = ADDED, .scope = &mapping},
-    {OPTION("map_advice", choice, "auto", "Advice for madvise. auto follows fadvise_hint."),
+    {OPTION("map_advice", choice, "auto",
+            "For madvise, too late for pages that map_flags faults in. auto follows fadvise_hint."),
      .choices = "auto none sequential random willneed hugepage nohugepage",
      .traits = ADDED, .scope = &mapping},
     {OPTION("map_backing", choice, "file",

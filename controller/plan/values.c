@@ -7,7 +7,6 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "controller/plan/options.h"
 #include "controller/plan/suggest.h"
 #include "proto/units.h"
 #include "proto/wire.h"
@@ -76,6 +75,17 @@ static int read_time_value(struct value_reader *reader, char *text)
     return read_duration(reader, text, &reader->value->number);
 }
 
+const char *value_list_choices(const struct option *option, struct arena *arena)
+{
+    struct text list = {0};
+
+    for (const char *choice = option->choices; choice; choice = strchr(choice, ' ')) {
+        choice += *choice == ' ';
+        text_join(&list, ", ", arena_strndup(arena, choice, strcspn(choice, " |")));
+    }
+    return text_finish(&list, arena);
+}
+
 int value_read_choice(struct value_reader *reader, const char *text)
 {
     const struct option *option = reader->option;
@@ -89,7 +99,7 @@ int value_read_choice(struct value_reader *reader, const char *text)
         text_append(&reader->canonical, choice, strcspn(choice, " |"));
         return found;
     }
-    all = arena_printf(reader->arena, "choose from %s", option_list_choices(option, reader->arena));
+    all = arena_printf(reader->arena, "choose from %s", value_list_choices(option, reader->arena));
     if (words_find(option->lacking, text) >= 0)
         return fail(reader->err, "fio has %s, but iolab does not; %s", text, all);
     suggestion_offer_words(&suggestion, option->choices);

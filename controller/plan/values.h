@@ -1,10 +1,9 @@
 /* The types of option. Each reads its text into a protobuf field's value and one canonical text. */
 #pragma once
 
+#include "controller/plan/option.h"
 #include "proto/numbers.h"
 #include "proto/text.h"
-
-struct option;
 
 struct value {
     const char *text; /* two values are the same if these are */
@@ -24,6 +23,9 @@ struct machine_sizes own_machine_sizes(void);
 /* *note, if it is set, is something that the user should be told. */
 int value_read(const struct option *option, const char *text, const struct machine_sizes *machine,
                struct arena *arena, struct value *value, const char **note, struct error *err);
+
+/* "a, b, c" */
+const char *value_list_choices(const struct option *option, struct arena *arena);
 
 struct value_reader {
     const struct option *option;

@@ -1,6 +1,8 @@
 #include "controller/store/adopt.h"
 
+#include <inttypes.h>
 #include <string.h>
+#include <xxhash.h>
 
 #include "proto/text.h"
 
@@ -131,13 +133,26 @@ static int insert_trial(const struct adopter *adopter, const json_t *report, siz
     return id < 0 ? -1 : 0;
 }
 
+static const char *digest_of_all(const json_t *reports, struct arena *arena)
+{
+    XXH128_hash_t digest = {0, 0};
+
+    for (size_t i = 0; i < json_array_size(reports); i++) {
+        const char *own = row_text(json_array_get(reports, i), "digest");
+
+        digest = XXH3_128bits_withSeed(own, strlen(own), digest.low64);
+    }
+    return arena_printf(arena, "%016" PRIx64 "%016" PRIx64, (uint64_t)digest.high64,
+                        (uint64_t)digest.low64);
+}
+
 /* Its UUID follows from the files, so that two labs which import them have one run. */
 static int64_t insert_run(struct store *store, const struct adoption *adoption, struct error *err)
 {
     const json_t *first = json_array_get(adoption->reports, 0);
     const json_t *trial = json_array_get(json_object_get(first, "trials"), 0);
-    const char *hex = row_text(first, "digest");
     struct arena arena = {0};
+    const char *hex = digest_of_all(adoption->reports, &arena);
     int64_t id =
         store_insert(store, "adopt_run",
                      ARGS(SQL_TEXT(arena_printf(&arena, "%.8s-%.4s-8%.3s-8%.3s-%.12s", hex, hex + 8,

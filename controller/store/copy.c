@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "controller/store/internal.h"
+#include "controller/store/open.h"
 
 #define MAGIC "SQLite format 3"
 
@@ -92,14 +93,16 @@ static int fill_export(void *context, struct error *err)
     return store_snapshot(((struct copier *)context)->from, copy_chosen, context, err);
 }
 
-static int check_replaceable(const char *path, struct error *err)
+static int check_replaceable(const struct store *source, const char *path, struct error *err)
 {
     struct store *earlier;
-    struct stat about;
+    struct stat about, own;
     bool is_export;
 
     if (lstat(path, &about) || (S_ISREG(about.st_mode) && !about.st_size))
         return 0;
+    if (!stat(source->path, &own) && own.st_dev == about.st_dev && own.st_ino == about.st_ino)
+        return fail(err, "%s is the database that is being read; name another", path);
     earlier = S_ISREG(about.st_mode) ? store_open(path, STORE_COPY, err) : NULL;
     is_export = earlier && store_integer(earlier, "is_export", NO_ARGS, err) > 0;
     store_close(earlier);
@@ -110,7 +113,7 @@ int copy_export(struct store *store, const char *runs, const char *path, struct 
 {
     char *draft = xprintf("%s.%d.part", path, (int)getpid());
     struct copier copier = {store, NULL, runs};
-    int status = check_replaceable(path, err);
+    int status = check_replaceable(store, path, err);
 
     if (!status && !access(draft, F_OK))
         status = fail(err, "%s is in the way; remove it", draft);
@@ -159,6 +162,7 @@ static int import_run(const struct copier *copier, const json_t *run, const stru
     int64_t id =
         store_integer(copier->to, "find_run_by_uuid", ARGS(SQL_TEXT(row_text(run, "uuid"))), err);
     bool is_new = !id;
+    int64_t ok;
 
     if (arrival->machine && row_integer(run, "machines") > 1)
         return fail(err, "a run in it has several machines, and --machine names one; drop it");
@@ -166,6 +170,13 @@ static int import_run(const struct copier *copier, const json_t *run, const stru
         id = copy_part(copier, &whole_run, row_integer(run, "id"), 0, err);
     if (id < 0 || (is_new && settle_in(copier->to, id, row_text(run, "lab"), arrival, err)))
         return -1;
+    if ((ok = store_integer(copier->to, "count_ok", ARGS(SQL_INT(id)), err)) < 0)
+        return -1;
+    if (ok < row_integer(run, "ok"))
+        return fail(err,
+                    "run %lld is here with %lld results, and the file has %lld of it; to take "
+                    "those, `iolab delete %lld` first",
+                    (long long)id, (long long)ok, (long long)row_integer(run, "ok"), (long long)id);
     json_array_append_new(arrival->runs,
                           json_pack("{sI sb}", "run_id", (json_int_t)id, "imported", is_new));
     return 0;

@@ -11,7 +11,8 @@
 #define OF_RUN (1u << KEY_OF_RUN | 1u << KEY_LABEL)
 #define OF_JOB (1u << KEY_OF_JOB | 1u << KEY_OPTION)
 #define OF_MACHINE (1u << KEY_MACHINE)
-#define OF_TRIALS (1u << KEY_TARGET | 1u << KEY_DIRECTION | 1u << KEY_FACT)
+#define OF_FACTS (1u << KEY_FACT | 1u << KEY_LABEL_OR_FACT)
+#define OF_TRIALS (1u << KEY_TARGET | 1u << KEY_DIRECTION | OF_FACTS)
 
 /* The first columns of list_dataset_trials. */
 enum {
@@ -181,9 +182,10 @@ static bool is_wanted_gap(struct conditions conditions, const struct batch *batc
     bool judged = true;
 
     for (size_t i = 0; i < conditions.count; i++)
-        if (conditions.list[i].key.kind == KEY_FACT && !factor_level(conditions.list[i].key, batch))
+        if (OF_FACTS >> conditions.list[i].key.kind & 1 &&
+            !factor_level(conditions.list[i].key, batch))
             judged = false;
-    return conditions_hold(conditions, OF_MACHINE | (judged ? 1u << KEY_FACT : 0), batch);
+    return conditions_hold(conditions, OF_MACHINE | (judged ? OF_FACTS : 0), batch);
 }
 
 static int gather_gaps(const struct gatherer *gatherer, int64_t case_id, struct error *err)
@@ -201,6 +203,10 @@ static int gather_gaps(const struct gatherer *gatherer, int64_t case_id, struct 
             known_name(gatherer, row_text(row, "status")),
         };
 
+        gap.batch.trial_ids = arena_calloc(&dataset->arena, gap.batch.count, sizeof(int64_t));
+        for (size_t t = 0; t < gap.batch.count; t++)
+            gap.batch.trial_ids[t] =
+                json_integer_value(json_array_get(json_object_get(row, "ids"), t));
         status = gap.batch.facts ? 0 : -1;
         if (!status && is_wanted_gap(gatherer->conditions, &gap.batch))
             *ARENA_PUSH(&dataset->arena, dataset->gaps, dataset->gap_count) = gap;
@@ -310,7 +316,7 @@ static char *allow_levels(struct conditions *conditions, const struct dataset *d
 }
 
 int gather_past(struct store *store, const struct dataset *like, size_t most_runs,
-                struct dataset *past, struct error *err)
+                const char *until, struct dataset *past, struct error *err)
 {
     struct conditions conditions = {0};
     const char *keys, *machines;
@@ -322,7 +328,8 @@ int gather_past(struct store *store, const struct dataset *like, size_t most_run
     machines =
         allow_levels(&conditions, like, (struct factor){KEY_MACHINE, "machine"}, &past->arena);
     rows = store_rows(store, "list_runs_like",
-                      ARGS(SQL_TEXT(keys), SQL_TEXT(machines), SQL_INT(most_runs)), err);
+                      ARGS(SQL_TEXT(keys), SQL_TEXT(machines), SQL_INT(most_runs), SQL_TEXT(until)),
+                      err);
     status = rows ? gather_dataset(store, row_text(json_array_get(rows, 0), "runs"), conditions,
                                    false, past, err)
                   : -1;

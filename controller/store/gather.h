@@ -14,6 +14,7 @@ json_t *gather_key_names(struct store *store, const char *runs, struct error *er
 int gather_dataset(struct store *store, const char *runs, struct conditions conditions,
                    bool with_gaps, struct dataset *dataset, struct error *err);
 
-/* The same for the latest runs, of any, that have the cases of `like` on its machines. */
+/* The same for the latest runs that have the cases of `like` on its machines. `until` may be NULL.
+ */
 int gather_past(struct store *store, const struct dataset *like, size_t most_runs,
-                struct dataset *past, struct error *err);
+                const char *until, struct dataset *past, struct error *err);

@@ -5,6 +5,11 @@
 
 #include "controller/store/store.h"
 
+struct prepared {
+    const char *name;
+    sqlite3_stmt *statement;
+};
+
 struct store {
     sqlite3 *db;
     char *path;
@@ -29,7 +34,7 @@ int store_finish(const struct store *store, sqlite3_stmt *statement, int code, s
 int store_visit(const struct store *store, sqlite3_stmt *statement,
                 const struct row_visitor *visitor, struct error *err);
 
-int store_migrate(struct store *store, enum store_mode mode, struct error *err);
+int store_migrate(struct store *store, bool may_create, struct error *err);
 
 /* Returns an SQLite status. */
 int store_add_functions(sqlite3 *db);

@@ -67,13 +67,13 @@ static int upgrade(void *context, struct error *err)
     return status ? -1 : 0;
 }
 
-int store_migrate(struct store *store, enum store_mode mode, struct error *err)
+int store_migrate(struct store *store, bool may_create, struct error *err)
 {
     json_int_t version = read_version(store, err);
 
     if (version < 0)
         return -1;
-    if (!version && mode != STORE_WRITE)
+    if (!version && !may_create)
         return absent(err, "there are no results yet: %s is empty; start with `iolab run`",
                       store->path);
     return migration_to(version + 1) ? store_transaction(store, upgrade, store, err) : 0;

@@ -6,7 +6,7 @@
 #include "proto/histogram.h"
 #include "proto/job.h"
 
-struct batch {
+struct writer {
     struct store *store;
     int64_t run_id;
     const struct outcome *outcomes;
@@ -18,17 +18,17 @@ struct batch {
     size_t job;
 };
 
-#define TRIAL_AND_JOB(batch) SQL_INT((batch)->trial_id), SQL_INT((batch)->job)
+#define TRIAL_AND_JOB(writer) SQL_INT((writer)->trial_id), SQL_INT((writer)->job)
 
-static int insert_buckets(const struct batch *batch, const char *direction, bool is_service,
+static int insert_buckets(const struct writer *writer, const char *direction, bool is_service,
                           struct error *err)
 {
-    const struct histogram *histogram = is_service ? &batch->service : &batch->latency;
+    const struct histogram *histogram = is_service ? &writer->service : &writer->latency;
 
     for (unsigned i = 0; i <= histogram_bucket(histogram->max); i++)
         if (histogram->counts[i] &&
-            store_execute(batch->store, "insert_bucket",
-                          ARGS(TRIAL_AND_JOB(batch), SQL_TEXT(direction), SQL_INT(is_service),
+            store_execute(writer->store, "insert_bucket",
+                          ARGS(TRIAL_AND_JOB(writer), SQL_TEXT(direction), SQL_INT(is_service),
                                SQL_INT(histogram_low(i)),
                                SQL_INT(MIN(histogram_high(i), histogram->max)),
                                SQL_INT(histogram->counts[i])),
@@ -48,28 +48,28 @@ static struct argument per(uint64_t total, uint64_t count)
     return count ? SQL_REAL((double)total / (double)count) : SQL_NULL;
 }
 
-static int insert_measurement(struct batch *batch, const Iolab__JobResult *job,
+static int insert_measurement(struct writer *writer, const Iolab__JobResult *job,
                               const Iolab__Measurement *measured, struct error *err)
 {
     const char *direction = direction_name((enum direction)measured->direction);
-    const struct histogram *latency = &batch->latency, *service = latency;
+    const struct histogram *latency = &writer->latency, *service = latency;
     uint64_t data_ops = 0;
 
     for (size_t i = 0; i < job->n_measurements; i++)
         if (job->measurements[i]->direction != IOLAB__DIRECTION__DIRECTION_SYNC)
             data_ops += job->measurements[i]->ops;
-    if (histogram_decode(&batch->latency, measured->latency, err) ||
-        insert_buckets(batch, direction, false, err))
+    if (histogram_decode(&writer->latency, measured->latency, err) ||
+        insert_buckets(writer, direction, false, err))
         return -1;
     if (measured->service) {
-        service = &batch->service;
-        if (histogram_decode(&batch->service, measured->service, err) ||
-            insert_buckets(batch, direction, true, err))
+        service = &writer->service;
+        if (histogram_decode(&writer->service, measured->service, err) ||
+            insert_buckets(writer, direction, true, err))
             return -1;
     }
     return store_execute(
-        batch->store, "insert_result",
-        ARGS(TRIAL_AND_JOB(batch), SQL_TEXT(direction), SQL_TEXT(job->target),
+        writer->store, "insert_result",
+        ARGS(TRIAL_AND_JOB(writer), SQL_TEXT(direction), SQL_TEXT(job->target),
              SQL_TEXT(job->filesystem), SQL_INT(measured->ops), SQL_INT(measured->bytes),
              SQL_INT(job->duration), per(latency->sum, measured->ops), percentile(latency, 50),
              percentile(latency, 99), percentile(latency, 99.9), percentile(latency, 100),
@@ -78,15 +78,15 @@ static int insert_measurement(struct batch *batch, const Iolab__JobResult *job,
         err);
 }
 
-static int insert_samples(const struct batch *batch, const Iolab__Samples *samples,
+static int insert_samples(const struct writer *writer, const Iolab__Samples *samples,
                           struct error *err)
 {
     const char *direction = direction_name((enum direction)samples->direction);
     uint64_t start = samples->start;
 
     for (size_t i = 0; i < samples->n_durations; start += samples->durations[i++])
-        if (store_execute(batch->store, "insert_sample",
-                          ARGS(TRIAL_AND_JOB(batch), SQL_TEXT(direction), SQL_INT(start),
+        if (store_execute(writer->store, "insert_sample",
+                          ARGS(TRIAL_AND_JOB(writer), SQL_TEXT(direction), SQL_INT(start),
                                SQL_INT(samples->durations[i]), SQL_INT(samples->ops[i]),
                                SQL_INT(samples->bytes[i])),
                           err))
@@ -95,84 +95,91 @@ static int insert_samples(const struct batch *batch, const Iolab__Samples *sampl
 }
 
 /* A trial that failed keeps its samples and stalls, and has no results. */
-static int insert_job(struct batch *batch, const Iolab__JobResult *job, bool ok, struct error *err)
+static int insert_job(struct writer *writer, const Iolab__JobResult *job, bool ok,
+                      struct error *err)
 {
     int status = 0;
 
     for (size_t i = 0; ok && i < job->n_measurements && !status; i++)
-        status = insert_measurement(batch, job, job->measurements[i], err);
+        status = insert_measurement(writer, job, job->measurements[i], err);
     for (size_t i = 0; i < job->n_phases && !status; i++)
         status =
-            store_execute(batch->store, "insert_phase",
-                          ARGS(TRIAL_AND_JOB(batch), SQL_INT(i), SQL_TEXT(job->phases[i]->name),
+            store_execute(writer->store, "insert_phase",
+                          ARGS(TRIAL_AND_JOB(writer), SQL_INT(i), SQL_TEXT(job->phases[i]->name),
                                SQL_INT(job->phases[i]->duration)),
                           err);
     for (size_t i = 0; i < job->n_samples && !status; i++)
-        status = insert_samples(batch, job->samples[i], err);
+        status = insert_samples(writer, job->samples[i], err);
     for (size_t i = 0; i < job->n_stalls && !status; i++)
         status =
-            store_execute(batch->store, "insert_stall",
-                          ARGS(TRIAL_AND_JOB(batch), SQL_INT(job->stalls[i]->start),
+            store_execute(writer->store, "insert_stall",
+                          ARGS(TRIAL_AND_JOB(writer), SQL_INT(job->stalls[i]->start),
                                SQL_INT(job->stalls[i]->duration), SQL_TEXT(job->stalls[i]->cause)),
                           err);
     return status;
 }
 
-static int insert_counter(const struct batch *batch, const Iolab__Result *result,
+static int insert_counter(const struct writer *writer, const Iolab__Result *result,
                           const Iolab__Counter *counter, struct error *err)
 {
-    struct argument trial = SQL_INT(batch->trial_id), name = SQL_TEXT(counter->name);
+    struct argument trial = SQL_INT(writer->trial_id), name = SQL_TEXT(counter->name);
 
-    if (store_execute(batch->store, "insert_counter_name", ARGS(name), err) ||
-        store_execute(batch->store, "insert_counter", ARGS(trial, name, SQL_INT(counter->value)),
+    if (store_execute(writer->store, "insert_counter_name", ARGS(name), err) ||
+        store_execute(writer->store, "insert_counter", ARGS(trial, name, SQL_INT(counter->value)),
                       err))
         return -1;
-    for (size_t i = 0; i < counter->n_samples; i++)
-        if (store_execute(
-                batch->store, "insert_counter_sample",
-                ARGS(trial, name, SQL_INT(result->counter_starts[i]), SQL_INT(counter->samples[i])),
-                err))
+    for (size_t i = 0; i < counter->n_samples; i++) {
+        uint64_t start = result->counter_starts[i];
+        uint64_t end =
+            i + 1 < result->n_counter_starts ? result->counter_starts[i + 1] : result->counter_end;
+
+        if (store_execute(writer->store, "insert_counter_sample",
+                          ARGS(trial, name, SQL_INT(start), SQL_INT(counter->samples[i]),
+                               SQL_INT(MAX(end, start) - start)),
+                          err))
             return -1;
+    }
     return 0;
 }
 
 /* A machine that comes back with the same boot and the same facts has them stored already. */
-static int insert_boot(struct batch *batch, const struct outcome *outcome, struct error *err)
+static int insert_boot(struct writer *writer, const struct outcome *outcome, struct error *err)
 {
     const Iolab__Opened *opened = outcome->opened;
-    struct arguments boot = ARGS(SQL_INT(batch->run_id), SQL_TEXT(outcome->machine),
+    struct arguments boot = ARGS(SQL_INT(writer->run_id), SQL_TEXT(outcome->machine),
                                  SQL_TEXT(opened->boot_id), SQL_TEXT(outcome->facts_digest));
-    int64_t id = store_integer(batch->store, "find_boot", boot, err);
+    int64_t id = store_integer(writer->store, "find_boot", boot, err);
 
-    if (id || (id = store_insert(batch->store, "insert_boot", boot, err)) < 0)
+    if (id || (id = store_insert(writer->store, "insert_boot", boot, err)) < 0)
         return id < 0 ? -1 : 0;
     for (size_t i = 0; i < opened->n_facts; i++) {
         const Iolab__Fact *fact = opened->facts[i];
 
         if (fact->name && fact->value &&
-            store_execute(batch->store, "insert_fact",
+            store_execute(writer->store, "insert_fact",
                           ARGS(SQL_INT(id), SQL_TEXT(fact->target), SQL_TEXT(fact->name),
                                SQL_TEXT(fact->value)),
                           err))
             return -1;
     }
-    return store_execute(batch->store, "summarise_boot", ARGS(SQL_INT(id)), err);
+    return store_execute(writer->store, "summarise_boot", ARGS(SQL_INT(id)), err);
 }
 
-static int insert_outcome(struct batch *batch, const struct outcome *outcome, struct error *err)
+static int insert_outcome(struct writer *writer, const struct outcome *outcome, struct error *err)
 {
     const Iolab__Result *result = outcome->result;
 
-    batch->trial_id = store_integer(batch->store, "find_open_trial",
-                                    ARGS(SQL_INT(batch->run_id), SQL_INT(outcome->turn.case_index),
-                                         SQL_TEXT(outcome->machine), SQL_INT(outcome->turn.round)),
-                                    err);
-    if (batch->trial_id <= 0)
-        return batch->trial_id < 0 ? -1 : 0;
+    writer->trial_id =
+        store_integer(writer->store, "find_open_trial",
+                      ARGS(SQL_INT(writer->run_id), SQL_INT(outcome->turn.case_index),
+                           SQL_TEXT(outcome->machine), SQL_INT(outcome->turn.round)),
+                      err);
+    if (writer->trial_id <= 0)
+        return writer->trial_id < 0 ? -1 : 0;
     if (store_execute(
-            batch->store, "settle_trial",
-            ARGS(SQL_INT(batch->trial_id), SQL_TEXT(trial_status_name(outcome->status)),
-                 SQL_TEXT(outcome->error), SQL_INT(batch->run_id), SQL_TEXT(outcome->boot_id),
+            writer->store, "settle_trial",
+            ARGS(SQL_INT(writer->trial_id), SQL_TEXT(trial_status_name(outcome->status)),
+                 SQL_TEXT(outcome->error), SQL_INT(writer->run_id), SQL_TEXT(outcome->boot_id),
                  result && result->has_wall_time ? SQL_INT(result->wall_time) : SQL_NULL,
                  result && result->has_start_error ? SQL_INT(result->start_error) : SQL_NULL,
                  SQL_TEXT(outcome->facts_digest), result ? SQL_INT(result->id->attempt) : SQL_NULL),
@@ -181,22 +188,22 @@ static int insert_outcome(struct batch *batch, const struct outcome *outcome, st
     /* A cancelled trial may be run again, and must then find its place empty. */
     if (!result || outcome->status == TRIAL_CANCELLED)
         return 0;
-    for (batch->job = 0; batch->job < result->n_jobs; batch->job++)
-        if (insert_job(batch, result->jobs[batch->job], outcome->status == TRIAL_OK, err))
+    for (writer->job = 0; writer->job < result->n_jobs; writer->job++)
+        if (insert_job(writer, result->jobs[writer->job], outcome->status == TRIAL_OK, err))
             return -1;
     for (size_t i = 0; i < result->n_counters; i++)
-        if (insert_counter(batch, result, result->counters[i], err))
+        if (insert_counter(writer, result, result->counters[i], err))
             return -1;
     return 0;
 }
 
 static int insert_outcomes(void *context, struct error *err)
 {
-    struct batch *batch = context;
+    struct writer *writer = context;
 
-    for (size_t i = 0; i < batch->count; i++)
-        if ((batch->outcomes[i].opened ? insert_boot : insert_outcome)(batch, &batch->outcomes[i],
-                                                                       err))
+    for (size_t i = 0; i < writer->count; i++)
+        if ((writer->outcomes[i].opened ? insert_boot : insert_outcome)(writer,
+                                                                        &writer->outcomes[i], err))
             return -1;
     return 0;
 }
@@ -204,14 +211,14 @@ static int insert_outcomes(void *context, struct error *err)
 int record_outcomes(struct store *store, int64_t run_id, const struct outcome *outcomes,
                     size_t count, struct error *err)
 {
-    struct batch *batch = xcalloc(1, sizeof *batch);
+    struct writer *writer = xcalloc(1, sizeof *writer);
     int status;
 
-    batch->store = store;
-    batch->run_id = run_id;
-    batch->outcomes = outcomes;
-    batch->count = count;
-    status = store_transaction(store, insert_outcomes, batch, err);
-    free(batch);
+    writer->store = store;
+    writer->run_id = run_id;
+    writer->outcomes = outcomes;
+    writer->count = count;
+    status = store_transaction(store, insert_outcomes, writer, err);
+    free(writer);
     return status;
 }

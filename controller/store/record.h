@@ -1,7 +1,7 @@
 /* Writing a run into the store. Each call is one transaction. */
 #pragma once
 
-#include "controller/plan/rounds.h"
+#include "controller/plan/outcome.h"
 #include "controller/store/store.h"
 
 struct run_record {

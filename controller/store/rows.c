@@ -4,10 +4,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "controller/plan/suggest.h"
 #include "proto/text.h"
 
-#define JSON_COLUMNS "labels levels params options setting jobs points phases"
+#define JSON_COLUMNS "labels levels params options setting jobs points phases ids"
 
 static json_t *blob_value(const unsigned char *bytes, int length)
 {

@@ -1,4 +1,4 @@
-/* The results database: opening it, and running the named statements of controller/store/sql. */
+/* The results database, once it is open: running the named statements of controller/store/sql. */
 #pragma once
 
 #include <jansson.h>
@@ -8,15 +8,7 @@
 #include "controller/row.h"
 #include "proto/alloc.h"
 
-enum store_mode {
-    STORE_READ,  /* the file must exist */
-    STORE_WRITE, /* it is made if it does not */
-    STORE_COPY,  /* the file is left as it is, and a temporary copy is opened */
-};
-
-/* Brings an older database up to date. Refuses, unchanged, a newer one or another program's. */
-struct store *store_open(const char *path, enum store_mode mode, struct error *err);
-void store_close(struct store *store);
+struct store;
 
 #define STORE_PATIENCE_MS 60000 /* at first */
 
@@ -49,6 +41,7 @@ struct arguments {
                         COUNT_OF(((struct argument[]){__VA_ARGS__}))})
 #define NO_ARGS ((struct arguments){NULL, 0})
 
+/* Parameters for which there is no argument are NULL. */
 int store_execute(struct store *store, const char *name, struct arguments arguments,
                   struct error *err);
 

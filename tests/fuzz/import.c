@@ -5,6 +5,7 @@
 #include "controller/fio/settings.h"
 #include "controller/plan/encoding.h"
 #include "controller/store/adopt.h"
+#include "controller/store/open.h"
 
 static struct store *store;
 

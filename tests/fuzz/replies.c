@@ -3,6 +3,7 @@
 
 #include "controller/fleet/member.h"
 #include "controller/fleet/turns.h"
+#include "controller/store/open.h"
 #include "controller/store/record.h"
 #include "proto/wire.h"
 

@@ -96,11 +96,12 @@ def test_an_upgrade_that_cannot_start_leaves_the_old_agent_serving(lab):
     assert lab.one("agents")["targets"] == ["old"]
 
 
-def test_a_busy_agent_is_not_upgraded(lab):
+def test_a_busy_agent_is_neither_upgraded_nor_removed(lab):
     lab.iolab(f"agents deploy one --dir {lab.dir}")
     lab.start(f"run --on one {TINY} --time_based --runtime=60 --rate_iops=10")
     wait_for(lambda: lab.one("agents")["state"] == "busy")
     assert "serving a run" in lab.iolab(f"agents deploy one --dir {lab.dir}", code=3).stderr
+    assert "serving a run" in lab.iolab("agents remove one --stop", code=3).stderr
 
 
 def test_its_script_starts_it_again_after_a_reboot(lab):
@@ -147,8 +148,10 @@ def test_one_bad_host_does_not_hold_back_the_rest(lab):
 
 
 def test_a_path_is_only_text(lab):
-    odd = give(lab, lab.root / "it's $(touch made) `touch made`; \"*\" \\ :0' -x")
+    odd = give(lab, lab.root / "it's $(touch made) `touch made`; \"*\" \\ -x 0:0")
     lab.iolab("agents deploy one --dir", odd)
+    stop_agents(lab)
+    lab.finish(lab.spawn(["ssh", "one", "sh .local/state/iolab-agent-one/start"]))
     lab.iolab("run --on one --name=a --size=4k --keep_files=1")
     assert list(odd.iterdir()) and not list(lab.root.rglob("made"))
 
@@ -167,3 +170,10 @@ def test_the_commands_of_a_page_that_deploy_run(lab, page):
                                                            "tester@two").replace("big", "two")
     manual.run(lab, block.replace("make agents", "true"))
     assert set(lab.column("SELECT machine FROM results")) == {"one", "two"}
+
+
+def test_another_agent_of_that_name_is_not_replaced(lab):
+    lab.agent("one")
+    before = inventory(lab)
+    assert "is another agent" in lab.iolab(f"agents deploy one --dir {lab.dir}", code=3).stderr
+    assert inventory(lab) == before and not list(lab.states.iterdir())

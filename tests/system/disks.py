@@ -25,14 +25,15 @@ class Disk:
         lab.cleanup.callback(shell, "losetup", "--detach", self.path)
         self.name = os.path.basename(self.path)
         self.point = self.group = None
-        self.start = dict.fromkeys(("writes", "write_bytes"), 0)
+        self.start = dict.fromkeys(("writes", "write_bytes", "read_bytes"), 0)
         self.start = self.counters()
 
     def counters(self):
         """Since the test made it."""
         fields = [int(word) for word in Path(f"/sys/block/{self.name}/stat").read_text().split()]
         return {"writes": fields[4] - self.start["writes"],
-                "write_bytes": fields[6] * SECTOR - self.start["write_bytes"]}
+                "write_bytes": fields[6] * SECTOR - self.start["write_bytes"],
+                "read_bytes": fields[2] * SECTOR - self.start["read_bytes"]}
 
     def contents(self):
         return Path(self.image.name).read_bytes()

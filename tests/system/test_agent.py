@@ -53,3 +53,18 @@ def test_a_daemon_serves_until_it_is_stopped(lab):
     lab.iolab(f"run --on all {TINY}")
     lab.finish(agent(lab, "--stop"))
     assert lab.one("agents")["state"] == "down"
+
+
+def test_paths_in_a_file_are_from_its_directory_and_need_not_exist_for_stopping(lab):
+    (lab.root / "files").mkdir()
+    (lab.root / "conf").write_text(f"allow {lab.iolab('key').stdout}dir files\nlisten 127.0.0.1:0")
+    started = agent(lab, "--config=../conf")
+    assert register(lab, started.stdout.readline())["state"] == "up"
+    (lab.root / "files").rmdir()
+    lab.finish(agent(lab, "--config=../conf", "--stop"))
+    lab.finish(started)
+
+
+@pytest.mark.parametrize("flag", ["--print", "--daemon=no", "--dir", "stray"])
+def test_a_flag_must_be_whole(lab, flag):
+    assert flag in lab.finish(agent(lab, flag), code=2).stderr

@@ -207,6 +207,7 @@ def test_history_finds_a_step_and_what_changed_across_it(lab, forge):
     assert (row["job"], row["run_id"], row["ratio"]) == \
         ("stepped", 13, pytest.approx(0.85, abs=0.01))
     assert row["changed"] == "kernel 6.1.0 → 6.6.2, config a → b"
+    assert row["differences"][0] == {"name": "kernel", "before": "6.1.0", "after": "6.6.2"}
     said = lab.iolab("history").stdout
     assert "│" in said and "▁" in said and row["changed"] in said
     assert lab.json("history --where job=flat") == lab.json("history --margin 20%") == []

@@ -1,5 +1,6 @@
 """Results that come and go: fio's JSON, exports, reruns and deletions."""
 import json
+import os
 import shlex
 from datetime import datetime, timezone
 
@@ -188,3 +189,30 @@ def test_delete_removes_all_of_a_run_but_not_one_that_is_going(lab):
     lab.iolab("delete 2..3")
     assert everything(lab) == before
     assert lab.one(f"run {TINY}")["run_id"] == 4
+
+
+def test_an_export_with_more_of_a_run_is_not_passed_over(lab):
+    agents = [lab.agent("a"), lab.agent("b")]
+    agents[1].kill()
+    lab.iolab(f"run {TINY} --on all", code=3)
+    lab.iolab("export -o early")
+    agents[1].start()
+    lab.iolab("resume")
+    lab.iolab("export -o late")
+    lab.iolab("import early --db theirs")
+    assert "with 1 results, and the file has 2" in lab.refusal("import late --db theirs")
+    assert "being read" in lab.refusal("export --db late -o late")
+
+
+def test_runs_that_lack_a_label_go_by_the_fact_of_its_name(lab):
+    for label in ("", "--label kernel=patched"):
+        lab.iolab(f"run {TINY} {label}")
+    row = lab.one("compare all --by kernel")
+    assert (row["baseline"], row["level"]) == (os.uname().release, "patched")
+
+
+def test_no_number_is_used_again_after_a_delete(lab):
+    lab.iolab(f"run {TINY}")
+    lab.iolab("delete 1")
+    lab.iolab(f"run {TINY}")
+    assert lab.sql("SELECT run_id, trial_id FROM trials") == [(2, 2)]

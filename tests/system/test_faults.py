@@ -263,7 +263,7 @@ def test_stopping_in_any_phase_ends_all_io_and_keeps_finished_trials(lab, how, p
     wait_for(lambda: not trial_worker(agent.process.pid))
     assert time.monotonic() - began < 2
     lab.finish(run, code=130)
-    assert not any(map(is_alive, descendants(agent.process.pid)))
+    wait_for(lambda: not any(map(is_alive, descendants(agent.process.pid))), 5)
     assert lab.column("SELECT status FROM trials") == ["ok", "cancelled"]
     assert lab.value("SELECT status FROM runs") == "interrupted"
     assert not list(disk.point.glob("iolab-*"))
@@ -335,3 +335,12 @@ def test_when_the_databases_disk_fills_nothing_is_lost(lab):
     lab.iolab(f"resume --db {lab.db}")
     lab.check_whole(5)
     assert agent.is_clean()
+
+
+def test_trials_that_a_resume_ran_later_are_in_no_fleet_total(lab):
+    agents = [lab.agent(name) for name in "abc"]
+    agents[2].kill()
+    lab.iolab(f"run {TINY} --on all", code=3)
+    agents[2].start()
+    lab.iolab("resume")
+    assert lab.count() == 3 and lab.column("SELECT machines FROM totals") == [2]

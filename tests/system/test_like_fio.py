@@ -172,8 +172,9 @@ def test_on_a_throttled_disk_throughput_and_latency_agree_with_fio(lab):
     disk, rate = Disk(lab), 10 * MIB
     throttled = disk.throttle(rate)
     # Each request is larger than the throttle's allowance for one slice, so each has to wait.
+    # Either end may be a request out, so 3% needs about 70 of them.
     job = (f"--name=r --filename={disk.path} --rw=randread --bs=1m --direct=1 --ioengine=libaio "
-           "--iodepth=4 --time_based --runtime=3s --ramp_time=500ms")
+           "--iodepth=4 --time_based --runtime=7s --ramp_time=500ms")
     ours = lab.one(f"run {job} --device={disk.path}", prefix=throttled)
     text = lab.finish(lab.spawn([*throttled, "fio", "--output-format=json", "--lat_percentiles=1",
                                  *job.split()])).stdout

@@ -77,7 +77,7 @@ def test_each_global_applies_to_the_jobs_after_it(lab):
 
 def test_stonewall_starts_a_group(lab):
     rows = plan(lab, "[global]\nsize=1m\n[a]\n[b]\n[c]\nstonewall\n[d]\n")
-    assert [row["case"] for row in rows] == [1, 1, 2, 2]
+    assert [row["case_number"] for row in rows] == [1, 1, 2, 2]
 
 
 def test_includes_and_the_environment_are_expanded(lab):

@@ -196,3 +196,18 @@ def test_it_writes_over_nothing_but_a_web_page(lab):
     assert "No space left" in lab.refusal("report -o /dev/full")
     for _ in range(2):
         lab.iolab("report -o page")
+
+
+def test_where_narrows_its_findings_too_and_no_stalls_are_no_difference(lab, browser, report):
+    lab.iolab("run mmap-stall --size=1m --bs=1m --runtime=10ms --vary map_op=fill,touch --repeat=2")
+    report("--where map_flags=none --metric stall_count --by map_op")
+    assert "unsupported" not in browser.text("main")
+    assert [point["x"] for point in browser.points("ratios", "ratio")] == [1]
+
+
+def test_an_edited_plan_is_not_pooled_with_its_past(lab, browser, report):
+    for size in ("4k", "8k"):
+        lab.iolab(f"run {TINY} --bs={size}")
+    report("all")
+    assert all(key[:8] in browser.text("#side-by-side")
+               for key in lab.column("SELECT case_key FROM results"))

@@ -114,3 +114,17 @@ def test_a_plan_past_a_limit_is_refused_in_little_memory(lab, what):
 def test_an_endless_file_is_refused(lab):
     for command in ("plan", "import"):
         assert "MiB" in lab.refusal(command, "/dev/zero")
+
+
+@needs_root
+def test_a_disk_that_took_anothers_place_is_not_written(lab):
+    first, second, by_id = Disk(lab), Disk(lab), lab.root / "by-id"
+    by_id.symlink_to(first.path)
+    lab.agent("a", f"--device={by_id}")
+    assert str(by_id) in lab.one("agents")["targets"]
+    by_id.unlink()
+    by_id.symlink_to(second.path)
+    said = \
+        lab.iolab(f"run --on a --name=w --rw=write --target={by_id} --destroy-data", code=3).stderr
+    assert f"is no longer {first.path}" in said
+    assert not first.counters()["writes"] and not second.counters()["writes"]

@@ -93,3 +93,12 @@ def test_a_later_run_checks_a_kept_file_as_it_is_and_never_one_just_made(lab):
 def test_reading_back_takes_nothing_from_the_runtime(lab):
     row = lab.one("run --name=w --rw=write --size=1m --verify=md5 --time_based --runtime=200ms")
     assert row["duration_ns"] >= 199 * 10**6
+
+
+@needs_root
+@pytest.mark.parametrize("engine", ["psync", "mmap"])
+def test_it_reads_back_from_the_disk_and_not_the_cache(lab, engine):
+    disk = Disk(lab)
+    lab.iolab(f"run --name=w --rw=write --bs=64k --size=8m --ioengine={engine} --verify=md5 "
+              f"--invalidate=0 --dir {disk.mount()}")
+    assert disk.counters()["read_bytes"] >= 8 * MIB

@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "controller/fleet/clock.h"
-#include "proto/units.h"
+#include "proto/clock.h"
 
 #define HOURS (7200 * SECOND)
 

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "controller/plan/options.h"
+#include "proto/clock.h"
 #include "proto/numbers.h"
-#include "proto/units.h"
 
 #define REFUSED UINT64_MAX
 

@@ -175,9 +175,12 @@ TEST(a_gate_of_twelve_rows_needs_about_twenty_rounds_to_pass_unchanged_code)
 
 TEST(stalls_that_come_in_bursts_raise_few_false_alarms_and_a_real_rise_is_found)
 {
-    for (double mean = 0.2; mean < 10; mean *= 4)
-        assert_true(simulate((struct world){1, 1, 8, 0, 0, 0, 1, true, mean}, 3000).false_alarms <=
-                    0.06);
+    static const double means[] = {0.2, 0.8, 3.2};
+
+    for (size_t i = 0; i < COUNT_OF(means); i++)
+        assert_true(
+            simulate((struct world){1, 1, 8, 0, 0, 0, 1, true, means[i]}, 3000).false_alarms <=
+            0.06);
     assert_true(simulate((struct world){1, 1, 12, 0, 0, 0, 20, true, 0.3}, 1000).first_worse > 0.7);
 }
 

@@ -9,7 +9,7 @@
 #include <sys/time.h>
 
 #include "agent/os/freebsd/sysctl.h"
-#include "proto/units.h"
+#include "proto/clock.h"
 
 static const struct {
     enum counter counter;

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "agent/os/linux/procfs.h"
-#include "proto/units.h"
+#include "proto/clock.h"
 
 #define SECTOR 512 /* in /sys/block/X/stat, whatever the device's own */
 #define STEAL_COLUMN 7

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "agent/os/linux/procfs.h"
+#include "proto/files.h"
 
 const int os_search_only = O_PATH;
 
@@ -108,13 +109,6 @@ int os_preallocate(int fd, uint64_t size, bool keep_size)
     return fallocate(fd, keep_size ? FALLOC_FL_KEEP_SIZE : 0, 0, (off_t)size);
 }
 
-static bool holds(const char *point, const char *path)
-{
-    size_t length = strcmp(point, "/") ? strlen(point) : 0;
-
-    return !strncmp(point, path, length) && (path[length] == '/' || !path[length]);
-}
-
 struct os_mount os_find_mount(const char *path, struct arena *arena)
 {
     char *unknown = arena_strdup(arena, "unknown"), line[16384];
@@ -125,7 +119,7 @@ struct os_mount os_find_mount(const char *path, struct arena *arena)
     size_t longest = 0;
 
     while (table && getmntent_r(table, &entry, line, sizeof line)) {
-        if (!holds(entry.mnt_dir, path) || strlen(entry.mnt_dir) < longest)
+        if (!file_beneath(entry.mnt_dir, path) || strlen(entry.mnt_dir) < longest)
             continue;
         longest = strlen(entry.mnt_dir);
         mount.point = arena_strdup(arena, entry.mnt_dir);

@@ -124,6 +124,7 @@ function showSweep(parent, view, axis, batches, numbers) {
     const heldOf = batch =>
         nameWorkload({
             ...batch,
+            case_key: null,
             variant: Object.entries(batch.levels)
                 .filter(([name]) => name !== axis)
                 .map(pair => pair.join('='))

@@ -1,8 +1,8 @@
 /*
- * The report's data, from controller/commands/report_data.c. A batch is the trials of one workload
+ * The report's data, from controller/answers/report.c. A batch is the trials of one workload
  * (a job, direction and variant) on one subject (a machine in a run).
  */
-/* global distinct, median */
+/* global distinct, groupBy, median */
 /* exported report, MOST_COLOURS, nameWorkload, factOf, makeView */
 'use strict';
 
@@ -30,12 +30,25 @@ const directionsVary = distinct(report.batches, row => row.direction).length > 1
 
 report.machines = distinct(everything, row => row.machine);
 
+/* Neither side had any, as with stalls: there is no ratio, and no difference. */
+for (const row of report.comparisons) {
+    if (row.basis === 'all_zero') row.ratio = 1;
+}
+
+const caseKeys = groupBy(everything, row => JSON.stringify([row.job, row.variant]));
+const editedJobs = new Set(
+    [...caseKeys.values()]
+        .filter(rows => distinct(rows, row => row.case_key).length > 1)
+        .map(([row]) => row.job)
+);
+
 /* Of any row that has a job and a variant. It leaves out what every workload shares. */
 function nameWorkload(row, mayBeEmpty = false) {
     return [
         (jobsVary || !(row.variant || mayBeEmpty)) && row.job,
         directionsVary && row.direction,
         row.variant,
+        editedJobs.has(row.job) && row.case_key && `case ${row.case_key.slice(0, 8)}`,
     ]
         .filter(Boolean)
         .join(' · ');

@@ -102,7 +102,10 @@ function showFactor(parent, rows) {
 
     parent.append(element('h3', title));
     if (rows.length > 1.5 * ROWS_A_CHART) {
-        rows.sort((a, b) => differs(b) - differs(a) || sizeOf(b.ratio) - sizeOf(a.ratio));
+        rows.sort(
+            (a, b) =>
+                differs(b) - differs(a) || !b.ratio - !a.ratio || sizeOf(b.ratio) - sizeOf(a.ratio)
+        );
         parent.append(note('The largest differences come first.'));
     }
     parent.append(charts);

@@ -97,7 +97,7 @@ function showArchitectures(parent, view, scales) {
 
 /* A trial with no result has no direction, so it belongs beside each workload of its job. */
 function placeGaps(view) {
-    const caseOf = row => JSON.stringify([row.job, row.variant]);
+    const caseOf = row => JSON.stringify([row.job, row.variant, row.case_key]);
     const cases = groupBy(view.batches, caseOf);
 
     return view.gaps.flatMap(gap =>

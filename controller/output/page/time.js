@@ -185,6 +185,9 @@ function showTimelines(parent, view) {
 }
 
 function drawHistory(parent, history) {
+    const targetsVary = report.histories.some(
+        other => other.machine === history.machine && other.target !== history.target
+    );
     const {quantity, words} = report.metrics.find(metric => metric.name === history.metric);
     const count = history.runs.length;
     const steps = history.changes.map(change => history.runs.indexOf(change.run_id) - 0.5);
@@ -193,7 +196,14 @@ function drawHistory(parent, history) {
         ? [history.changes[0].baseline_value, ...history.changes.map(change => change.value)]
         : [];
     const isHere = run => report.runs.some(own => own.run_id === run);
-    const caption = [capital(words), nameWorkload(history), history.machine].join(' · ');
+    const caption = [
+        capital(words),
+        nameWorkload(history),
+        history.machine,
+        targetsVary && history.target,
+    ]
+        .filter(Boolean)
+        .join(' · ');
     const each = Math.ceil(count / 8);
 
     lineChart(parent, {
@@ -258,7 +268,7 @@ function showHistories(parent, view) {
             'Each case over ',
             Object.keys(report.dates).length < report.mostRuns
                 ? 'its runs'
-                : `the latest ${report.mostRuns} runs`,
+                : `${report.mostRuns} runs`,
             ", with this report's filled in. ",
             changed
                 ? `${changed} of ${histories.length} changed, where an upright line stands.`

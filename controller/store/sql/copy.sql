@@ -92,15 +92,19 @@ SELECT 0, name, value FROM counters WHERE trial_id = ?;
 INSERT INTO counter (trial_id, name, value) SELECT ?1, id, ?3 FROM counter_name WHERE name = ?2;
 
 -- name: copy_out_counter_sample
-SELECT 0, name, start_ns, value FROM counter_samples WHERE trial_id = ?;
+SELECT 0, name, start_ns, value, duration_ns FROM counter_samples WHERE trial_id = ?;
 -- name: copy_in_counter_sample
-INSERT INTO counter_sample (trial_id, name, start_ns, value)
-SELECT ?1, id, ?3, ?4 FROM counter_name WHERE name = ?2;
+INSERT INTO counter_sample (trial_id, name, start_ns, value, duration_ns)
+SELECT ?1, id, ?3, ?4, ?5 FROM counter_name WHERE name = ?2;
 
 -- name: list_copyable
-SELECT id, uuid, lab, (SELECT count(DISTINCT machine) FROM trials WHERE run_id = run.id) AS machines
+SELECT id, uuid, lab, (SELECT count(DISTINCT machine) FROM trials WHERE run_id = run.id) AS machines,
+       (SELECT count(*) FROM trials WHERE run_id = run.id AND status = 'ok') AS ok
 FROM run WHERE ?1 IS NULL OR id IN (SELECT value FROM json_each(?1))
 ORDER BY id;
+
+-- name: count_ok
+SELECT count(*) FROM trials WHERE run_id = ? AND status = 'ok';
 
 -- name: find_run_by_uuid
 SELECT id FROM run WHERE uuid = ?;

@@ -64,15 +64,17 @@ WHERE trial.case_id = ?1 AND trial.machine = ?3 AND +trial.boot = ?4
 ORDER BY direction = 'sync', direction, target, round;
 
 -- name: list_dataset_gaps
-SELECT machine, boot AS id, '#' || coalesce(boot, '') AS facts, status, count(*) AS trials
+SELECT machine, boot AS id, '#' || coalesce(boot, '') AS facts, status, count(*) AS trials,
+       json_group_array(trial.id) AS ids
 FROM trial WHERE case_id = ? AND status <> 'ok'
 GROUP BY machine, boot, status;
 
--- The latest ?3 runs that have any of the case keys ?1 on any of the machines ?2.
+-- The latest ?3 runs that have any of the case keys ?1 on any of the machines ?2, up to the date ?4.
 -- name: list_runs_like
 SELECT json_group_array(id) AS runs FROM (
     SELECT id FROM run
     WHERE id IN (SELECT run_id FROM run_case WHERE case_key IN (SELECT value FROM json_each(?1)))
       AND EXISTS (SELECT 1 FROM boot
                   WHERE run_id = run.id AND +machine IN (SELECT value FROM json_each(?2)))
+      AND started_at <= coalesce(?4, started_at)
     ORDER BY started_at DESC LIMIT ?3);

@@ -82,8 +82,8 @@ INSERT OR IGNORE INTO counter (trial_id, name, value)
 SELECT ?1, id, ?3 FROM counter_name WHERE name = ?2;
 
 -- name: insert_counter_sample
-INSERT OR IGNORE INTO counter_sample (trial_id, name, start_ns, value)
-SELECT ?1, id, ?3, ?4 FROM counter_name WHERE name = ?2;
+INSERT OR IGNORE INTO counter_sample (trial_id, name, start_ns, value, duration_ns)
+SELECT ?1, id, ?3, ?4, ?5 FROM counter_name WHERE name = ?2;
 
 -- name: reopen_run
 UPDATE run SET status = 'running', finished_at = NULL, attempts = attempts + 1 WHERE id = ?

@@ -21,14 +21,14 @@ SELECT (SELECT json_array(histogram_percentile(low_ns, high_ns, count, 50),
               WHERE trial_id IN (SELECT value FROM json_each(?1)) AND job = ?2
               GROUP BY phase)) AS phases;
 
--- The trials ?2 and the failed ones of the runs ?1, the most telling first: those that failed, then
+-- The trials of the runs ?1 (or only ?2), the most telling first: those that failed, then
 -- those that stalled, then a round of every case on every machine, then the next round.
 -- name: report_trials
 SELECT trial_id, run_id, machine, variant, round, status,
        (SELECT total(duration_ns) FROM stall WHERE stall.trial_id = trials.trial_id) AS stalled
 FROM trials
 WHERE run_id IN (SELECT value FROM json_each(?1))
-  AND (status = 'failed' OR +trial_id IN (SELECT value FROM json_each(?2)))
+  AND (?2 IS NULL OR +trial_id IN (SELECT value FROM json_each(?2)))
   AND EXISTS (SELECT 1 FROM sample WHERE sample.trial_id = trials.trial_id)
 ORDER BY status = 'ok', stalled DESC, round, run_id DESC, case_number, machine;
 
@@ -47,23 +47,21 @@ SELECT job, direction, min(start_ns) / 1e9 AS start,
        json_group_array(json_array(round(finish, 4), rate)) AS points
 FROM joined GROUP BY job, direction;
 
--- Likewise, for a trial that lasted ?3 seconds: the highest of each level, and the mean of the rate.
+-- Likewise: the highest of each level, and the mean of the rate.
 -- name: report_counters
 WITH numbered AS (
-    SELECT *, (row_number() OVER in_order - 1) * ?2 / max(count(*) OVER whole, ?2) AS place,
-           coalesce(lead(start_ns) OVER in_order, ?3 * 1e9) AS finish
+    SELECT *, (row_number() OVER in_order - 1) * ?2 / max(count(*) OVER whole, ?2) AS place
     FROM counter_samples
     WHERE trial_id = ?1 AND name IN ('dirty_bytes', 'writeback_bytes', 'written_back_bytes')
     WINDOW whole AS (PARTITION BY name), in_order AS (whole ORDER BY start_ns)
 ), joined AS (
-    SELECT name, min(start_ns) AS start_ns, max(finish) / 1e9 AS finish,
-           CASE name WHEN 'written_back_bytes' THEN total(value) * 1e9 / (max(finish) - min(start_ns))
-                     ELSE max(value) END AS value
-    FROM numbered WHERE finish > start_ns GROUP BY name, place ORDER BY name, place
+    SELECT name, min(start_ns) AS start_ns, max(start_ns + duration_ns) / 1e9 AS finish,
+           iif(name = 'written_back_bytes', total(value) * 1e9 / sum(duration_ns), max(value)) AS value
+    FROM numbered GROUP BY name, place ORDER BY name, place
 )
 SELECT name, min(start_ns) / 1e9 AS start,
        json_group_array(json_array(round(finish, 4), value)) AS points
 FROM joined GROUP BY name;
 
 -- name: report_stalls
-SELECT job, start_ns, duration_ns, cause FROM stalls WHERE trial_id = ? ORDER BY start_ns;
+SELECT start_ns, duration_ns FROM stall WHERE trial_id = ? ORDER BY start_ns;

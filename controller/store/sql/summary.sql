@@ -1,4 +1,5 @@
--- Where ?1 is a set of runs, it is a JSON array of their numbers.
+-- Where ?1 is a set of runs, it is a JSON array of their numbers. Where a statement that takes
+-- runs has a ?2 for trials, that is an array of the only ones to look at, or NULL.
 
 -- name: runs_between
 SELECT id FROM run WHERE id BETWEEN ? AND ? ORDER BY id;
@@ -10,7 +11,7 @@ SELECT id FROM run ORDER BY id DESC LIMIT 1 OFFSET ?;
 SELECT run.id AS run_id, uuid, run.started_at, plan, labels, run.status, rounds, seed,
        count(DISTINCT machine) AS machines, count(trial.id) AS trials,
        count(CASE trial.status WHEN 'ok' THEN 1 END) AS ok,
-       count(CASE tool WHEN 'iolab' THEN trial.started_at END) AS started
+       count(CASE trial.status WHEN 'failed' THEN 1 END) AS failed, tool
 FROM run
 LEFT JOIN run_case ON run_case.run_id = run.id
 LEFT JOIN trial ON trial.case_id = run_case.id
@@ -93,6 +94,7 @@ FROM run_case
 JOIN trial ON trial.case_id = run_case.id
 JOIN stalls ON stalls.trial_id = trial.id
 WHERE run_case.run_id IN (SELECT value FROM json_each(?1))
+  AND (?2 IS NULL OR +trial.id IN (SELECT value FROM json_each(?2)))
 ORDER BY run_case.run_id, run_case.position, machine, round, job, start_ns;
 
 -- name: list_troubles
@@ -101,6 +103,7 @@ SELECT run_id, status, error, count(*) AS trials, count(DISTINCT machine) AS mac
        CASE count(DISTINCT variant) WHEN 1 THEN min(variant) END AS variant
 FROM trials
 WHERE run_id IN (SELECT value FROM json_each(?1)) AND status <> 'ok'
+  AND (?2 IS NULL OR +trial_id IN (SELECT value FROM json_each(?2)))
 GROUP BY run_id, status, error
 ORDER BY run_id, min(trial_id);
 
@@ -108,6 +111,7 @@ ORDER BY run_id, min(trial_id);
 SELECT status, count(*) AS trials
 FROM run_case JOIN trial ON trial.case_id = run_case.id
 WHERE run_id IN (SELECT value FROM json_each(?1))
+  AND (?2 IS NULL OR +trial.id IN (SELECT value FROM json_each(?2)))
 GROUP BY status;
 
 -- name: list_totals

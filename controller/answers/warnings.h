@@ -1,11 +1,11 @@
 /* Reasons not to take results at face value. Each function adds sentences to a JSON array. */
 #pragma once
 
-#include "controller/commands/question.h"
+#include "controller/answers/question.h"
 
-/* Of results that cannot be what they seem. `only` narrows the runs to its trials, unless NULL. */
-int warnings_of_results(json_t *warnings, struct store *store, const char *runs,
-                        const struct dataset *only, struct error *err);
+/* Of results that cannot be what they seem. `trials` narrows the runs, unless it is NULL. */
+int warnings_of_results(json_t *warnings, struct store *store, const char *runs, const char *trials,
+                        struct error *err);
 
 /* Of levels that differ in more than their factor, pool kernels, or share a host. */
 void warnings_of_pairs(json_t *warnings, const struct question *question, struct arena *arena);

@@ -1,11 +1,11 @@
-#include "controller/commands/findings.h"
+#include "controller/answers/findings.h"
 
 #include <stdio.h>
 #include <string.h>
 
 #include "controller/analysis/stats.h"
-#include "controller/commands/provenance.h"
-#include "controller/commands/warnings.h"
+#include "controller/answers/provenance.h"
+#include "controller/answers/warnings.h"
 #include "controller/output/sentences.h"
 #include "proto/units.h"
 
@@ -114,9 +114,10 @@ static size_t find_period(json_t *rows, size_t first)
     return first + count;
 }
 
-json_t *findings_stalls(struct store *store, const char *runs, struct error *err)
+json_t *findings_stalls(struct store *store, const char *runs, const char *trials,
+                        struct error *err)
 {
-    json_t *rows = store_rows(store, "list_stalls", ARGS(SQL_TEXT(runs)), err);
+    json_t *rows = store_rows(store, "list_stalls", ARGS(SQL_TEXT(runs), SQL_TEXT(trials)), err);
 
     for (size_t first = 0; first < json_array_size(rows);)
         first = find_period(rows, first);
@@ -126,7 +127,7 @@ json_t *findings_stalls(struct store *store, const char *runs, struct error *err
 int findings_print_stalls(struct store *store, const char *runs, enum format format, size_t most,
                           struct error *err)
 {
-    json_t *rows = findings_stalls(store, runs, err);
+    json_t *rows = findings_stalls(store, runs, NULL, err);
     size_t count = json_array_size(rows);
     double total = rows_total(rows, "duration_ns");
 
@@ -198,7 +199,8 @@ static int print_summary(struct store *store, const json_t *run, enum format for
         if (findings_print_query(store, "summarise_phases", id, &phases, err))
             return -1;
     }
-    if (row_integer(run, "started")) {
+    if (!strcmp(row_text(run, "tool"), "iolab") &&
+        row_integer(run, "ok") + row_integer(run, "failed")) {
         table_say(format, "%s", "");
         if (findings_print_stalls(store, id, format, MOST_STALLS_IN_SUMMARY, err))
             return -1;

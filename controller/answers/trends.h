@@ -1,7 +1,7 @@
 /* Each history of a question, as a row. */
 #pragma once
 
-#include "controller/commands/question.h"
+#include "controller/answers/question.h"
 
 /*
  * An array that the caller owns. A row has machine, target, job, direction, variant, case_key and

@@ -7,8 +7,9 @@
 /* For people, each run's summary, phases, stalls and troubles. Otherwise the rows of `results`. */
 int findings_print(struct store *store, const char *runs, enum format format, struct error *err);
 
-/* A row for each stall, with the period at which its job's recur. The caller owns them. */
-json_t *findings_stalls(struct store *store, const char *runs, struct error *err);
+/* The caller's rows: each stall, with the period at which its job's recur. `trials` may be NULL. */
+json_t *findings_stalls(struct store *store, const char *runs, const char *trials,
+                        struct error *err);
 
 /* People are told only how many there are, if that is more than `most`. */
 int findings_print_stalls(struct store *store, const char *runs, enum format format, size_t most,

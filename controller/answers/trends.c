@@ -1,4 +1,4 @@
-#include "controller/commands/trends.h"
+#include "controller/answers/trends.h"
 
 #include "controller/analysis/differences.h"
 #include "controller/analysis/history.h"
@@ -17,8 +17,12 @@ static json_t *describe_change(struct trend trend, const struct change *change,
     const struct batch *first = trend.runs[change->at].batches[0];
     struct side before = trend.runs[change->earliest - 1], after = trend.runs[change->latest];
     struct differences differences = differences_between(before, after, arena);
-    json_t *row = identify(first, metric);
+    json_t *row = identify(first, metric), *list = json_array();
 
+    for (const struct difference *one = differences.list;
+         one < differences.list + differences.count; one++)
+        json_array_append_new(list, json_pack("{ss ss ss}", "name", one->name, "before",
+                                              one->before, "after", one->after));
     json_object_update_new(
         row,
         json_pack("{sI so ss ss so so ss sI sI ss? ss}", "run_id", (json_int_t)first->run_id,
@@ -30,6 +34,7 @@ static json_t *describe_change(struct trend trend, const struct change *change,
                   "surely_before", (json_int_t)before.batches[0]->run_id, "surely_after",
                   (json_int_t)after.batches[0]->run_id, "target", first->target, "case_key",
                   row_text(first->job, "case_key")));
+    json_object_set_new(row, "differences", list);
     return row;
 }
 

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "controller/analysis/pairs.h"
-#include "controller/commands/command.h"
+#include "controller/answers/invocation.h"
 
 struct question {
     json_t *known; /* the names of the runs' labels, axes and facts */
     struct conditions conditions;
+    const char *trials;  /* with conditions and gaps, a JSON array of those that meet them */
     size_t metric_count; /* those asked for, which are the dataset's first */
     double margin;
     bool with_gaps;

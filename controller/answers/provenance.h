@@ -1,7 +1,7 @@
 /* Where results came from. Markdown is made to be passed on, so it says that around its tables. */
 #pragma once
 
-#include "controller/commands/command.h"
+#include "controller/answers/invocation.h"
 
 /* "Run 3 of disk-survey, DATE, LABELS: complete, 6 of 6 trials ok.", from describe_runs. */
 void provenance_say_run(enum format format, const json_t *run, bool spaced);

@@ -1,5 +1,4 @@
-/* What commands get from a command line that has been read. */
-#include "controller/commands/command.h"
+#include "controller/answers/invocation.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

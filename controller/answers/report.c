@@ -1,13 +1,13 @@
 /* Gathers what a report shows. The bounds keep its file small, and the page says where they bite.
  */
-#include "controller/commands/report.h"
+#include "controller/answers/report.h"
 
 #include <string.h>
 
 #include "controller/analysis/history.h"
-#include "controller/commands/findings.h"
-#include "controller/commands/headlines.h"
-#include "controller/commands/trends.h"
+#include "controller/answers/findings.h"
+#include "controller/answers/headlines.h"
+#include "controller/answers/trends.h"
 #include "controller/output/page.h"
 #include "controller/output/sentences.h"
 #include "controller/store/gather.h"
@@ -21,7 +21,7 @@
 #define DETAILED_TIMELINES 8
 #define MOST_POINTS_IN_HISTORY 40000
 
-#define BATCH_KEYS "run machine job variant levels facts"
+#define BATCH_KEYS "run machine job variant case_key levels facts"
 
 struct report {
     const struct judgement *judgement;
@@ -40,15 +40,17 @@ static int put(struct report *report, const char *key, json_t *value)
 
 static json_t *query(const struct report *report, const char *name, struct error *err)
 {
-    return store_rows(report->store, name, ARGS(SQL_TEXT(report->runs)), err);
+    return store_rows(report->store, name,
+                      ARGS(SQL_TEXT(report->runs), SQL_TEXT(report->judgement->question.trials)),
+                      err);
 }
 
 static json_t *identify(const struct batch *batch)
 {
-    return json_pack("{sI ss ss ss sO? sO?}", "run", (json_int_t)batch->run_id, "machine",
-                     batch->machine, "job", row_text(batch->job, "job"), "variant",
-                     row_text(batch->job, "variant"), "levels",
-                     json_object_get(batch->job, "levels"), "facts", batch->facts);
+    return json_pack("{ss sI ss ss ss sO? sO?}", "case_key", row_text(batch->job, "case_key"),
+                     "run", (json_int_t)batch->run_id, "machine", batch->machine, "job",
+                     row_text(batch->job, "job"), "variant", row_text(batch->job, "variant"),
+                     "levels", json_object_get(batch->job, "levels"), "facts", batch->facts);
 }
 
 /* "build=new", if the comparison is by something that runs or machines share. */
@@ -57,7 +59,7 @@ static json_t *compared_level(const struct report *report, const struct batch *b
     const struct pairs *pairs = &report->judgement->question.pairs;
     struct factor factor = pairs->count ? pairs->list->factor : (struct factor){0};
 
-    if ((factor.kind != KEY_LABEL && factor.kind != KEY_FACT) || !factor_level(factor, batch))
+    if ((factor.kind != KEY_LABEL && factor.kind < KEY_FACT) || !factor_level(factor, batch))
         return json_null();
     return json_sprintf("%s=%s", factor.name, factor_level(factor, batch));
 }
@@ -123,8 +125,17 @@ static int put_results(struct report *report, struct error *err)
     put(report, "comparisons",
         page_pack(json_incref(report->judgement->rows),
                   "metric factor machine baseline_machine job direction variant baseline level "
-                  "ratio ci_low ci_high verdict n_baseline n sample"));
+                  "ratio ci_low ci_high verdict basis n_baseline n sample"));
     return status;
+}
+
+static size_t count_points(const json_t *series)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < json_array_size(series); i++)
+        count += json_array_size(json_object_get(json_array_get(series, i), "points"));
+    return count;
 }
 
 /* Gives a trial its series, and returns how many points they have; or -1. */
@@ -132,21 +143,10 @@ static int64_t add_timeline(const struct report *report, json_t *trial, int most
 {
     struct argument id = SQL_INT(row_integer(trial, "trial_id"));
     json_t *series = store_rows(report->store, "report_samples", ARGS(id, SQL_INT(most)), err);
-    json_t *counters, *stalls = store_rows(report->store, "report_stalls", ARGS(id), err);
-    size_t count = 2 * json_array_size(stalls);
-    double end = 0;
+    json_t *counters = store_rows(report->store, "report_counters", ARGS(id, SQL_INT(most)), err);
+    json_t *stalls = store_rows(report->store, "report_stalls", ARGS(id), err);
+    size_t count = count_points(series) + count_points(counters) + 2 * json_array_size(stalls);
 
-    for (size_t i = 0; i < json_array_size(series); i++) {
-        const json_t *points = json_object_get(json_array_get(series, i), "points");
-
-        count += json_array_size(points);
-        end = MAX(end, json_number_value(
-                           json_array_get(json_array_get(points, json_array_size(points) - 1), 0)));
-    }
-    counters =
-        store_rows(report->store, "report_counters", ARGS(id, SQL_INT(most), SQL_REAL(end)), err);
-    for (size_t i = 0; i < json_array_size(counters); i++)
-        count += json_array_size(json_object_get(json_array_get(counters, i), "points"));
     json_object_update_new(trial, json_pack("{so? so? so?}", "series", series, "counters", counters,
                                             "stalls", stalls));
     return series && counters && stalls ? (int64_t)count : -1;
@@ -154,10 +154,7 @@ static int64_t add_timeline(const struct report *report, json_t *trial, int most
 
 static int put_timelines(struct report *report, struct error *err)
 {
-    json_t *trials = store_rows(
-        report->store, "report_trials",
-        ARGS(SQL_TEXT(report->runs), SQL_TEXT(dataset_trial_ids(report->dataset, &report->arena))),
-        err);
+    json_t *trials = query(report, "report_trials", err);
     json_t *chosen = json_array();
     int64_t spent = 0, points = trials ? 0 : -1;
 
@@ -185,7 +182,9 @@ static int longer_first(const void *a, const void *b)
 
 static int put_stalls(struct report *report, struct error *err)
 {
-    json_t *all = findings_stalls(report->store, report->runs, err), *longest = json_array();
+    json_t *all = findings_stalls(report->store, report->runs, report->judgement->question.trials,
+                                  err),
+           *longest = json_array();
     size_t count = json_array_size(all);
     json_t **rows = arena_calloc(&report->arena, count + 1, sizeof *rows);
 
@@ -221,7 +220,8 @@ static void keep_histories(struct report *report, const struct question *past)
         json_object_set(dates, row_text(batch->run, "run"),
                         json_object_get(batch->run, "started_at"));
     put(report, "histories",
-        page_pack(kept, "metric machine target job direction variant runs values changes"));
+        page_pack(kept,
+                  "metric machine target case_key job direction variant runs values changes"));
     put(report, "dates", dates);
     json_decref(trends);
 }
@@ -234,10 +234,12 @@ static int put_histories(struct report *report, struct error *err)
     size_t lines = MAX(histories.count * past.metric_count, 1);
     size_t most_runs = MIN(MAX(MOST_POINTS_IN_HISTORY / lines, 8), 1000);
     struct dataset asked = *report->dataset;
+    const char *latest =
+        asked.count ? row_text(asked.batches[asked.count - 1].run, "started_at") : NULL;
     int status;
 
     asked.metric_count = past.metric_count;
-    status = gather_past(report->store, &asked, most_runs, &past.dataset, err);
+    status = gather_past(report->store, &asked, most_runs, latest, &past.dataset, err);
     if (!status)
         keep_histories(report, &past);
     put(report, "mostRuns", json_integer((json_int_t)most_runs));
@@ -263,7 +265,7 @@ static json_t *title_of(const json_t *runs)
 
 static int put_runs(struct report *report, struct error *err)
 {
-    json_t *runs = query(report, "report_runs", err);
+    json_t *runs = store_rows(report->store, "report_runs", ARGS(SQL_TEXT(report->runs)), err);
 
     if (!runs)
         return -1;

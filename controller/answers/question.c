@@ -1,4 +1,4 @@
-#include "controller/commands/question.h"
+#include "controller/answers/question.h"
 
 #include <string.h>
 
@@ -66,6 +66,8 @@ int question_gather(struct question *question, struct invocation *call, struct s
         return -1;
     if (!question->dataset.count && !question->dataset.gap_count && question->conditions.count)
         return fail(err, "no result meets every --where; `iolab show` has what there is");
+    if (question->conditions.count && question->with_gaps)
+        question->trials = dataset_trial_ids(&question->dataset, &call->arena);
     return 0;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "controller/analysis/verdicts.h"
-#include "controller/commands/question.h"
+#include "controller/answers/question.h"
 
 struct judgement {
     struct question question;

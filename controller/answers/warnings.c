@@ -1,4 +1,4 @@
-#include "controller/commands/warnings.h"
+#include "controller/answers/warnings.h"
 
 #include <string.h>
 
@@ -38,17 +38,11 @@ static void add_doubt(void *warnings, json_t *row)
     text_free(&line);
 }
 
-int warnings_of_results(json_t *warnings, struct store *store, const char *runs,
-                        const struct dataset *only, struct error *err)
+int warnings_of_results(json_t *warnings, struct store *store, const char *runs, const char *trials,
+                        struct error *err)
 {
-    struct arena arena = {0};
-    int status =
-        store_query(store, "list_doubts",
-                    ARGS(SQL_TEXT(runs), SQL_TEXT(only ? dataset_trial_ids(only, &arena) : NULL)),
-                    &(struct row_visitor){NULL, add_doubt, warnings}, err);
-
-    arena_free(&arena);
-    return status;
+    return store_query(store, "list_doubts", ARGS(SQL_TEXT(runs), SQL_TEXT(trials)),
+                       &(struct row_visitor){NULL, add_doubt, warnings}, err);
 }
 
 /* `said` has the sentences of one kind. Each is said once, and only so many are. */

@@ -1,8 +1,8 @@
-#include "controller/commands/headlines.h"
+#include "controller/answers/headlines.h"
 
 #include <string.h>
 
-#include "controller/commands/findings.h"
+#include "controller/answers/findings.h"
 #include "controller/output/cells.h"
 #include "controller/output/sentences.h"
 #include "proto/units.h"
@@ -24,11 +24,12 @@ static void say_which(const json_t *row, struct text *out)
 
 static void say_result(const json_t *row, json_t *said)
 {
+    static const char *const verbs[] = {"did", "read", "wrote"};
     struct text out = {0};
 
     say_which(row, &out);
     text_printf(&out, " %s %s/s, or %s IOPS",
-                strcmp(row_text(row, "direction"), "read") ? "wrote" : "read",
+                verbs[1 + words_find("read write", row_text(row, "direction"))],
                 format_bytes(row_number(row, "bytes_per_s")).text,
                 format_count(row_number(row, "iops")).text);
     if (!isnan(row_number(row, "lat_p99_ns")))
@@ -96,9 +97,10 @@ static int say_results(struct store *store, const char *runs, json_t *said, stru
     return status;
 }
 
-static int say_stalls(struct store *store, const char *runs, json_t *said, struct error *err)
+static int say_stalls(struct store *store, const char *runs, const char *trials, json_t *said,
+                      struct error *err)
 {
-    json_t *rows = findings_stalls(store, runs, err);
+    json_t *rows = findings_stalls(store, runs, trials, err);
     const json_t *longest = row_with_most(rows, "duration_ns");
     size_t count = json_array_size(rows);
     struct text out = {0};
@@ -123,9 +125,10 @@ static int say_stalls(struct store *store, const char *runs, json_t *said, struc
     return rows ? 0 : -1;
 }
 
-static int say_gaps(struct store *store, const char *runs, json_t *said, struct error *err)
+static int say_gaps(struct store *store, const char *runs, const char *trials, json_t *said,
+                    struct error *err)
 {
-    json_t *rows = store_rows(store, "count_statuses", ARGS(SQL_TEXT(runs)), err);
+    json_t *rows = store_rows(store, "count_statuses", ARGS(SQL_TEXT(runs), SQL_TEXT(trials)), err);
     double all = rows_total(rows, "trials"), missing = 0;
     struct text kinds = {0};
 
@@ -161,7 +164,8 @@ json_t *headlines_make(const struct judgement *judgement, struct store *store, c
     json_t *said = sentences_sum_up(judgement->rows, judgement->verdicts.margin, most);
 
     if ((!results_are_news(judgement, runs) || !say_results(store, runs, said, err)) &&
-        !say_stalls(store, runs, said, err) && !say_gaps(store, runs, said, err))
+        !say_stalls(store, runs, judgement->question.trials, said, err) &&
+        !say_gaps(store, runs, judgement->question.trials, said, err))
         return said;
     json_decref(said);
     return NULL;

@@ -1,4 +1,4 @@
-#include "controller/commands/provenance.h"
+#include "controller/answers/provenance.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,6 +1,6 @@
-#include "controller/commands/judgement.h"
+#include "controller/answers/judgement.h"
 
-#include "controller/commands/warnings.h"
+#include "controller/answers/warnings.h"
 #include "controller/output/sentences.h"
 #include "controller/store/gather.h"
 
@@ -54,7 +54,8 @@ static void add_context(json_t *row, const struct pair *pair, struct arena *aren
 {
     const struct batch *base = pair->baseline.batches[0], *other = pair->other.batches[0];
 
-    json_object_update_new(row, json_pack("{ss? ss ss ss so}", "target", other->target,
+    json_object_update_new(row, json_pack("{ss? ss ss ss ss so}", "target", other->target,
+                                          "case_key", row_text(other->job, "case_key"),
                                           "baseline_machine", machines_of(pair->baseline, arena),
                                           "baseline_job", row_text(base->job, "job"),
                                           "baseline_direction", base->direction, "levels",
@@ -110,7 +111,7 @@ static int judge(struct judgement *judgement, struct store *store, double deviat
 
     asked.metric_count = question->metric_count;
     if (isnan(deviation) && needs_drift(&question->pairs))
-        status = gather_past(store, &asked, RUNS_OF_HISTORY, &past, err);
+        status = gather_past(store, &asked, RUNS_OF_HISTORY, NULL, &past, err);
     histories = histories_make(&past, arena);
     judgement->verdicts =
         verdicts_make(&question->dataset, question->metric_count, &question->pairs,
@@ -147,8 +148,7 @@ int judgement_make(struct judgement *judgement, struct invocation *call, struct 
     warnings_of_pairs(judgement->warnings, question, &call->arena);
     if (!isnan(deviation) && judgement->verdicts.count)
         warn_of_idle_drift(judgement);
-    return warnings_of_results(judgement->warnings, store, runs->ids,
-                               question->conditions.count ? &question->dataset : NULL, err);
+    return warnings_of_results(judgement->warnings, store, runs->ids, question->trials, err);
 }
 
 void judgement_free(struct judgement *judgement)
