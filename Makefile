@@ -52,8 +52,8 @@ EMBEDDED := $(sort $(wildcard schema/*.sql controller/store/sql/*.sql controller
 	controller/help/*.txt controller/fleet/remote.sh controller/output/page/*))
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
 
-.PHONY: all agent check-agent check-controller test-programs demo test test-sanitized chaos fuzz \
-	bench lint docs format clean
+.PHONY: all agent check-agent check-controller test-programs demo test test-sanitized \
+	test-programs-sanitized chaos fuzz bench lint docs format clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -115,14 +115,14 @@ demo:
 test:
 	@scripts/packages install agent controller test
 	@$(MAKE) $(SUBMAKE) -s test-programs
-	IOLAB_BUILD=$(BUILD) $(PYTHON) -m pytest --junitxml=$(BUILD)/tests.xml $(TESTS)
+	IOLAB_BUILD=$(BUILD) $(PYTHON) -m pytest -n 4 --junitxml=$(BUILD)/tests.xml $(TESTS)
 
-test-sanitized:
-	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized \
+test-programs-sanitized test-sanitized:
+	@$(MAKE) --no-print-directory $(@:-sanitized=) BUILD=$(BUILD)/sanitized \
 		CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
 
 chaos:
-	@CHAOS_FAULTS=$${CHAOS_FAULTS:-200} $(MAKE) --no-print-directory test TESTS='-s -k chaos'
+	@CHAOS_FAULTS=$${CHAOS_FAULTS:-200} $(MAKE) --no-print-directory test TESTS='-n 0 -s -k chaos'
 
 $(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/libiolab.a
 	@mkdir -p $(@D)

@@ -59,7 +59,8 @@ agent-for-armhf agent-for-s390x: CROSS_GOALS = $(if $(filter lab-programs,$(MAKE
 test-lab:
 	@scripts/packages install agent controller test cross deb lab
 	@$(MAKE) $(SUBMAKE) -s lab-programs
-	IOLAB_BUILD=$(BUILD) $(PYTHON) -m pytest --junitxml=$(BUILD)/lab.xml tests/lab $(TESTS)
+	IOLAB_BUILD=$(BUILD) $(PYTHON) -m pytest -n 2 --dist loadfile --junitxml=$(BUILD)/lab.xml \
+		tests/lab $(TESTS)
 
 # No FreeBSD is needed: zig has its headers, and the names that its libc defines.
 check-freebsd: $(GENERATED_HEADERS)

@@ -1,3 +1,4 @@
+import fcntl
 import os
 import signal
 import sys
@@ -10,8 +11,21 @@ pytest.register_assert_rewrite("rig", "disks", "traces", "chaos", "browser", "ma
 os.environ["PATH"] += ":/usr/sbin:/sbin"
 
 
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: bool(item.get_closest_marker("quiet")))
+
+
+@pytest.fixture
+def turn(request):
+    """Tests run several at once, but for the quiet ones, which come last and run alone."""
+    with open(__file__) as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX if request.node.get_closest_marker("quiet")
+                    else fcntl.LOCK_SH)
+        yield
+
+
 @pytest.fixture(autouse=True)
-def watchdog(request):
+def watchdog(request, turn):
     """Fails a test that hangs, in a way that still lets it clean up."""
     signal.signal(signal.SIGALRM, lambda *_: pytest.fail("the test hung"))
     mark = request.node.get_closest_marker("patience")

@@ -41,11 +41,11 @@ class Disk:
     def format(self, *flags):
         shell("mkfs.ext4", "-q", "-E", "lazy_itable_init=0,lazy_journal_init=0", *flags, self.path)
 
-    def mount(self):
+    def mount(self, *flags):
         self.format()
         self.point = self.lab.root / self.name
         self.point.mkdir()
-        shell("mount", self.path, self.point)
+        shell("mount", *flags, self.path, self.point)
         self.lab.cleanup.callback(wait_for, lambda: succeeds("umount", self.point))
         return self.point
 

@@ -16,6 +16,7 @@ import pytest
 
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = (SOURCE / os.environ.get("IOLAB_BUILD", "build")).resolve()
+SANITIZED = BUILD.name == "sanitized"
 HOST = os.uname().nodename
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
 MS, SECOND = 10**6, 10**9

@@ -221,6 +221,7 @@ def test_history_never_mixes_an_edited_plan_with_its_past(lab):
 
 
 @needs_root
+@pytest.mark.quiet
 def test_a_disk_throttled_a_fifth_lower_is_worse_by_that(lab):
     disk = Disk(lab)
     for _ in range(3):

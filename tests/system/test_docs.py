@@ -47,6 +47,7 @@ def test_the_commands_of_a_page_run(lab, page):
     manual.run(lab, script)
 
 
+@pytest.mark.quiet
 def test_the_recipe_for_bisecting_finds_the_commit(lab):
     [[*learn, start, run]], [recipe] = (
         [block.splitlines() for block in manual.blocks("docs/gating.md") if sign in block]
@@ -74,7 +75,7 @@ def test_pages_name_only_files_and_make_targets_that_exist():
         for path in re.findall(r"`((?:agent|controller|proto|tests|packaging)/[\w/.]+)`", text):
             assert (SOURCE / path).exists(), (page, path)
         for target in re.findall(r"(?:^|`|sudo )g?make\s([a-z][a-z-]+)", text, re.M):
-            assert re.search(rf"^{target}:", rules, re.M), (page, target)
+            assert re.search(rf"^([\w-]+ )*{target}:", rules, re.M), (page, target)
 
 
 def test_the_option_reference_is_current():

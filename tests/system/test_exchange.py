@@ -144,8 +144,8 @@ def test_a_truncated_export_is_named_and_nothing_is_stored(lab, other, forge):
 def test_an_export_replaces_only_an_earlier_export(lab):
     lab.iolab(f"run {TINY}")
     notes = lab.write("notes.txt", "mine")
-    for path in (notes, lab.db):
-        assert "not an earlier export" in lab.refusal("export -o", path)
+    assert "not an earlier export" in lab.refusal("export -o", notes)
+    assert "is the database that is being read" in lab.refusal("export -o", lab.db)
     assert notes.read_text() == "mine"
     for _ in range(2):
         lab.iolab("export -o out.iolab")

@@ -56,6 +56,7 @@ def test_explain_finds_that_a_device_got_larger_requests(lab):
 
 
 @needs_root
+@pytest.mark.quiet
 def test_an_fsync_from_outside_gives_writeback_stalls_with_its_period(lab):
     disk = Disk(lab, 300 * MIB)
     run = lab.start(f"run mmap-stall --runtime=7500ms --stall_min=40ms --dir={disk.mount()}")

@@ -31,6 +31,7 @@ def test_an_unreachable_agent_is_named_and_the_others_run(lab):
     assert "start iolab-agent" in run_with_one_bad_machine(lab)
 
 
+@pytest.mark.quiet
 def test_a_frozen_agent_is_named_and_the_others_run(lab):
     lab.agent("good")
     lab.agent("bad").process.send_signal(signal.SIGSTOP)
@@ -101,6 +102,7 @@ def starts(lab, schedule):
             for name in (HOST, HOST + "-2")]
 
 
+@pytest.mark.quiet
 def test_together_starts_a_trial_at_one_instant(lab):
     first, second = starts(lab, "together")
     assert first == pytest.approx(second, abs=0.002)

@@ -168,6 +168,7 @@ def test_randrepeat_and_randseed_decide_the_order(lab):
 
 
 @needs_root
+@pytest.mark.quiet
 def test_on_a_throttled_disk_throughput_and_latency_agree_with_fio(lab):
     disk, rate = Disk(lab), 10 * MIB
     throttled = disk.throttle(rate)

@@ -42,6 +42,7 @@ class Terminal:
             self.do("kill-server")
 
 
+@pytest.mark.quiet
 def test_it_shows_each_machine_and_ends_with_findings_and_no_trace_of_itself(lab):
     lab.agent("alpha")
     lab.agent("beta")
@@ -85,8 +86,9 @@ def test_machines_at_their_own_pace_each_show_their_case(lab):
 @needs_root
 def test_writing_files_has_progress(lab):
     disk = Disk(lab, 256 * MIB)
-    terminal = Terminal(lab, f"run --name=r --size=200m --direct=1 --dir {disk.mount()}",
-                        prefix=disk.throttle(50 * MIB))
+    # The throttle holds back only what is written through, and not what waits in the page cache.
+    terminal = Terminal(lab, f"run --name=r --size=200m --dir {disk.mount('-o', 'sync')}",
+                        prefix=disk.throttle(20 * MIB))
     terminal.shows(r"writing +[1-9]\d?% +━+┄+ +of 200 MiB of files")
 
 
@@ -116,6 +118,7 @@ def test_it_gives_the_screen_back_when_suspended_and_keeps_off_it_in_the_backgro
     terminal.shows(f"running.*{BARS}")
 
 
+@pytest.mark.quiet
 def test_a_fleet_too_big_for_the_screen_is_summed_up(lab):
     terminal = Terminal(lab, f"run {TINY} --rate=1m --time_based --runtime=60s --local 30", rows=14)
     screen = terminal.shows(r"^all 30 +running +(29|30)\.\d MiB/s.*^and 22 more: 22 running")
@@ -129,6 +132,7 @@ def test_it_does_without_colour_or_unicode_when_told(lab, setting, absent):
     assert not re.search(absent, terminal.shows("MiB/s", "-e"))
 
 
+@pytest.mark.quiet
 def test_piped_it_prints_a_few_plain_lines(lab):
     done = lab.iolab(f"run {PACED} --runtime=2500ms")
     assert not re.search("[\x1b\r]", done.stderr + done.stdout)

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from disks import Disk
-from rig import KIB, MIB, MS, SECOND, needs_root, pause_worker, trial_worker, wait_for
+from rig import KIB, MIB, MS, SANITIZED, SECOND, needs_root, pause_worker, trial_worker, wait_for
 
 ENGINES = ["sync", "psync", "pvsync", "libaio", "io_uring", "posixaio", "mmap"]
 
@@ -47,11 +47,13 @@ def test_results_samples_and_histograms_agree(lab, engine):
         assert row["lat_p50_ns"] <= row["lat_p99_ns"] <= row["lat_p999_ns"] <= row["lat_max_ns"]
 
 
+@pytest.mark.quiet
 def test_the_latencies_of_one_request_at_a_time_add_up_to_the_duration(lab):
     row = lab.one("run --name=r --direct=1 --size=4m --time_based --runtime=300ms")
     assert row["lat_mean_ns"] * row["ops"] == pytest.approx(row["duration_ns"], rel=0.03)
 
 
+@pytest.mark.quiet
 def test_a_worker_paused_during_mmap_stall_has_a_stall_of_that_length(lab):
     run = lab.start("run mmap-stall --runtime=2500ms")
     paused = pause_worker(run, 0.6, after=1.2)
@@ -64,6 +66,7 @@ def test_a_worker_paused_during_mmap_stall_has_a_stall_of_that_length(lab):
 
 
 @needs_root
+@pytest.mark.quiet
 def test_a_frozen_filesystem_under_libaio_is_a_stall_of_that_length(lab):
     disk = Disk(lab)
     run = lab.start(f"run --name=w --ioengine=libaio --direct=1 --rw=write --iodepth=4 --size=8m "
@@ -78,6 +81,7 @@ def test_a_frozen_filesystem_under_libaio_is_a_stall_of_that_length(lab):
     assert lab.value("SELECT max(duration_ns) FROM stalls") == pytest.approx(frozen, abs=150 * MS)
 
 
+@pytest.mark.quiet
 def test_a_stall_that_lasts_to_the_end_counts(lab):
     run = lab.start("run --name=n --ioengine=null --size=1m --time_based --runtime=800ms")
     paused = pause_worker(run, 0.7)
@@ -87,12 +91,14 @@ def test_a_stall_that_lasts_to_the_end_counts(lab):
 
 @pytest.mark.parametrize("pace", ["--rate_iops=4", "--thinktime=300ms",
                                   "--rate_iops=8 --rate_process=poisson"])
+@pytest.mark.quiet
 def test_a_slow_pace_is_no_stall(lab, pace):
     row = lab.one(f"run --name=n --ioengine=null --size=1m --time_based --runtime=1s {pace}")
     assert row["stall_count"] == 0 and 0 < row["ops"] < 25
 
 
 @pytest.mark.parametrize("engine", ["psync", "libaio --iodepth=4"])
+@pytest.mark.quiet
 def test_under_a_rate_limit_a_pause_delays_all_that_it_held_back(lab, engine):
     run = lab.start(f"run --name=r --size=1m --rate_iops=1000 --time_based --runtime=1500ms "
                     f"--ioengine={engine}")
@@ -104,6 +110,7 @@ def test_under_a_rate_limit_a_pause_delays_all_that_it_held_back(lab, engine):
     assert lab.column("SELECT DISTINCT kind FROM histograms") == ["latency", "service"]
 
 
+@pytest.mark.quiet
 def test_rates_hold_for_each_direction(lab):
     reads, writes = lab.json("run --name=n --ioengine=null --size=1m --rw=randrw --rate=4m,1m "
                              "--time_based --runtime=1s")
@@ -111,6 +118,7 @@ def test_rates_hold_for_each_direction(lab):
     assert writes["bytes_per_s"] == pytest.approx(MIB, rel=0.05)
 
 
+@pytest.mark.quiet
 def test_a_ramp_and_a_start_delay_are_not_measured(lab):
     row = lab.one("run --name=n --ioengine=null --size=1m --rate_iops=1000 --time_based "
                   "--runtime=400ms --ramp_time=300ms --startdelay=200ms")
@@ -119,6 +127,7 @@ def test_a_ramp_and_a_start_delay_are_not_measured(lab):
     assert lab.value("SELECT min(start_ns) FROM samples") >= 499 * MS
 
 
+@pytest.mark.quiet
 def test_a_ramp_counts_against_size_unless_it_uses_it_all(lab):
     line = "run --name=w --rw=write --size=1m --rate=2m"
     assert lab.one(f"{line} --ramp_time=300ms")["ops"] == pytest.approx(102, abs=20)
@@ -127,6 +136,7 @@ def test_a_ramp_counts_against_size_unless_it_uses_it_all(lab):
     assert lab.one("run --name=w --rw=write --size=1m --ramp_time=10s")["ops"] == 256
 
 
+@pytest.mark.quiet
 def test_thinking_is_not_latency_under_a_rate_limit(lab):
     row = lab.one("run --name=n --ioengine=null --size=1m --thinktime=10ms --rate_iops=1000 "
                   "--runtime=500ms")
@@ -158,7 +168,9 @@ def test_a_long_trial_coarsens_its_samples_and_loses_no_count(lab):
 def test_each_page_touched_is_a_fault(lab):
     lab.iolab("run page-faults --size=32m --map_advice=nohugepage --repeat=1")
     faults = lab.value("SELECT value FROM counters WHERE name = 'minor_faults'")
-    assert faults == pytest.approx(32 * MIB / os.sysconf("SC_PAGESIZE"), rel=0.02)
+    pages = 32 * MIB / os.sysconf("SC_PAGESIZE")
+    shadow = pages / 8 if SANITIZED else 0  # a sanitizer reads a byte of its own for every eight
+    assert faults == pytest.approx(pages + shadow, rel=0.02)
 
 
 @needs_root

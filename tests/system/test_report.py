@@ -200,8 +200,10 @@ def test_it_writes_over_nothing_but_a_web_page(lab):
 
 def test_where_narrows_its_findings_too_and_no_stalls_are_no_difference(lab, browser, report):
     lab.iolab("run mmap-stall --size=1m --bs=1m --runtime=10ms --vary map_op=fill,touch --repeat=2")
+    report("--metric stall_count --by map_op")
+    assert "unsupported" in browser.text("#findings")
     report("--where map_flags=none --metric stall_count --by map_op")
-    assert "unsupported" not in browser.text("main")
+    assert "unsupported" not in browser.text("#findings")
     assert [point["x"] for point in browser.points("ratios", "ratio")] == [1]
 
 

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from disks import Disk
-from rig import BUILD, MIB, TINY, descendants, needs_root, read_proc, trial_worker, wait_for
+from rig import MIB, SANITIZED, TINY, descendants, needs_root, read_proc, trial_worker, wait_for
 from test_files import PRECIOUS
 
 
@@ -106,7 +106,7 @@ PAST_THE_LIMITS = {
 def test_a_plan_past_a_limit_is_refused_in_little_memory(lab, what):
     text, words = PAST_THE_LIMITS[what]
     # A sanitizer reserves terabytes of addresses.
-    limit = [] if "sanitized" in BUILD.name else ["prlimit", f"--as={1024 * MIB}"]
+    limit = [] if SANITIZED else ["prlimit", f"--as={1024 * MIB}"]
     done = lab.iolab("run", lab.write("plan.fio", text), code=None, prefix=limit)
     assert done.returncode in (2, 3) and words in done.stderr and not lab.count()
 
