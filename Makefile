@@ -50,6 +50,7 @@ CONTROLLER_OBJECTS := $(call objects,$(wildcard controller/*.c controller/*/*.c)
 GENERATED_HEADERS := $(BUILD)/gen/proto/iolab.pb-c.h $(BUILD)/gen/agent/worker/worker.pb-c.h
 EMBEDDED := $(sort $(wildcard schema/*.sql controller/store/sql/*.sql controller/plans/*.fio \
 	controller/help/*.txt controller/fleet/remote.sh controller/output/page/*))
+UNIT_OBJECTS := $(AGENT_OBJECTS) $(CONTROLLER_OBJECTS)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
 
 .PHONY: all agent check-agent check-controller test-programs demo test test-sanitized \
@@ -93,7 +94,7 @@ $(BUILD)/gen/embedded.c: $(EMBEDDED) $(sort $(dir $(EMBEDDED))) $(wildcard $(CHA
 	@mkdir -p $(@D)
 	@scripts/embed chart.js=$(CHART_JS) $(EMBEDDED) >$@
 
-$(BUILD)/libiolab.a: $(filter-out %/main.o,$(sort $(AGENT_OBJECTS) $(CONTROLLER_OBJECTS)))
+$(BUILD)/libiolab.a: $(filter-out %/main.o,$(sort $(UNIT_OBJECTS)))
 	@rm -f $@
 	$(AR) qcs $@ $^
 
@@ -147,19 +148,25 @@ C_FOLDERS := proto agent agent/* agent/os/* controller controller/* packaging te
 C_SOURCES = $(wildcard $(C_FOLDERS:%=%/*.c))
 C_HEADERS = $(wildcard $(C_FOLDERS:%=%/*.h))
 
-# zig, and not clang-tidy, has FreeBSD's headers.
-TIDY_STAMPS = $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter-out agent/os/freebsd/%,$(C_SOURCES)))
+# zig, and not clang, has FreeBSD's headers.
+LINUX_SOURCES = $(filter-out agent/os/freebsd/%,$(C_SOURCES))
+TIDY_STAMPS = $(LINUX_SOURCES:%.c=$(BUILD)/tidy/%.ok)
 SHELL_SCRIPTS = $(wildcard scripts/*) .ci/run controller/fleet/remote.sh packaging/completion.bash \
 	tests/lab/init
 
+# gcc finds some faults only as it optimises, so it builds; CI names the build that it has made so.
+STRICT_BUILD ?= $(BUILD)/strict
+
 lint:
 	@scripts/packages install agent controller lint
+	@$(MAKE) $(SUBMAKE) -s $(GENERATED_HEADERS)
 	@clang-format --dry-run --Werror $(C_SOURCES) $(C_HEADERS)
 	$(PYTHON) -m flake8 tests
 	shellcheck $(SHELL_SCRIPTS)
 	NODE_PATH=/usr/share/nodejs eslint --format unix controller/output/page
-	$(MAKE) $(SUBMAKE) -s all BUILD=$(BUILD)/lint-gcc CC=gcc CFLAGS='-O2 -Werror'
-	$(MAKE) $(SUBMAKE) -s all BUILD=$(BUILD)/lint-clang CC=clang CFLAGS='-O0 -Werror'
+	$(MAKE) $(SUBMAKE) -s all BUILD=$(STRICT_BUILD) CC=gcc CFLAGS='-O2 -Werror'
+	@echo clang
+	@clang -fsyntax-only $(LANGUAGE) $(WARNINGS) -Wreserved-identifier -Werror $(LINUX_SOURCES)
 	@echo clang-tidy
 	@$(MAKE) $(SUBMAKE) -s -k $(TIDY_STAMPS)
 

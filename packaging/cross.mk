@@ -12,7 +12,7 @@ CPU_armhf := -march=armv7-a -mfpu=vfpv3-d16
 # lld cannot link it. GNU's warns of each call that might load a name service: see static.c.
 LINKER_s390x := -Wl,--no-warnings
 SYSROOT_PACKAGES := libc6-dev libstdc++-12-dev libzmq3-dev libprotobuf-c-dev libxxhash-dev \
-	liburing-dev libaio-dev libblkid-dev libcmocka-dev libjansson-dev libsqlite3-dev
+	liburing-dev libaio-dev libblkid-dev libcmocka-dev libjansson-dev
 
 .PHONY: agents unit-programs lab-programs test-lab check-freebsd
 
@@ -27,6 +27,8 @@ AGENT_EXTRAS := $(BUILD)/obj/packaging/static.o
 STATIC_LIBS := -lzmq -lsodium -lpgm -lnorm -lprotokit -lbsd -lmd -lstdc++ -lprotobuf-c -lxxhash \
 	-luring -laio -lblkid -lm -latomic -pthread
 AGENT_LIBS = -static $(STATIC_LIBS)
+UNIT_OBJECTS := $(AGENT_OBJECTS) $(BUILD)/gen/embedded.o $(call objects,controller/fleet/clock.c \
+	$(wildcard controller/*.c controller/analysis/*.c controller/plan/*.c))
 UNIT_LIBS = -Wl,--allow-shlib-undefined -lprotobuf-c -lxxhash -ljansson -lm -latomic -pthread
 endif
 

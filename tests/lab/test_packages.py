@@ -8,8 +8,10 @@ import pytest
 
 from rig import BUILD, SOURCE, scratch_lab, shell
 
-# Unoptimised, since only the packaging is under test.
-MAKE = ["env", "-u", "MAKEFLAGS", "-u", "MAKELEVEL", "DEB_BUILD_OPTIONS=noopt parallel=2", "make"]
+# Unoptimised and barely compressed, since only the packaging is under test.
+MAKE = ["env", "-u", "MAKEFLAGS", "-u", "MAKELEVEL", "DEB_BUILD_OPTIONS=noopt parallel=2",
+        "DEB_CFLAGS_APPEND=-g0", "DPKG_DEB_COMPRESSOR_TYPE=gzip", "DPKG_DEB_COMPRESSOR_LEVEL=1",
+        "make"]
 pytestmark = pytest.mark.patience(400)
 
 

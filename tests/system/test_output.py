@@ -123,6 +123,7 @@ def test_sql_has_the_aggregates_that_sqlite_lacks(lab):
         numpy.percentile(numpy.repeat(highs, counts), 99, method="inverted_cdf"), rel=0.01)
 
 
+@pytest.mark.quiet
 def test_show_adds_up_machines_that_ran_together(lab):
     line = f"run {TINY} --local 3 --rate_iops=1000 --time_based --runtime=200ms"
     assert re.search(r"Fleet totals.*\n\n.*\n.* 3 +1 .* (2\.9\d|3\.0\d) k", lab.iolab(line).stdout)
