@@ -71,14 +71,14 @@ def one_trial_through_fifty(rounds):
 
 
 def ten_rounds(lab, count):
-    """Seconds and the controller's peak megabytes, starting from the usual descriptor limit."""
+    """Seconds, and the controller's peak megabytes and CPU, from the usual descriptor limit."""
     names = ",".join(agent.name for agent in lab.agents[:count])
     lab.db.unlink(missing_ok=True)
     done = lab.iolab(f"run {TINY} --repeat=10 --on {names}",
-                     prefix=["prlimit", "--nofile=1024:", "/usr/bin/time", "-f%e %M"])
+                     prefix=["prlimit", "--nofile=1024:", "/usr/bin/time", "-f%e %M %U %S"])
     lab.check_whole(10 * count)
-    seconds, kilobytes = done.stderr.split()[-2:]
-    return float(seconds), int(kilobytes) / 1000
+    seconds, kilobytes, user, system = map(float, done.stderr.split()[-4:])
+    return seconds, kilobytes / 1000, user + system
 
 
 def a_thousand(rounds):
@@ -86,10 +86,12 @@ def a_thousand(rounds):
         turns = [{count: ten_rounds(lab, count) for count in random.sample([100, 1000], 2)}
                  for _ in range(min(rounds, 3))]
     few, many = (statistics.median(turn[count][0] for turn in turns) for count in (100, 1000))
-    growth = statistics.median(turn[1000][0] / turn[100][0] for turn in turns)
+    growth, cpu_growth = (statistics.median(turn[1000][i] / turn[100][i] for turn in turns)
+                          for i in (0, 2))
     megabytes = max(turn[1000][1] for turn in turns)
     print(f"10 rounds: 100 agents {few:.1f} s, 1,000 agents {many:.1f} s, {growth:.1f} times as "
-          f"long, in {megabytes:.0f} MB  {verdict(growth <= 10 and megabytes < 256)}", flush=True)
+          f"long; the controller, {cpu_growth:.1f} times the CPU and {megabytes:.0f} MB  "
+          f"{verdict(growth <= 10 and megabytes < 256)}", flush=True)
 
 
 def starting_together(count, target_ms):
