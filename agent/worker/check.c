@@ -47,10 +47,12 @@ static int check_access(const struct file *file, const Iolab__Job *maker, bool d
     int fd, exclusive = file->kind == FILE_DISK ? O_EXCL : 0;
 
     if (file->kind == FILE_OWN) {
-        if (!maker->allow_file_create && !file->inherited && !file->label.keep)
-            return refuse(err,
-                          "%s/%s does not exist, and allow_file_create=0; make it, or drop that",
-                          file->place.folder->path, file->place.name);
+        bool must_exist = !maker->allow_file_create || (maker->readonly && maker->filename);
+
+        if (must_exist && !file->inherited && !file->label.keep)
+            return refuse(err, "%s/%s does not exist, and %s; name a file that does, or drop that",
+                          file->place.folder->path, file->place.name,
+                          maker->allow_file_create ? "readonly is set" : "allow_file_create=0");
         if (faccessat(file->place.folder->fd, ".", W_OK, 0))
             return refuse(err,
                           "cannot make files in %s: %s; choose a directory that the agent may "

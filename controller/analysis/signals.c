@@ -23,6 +23,7 @@ struct signal {
 #define LEVEL(counter, words, quantity, floor) SIGNAL(counter, words, quantity, counter, NULL, floor)
 
 static const struct signal signals[] = {
+    LEVEL("buffer_bytes", "buffer memory", BYTES, 65536),
     LEVEL("buffer_distinct_pages", "distinct physical pages behind the buffers", COUNT, 0.01),
     LEVEL("buffer_segments", "physically contiguous pieces of the buffers", COUNT, 1),
     LEVEL("buffer_locked_bytes", "buffer memory that is locked", BYTES, 65536),
@@ -131,6 +132,14 @@ struct pair signals_pair(const struct dataset *derived, const struct dataset *ga
             batches[i] = derived->batches + (batches[i] - gathered->batches);
     }
     return twin;
+}
+
+double signals_typical(const struct dataset *derived, struct side side, const char *name)
+{
+    for (size_t i = 0; i < SIGNALS; i++)
+        if (!strcmp(signals[i].metric.name, name))
+            return samples_typical(derived, side, SIGNALS + i);
+    return (double)NAN;
 }
 
 static int strongest_first(const void *a, const void *b)

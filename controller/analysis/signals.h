@@ -13,6 +13,9 @@ struct dataset signals_derive(const struct dataset *gathered, struct arena *aren
 struct pair signals_pair(const struct dataset *derived, const struct dataset *gathered,
                          const struct pair *pair, struct arena *arena);
 
+/* The usual amount of a signal, on one side of such a pair; NAN if it was not recorded. */
+double signals_typical(const struct dataset *derived, struct side side, const char *name);
+
 struct clue {
     const struct metric *signal;
     double before, after;

@@ -124,6 +124,21 @@ json_t *findings_stalls(struct store *store, const char *runs, const char *trial
     return rows;
 }
 
+static int say_no_stalls(struct store *store, const char *runs, enum format format,
+                         struct error *err)
+{
+    int64_t imported = store_integer(store, "count_runs_of_fio", ARGS(SQL_TEXT(runs)), err);
+
+    if (imported < 0)
+        return -1;
+    table_say(format, "%s",
+              imported ? "No stalls are recorded; results from fio have none to show."
+                       : "No stalls.");
+    table_say_keys(format, "run_id,trial_id,machine,job,variant,round,start_ns,duration_ns,cause,"
+                           "period_ns");
+    return 0;
+}
+
 int findings_print_stalls(struct store *store, const char *runs, enum format format, size_t most,
                           struct error *err)
 {
@@ -131,13 +146,13 @@ int findings_print_stalls(struct store *store, const char *runs, enum format for
     size_t count = json_array_size(rows);
     double total = rows_total(rows, "duration_ns");
 
-    if (!rows)
+    if (!rows || (!count && say_no_stalls(store, runs, format, err))) {
+        json_decref(rows);
         return -1;
+    }
     if (count)
         table_say(format, "%zu stall%s, %s in all%s", count, plural(count),
                   format_duration(total).text, count > most ? "; `iolab stalls` lists them." : ":");
-    else
-        table_say(format, "No stalls.");
     if (count && count <= most)
         table_say(format, "%s", "");
     if (count <= most)
@@ -188,19 +203,20 @@ static int print_summary(struct store *store, const json_t *run, enum format for
                            .columns = phase_columns,
                            .spaced = true,
                            .expendable = "open allocate ramp run"};
+    bool is_ours = !strcmp(row_text(run, "tool"), "iolab");
     char id[32];
 
     snprintf(id, sizeof id, "[%lld]", (long long)row_integer(run, "run_id"));
-    if (row_integer(run, "ok")) {
-        if (findings_print_query(store, "summarise_results", id, &results, err) ||
-            print_totals(store, id, format, err))
-            return -1;
+    if (row_integer(run, "ok") &&
+        (findings_print_query(store, "summarise_results", id, &results, err) ||
+         print_totals(store, id, format, err)))
+        return -1;
+    if (is_ours && row_integer(run, "ok")) {
         table_say(format, "\nPhases:");
         if (findings_print_query(store, "summarise_phases", id, &phases, err))
             return -1;
     }
-    if (!strcmp(row_text(run, "tool"), "iolab") &&
-        row_integer(run, "ok") + row_integer(run, "failed")) {
+    if (is_ours && row_integer(run, "ok") + row_integer(run, "failed")) {
         table_say(format, "%s", "");
         if (findings_print_stalls(store, id, format, MOST_STALLS_IN_SUMMARY, err))
             return -1;

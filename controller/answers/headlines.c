@@ -32,6 +32,8 @@ static void say_result(const json_t *row, json_t *said)
                 verbs[1 + words_find("read write", row_text(row, "direction"))],
                 format_bytes(row_number(row, "bytes_per_s")).text,
                 format_count(row_number(row, "iops")).text);
+    if (row_integer(row, "trials") > 1)
+        text_printf(&out, " (the median of %lld trials)", (long long)row_integer(row, "trials"));
     if (!isnan(row_number(row, "lat_p99_ns")))
         text_printf(&out, ", with 99%% of operations done within %s",
                     format_duration(row_number(row, "lat_p99_ns")).text);
@@ -66,10 +68,11 @@ static void say_extremes(const json_t *rows, json_t *said)
     const json_t *latest = row_with_most(rows, "lat_p99_ns");
     struct arena arena = {0};
 
-    say_highest(fastest, "highest throughput",
+    say_highest(fastest, "highest median throughput",
                 cell_number(row_number(fastest, "bytes_per_s"), UNIT_BYTES_PER_S, &arena), said);
     if (busiest != fastest)
-        say_highest(busiest, "most IOPS", format_count(row_number(busiest, "iops")).text, said);
+        say_highest(busiest, "highest median of IOPS",
+                    format_count(row_number(busiest, "iops")).text, said);
     if (!isnan(row_number(latest, "lat_p99_ns")))
         say_highest(latest, "longest p99 latency",
                     format_duration(row_number(latest, "lat_p99_ns")).text, said);

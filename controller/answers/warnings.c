@@ -9,7 +9,7 @@
 
 #define MOST_OF_A_KIND 6
 #define MOST_DIFFERENCES 5
-#define DOUBTS "no_device cpu_bound cpu_shortage steal behind"
+#define DOUBTS "no_device cpu_bound cpu_shortage steal behind cached"
 
 static const char *const doubts[] = {
     "the device saw little or none of the direct I/O, so this does not measure a disk; look for a "
@@ -19,6 +19,8 @@ static const char *const doubts[] = {
     "the hypervisor took a tenth of a CPU or more (steal time); use a quieter host",
     "the job fell behind its rate, so its latency is mostly backlog; see service_p50_ns, or lower "
     "the rate",
+    "most reads came from the page cache, which is dropped before a trial, and not on each pass as "
+    "by fio; use direct=1 to measure the disk, or invalidate=0 if the cache is meant",
 };
 
 static void add_doubt(void *warnings, json_t *row)

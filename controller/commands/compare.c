@@ -9,20 +9,32 @@
 #include "controller/output/console.h"
 #include "proto/units.h"
 
+/* The trials of a gap, and of its like in the job's other variants. */
+static size_t count_alike(const struct dataset *dataset, const struct gap *like)
+{
+    size_t count = 0;
+
+    for (const struct gap *gap = dataset->gaps; gap < dataset->gaps + dataset->gap_count; gap++)
+        if (gap->batch.run_id == like->batch.run_id && !strcmp(gap->status, like->status) &&
+            !strcmp(gap->batch.machine, like->batch.machine) &&
+            !strcmp(row_text(gap->batch.job, "job"), row_text(like->batch.job, "job")))
+            count += gap->batch.count;
+    return count;
+}
+
 /* What is missing, or NULL. A case that is unsupported at every level is not. */
 static const char *find_missing(const struct judgement *judgement, struct arena *arena)
 {
     const struct dataset *dataset = &judgement->question.dataset;
     const struct batch *unmatched = judgement->question.pairs.unmatched;
 
-    for (size_t i = 0; i < dataset->gap_count; i++) {
-        const struct gap *gap = &dataset->gaps[i];
+    for (const struct gap *gap = dataset->gaps; gap < dataset->gaps + dataset->gap_count; gap++) {
+        size_t count = strcmp(gap->status, "unsupported") != 0 ? count_alike(dataset, gap) : 0;
 
-        if (strcmp(gap->status, "unsupported") != 0)
+        if (count)
             return arena_printf(arena, "run %lld has %zu %s trial%s of %s on %s",
-                                (long long)gap->batch.run_id, gap->batch.count, gap->status,
-                                plural(gap->batch.count), row_text(gap->batch.job, "job"),
-                                gap->batch.machine);
+                                (long long)gap->batch.run_id, count, gap->status, plural(count),
+                                row_text(gap->batch.job, "job"), gap->batch.machine);
     }
     if (unmatched)
         return arena_printf(arena, "%s on %s in run %lld has no counterpart at some level",

@@ -1,5 +1,6 @@
 #include "controller/commands/command.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "controller/analysis/differences.h"
@@ -15,6 +16,7 @@
 struct explainer {
     struct arena *arena;
     enum format format;
+    const struct dataset *signals;
     const struct pair *pair;
     const json_t *verdict; /* the pair's row of the comparison */
     json_t *rows;          /* the pair's clues */
@@ -35,6 +37,16 @@ static const char *spell_amount(const struct clue *clue, double amount, struct a
     return cell_number(amount, cell_unit_of(clue->signal->quantity), arena);
 }
 
+/* Only the zero page can stand behind several pages of buffers at once. */
+static bool is_zero_page(const struct explainer *explainer, struct side side)
+{
+    const char *page_size = factor_level((struct factor){KEY_FACT, "page_size"}, side.batches[0]);
+
+    return page_size && signals_typical(explainer->signals, side, "buffer_distinct_pages") < 1.01 &&
+           signals_typical(explainer->signals, side, "buffer_bytes") >
+               1.5 * strtod(page_size, NULL);
+}
+
 static const char *spell_clue(const struct explainer *explainer, const struct clue *clue)
 {
     struct arena *arena = explainer->arena;
@@ -46,7 +58,8 @@ static const char *spell_clue(const struct explainer *explainer, const struct cl
                               clue->tested ? "" : " (one trial, so it may be noise)");
 
     if (!strcmp(clue->signal->name, "buffer_distinct_pages") &&
-        MIN(clue->before, clue->after) < 1.01)
+        is_zero_page(explainer, clue->before < clue->after ? explainer->pair->baseline
+                                                           : explainer->pair->other))
         return arena_printf(arena,
                             "%s The buffers are all one physical page %s: the kernel's zero page, "
                             "which stands in for memory that was never written.",
@@ -95,11 +108,19 @@ static void tell_clues(const struct explainer *explainer, size_t first, size_t e
                                     end - first - MOST_CLUES_TOLD));
 }
 
-/* Returns whether it had anything to say. */
-static bool explain_pair(const struct explainer *explainer, const struct dataset *signals,
-                         struct table *table, bool is_first)
+static bool has_counters(struct side side)
 {
-    struct clues clues = signals_compare(signals, explainer->pair, explainer->arena);
+    for (size_t i = 0; i < side.count; i++)
+        if (!strcmp(row_text(side.batches[i]->run, "tool"), "iolab"))
+            return true;
+    return false;
+}
+
+/* Returns whether it had anything to say. */
+static bool explain_pair(const struct explainer *explainer, struct table *table, bool is_first)
+{
+    struct clues clues = signals_compare(explainer->signals, explainer->pair, explainer->arena);
+    bool counted = has_counters(explainer->pair->baseline) && has_counters(explainer->pair->other);
     bool decided = words_find("better worse", row_text(explainer->verdict, "verdict")) >= 0;
     size_t count;
 
@@ -109,12 +130,14 @@ static bool explain_pair(const struct explainer *explainer, const struct dataset
     count = json_array_size(explainer->rows);
     for (size_t i = 0; !format_is_for_people(explainer->format) && i < count; i++)
         table_add(table, json_array_get(explainer->rows, i));
-    if (!count && !decided)
+    if (!count && !decided && counted)
         return false;
     table_say_wrapped(explainer->format, !is_first, row_text(explainer->verdict, "finding"));
     tell_clues(explainer, 0, clues.count);
     tell_clues(explainer, clues.count, count);
-    if (!count)
+    if (!counted)
+        table_say_item(explainer->format, "results from fio have no counters or facts to compare.");
+    else if (!count)
         table_say_item(explainer->format, "no counter or fact differs beyond noise.");
     return true;
 }
@@ -122,7 +145,7 @@ static bool explain_pair(const struct explainer *explainer, const struct dataset
 static void explain_all(struct invocation *call, const struct judgement *judgement)
 {
     struct dataset signals = signals_derive(&judgement->question.dataset, &call->arena);
-    struct explainer explainer = {&call->arena, call->format, .rows = json_array()};
+    struct explainer explainer = {&call->arena, call->format, &signals, .rows = json_array()};
     const struct verdicts *verdicts = &judgement->verdicts;
     struct table table = {.format = call->format};
     size_t told = 0;
@@ -133,8 +156,12 @@ static void explain_all(struct invocation *call, const struct judgement *judgeme
 
         explainer.pair = &pair;
         explainer.verdict = json_array_get(judgement->rows, i);
-        told += explain_pair(&explainer, &signals, &table, !told);
+        told += explain_pair(&explainer, &table, !told);
     }
+    if (!table.row_count)
+        table_say_keys(call->format,
+                       "machine,job,direction,variant,factor,baseline,level,kind,name,"
+                       "baseline_value,value,ratio,finding");
     table_end(&table);
     if (told < verdicts->count)
         table_say(call->format, "%sNo counter or fact differs beyond noise in %zu %scomparison%s.",

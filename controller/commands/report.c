@@ -16,8 +16,7 @@
 /* A slip such as `-o results.db` must cost nothing. */
 static int check_output(const char *path, struct error *err)
 {
-    static const char start[] = "<!doctype html";
-    char head[sizeof start] = "";
+    char head[256] = "";
     struct stat about;
     FILE *file;
 
@@ -27,9 +26,10 @@ static int check_output(const char *path, struct error *err)
         head[fread(head, 1, sizeof head - 1, file)] = '\0';
         fclose(file);
     }
-    if (!strcasecmp(head, start) || text_ends_with(path, ".html"))
+    if (strstr(head, "<meta name=\"generator\" content=\"iolab\">"))
         return 0;
-    return fail(err, "%s exists, and is not a web page; name another file, or remove it", path);
+    return fail(err, "%s exists, and is not an earlier report; name another file, or remove it",
+                path);
 }
 
 static int write_page(const json_t *data, const char *path, struct error *err)

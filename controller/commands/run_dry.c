@@ -44,13 +44,14 @@ void run_print_costs(const struct run *run)
     struct forecast forecast = forecast_time_left(dispatch);
     enum format format = run->call->format;
     struct table table = {.format = format, .columns = columns};
-    bool time_based = false, untimed = false;
+    bool time_based = false, untimed = false, may_stop_short = false;
 
     for (size_t i = 0; i < dispatch->count; i++) {
         struct cost cost = forecast_cost(dispatch, &dispatch->members[i]);
 
         table_add_new(&table, describe(dispatch, &dispatch->members[i], &cost));
         time_based |= cost.has_time_based;
+        may_stop_short |= cost.time > 0 && cost.read_bytes + cost.write_bytes > 0;
         untimed |= cost.has_untimed;
     }
     table_end(&table);
@@ -62,6 +63,8 @@ void run_print_costs(const struct run *run)
     else if (forecast.time)
         table_say(format, "It would take %s, besides writing and syncing its files.",
                   forecast_spell(forecast).text);
+    if (may_stop_short)
+        table_say(format, "A job that reaches its runtime first reads and writes less.");
     if (time_based)
         table_say(format, "Jobs that are time_based also move as many bytes as they can.");
 }

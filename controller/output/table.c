@@ -281,6 +281,12 @@ void table_print(enum format format, const struct column *columns, json_t *rows)
     table_end(&table);
 }
 
+void table_say_keys(enum format format, const char *header)
+{
+    if (format == FORMAT_CSV)
+        puts(header);
+}
+
 void table_say(enum format format, const char *text_format, ...)
 {
     struct arena arena = {0};

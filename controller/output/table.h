@@ -53,6 +53,9 @@ void table_abandon(struct table *table);
 /* All three, for an array of rows. */
 void table_print(enum format format, const struct column *columns, json_t *rows);
 
+/* For a table that turned out to have no rows: in CSV, prints the header that it would have had. */
+void table_say_keys(enum format format, const char *header);
+
 /* A line of prose beside a table. It is printed only in the formats for people. */
 void table_say(enum format format, const char *text_format, ...) PRINTF(2);
 

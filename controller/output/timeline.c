@@ -117,6 +117,11 @@ void timeline_print(enum format format, json_t *trends)
         json_array_extend(changes, json_object_get(json_array_get(trends, i), "changes"));
     count = json_array_size(changes);
     if (!format_is_for_people(format)) {
+        if (!count)
+            table_say_keys(format,
+                           "machine,job,direction,variant,metric,run_id,ratio,changed,verdict,"
+                           "baseline_value,value,started_at,surely_before,surely_after,"
+                           "target,case_key,differences");
         table_print(format, NULL, changes);
     } else if (json_array_size(trends)) {
         print_lines(format, trends, &arena);

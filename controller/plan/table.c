@@ -23,6 +23,11 @@ static bool maps(const Iolab__Job *job)
     return job->ioengine == IOLAB__ENGINE__ENGINE_MMAP;
 }
 
+static bool calls_on_files(const Iolab__Job *job)
+{
+    return job_has_files(job) && !maps(job);
+}
+
 static bool uses_io_uring(const Iolab__Job *job)
 {
     return job->ioengine == IOLAB__ENGINE__ENGINE_IO_URING;
@@ -60,6 +65,7 @@ static const struct scope random_access = {job_is_random, "a random rw", false};
 static const struct scope queued = {job_is_queued, "ioengine=libaio, io_uring or posixaio", false};
 static const struct scope batching = {batches, "a queued ioengine, outside lockstep", false};
 static const struct scope with_files = {job_has_files, "a job with files", false};
+static const struct scope unmapped = {calls_on_files, "files that are not mapped", false};
 static const struct scope by_amount = {ends_by_amount, "a job that is not time_based", false};
 static const struct scope limited = {job_is_rate_limited, "rate or rate_iops", false};
 static const struct scope thinking = {thinks, "thinktime", false};
@@ -179,7 +185,7 @@ const struct option options[] = {
     {OPTION("buffered", boolean, "1", "The opposite of direct."),
      .stands_for = "direct", .translate = negated},
     {OPTION("sync", choice, "none", "Open with O_SYNC or O_DSYNC."),
-     .choices = "none|0 sync|1 dsync", .scope = &with_files},
+     .choices = "none|0 sync|1 dsync", .scope = &unmapped},
     {OPTION("invalidate", boolean, "1", "Drop the files from the page cache before each trial."),
      .scope = &with_files},
     {OPTION("fadvise_hint", choice, "1", "Tell the kernel the access pattern, or a given one."),
@@ -197,7 +203,7 @@ const struct option options[] = {
      .scope = &with_files},
     {OPTION("keep_files", boolean, "0", "Keep them for later runs."),
      .traits = NOT_WORK | ADDED, .scope = &with_files},
-    {OPTION("readonly", boolean, "0", "Refuse the plan if any job would write."),
+    {OPTION("readonly", boolean, "0", "Refuse the plan if any job would write, or names a file that does not exist."),
      .traits = NOT_WORK},
     {OPTION("fsync", count, "0", "Sync after every so many writes."), .scope = &writing},
     {OPTION("fdatasync", count, "0", "The same, with fdatasync."), .scope = &writing},

@@ -169,6 +169,13 @@ def test_a_gate_reports_missing_data_unless_something_is_worse(lab, forge):
     lab.iolab("compare 1 --gate", code=3)
 
 
+def test_a_gate_counts_a_jobs_missing_trials_over_all_its_variants(lab):
+    lab.iolab(f"run {TINY} --vary bs=4k,8k --repeat=4")
+    lab.sql("DELETE FROM result WHERE trial_id IN (SELECT id FROM trial WHERE round > 2)")
+    lab.sql("UPDATE trial SET status = 'lost' WHERE round > 2")
+    assert "4 lost trials of tiny" in lab.iolab("compare --gate --margin 99%", code=3).stderr
+
+
 def test_a_case_unsupported_on_both_sides_is_not_missing_and_a_lost_machine_is(lab):
     lab.agent("a")
     line = "run mmap-stall --on all --size=1m --bs=1m --runtime=0 --time_based=0 --repeat=2"

@@ -28,6 +28,28 @@ def test_untouched_unlocked_buffers_are_one_physical_page(lab, ordinary):
     assert ("buffer_segments" in counters(lab)) == (os.geteuid() == 0 and not ordinary)
 
 
+def test_a_buffer_of_one_page_is_not_called_the_zero_page(lab):
+    lab.iolab("run --name=w --rw=write --direct=1 --size=256k --vary bs=4k,64k --repeat=3")
+    said = lab.iolab("explain").stdout
+    assert "distinct physical pages" in said and "zero page" not in said
+
+
+def test_fios_results_get_no_all_clear_for_what_it_did_not_record(lab, forge):
+    forge.sweep({"a": (forge.around(1), forge.around(1))})
+    assert "fio have none" in lab.iolab("stalls").stdout
+    said = lab.iolab("explain --by bs").stdout
+    assert "fio have no counters" in said and "beyond noise" not in said
+    assert "Phases" not in lab.iolab("show").stdout
+
+
+@needs_root
+def test_reads_that_began_cold_and_were_then_cached_are_warned_of(lab):
+    line = f"run --name=r --size=4m --bs=64k --dir={Disk(lab).mount()}"
+    assert "page cache" in lab.iolab(f"{line} --loops=5").stderr
+    for flags in ("", "--loops=5 --invalidate=0", "--loops=5 --direct=1"):
+        assert "page cache" not in lab.iolab(f"{line} {flags}").stderr
+
+
 def test_what_a_mapping_really_got_is_recorded(lab):
     lab.iolab("run --name=m --ioengine=mmap --size=4m --map_flags=locked --map_op=touch")
     assert [counters(lab)[f"map_{what}"] for what in ("bytes", "locked_bytes")] == [4 * MIB] * 2

@@ -134,3 +134,10 @@ def test_readonly_covers_every_job_wherever_it_stands(lab):
 def test_a_missing_file_with_no_size_is_named(lab):
     assert f"{lab.dir}/typo does not exist" in lab.iolab("run --name=r --filename=typo",
                                                          code=3).stderr
+
+
+def test_readonly_never_makes_up_a_file_that_was_mistyped(lab):
+    lab.write("data.bin", bytes(MIB))
+    lab.iolab("run --name=r --size=64k --readonly --filename=data.bin")
+    said = lab.iolab("run --name=r --size=64k --readonly --filename=dtaa.bin", code=3).stderr
+    assert "dtaa.bin does not exist, and readonly" in said

@@ -129,3 +129,18 @@ def test_show_adds_up_machines_that_ran_together(lab):
     assert re.search(r"Fleet totals.*\n\n.*\n.* 3 +1 .* (2\.9\d|3\.0\d) k", lab.iolab(line).stdout)
     assert lab.value("SELECT ops FROM totals") == lab.value("SELECT sum(ops) FROM results")
     assert "Fleet" not in lab.iolab(f"{line} --schedule=serial").stdout
+
+
+def test_csv_has_its_header_although_it_has_no_rows(lab, forge):
+    lines = ("stalls", "explain", "history --where job=a")
+
+    def headers():
+        return [lab.iolab(line, "--format=csv").stdout.splitlines() for line in lines]
+
+    forge.sweep({"m": (forge.around(1), forge.around(1))})
+    empty = headers()
+    for run in range(12):
+        forge.run(a=forge.around(1 + run // 6, 3))
+    lab.iolab("run --name=w --rw=write --size=256k --vary bs=4k,64k --repeat=3")
+    lab.sql("INSERT INTO stall SELECT max(id), 0, 0, 1, 'unknown' FROM trial")
+    assert [(rows[:1], len(rows) > 1) for rows in headers()] == [(rows, True) for rows in empty]

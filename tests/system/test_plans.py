@@ -156,3 +156,9 @@ def test_an_empty_half_keeps_the_global_value(lab):
                      "[a]\nbs=,8k\nrate_iops=50,\n[b]\nbs=8k,\nrate_iops=,50\n")
     assert params(rows, "bs", "rate_iops") == [("64k,8k", "50,200"), ("8k,64k", "100,50")]
     assert "write both" in lab.refusal("plan plan.fio --bs=,4k")
+
+
+def test_sync_on_a_mapping_gets_a_note(lab):
+    line = "plan --name=w --rw=write --size=1m --sync=dsync"
+    assert "not mapped" in lab.iolab(f"{line} --ioengine=mmap").stderr
+    assert not lab.iolab(line).stderr

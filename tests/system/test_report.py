@@ -187,10 +187,12 @@ def test_a_hundred_machines_fit_and_each_can_be_reached(lab, forge, browser, rep
         set(lab.column("SELECT trial_id FROM results WHERE machine = 'm77' AND run_id = 3"))
 
 
-def test_it_writes_over_nothing_but_a_web_page(lab):
+def test_it_writes_over_nothing_but_an_earlier_report(lab):
     lab.iolab(f"run {TINY}")
-    before = lab.db.read_bytes()
-    assert "not a web page" in lab.refusal("report -o", lab.db) and lab.db.read_bytes() == before
+    for path in (lab.db, lab.write("notes.html", "<!doctype html>\n<p>mine")):
+        before = path.read_bytes()
+        assert "not an earlier report" in lab.refusal("report -o", path)
+        assert path.read_bytes() == before
     assert "-o report.html" in lab.refusal("report")
     assert "cannot write" in lab.refusal("report -o no/such.html")
     assert "No space left" in lab.refusal("report -o /dev/full")

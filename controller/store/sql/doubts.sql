@@ -5,6 +5,8 @@ WITH jobs AS MATERIALIZED (
     SELECT job.case_id, job.position, job.name,
            json_extract(params, '$.direct') = 1
                AND json_extract(params, '$.ioengine') NOT IN ('mmap', 'null') AS is_direct,
+           json_extract(params, '$.direct') = 0 AND json_extract(params, '$.invalidate') = 1
+               AND json_extract(params, '$.ioengine') NOT IN ('mmap', 'null') AS starts_cold,
            json_extract(params, '$.sqthread_poll') = 1
                OR json_extract(params, '$.iodepth_batch_complete_min') IS 0 AS polls,
            json_extract(params, '$.numjobs') AS threads
@@ -12,6 +14,9 @@ WITH jobs AS MATERIALIZED (
     WHERE run_id IN (SELECT value FROM json_each(?1))
 ), measured AS MATERIALIZED (
     SELECT trial.machine, jobs.name AS job, is_direct, polls, filesystem, total(bytes) AS bytes,
+           starts_cold, total(CASE direction WHEN 'read' THEN bytes END) AS read_bytes,
+           (SELECT value FROM counters
+            WHERE trial_id = trial.id AND name = 'device_read_bytes') AS device_read_bytes,
            max(duration_ns) AS duration_ns,
            max(cpu_ns_per_op) * total(CASE WHEN direction <> 'sync' THEN ops END) / threads AS cpu_ns,
            (SELECT sum(value) FROM counters WHERE trial_id = trial.id
@@ -26,12 +31,14 @@ WITH jobs AS MATERIALIZED (
     WHERE ?2 IS NULL OR +trial.id IN (SELECT value FROM json_each(?2))
     GROUP BY trial.id, jobs.position
 ), kinds (position, doubt) AS (
-    VALUES (1, 'no_device'), (2, 'cpu_bound'), (3, 'cpu_shortage'), (4, 'steal'), (5, 'behind')
+    VALUES (1, 'no_device'), (2, 'cpu_bound'), (3, 'cpu_shortage'), (4, 'steal'), (5, 'behind'),
+           (6, 'cached')
 ), counted AS (
     -- The kernel counts time in ticks, so a short trial cannot be judged by it.
     SELECT machine, job, doubt, position, count(*) AS trials, total(CASE doubt
         WHEN 'no_device' THEN
             is_direct AND (filesystem IN ('tmpfs', 'ramfs') OR device_bytes < bytes / 2)
+        WHEN 'cached' THEN starts_cold AND device_read_bytes < read_bytes / 2
         WHEN 'cpu_bound' THEN
             is_direct AND NOT polls AND duration_ns >= 1e8 AND cpu_ns > 0.95 * duration_ns
         WHEN 'cpu_shortage' THEN duration_ns >= 1e8 AND cpu_pressure_ns > 0.3 * duration_ns

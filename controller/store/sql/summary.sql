@@ -97,6 +97,9 @@ WHERE run_case.run_id IN (SELECT value FROM json_each(?1))
   AND (?2 IS NULL OR +trial.id IN (SELECT value FROM json_each(?2)))
 ORDER BY run_case.run_id, run_case.position, machine, round, job, start_ns;
 
+-- name: count_runs_of_fio
+SELECT count(*) FROM run WHERE id IN (SELECT value FROM json_each(?1)) AND tool = 'fio';
+
 -- name: list_troubles
 SELECT run_id, status, error, count(*) AS trials, count(DISTINCT machine) AS machines,
        min(machine) AS first_machine, max(machine) AS last_machine,
