@@ -100,7 +100,8 @@ static void note_files(struct surveyor *surveyor, const struct layout *layout)
                      arena_printf(arena,
                                   "%s is sparse or compressed; reading a hole reaches no disk",
                                   file->path));
-        if (file->label.keep && !layout->workload->jobs[file->first_job]->keep_files)
+        if (file->label.keep && !file->inherited &&
+            !layout->workload->jobs[file->first_job]->keep_files)
             add_note(surveyor, arena_printf(arena,
                                             "%s was kept, and goes when this run ends, "
                                             "unless it too has keep_files=1",

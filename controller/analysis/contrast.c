@@ -75,7 +75,7 @@ static struct estimate with_drift(struct estimate own, double variance)
     return isnan(own.variance) ? (struct estimate){own.mean, variance, 1e6} : sum;
 }
 
-/* A lone run or machine is set against the spread of the other side's. */
+/* A lone run or machine is set against the spread of the other side's, or its own if wider. */
 static void lend_spread(struct contrast *contrast, const struct samples *sides,
                         struct estimate *estimates, struct drift drift)
 {
@@ -87,10 +87,18 @@ static void lend_spread(struct contrast *contrast, const struct samples *sides,
         estimates[lone] = with_drift(sides[lone].runs->estimate, pow(drift.deviation, 2));
         contrast->difference = stats_difference(estimates[0], estimates[1]);
     } else {
+        struct estimate own = sides[lone].counts[SAMPLE_RUN] > 1
+                                  ? samples_estimate(&sides[lone], SAMPLE_RUN)
+                                  : sides[lone].runs->estimate;
+        struct estimate by_own =
+            lone ? stats_difference(lender, own) : stats_difference(own, lender);
+
         contrast->basis = BASIS_BORROWED;
         contrast->difference.variance =
             lender.variance * (double)(sides[!lone].counts[contrast->sample] + 1);
         contrast->difference.freedom = lender.freedom;
+        if (stats_half_width(by_own, ALPHA) > stats_half_width(contrast->difference, ALPHA))
+            contrast->difference = by_own;
     }
 }
 

@@ -173,14 +173,15 @@ static void expect_level(const struct pairer *pairer, const struct batch *batch)
         json_object_set_new(json_object_get(pairer->levels, scope), level, json_true());
 }
 
-static void pair_levels(const struct pairer *pairer, struct heaps levels)
+/* `excused` levels are absent by the plan's own choice, as writes are from rw=read. */
+static void pair_levels(const struct pairer *pairer, struct heaps levels, size_t excused)
 {
     struct pairs *pairs = pairer->pairs;
     const struct batch *first = levels.list->batches[0];
     size_t base = 0;
 
-    if (!pairs->unmatched &&
-        levels.count < json_object_size(json_object_get(pairer->levels, scope_of(pairer, first))))
+    if (!pairs->unmatched && levels.count + excused < json_object_size(json_object_get(
+                                                          pairer->levels, scope_of(pairer, first))))
         pairs->unmatched = first;
     while (pairer->baseline && base < levels.count &&
            strcmp(levels.list[base].level, pairer->baseline) != 0)
@@ -191,7 +192,7 @@ static void pair_levels(const struct pairer *pairer, struct heaps levels)
                 pairer->factor, levels.list[base], levels.list[i], pairer->holds_machine};
 }
 
-static void pair_group(const struct pairer *pairer, struct side group, size_t rule)
+static void pair_group(const struct pairer *pairer, struct side group, size_t rule, size_t excused)
 {
     struct heaps levels = sort_by(pairer, group, by_level), parts;
 
@@ -200,12 +201,16 @@ static void pair_group(const struct pairer *pairer, struct side group, size_t ru
     while (rule < COUNT_OF(never_pooled) && !would_pool(pairer, levels, never_pooled[rule]))
         rule++;
     if (rule == COUNT_OF(never_pooled)) {
-        pair_levels(pairer, levels);
+        pair_levels(pairer, levels, excused);
         return;
     }
     parts = sort_by(pairer, group, never_pooled[rule]);
-    for (size_t i = 0; i < parts.count; i++)
-        pair_group(pairer, parts.list[i], rule + 1);
+    for (size_t i = 0; i < parts.count; i++) {
+        if (never_pooled[rule] == by_direction &&
+            (pairer->factor.kind == KEY_OPTION || is_named(pairer->factor, KEY_OF_JOB, "variant")))
+            excused = levels.count - sort_by(pairer, parts.list[i], by_level).count;
+        pair_group(pairer, parts.list[i], rule + 1, excused);
+    }
 }
 
 /* A kernel, say, is compared on each machine if any has had two, and otherwise between machines. */
@@ -219,15 +224,27 @@ static bool some_machine_has_two_levels(const struct pairer *pairer, struct side
     return false;
 }
 
+/* The batches of one job on one machine lie together. */
+static bool is_first_direction(const struct dataset *dataset, const struct batch *batch)
+{
+    const struct batch *first = batch;
+
+    while (first > dataset->batches && first[-1].job == batch->job &&
+           first[-1].run_id == batch->run_id && !strcmp(first[-1].machine, batch->machine))
+        first--;
+    return !strcmp(first->direction, batch->direction);
+}
+
 void pairs_add(struct pairs *pairs, const struct dataset *dataset, struct factor factor,
-               const char *baseline, struct arena *arena)
+               const char *baseline, bool whole_jobs, struct arena *arena)
 {
     struct pairer pairer = {pairs, factor, baseline, arena, false, json_object()};
     struct side all = {0};
     struct heaps groups;
 
     for (size_t i = 0; i < dataset->count; i++) {
-        *ARENA_PUSH(arena, all.batches, all.count) = &dataset->batches[i];
+        if (!whole_jobs || is_first_direction(dataset, &dataset->batches[i]))
+            *ARENA_PUSH(arena, all.batches, all.count) = &dataset->batches[i];
         pairer.holds_machine |= is_swept(factor, &dataset->batches[i]);
     }
     pairer.holds_machine |= some_machine_has_two_levels(&pairer, all);
@@ -237,6 +254,6 @@ void pairs_add(struct pairs *pairs, const struct dataset *dataset, struct factor
         expect_level(&pairer, &dataset->gaps[i].batch);
     groups = sort_by(&pairer, all, by_fixed);
     for (size_t i = 0; i < groups.count; i++)
-        pair_group(&pairer, groups.list[i], 0);
+        pair_group(&pairer, groups.list[i], 0, 0);
     json_decref(pairer.levels);
 }

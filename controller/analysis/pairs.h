@@ -23,10 +23,10 @@ struct pairs {
 
 /*
  * Adds the pairs of one factor, in the dataset's order. With no `baseline`, each group's is the
- * first level that it has.
+ * first level that it has. With `whole_jobs`, each job's first direction stands for it.
  */
 void pairs_add(struct pairs *pairs, const struct dataset *dataset, struct factor factor,
-               const char *baseline, struct arena *arena);
+               const char *baseline, bool whole_jobs, struct arena *arena);
 
 /* The levels of a batch's other axes: an object that the caller owns, and the same as a variant. */
 json_t *pairs_held_levels(const struct batch *batch, struct factor factor);

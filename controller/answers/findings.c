@@ -1,6 +1,7 @@
 #include "controller/answers/findings.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "controller/analysis/stats.h"
@@ -124,6 +125,45 @@ json_t *findings_stalls(struct store *store, const char *runs, const char *trial
     return rows;
 }
 
+struct span {
+    int64_t trial, start, end;
+};
+
+static int by_trial_and_start(const void *a, const void *b)
+{
+    const struct span *first = a, *second = b;
+
+    if (first->trial != second->trial)
+        return first->trial > second->trial ? 1 : -1;
+    return (first->start > second->start) - (first->start < second->start);
+}
+
+double findings_time_stalled(const json_t *stalls)
+{
+    size_t count = json_array_size(stalls);
+    struct span *spans = xcalloc(count + 1, sizeof *spans);
+    int64_t covered = 0;
+    double total = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        const json_t *row = json_array_get(stalls, i);
+        int64_t start = row_integer(row, "start_ns");
+
+        spans[i] = (struct span){row_integer(row, "trial_id"), start,
+                                 start + row_integer(row, "duration_ns")};
+    }
+    qsort(spans, count, sizeof *spans, by_trial_and_start);
+    for (size_t i = 0; i < count; i++) {
+        int64_t from = i && spans[i].trial == spans[i - 1].trial ? MAX(covered, spans[i].start)
+                                                                 : spans[i].start;
+
+        covered = MAX(from, spans[i].end);
+        total += (double)(covered - from);
+    }
+    free(spans);
+    return total;
+}
+
 static int say_no_stalls(struct store *store, const char *runs, enum format format,
                          struct error *err)
 {
@@ -144,7 +184,7 @@ int findings_print_stalls(struct store *store, const char *runs, enum format for
 {
     json_t *rows = findings_stalls(store, runs, NULL, err);
     size_t count = json_array_size(rows);
-    double total = rows_total(rows, "duration_ns");
+    double total = findings_time_stalled(rows);
 
     if (!rows || (!count && say_no_stalls(store, runs, format, err))) {
         json_decref(rows);

@@ -20,3 +20,6 @@ int findings_print_query(struct store *store, const char *name, const char *runs
                          struct table *table, struct error *err);
 
 struct row_visitor findings_into_table(struct table *table);
+
+/* The length of all those stalls. Time in which several jobs of a trial stalled counts once. */
+double findings_time_stalled(const json_t *stalls);

@@ -110,7 +110,7 @@ static int say_stalls(struct store *store, const char *runs, const char *trials,
 
     if (count > 1)
         text_printf(&out, "%zu stalls took %s in all. The longest held up ", count,
-                    format_duration(rows_total(rows, "duration_ns")).text);
+                    format_duration(findings_time_stalled(rows)).text);
     else
         text_printf(&out, "One stall held up ");
     say_which(longest, &out);

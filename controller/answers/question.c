@@ -122,6 +122,14 @@ static int choose_factors(const struct question *question, struct invocation *ca
     return 0;
 }
 
+static bool is_of_whole_jobs(const struct question *question)
+{
+    for (size_t i = 0; i < question->metric_count; i++)
+        if (!question->dataset.metrics[i].of_job)
+            return false;
+    return true;
+}
+
 /* Of several factors, --baseline is for those that have that level. Returns whether this has. */
 static bool pair_by(struct question *question, struct invocation *call, struct factor factor)
 {
@@ -131,7 +139,8 @@ static bool pair_by(struct question *question, struct invocation *call, struct f
     bool has_it = level && json_object_get(levels, level);
 
     json_decref(levels);
-    pairs_add(&question->pairs, &question->dataset, factor, has_it ? level : NULL, &call->arena);
+    pairs_add(&question->pairs, &question->dataset, factor, has_it ? level : NULL,
+              is_of_whole_jobs(question), &call->arena);
     return has_it;
 }
 

@@ -72,7 +72,9 @@ static int print_judgement(struct invocation *call, const struct judgement *judg
 
     comparison_print(call->format, judgement->rows, judgement->verdicts.margin);
     if (judgement->question.pairs.count && !judgement->verdicts.count)
-        console_say("Nothing to compare: these trials do not have that metric.");
+        console_say("Nothing to compare: %s.", judgement->verdicts.one_sided
+                                                   ? "only one side has that metric"
+                                                   : "these trials do not have that metric");
     warnings_print(judgement->warnings, call->format);
     if (invocation_value(call, "gate") || invocation_value(call, "bisect"))
         return gate(&judgement->verdicts, missing);

@@ -10,6 +10,7 @@
 #include "controller/fio/settings.h"
 #include "controller/fleet/home.h"
 #include "controller/fleet/inventory.h"
+#include "controller/output/console.h"
 #include "controller/plan/encoding.h"
 #include "controller/store/adopt.h"
 #include "controller/store/copy.h"
@@ -57,6 +58,10 @@ static int read_report(struct importer *importer, const char *path, const struct
     arena_free(&arena);
     if (!report)
         return -1;
+    if (json_object_get(report, "merged"))
+        console_say("warning: %s: group_reporting merged unlike jobs as %s, so their options are "
+                    "unknown; its figures are the whole group's",
+                    path, row_text(report, "merged"));
     json_object_set_new(report, "file", row_string(path));
     json_object_set_new(report, "place", json_integer((json_int_t)importer->report_count));
     *ARENA_PUSH(&importer->call->arena, importer->reports, importer->report_count) = report;

@@ -136,15 +136,35 @@ struct reader {
     const json_t *document, *entries;
     json_t *taken;
     struct arena arena;
+    const char *merged; /* the name of a group of unlike jobs, if there is one */
 };
+
+/* fio gives a group its first job's name and its last job's options, which may fit no other. */
+static json_t *read_settings(struct reader *reader, const json_t *entry, const json_t *results)
+{
+    json_t *written = options_of(reader->document, entry), *job = fio_settings_read(written);
+    json_t *own = json_object_get(entry, "job options");
+
+    if (!fio_settings_fit(job, results, row_number(entry, "job_runtime") * 1e6)) {
+        for (void *at = json_object_iter(own); at; at = json_object_iter_next(own, at))
+            json_object_del(written, json_object_iter_key(at));
+        json_object_del(written, "rw");
+        json_object_del(written, "bs");
+        json_decref(job);
+        job = fio_settings_read(written);
+        json_object_set_new(json_object_get(job, "options"), "last_job",
+                            json_string(own ? row_dump(own, &reader->arena) : "{}"));
+        reader->merged = row_text(entry, "jobname");
+    }
+    json_decref(written);
+    return job;
+}
 
 static int add_job(struct reader *reader, json_t *trial, const json_t *threads, struct error *err)
 {
     const json_t *first = json_array_get(threads, 0);
-    json_t *written = options_of(reader->document, first), *job = fio_settings_read(written);
-    json_t *results = fio_figures_merge(threads, err);
+    json_t *results = fio_figures_merge(threads, err), *job = read_settings(reader, first, results);
 
-    json_decref(written);
     json_array_append_new(child(trial, "jobs", json_array), job);
     json_object_set_new(job, "name", unique_name(first, reader->taken, &reader->arena));
     json_object_set_new(job, "results", results);
@@ -198,7 +218,7 @@ static json_t *read_document(const json_t *document, struct error *err)
 {
     const json_t *clients = json_object_get(document, "client_stats");
     struct reader reader = {
-        document, clients ? clients : json_object_get(document, "jobs"), json_object(), {0}};
+        document, clients ? clients : json_object_get(document, "jobs"), json_object(), {0}, NULL};
     double seconds = row_number(document, "timestamp"),
            exact = row_number(document, "timestamp_ms");
     double time_ms = isnan(seconds) || floor(exact / 1000) == seconds ? exact : seconds * 1000;
@@ -207,11 +227,11 @@ static json_t *read_document(const json_t *document, struct error *err)
     json_t *trials = json_array(), *report = NULL;
 
     if (!check_heading(document, time_ms, err) && !add_trials(&reader, trials, err))
-        report = json_pack("{so ss sI sO}", "digest",
+        report = json_pack("{so ss sI sO ss*}", "digest",
                            json_sprintf("%016" PRIx64 "%016" PRIx64, (uint64_t)digest.high64,
                                         (uint64_t)digest.low64),
                            "version", row_text(document, "fio version"), "time_ms",
-                           (json_int_t)time_ms, "trials", trials);
+                           (json_int_t)time_ms, "trials", trials, "merged", reader.merged);
     json_decref(trials);
     json_decref(reader.taken);
     arena_free(&reader.arena);

@@ -7,7 +7,7 @@
 
 /*
  * Returns an object that the caller owns, or NULL. What fio did not record is absent.
- *   digest, version, time_ms, and trials, each with
+ *   digest, version, time_ms, merged (a job that stands for unlike ones), and trials, each with
  *     machine (absent unless fio ran as a client), error, case_key, and jobs, each with
  *       name, options, params, target, and results, each with
  *         direction, columns of the view `results`, and buckets of [low, high, count]

@@ -62,6 +62,45 @@ json_t *fio_settings_read(json_t *written)
     return job;
 }
 
+static bool fits_direction(const json_t *params, const char *direction)
+{
+    const char *rw = row_text(params, "rw");
+
+    rw += text_starts_with(rw, "rand") ? strlen("rand") : 0;
+    if (!strcmp(direction, "read"))
+        return !text_starts_with(rw, "write") || json_object_get(params, "verify");
+    return strcmp(direction, "write") != 0 || text_starts_with(rw, "readwrite") ||
+           (*rw && !text_starts_with(rw, "read"));
+}
+
+static bool fits_size(const json_t *params, const json_t *result)
+{
+    double size = json_object_get(params, "bs") ? row_number(params, "bs") : 4096;
+    double ratio = row_number(result, "bytes") / row_number(result, "ops") / size;
+
+    return json_object_get(params, "bsrange") || json_object_get(params, "bssplit") ||
+           words_find("read write", row_text(result, "direction")) < 0 ||
+           !(ratio > 1.5 || ratio < 1 / 1.5);
+}
+
+bool fio_settings_fit(const json_t *job, const json_t *results, double thread_ns)
+{
+    const json_t *params = json_object_get(job, "params");
+    double threads = (double)MAX(row_integer(params, "numjobs"), 1), longest = 0;
+    bool directions = true, sizes = true;
+
+    for (size_t i = 0; i < json_array_size(results); i++) {
+        const json_t *result = json_array_get(results, i);
+
+        directions &= fits_direction(params, row_text(result, "direction"));
+        sizes &= fits_size(params, result);
+        longest = fmax(longest, row_number(result, "duration_ns"));
+    }
+    /* Sizes can be off for other reasons, so there must also have been more threads than it has. */
+    return json_object_get(params, "read_iolog") ||
+           (directions && (sizes || !(thread_ns > 1.1 * threads * longest)));
+}
+
 json_t *fio_settings_key(const json_t *jobs)
 {
     json_t *work = json_pack("[s]", "fio");

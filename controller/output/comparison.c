@@ -64,11 +64,12 @@ static void print_section(enum format format, json_t *lines, bool is_first, stru
     const char *prefix = strcmp(factor, "run") ? "" : "run ";
     bool one_base = all_agree(lines, "baseline"), one_level = all_agree(lines, "level");
     struct error unused;
-    enum unit unit = cell_unit_of(metric_find(row_text(head, "metric"), &unused)->quantity);
+    const struct metric *metric = metric_find(row_text(head, "metric"), &unused);
+    enum unit unit = cell_unit_of(metric->quantity);
     const struct column columns[] = {
         {strcmp(factor, "job") ? "job" : "", "job", UNIT_PLAIN, true},
         {"levels", NULL, UNIT_LEVELS, false},
-        {"direction", "op", UNIT_PLAIN, true},
+        {metric->of_job ? "" : "direction", "op", UNIT_PLAIN, true},
         {"machine", "machine", UNIT_PLAIN, true},
         {strcmp(factor, "target") != 0 && !all_agree(lines, "target") ? "target" : "", "target",
          UNIT_PLAIN, true},

@@ -73,8 +73,11 @@ static void say_where(const json_t *row, bool with_job, bool with_machine, struc
 {
     struct text where = {0};
 
-    if (with_job && !has(row, "factor", "job"))
-        text_printf(&where, "%s (%s)", row_text(row, "job"), row_text(row, "direction"));
+    if (with_job && !has(row, "factor", "job")) {
+        text_printf(&where, "%s", row_text(row, "job"));
+        if (!metric_of(row)->of_job)
+            text_printf(&where, " (%s)", row_text(row, "direction"));
+    }
     if (*row_text(row, "variant"))
         text_join(&where, ", ", row_text(row, "variant"));
     if (with_machine)
@@ -140,7 +143,9 @@ static const char *finding_of(const json_t *row, bool with_job, double margin, s
         else
             text_printf(&out, ", which is %s.", row_text(row, "verdict"));
     }
-    if (names_machines(row) && !has(row, "verdict", "inconclusive"))
+    if (names_machines(row) && has(row, "factor", "run"))
+        text_printf(&out, " The runs were on different machines.");
+    else if (names_machines(row) && !has(row, "verdict", "inconclusive"))
         text_printf(&out, " That is of these machines, and says nothing of %s in general.",
                     row_text(row, "factor"));
     return text_finish(&out, arena);

@@ -122,6 +122,23 @@ def test_a_lone_run_is_set_against_the_spread_of_the_others(lab, forge):
     assert math.log(row["ci_high"] / row["ratio"]) == pytest.approx(reach, rel=1e-4)
 
 
+def test_a_lone_run_is_never_surer_than_its_own_trials(lab, forge):
+    for mean in (1, 1.001, 0.999):
+        forge.run("--label build=old", a=forge.around(mean, noise=0))
+    forge.run("--label build=new", a=[30000, 60000, 85000, 120000, 150000])
+    row = lab.one("compare all --by build")
+    assert row["verdict"] == "inconclusive" and row["ci_low"] < 0.6 and row["ci_high"] > 1.2
+
+
+def test_a_direction_that_a_level_does_not_have_is_not_missing_data(lab):
+    lab.iolab("run --name=w --rw=write --size=64k --vary fsync=8,0 --repeat=3")
+    assert "missing" not in lab.iolab("compare --gate", code=None).stderr
+    lab.iolab(f"run {TINY} --rw=randrw --vary rwmixread=0,50,100 --repeat=3")
+    assert "missing" not in lab.iolab("compare --gate", code=None).stderr
+    assert [(row["baseline"], row["level"]) for row in lab.json("compare --metric phase.run")] == \
+        [("0", "50"), ("0", "100")]
+
+
 def add_facts(lab, **facts):
     """Gives the latest run's machines facts, as an agent would have."""
     for name, value in facts.items():

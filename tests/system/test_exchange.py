@@ -216,3 +216,15 @@ def test_no_number_is_used_again_after_a_delete(lab):
     lab.iolab("delete 1")
     lab.iolab(f"run {TINY}")
     assert lab.sql("SELECT run_id, trial_id FROM trials") == [(2, 2)]
+
+
+@pytest.mark.parametrize("jobs, alike", [
+    ("[a]\nrw=randread\n[b]\nrw=write\nbs=64k\n", False), ("[a]\nbs=4k\n[b]\nbs=64k\n", False),
+    ("[a]\nrw=randrw\nbs=8k\nnumjobs=2\n", True), ("[a]\nrw=readwrite\nbs=4k,16k\n", True),
+    ("[a]\nbssplit=4k/10:64k/90\n", True)])
+def test_a_group_of_unlike_jobs_is_not_given_the_last_ones_options(lab, jobs, alike):
+    lab.write("g.fio", "[global]\nioengine=null\nsize=8m\nrate_iops=1000\nruntime=200ms\n"
+              f"time_based\ngroup_reporting\n{jobs}")
+    lab.finish(lab.spawn(["fio", "--output-format=json", "--output=g.json", "g.fio"]))
+    assert ("group_reporting" in lab.iolab("import g.json").stderr) != alike
+    assert lab.column("SELECT DISTINCT params LIKE '%\"bs%' FROM results") == [alike]

@@ -1,12 +1,13 @@
 """Why: the kernel's counters, the causes of stalls, and results that cannot be what they seem."""
 import os
+import re
 import tempfile
 import time
 
 import pytest
 
 from disks import Disk
-from rig import MIB, SECOND, needs_root, trial_worker, wait_for
+from rig import MIB, MS, SECOND, needs_root, trial_worker, wait_for
 
 
 def counters(lab):
@@ -48,6 +49,20 @@ def test_reads_that_began_cold_and_were_then_cached_are_warned_of(lab):
     assert "page cache" in lab.iolab(f"{line} --loops=5").stderr
     for flags in ("", "--loops=5 --invalidate=0", "--loops=5 --direct=1"):
         assert "page cache" not in lab.iolab(f"{line} {flags}").stderr
+
+
+def test_jobs_of_one_trial_count_once_in_a_warning_and_in_the_time_stalled(lab):
+    lab.iolab("run --ioengine=null --size=1m --time_based --runtime=200ms --name=a --name=b "
+              "--repeat=2")
+    lab.sql("UPDATE counter SET value = 1e8 "
+            "WHERE name = (SELECT id FROM counter_name WHERE name = 'steal_ns')")
+    assert re.search("in 2 of 2 trials.*steal time", lab.iolab("show").stderr)
+    lab.sql("DELETE FROM stall")
+    for trial, job, start, length in ((1, 0, 0, 100), (1, 1, 50, 100), (1, 0, 110, 10),
+                                      (2, 0, 0, 30)):
+        lab.sql("INSERT INTO stall VALUES (?, ?, ?, ?, 'unknown')",
+                trial, job, start * MS, length * MS)
+    assert "4 stalls, 180 ms in all" in lab.iolab("stalls").stdout
 
 
 def test_what_a_mapping_really_got_is_recorded(lab):

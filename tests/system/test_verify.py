@@ -102,3 +102,10 @@ def test_it_reads_back_from_the_disk_and_not_the_cache(lab, engine):
     lab.iolab(f"run --name=w --rw=write --bs=64k --size=8m --ioengine={engine} --verify=md5 "
               f"--invalidate=0 --dir {disk.mount()}")
     assert disk.counters()["read_bytes"] >= 8 * MIB
+
+
+def test_a_kept_file_that_is_verified_stays_and_is_not_said_to_go(lab):
+    line = "run --name=k --size=64k --verify=md5"
+    lab.iolab(f"{line} --rw=write --keep_files=1")
+    for _ in range(2):
+        assert "was kept" not in lab.iolab(line).stderr

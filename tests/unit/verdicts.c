@@ -115,7 +115,7 @@ static struct rates simulate(struct world world, double tables)
 
     tables = effort(tables);
     build(&world, &dataset);
-    pairs_add(&pairs, &dataset, (struct factor){KEY_LABEL, "build"}, NULL, &dataset.arena);
+    pairs_add(&pairs, &dataset, (struct factor){KEY_LABEL, "build"}, NULL, false, &dataset.arena);
     for (int table = 0; table < tables; table++) {
         struct arena arena = {0};
         struct verdicts verdicts;

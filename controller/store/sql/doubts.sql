@@ -13,7 +13,7 @@ WITH jobs AS MATERIALIZED (
     FROM run_case JOIN job ON job.case_id = run_case.id
     WHERE run_id IN (SELECT value FROM json_each(?1))
 ), measured AS MATERIALIZED (
-    SELECT trial.machine, jobs.name AS job, is_direct, polls, filesystem, total(bytes) AS bytes,
+    SELECT trial.id AS trial_id, trial.machine, jobs.name AS job, is_direct, polls, filesystem, total(bytes) AS bytes,
            starts_cold, total(CASE direction WHEN 'read' THEN bytes END) AS read_bytes,
            (SELECT value FROM counters
             WHERE trial_id = trial.id AND name = 'device_read_bytes') AS device_read_bytes,
@@ -33,9 +33,9 @@ WITH jobs AS MATERIALIZED (
 ), kinds (position, doubt) AS (
     VALUES (1, 'no_device'), (2, 'cpu_bound'), (3, 'cpu_shortage'), (4, 'steal'), (5, 'behind'),
            (6, 'cached')
-), counted AS (
+), judged AS MATERIALIZED (
     -- The kernel counts time in ticks, so a short trial cannot be judged by it.
-    SELECT machine, job, doubt, position, count(*) AS trials, total(CASE doubt
+    SELECT trial_id, machine, job, doubt, position, CASE doubt
         WHEN 'no_device' THEN
             is_direct AND (filesystem IN ('tmpfs', 'ramfs') OR device_bytes < bytes / 2)
         WHEN 'cached' THEN starts_cold AND device_read_bytes < read_bytes / 2
@@ -43,13 +43,16 @@ WITH jobs AS MATERIALIZED (
             is_direct AND NOT polls AND duration_ns >= 1e8 AND cpu_ns > 0.95 * duration_ns
         WHEN 'cpu_shortage' THEN duration_ns >= 1e8 AND cpu_pressure_ns > 0.3 * duration_ns
         WHEN 'steal' THEN duration_ns >= 2e8 AND steal_ns > 0.1 * duration_ns
-        ELSE is_behind END) AS doubted
+        ELSE is_behind END AS doubted
     FROM measured, kinds
-    GROUP BY machine, job, doubt
+), shares AS (
+    SELECT *, avg(doubted IS 1) OVER (PARTITION BY machine, job, doubt) AS share FROM judged
 )
 SELECT doubt, min(machine) AS machine, count(DISTINCT machine) AS machines, min(job) AS job,
-       count(DISTINCT job) AS job_count, CAST(sum(doubted) AS INTEGER) AS doubted, sum(trials) AS trials
-FROM counted
-WHERE doubted * 8 >= trials
+       count(DISTINCT job) AS job_count,
+       count(DISTINCT CASE WHEN doubted THEN trial_id END) AS doubted,
+       count(DISTINCT trial_id) AS trials
+FROM shares
+WHERE share * 8 >= 1
 GROUP BY doubt
 ORDER BY position;
