@@ -98,8 +98,9 @@ def test_a_stall_is_shaded_over_the_samples_and_the_writeback_counters(lab, brow
     assert "MAP_NOSYNC" in browser.text("#troubles")
 
 
+@pytest.mark.quiet
 def test_a_long_trial_is_thinned_and_keeps_its_bytes(lab, browser, report):
-    lab.iolab(f"run {TINY} --time_based --runtime=2s --sample_interval=1ms")
+    lab.iolab(f"run {TINY} --time_based --runtime=3s --sample_interval=1ms")
     report()
     points = browser.points("time", "tiny reads")
     assert len(points) <= 1201 < lab.value("SELECT count(*) FROM samples")
