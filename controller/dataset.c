@@ -5,6 +5,11 @@
 #include "controller/plan/options.h"
 #include "controller/plan/suggest.h"
 
+bool run_is_ours(const json_t *run)
+{
+    return !strcmp(row_text(run, "tool"), "iolab");
+}
+
 void dataset_free(struct dataset *dataset)
 {
     json_decref(dataset->kept);

@@ -38,6 +38,9 @@ struct dataset {
     size_t gap_count;
 };
 
+/* Whether a run's row is of iolab's own measuring, and not an import of fio's. */
+bool run_is_ours(const json_t *run);
+
 void dataset_free(struct dataset *dataset);
 
 /* As a JSON array, with those of its gaps. A trial may be there more than once. */

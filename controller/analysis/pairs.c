@@ -173,15 +173,20 @@ static void expect_level(const struct pairer *pairer, const struct batch *batch)
         json_object_set_new(json_object_get(pairer->levels, scope), level, json_true());
 }
 
+static bool can_change_directions(struct factor factor)
+{
+    return factor.kind == KEY_OPTION || is_named(factor, KEY_OF_JOB, "variant");
+}
+
 /* `excused` levels are absent by the plan's own choice, as writes are from rw=read. */
 static void pair_levels(const struct pairer *pairer, struct heaps levels, size_t excused)
 {
     struct pairs *pairs = pairer->pairs;
     const struct batch *first = levels.list->batches[0];
+    size_t expected = json_object_size(json_object_get(pairer->levels, scope_of(pairer, first)));
     size_t base = 0;
 
-    if (!pairs->unmatched && levels.count + excused < json_object_size(json_object_get(
-                                                          pairer->levels, scope_of(pairer, first))))
+    if (!pairs->unmatched && levels.count + excused < expected)
         pairs->unmatched = first;
     while (pairer->baseline && base < levels.count &&
            strcmp(levels.list[base].level, pairer->baseline) != 0)
@@ -206,8 +211,7 @@ static void pair_group(const struct pairer *pairer, struct side group, size_t ru
     }
     parts = sort_by(pairer, group, never_pooled[rule]);
     for (size_t i = 0; i < parts.count; i++) {
-        if (never_pooled[rule] == by_direction &&
-            (pairer->factor.kind == KEY_OPTION || is_named(pairer->factor, KEY_OF_JOB, "variant")))
+        if (never_pooled[rule] == by_direction && can_change_directions(pairer->factor))
             excused = levels.count - sort_by(pairer, parts.list[i], by_level).count;
         pair_group(pairer, parts.list[i], rule + 1, excused);
     }

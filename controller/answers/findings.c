@@ -7,6 +7,7 @@
 #include "controller/analysis/stats.h"
 #include "controller/answers/provenance.h"
 #include "controller/answers/warnings.h"
+#include "controller/dataset.h"
 #include "controller/output/sentences.h"
 #include "proto/units.h"
 
@@ -243,7 +244,7 @@ static int print_summary(struct store *store, const json_t *run, enum format for
                            .columns = phase_columns,
                            .spaced = true,
                            .expendable = "open allocate ramp run"};
-    bool is_ours = !strcmp(row_text(run, "tool"), "iolab");
+    bool is_ours = run_is_ours(run);
     char id[32];
 
     snprintf(id, sizeof id, "[%lld]", (long long)row_integer(run, "run_id"));

@@ -29,12 +29,13 @@ static const char *find_missing(const struct judgement *judgement, struct arena 
     const struct batch *unmatched = judgement->question.pairs.unmatched;
 
     for (const struct gap *gap = dataset->gaps; gap < dataset->gaps + dataset->gap_count; gap++) {
-        size_t count = strcmp(gap->status, "unsupported") != 0 ? count_alike(dataset, gap) : 0;
+        if (strcmp(gap->status, "unsupported") != 0) {
+            size_t count = count_alike(dataset, gap);
 
-        if (count)
             return arena_printf(arena, "run %lld has %zu %s trial%s of %s on %s",
                                 (long long)gap->batch.run_id, count, gap->status, plural(count),
                                 row_text(gap->batch.job, "job"), gap->batch.machine);
+        }
     }
     if (unmatched)
         return arena_printf(arena, "%s on %s in run %lld has no counterpart at some level",

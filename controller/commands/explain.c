@@ -111,7 +111,7 @@ static void tell_clues(const struct explainer *explainer, size_t first, size_t e
 static bool has_counters(struct side side)
 {
     for (size_t i = 0; i < side.count; i++)
-        if (!strcmp(row_text(side.batches[i]->run, "tool"), "iolab"))
+        if (run_is_ours(side.batches[i]->run))
             return true;
     return false;
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "controller/dataset.h"
 #include "controller/fleet/home.h"
 #include "controller/fleet/turns.h"
 #include "controller/plan/params.h"
@@ -54,7 +55,7 @@ static int recall_precedent(struct run *run, struct error *err)
     id = row_integer(run->precedent, "id");
     store_close(run->store);
     run->store = NULL;
-    if (strcmp(row_text(run->precedent, "tool"), "iolab") != 0)
+    if (!run_is_ours(run->precedent))
         return fail(err, "run %lld was imported from fio; give its job file to `iolab run`",
                     (long long)id);
     /* After a reboot, a device's name may be another disk's. */

@@ -15,6 +15,5 @@ json_t *fio_settings_key(const json_t *jobs);
  */
 void fio_settings_find_variants(const json_t *reports);
 
-/* False if a job with those settings could not have given those results, in that much thread time.
- */
+/* False if such a job could not have given those results, in that much thread time. */
 bool fio_settings_fit(const json_t *job, const json_t *results, double thread_ns);
