@@ -101,3 +101,7 @@ JOIN (SELECT id AS trial_id, attempt FROM trial) USING (trial_id)
 WHERE schedule = 'together'
 GROUP BY run_id, case_number, job_number, round, direction, attempt
 HAVING count(*) > 1;
+
+DROP VIEW IF EXISTS warnings;
+CREATE VIEW warnings AS
+SELECT run_id, nullif(machine, '') AS machine, text AS warning FROM warning ORDER BY id;

@@ -32,6 +32,7 @@ static const struct part of_boot[] = {PART("fact", NULL), {0}};
 static const struct part of_run[] = {
     PART("counter_name", NULL),
     PART("source", NULL),
+    PART("warning", NULL),
     PART("boot", of_boot),
     PART("run_case", of_case),
     {0},

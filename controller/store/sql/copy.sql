@@ -20,6 +20,11 @@ SELECT 0, digest FROM source WHERE run_id = ?;
 -- name: copy_in_source
 INSERT OR IGNORE INTO source (run_id, digest) VALUES (?, ?);
 
+-- name: copy_out_warning
+SELECT 0, machine, text FROM warning WHERE run_id = ? ORDER BY id;
+-- name: copy_in_warning
+INSERT INTO warning (run_id, machine, text) VALUES (?, ?, ?);
+
 -- name: copy_out_boot
 SELECT id, machine, boot_id, arch, os, kernel, cpu, facts_digest
 FROM boot WHERE run_id = ? ORDER BY id;
@@ -39,9 +44,10 @@ INSERT INTO run_case (run_id, position, chain, variant, levels, case_key)
 VALUES (?, ?, ?, ?, ?, ?);
 
 -- name: copy_out_job
-SELECT 0, position, name, file_stem, options, params FROM job WHERE case_id = ?;
+SELECT 0, position, name, file_stem, options, params, variant, levels FROM job WHERE case_id = ?;
 -- name: copy_in_job
-INSERT INTO job (case_id, position, name, file_stem, options, params) VALUES (?, ?, ?, ?, ?, ?);
+INSERT INTO job (case_id, position, name, file_stem, options, params, variant, levels)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?);
 
 -- name: copy_out_trial
 SELECT trial.id, trial.machine, boot_id, facts_digest, round, attempt, status, error, started_at,

@@ -11,7 +11,11 @@ UPDATE run SET status = ?2, finished_at = strftime('%Y-%m-%dT%H:%M:%fZ', 'now') 
 INSERT INTO run_case (run_id, position, chain, variant, levels, case_key) VALUES (?, ?, ?, ?, ?, ?);
 
 -- name: insert_job
-INSERT INTO job (case_id, position, name, file_stem, options, params) VALUES (?, ?, ?, ?, ?, ?);
+INSERT INTO job (case_id, position, name, file_stem, options, params, variant, levels)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?);
+
+-- name: insert_warning
+INSERT OR IGNORE INTO warning (run_id, machine, text) VALUES (?, coalesce(?, ''), ?);
 
 -- name: insert_trial
 INSERT INTO trial (case_id, machine, round)
