@@ -45,6 +45,8 @@ struct plan {
     size_t case_count;
     const char **notes; /* for the user */
     size_t note_count;
+    const char **warnings; /* of what its numbers will mean; they are stored with a run */
+    size_t warning_count;
 };
 
 struct plan_flag {
