@@ -49,11 +49,14 @@ WITH chosen AS (
            median(CASE WHEN direction <> 'sync' THEN bytes * 1e9 / duration_ns END) AS bytes_per_s,
            stddev(ops * 1e9 / duration_ns) / avg(ops * 1e9 / duration_ns) AS spread,
            median(ops * 1e9 / duration_ns) AS iops,
-           max(lat_max_ns) AS lat_max_ns,
+           max(lat_max_ns) AS lat_max_ns, count(lat_p50_ns) AS with_percentiles,
+           CAST(median(lat_p50_ns) AS INTEGER) AS stored_p50_ns,
+           CAST(median(lat_p99_ns) AS INTEGER) AS stored_p99_ns,
            median(CASE WHEN direction <> 'sync' THEN cpu_ns_per_op END) AS cpu_ns_per_op
     FROM chosen GROUP BY case_id, machine, job, direction
 ), latencies AS (
     SELECT case_id, machine, chosen.job, chosen.direction,
+           count(DISTINCT chosen.trial_id) AS with_histograms,
            histogram_percentile(low_ns, high_ns, count, 50) AS lat_p50_ns,
            histogram_percentile(low_ns, high_ns, count, 99) AS lat_p99_ns
     FROM chosen
@@ -62,7 +65,11 @@ WITH chosen AS (
     GROUP BY case_id, machine, chosen.job, chosen.direction
 )
 SELECT run_case.run_id, machine, job.name AS job, variant, run_case.levels, direction, trials,
-       bytes_per_s, spread, iops, lat_p50_ns, lat_p99_ns, lat_max_ns, cpu_ns_per_op
+       bytes_per_s, spread, iops,
+       -- fio's plain JSON has percentiles and no histogram, so their median stands in.
+       iif(with_histograms >= with_percentiles, lat_p50_ns, stored_p50_ns) AS lat_p50_ns,
+       iif(with_histograms >= with_percentiles, lat_p99_ns, stored_p99_ns) AS lat_p99_ns,
+       lat_max_ns, cpu_ns_per_op
 FROM rates
 LEFT JOIN latencies USING (case_id, machine, job, direction)
 JOIN run_case ON run_case.id = rates.case_id
