@@ -64,7 +64,7 @@ WITH chosen AS (
                AND bucket.direction = chosen.direction AND NOT bucket.is_service
     GROUP BY case_id, machine, chosen.job, chosen.direction
 )
-SELECT run_case.run_id, machine, job.name AS job, variant, run_case.levels, direction, trials,
+SELECT run_case.run_id, machine, job.name AS job, run_case.variant, run_case.levels, direction, trials,
        bytes_per_s, spread, iops,
        -- fio's plain JSON has percentiles and no histogram, so their median stands in.
        iif(with_histograms >= with_percentiles, lat_p50_ns, stored_p50_ns) AS lat_p50_ns,
