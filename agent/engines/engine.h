@@ -60,6 +60,9 @@ struct engine {
     /* Optional: lets go of its files' pages, so that the cache can drop those that are clean. */
     int (*let_go)(void *state, struct error *err);
 
+    /* Optional: the file's descriptor has been opened anew, under the same number. */
+    int (*reopened)(void *state, size_t file, struct error *err);
+
     /* Optional: where it has mapped a file. */
     struct span (*mapping)(void *state, size_t file);
 

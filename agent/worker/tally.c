@@ -64,14 +64,18 @@ static void add_phases(struct team team, uint64_t create_time, Iolab__JobResult 
 
 static uint64_t duration_of(struct team team)
 {
-    uint64_t first = UINT64_MAX, last = 0;
+    uint64_t first = UINT64_MAX, last = 0, longest = 0;
 
     for (size_t i = 0; i < team.count; i++) {
         if (!team.runners[i]->began)
             continue;
         first = MIN(first, team.runners[i]->began);
         last = MAX(last, team.runners[i]->ended - team.runners[i]->checking_time);
+        longest = MAX(longest, team.runners[i]->ended - team.runners[i]->checking_time -
+                                   team.runners[i]->began);
     }
+    if (team.runners[0]->job->like_fio)
+        return longest;
     return last ? last - first : 0;
 }
 

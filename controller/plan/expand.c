@@ -219,7 +219,7 @@ static int build_case(const struct expansion *expansion, size_t group, struct pl
         job->name = expansion->names[first + i];
         job->file_stem = written->section_name;
         choose_values(plan, which->levels, written, job);
-        if (rules_apply(written, job, &totals, err))
+        if (rules_apply(written, job, &totals, &plan->arena, err))
             return *which->variant ? fail(err, "%s (in the variant %s)", err->text, which->variant)
                                    : -1;
     }

@@ -211,12 +211,13 @@ static int check(const struct draft_job *written, const Iolab__Job *message,
 }
 
 int rules_apply(const struct draft_job *written, struct plan_job *job, struct case_totals *totals,
-                struct error *err)
+                struct arena *lasting, struct error *err)
 {
     struct arena arena = {0};
     const Iolab__Job *message;
     int status;
 
+    (void)lasting;
     if (choose_block_option(written, job, err))
         return -1;
     for (size_t slot = 0; slot < option_count; slot++)

@@ -14,7 +14,7 @@ struct case_totals {
  * so that two jobs that do the same work look the same.
  */
 int rules_apply(const struct draft_job *written, struct plan_job *job, struct case_totals *totals,
-                struct error *err);
+                struct arena *arena, struct error *err);
 
 /* After the last rules_apply: notes or refuses each setting that had no effect on any job. */
 int rules_check_all_obeyed(struct draft *draft, struct error *err);
