@@ -141,8 +141,11 @@ bool gate_receive(const struct gate *gate, struct peer *peer, Iolab__Request **r
     return known;
 }
 
-void gate_send(const struct gate *gate, const struct peer *peer, struct packed reply)
+bool gate_send(const struct gate *gate, const struct peer *peer, struct packed reply)
 {
-    if (frames_send(gate->socket, peer->route, peer->route_size, reply) && errno == EMSGSIZE)
+    if (!frames_send(gate->socket, peer->route, peer->route_size, reply))
+        return true;
+    if (errno == EMSGSIZE)
         fprintf(stderr, "iolab-agent: a reply of %zu bytes is too large to send\n", reply.size);
+    return false;
 }

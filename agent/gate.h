@@ -31,5 +31,5 @@ void gate_answer_doorman(const struct gate *gate);
 bool gate_receive(const struct gate *gate, struct peer *peer, Iolab__Request **request,
                   struct arena *arena);
 
-/* A peer that is gone, or does not read, loses the message. */
-void gate_send(const struct gate *gate, const struct peer *peer, struct packed reply);
+/* A peer that is gone, or does not read, loses the message; and then it returns false. */
+bool gate_send(const struct gate *gate, const struct peer *peer, struct packed reply);

@@ -8,14 +8,19 @@
 #include "proto/units.h"
 
 #define UUID_LENGTH 36
+#define LONGEST_SILENCE                                                       \
+    (3 * SECOND) /* of a controller that is still there: it pings each second \
+                  */
 
-static void send_reply(const struct session *session, const struct peer *peer,
+/* Returns whether the peer is still connected. */
+static bool send_reply(const struct session *session, const struct peer *peer,
                        const Iolab__Reply *reply)
 {
     struct packed packed = wire_pack(&reply->base);
+    bool sent = gate_send(session->gate, peer, packed);
 
-    gate_send(session->gate, peer, packed);
     free(packed.data);
+    return sent;
 }
 
 static void decline(const struct session *session, const struct peer *peer,
@@ -45,6 +50,21 @@ static bool holds(const struct session *session, const struct peer *peer, const 
 static bool same_route(const struct peer *a, const struct peer *b)
 {
     return a->route_size == b->route_size && !memcmp(a->route, b->route, a->route_size);
+}
+
+/*
+ * Whether the run is held over another connection, by a controller that is still there. Two can
+ * have one run and one key, if one was given a copy of the other's database.
+ */
+static bool has_live_rival(const struct session *session, const struct peer *peer)
+{
+    Iolab__Progress nothing = IOLAB__PROGRESS__INIT;
+    Iolab__Reply probe = IOLAB__REPLY__INIT;
+
+    probe.progress = &nothing;
+    return session->holder.route_size && !same_route(&session->holder, peer) &&
+           monotonic_ns() < session->heard + LONGEST_SILENCE &&
+           send_reply(session, &session->holder, &probe);
 }
 
 static void signal_trial(struct session *session, int kind)
@@ -113,36 +133,59 @@ static int check_open(const Iolab__Open *open, struct error *err)
     return wire_check_known(&bare.base, err);
 }
 
+static void decline_as_busy(const struct session *session, const struct peer *peer)
+{
+    char *message = xprintf("it is serving a run for %s", session->controller);
+
+    decline(session, peer, IOLAB__REFUSAL__REASON__BUSY, message);
+    free(message);
+}
+
+/* Takes over the name. */
+static void take_run(struct session *session, const struct peer *peer, const Iolab__Open *open,
+                     char *controller)
+{
+    bool replaces = session->run && !same_route(&session->holder, peer);
+
+    free(session->controller);
+    session->controller = controller;
+    /* A controller that comes back has missed its chance to start what it prepared. */
+    if (replaces)
+        signal_trial(session, SIGNAL_CANCEL_UNLESS_STARTED);
+    /* One that was only paused would wait for replies that no longer go to it. */
+    if (replaces && session->holder.route_size)
+        decline_as_busy(session, &session->holder);
+    if (!session->run)
+        session->run = xstrdup(open->run);
+    session->holder = *peer;
+    session->closes_to_ignore += session->closing;
+    session->closing = false;
+    session->lease =
+        MIN(open->has_lease ? MAX(open->lease, LEAST_LEASE) : session->usual_lease, MAX_LEASE);
+    session->heard = monotonic_ns();
+    mailbox_post(&session->steward->tasks, TASK_OPEN, &open->base);
+}
+
 static void on_open(struct session *session, const struct peer *peer, const Iolab__Open *open)
 {
+    char *controller = xprintf("%.200s", open->controller ? open->controller : "a controller");
     struct error err;
 
+    text_scrub(controller);
     if (check_open(open, &err)) {
         decline(session, peer,
                 err.kind == ERROR_UNSUPPORTED ? IOLAB__REFUSAL__REASON__UNSUPPORTED
                                               : IOLAB__REFUSAL__REASON__INVALID,
                 err.text);
-    } else if (session->run && (!holds(session, peer, open->run))) {
-        error_set(&err, ERROR_BUSY, "it is serving a run for %s", session->controller);
-        decline(session, peer, IOLAB__REFUSAL__REASON__BUSY, err.text);
+    } else if (session->run &&
+               (!holds(session, peer, open->run) ||
+                (strcmp(controller, session->controller) != 0 && has_live_rival(session, peer)))) {
+        decline_as_busy(session, peer);
     } else {
-        /* A controller that comes back has missed its chance to start what it prepared. */
-        if (!same_route(&session->holder, peer))
-            signal_trial(session, SIGNAL_CANCEL_UNLESS_STARTED);
-        if (!session->run) {
-            session->run = xstrdup(open->run);
-            session->controller =
-                xprintf("%.200s", open->controller ? open->controller : "a controller");
-            text_scrub(session->controller);
-        }
-        session->holder = *peer;
-        session->closes_to_ignore += session->closing;
-        session->closing = false;
-        session->lease =
-            MIN(open->has_lease ? MAX(open->lease, LEAST_LEASE) : session->usual_lease, MAX_LEASE);
-        session->heard = monotonic_ns();
-        mailbox_post(&session->steward->tasks, TASK_OPEN, &open->base);
+        take_run(session, peer, open, controller);
+        return;
     }
+    free(controller);
 }
 
 static bool may_command(const struct session *session, const struct peer *peer,
@@ -153,6 +196,8 @@ static bool may_command(const struct session *session, const struct peer *peer,
     else if (!holds(session, peer, id->run) || session->closing)
         decline(session, peer, IOLAB__REFUSAL__REASON__NOT_OPEN,
                 "the agent is not serving this run: it restarted, or gave up on its controller");
+    else if (!same_route(&session->holder, peer))
+        decline_as_busy(session, peer);
     else
         return true;
     return false;
@@ -194,7 +239,7 @@ static void on_close(struct session *session, const struct peer *peer, const Iol
     Iolab__Closed closed = IOLAB__CLOSED__INIT;
     Iolab__Reply reply = IOLAB__REPLY__INIT;
 
-    if (holds(session, peer, close->run)) {
+    if (holds(session, peer, close->run) && !has_live_rival(session, peer)) {
         close_run(session, SIGNAL_CANCEL);
         return;
     }
@@ -243,8 +288,11 @@ void session_relay(struct session *session)
         session->closes_to_ignore -= is_stale;
         if (session->run && session->holder.route_size && !is_stale)
             gate_send(session->gate, &session->holder, letter->contents);
-        if (reply && reply->result && wire_same_trial(reply->result->id, session->trial))
+        if (reply && reply->result && wire_same_trial(reply->result->id, session->trial)) {
             session->trial_in_hand = false;
+            if (reply->result->transient) /* so that asking for it again is no mere repeat */
+                session->trial = NULL;
+        }
         if (closed && !is_stale)
             forget_run(session);
         arena_free(&arena);

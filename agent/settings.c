@@ -159,8 +159,10 @@ static int name_targets(Worker__Site *site, struct arena *arena, struct error *e
     for (size_t i = 0; i < site->n_targets; i++) {
         Worker__Target *target = site->targets[i];
 
+        if (!target->device)
+            target->mount_point = os_find_mount(target->path, arena).point;
         if (!target->name) {
-            char *point = target->device ? target->given : os_find_mount(target->path, arena).point;
+            char *point = target->device ? target->given : target->mount_point;
 
             target->name = name_is_taken(site, target, point) ? target->path : point;
         }

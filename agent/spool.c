@@ -50,7 +50,7 @@ int spool_check_room(const char *directory, struct error *err)
     struct stat about;
 
     if (!listing)
-        return fail_code(err, errno, "the agent cannot read its spool, %s", directory);
+        return busy(err, "the agent cannot read its spool, %s: %s", directory, strerror(errno));
     for (const struct dirent *entry; (entry = readdir(listing));) {
         /* Only this thread writes here, so a draft is what a crash left. */
         if (strstr(entry->d_name, SUFFIX FILE_DRAFT_MARK))
@@ -62,10 +62,10 @@ int spool_check_room(const char *directory, struct error *err)
     }
     closedir(listing);
     if (count >= MAX_RESULTS || bytes >= MAX_BYTES)
-        return refuse(err,
-                      "the agent's spool is full of results that nobody collected; `iolab resume` "
-                      "their runs, or move them out of %s",
-                      directory);
+        return busy(err,
+                    "the agent's spool is full of results that nobody collected; `iolab resume` "
+                    "their runs, or move them out of %s",
+                    directory);
     return 0;
 }
 

@@ -7,7 +7,7 @@
 #include "proto/alloc.h"
 #include "proto/iolab.pb-c.h"
 
-/* Refuses when the spool is full. */
+/* Fails with ERROR_BUSY when the spool is full. */
 int spool_check_room(const char *directory, struct error *err);
 
 /* When it returns, the result is on the disk. */

@@ -38,10 +38,10 @@ static int mark_stuck_targets(struct steward *steward, struct error *err)
         const struct straggler *one = &steward->stragglers[i];
 
         if ((one->stuck && !one->targets) || i == MAX_STRAGGLERS - 1)
-            return refuse(err,
-                          "an earlier worker, process %d, is stuck in the kernel; the agent "
-                          "refuses work until it exits, so see that machine's kernel log",
-                          (int)one->pid);
+            return busy(err,
+                        "an earlier worker, process %d, is stuck in the kernel; the agent "
+                        "refuses work until it exits, so see that machine's kernel log",
+                        (int)one->pid);
         for (size_t t = 0; one->stuck && t < site->n_targets; t++)
             if (one->targets >> t % 64 & 1)
                 site->targets[t]->stuck_worker = one->pid;
@@ -79,6 +79,12 @@ static void post_result(void *context, Iolab__Result *result)
     mailbox_post(&steward->replies, 0, &reply.base);
 }
 
+static void keep_site(struct steward *steward, const Worker__Site *site)
+{
+    arena_free(&steward->site_arena);
+    steward->site = wire_clone(&steward->site_arena, &site->base);
+}
+
 static void open_run(struct steward *steward, Iolab__Open *open, struct arena *arena)
 {
     Iolab__Refusal refusal = IOLAB__REFUSAL__INIT;
@@ -91,6 +97,7 @@ static void open_run(struct steward *steward, Iolab__Open *open, struct arena *a
     order.check = open;
     report = run_errand(steward, &order, CHECK_PATIENCE, arena, &err);
     if (report) {
+        keep_site(steward, report->site);
         reply.opened = report->checked;
     } else {
         WIRE_SET(&refusal, reason, IOLAB__REFUSAL__REASON__BROKEN);
@@ -114,10 +121,10 @@ static void run_trial(struct steward *steward, Iolab__Prepare *prepare, struct a
     }
     if (wire_check_known(&prepare->base, &err) || mark_stuck_targets(steward, &err) ||
         spool_check_room(steward->spool, &err)) {
-        result = trial_failure(&err, arena);
+        result = wire_failure(&err, arena);
     } else {
         result = trial_run(&setup, &straggler, arena);
-        worth_keeping = result->status != IOLAB__STATUS__STATUS_CANCELLED;
+        worth_keeping = result->status != IOLAB__STATUS__STATUS_CANCELLED && !result->transient;
     }
     remember(steward, straggler);
     result->id = prepare->id;
@@ -240,4 +247,5 @@ void steward_stop(struct steward *steward)
     mailbox_close(&steward->tasks);
     mailbox_close(&steward->signals);
     mailbox_close(&steward->replies);
+    arena_free(&steward->site_arena);
 }

@@ -21,7 +21,8 @@ struct steward {
     struct mailbox tasks, signals;
     struct mailbox replies; /* each holds a Reply */
 
-    Worker__Site *site;
+    Worker__Site *site; /* as the latest check found it */
+    struct arena site_arena;
     const char *spool;
     pthread_t thread;
     struct straggler stragglers[MAX_STRAGGLERS];

@@ -30,15 +30,6 @@ struct trial {
     uint64_t timeout, steps, last_step, next_progress;
 };
 
-Iolab__Result *trial_failure(const struct error *err, struct arena *arena)
-{
-    Iolab__Result *result = wire_new(arena, &iolab__result__descriptor);
-
-    WIRE_SET(result, status, wire_status_of(err));
-    result->error = arena_strdup(arena, err->text);
-    return result;
-}
-
 static void post_progress(struct trial *trial, uint64_t now)
 {
     struct reading created = cell_read(&trial->board->created);
@@ -165,7 +156,7 @@ static Iolab__Result *see_through(struct trial *trial, struct straggler *straggl
     bool died = !result && !err.text[0];
 
     if (!result)
-        result = trial_failure(&err, trial->arena);
+        result = wire_failure(&err, trial->arena);
     if (trial->monitor)
         monitor_finish(trial->monitor, result, trial->arena);
     *straggler = (struct straggler){trial->child.pid, !ok, trial->targets};
@@ -217,18 +208,18 @@ Iolab__Result *trial_run(const struct trial_setup *setup, struct straggler *stra
 
     *straggler = (struct straggler){0};
     if (admit_case(workload, &err))
-        return trial_failure(&err, arena);
+        return wire_failure(&err, arena);
     trial.threads = case_thread_count(workload);
     for (size_t i = 0; i < workload->n_jobs; i++)
         trial.timeout = MIN(trial.timeout, workload->jobs[i]->trial_timeout);
     board_fd = open_board(&trial, &err);
     if (board_fd < 0)
-        return trial_failure(&err, arena);
+        return wire_failure(&err, arena);
     order.site = setup->site;
     order.trial = setup->prepare;
     status = child_start(&trial.child, &order, board_fd, &err);
     close(board_fd);
-    result = status ? trial_failure(&err, arena) : see_through(&trial, straggler);
+    result = status ? wire_failure(&err, arena) : see_through(&trial, straggler);
     munmap(trial.board, board_size(trial.threads));
     return result;
 }

@@ -28,6 +28,3 @@ struct straggler {
 
 Iolab__Result *trial_run(const struct trial_setup *setup, struct straggler *straggler,
                          struct arena *arena);
-
-/* The result of a trial that came to nothing. */
-Iolab__Result *trial_failure(const struct error *err, struct arena *arena);

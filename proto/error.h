@@ -30,6 +30,7 @@ void error_set_code(struct error *err, int code, const char *format, ...) PRINTF
 #define fail_code(err, code, ...) (error_set_code(err, code, __VA_ARGS__), -1)
 #define unsupported(err, ...) (error_set(err, ERROR_UNSUPPORTED, __VA_ARGS__), -1)
 #define absent(err, ...) (error_set(err, ERROR_ABSENT, __VA_ARGS__), -1)
+#define busy(err, ...) (error_set(err, ERROR_BUSY, __VA_ARGS__), -1)
 #define refuse(err, ...) (error_set(err, ERROR_REFUSED, __VA_ARGS__), -1)
 
 /* Puts "PLACE: " before the message, and keeps its kind. */

@@ -149,6 +149,17 @@ Iolab__Status wire_status_of(const struct error *err)
 {
     if (err->kind == ERROR_UNSUPPORTED)
         return IOLAB__STATUS__STATUS_UNSUPPORTED;
-    return err->kind == ERROR_REFUSED ? IOLAB__STATUS__STATUS_REFUSED
-                                      : IOLAB__STATUS__STATUS_FAILED;
+    if (err->kind == ERROR_REFUSED || err->kind == ERROR_BUSY)
+        return IOLAB__STATUS__STATUS_REFUSED;
+    return IOLAB__STATUS__STATUS_FAILED;
+}
+
+Iolab__Result *wire_failure(const struct error *err, struct arena *arena)
+{
+    Iolab__Result *result = wire_new(arena, &iolab__result__descriptor);
+
+    WIRE_SET(result, status, wire_status_of(err));
+    result->has_transient = result->transient = err->kind == ERROR_BUSY;
+    result->error = arena_strdup(arena, err->text);
+    return result;
 }

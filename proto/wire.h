@@ -40,3 +40,6 @@ bool wire_same_trial(const Iolab__TrialId *a, const Iolab__TrialId *b);
 
 /* The status of a trial that met this error. */
 Iolab__Status wire_status_of(const struct error *err);
+
+/* The result of such a trial. */
+Iolab__Result *wire_failure(const struct error *err, struct arena *arena);

@@ -75,6 +75,24 @@ struct os_mount os_find_mount(const char *path, struct arena *arena);
 /* The name of the whole disk that a device is, or is a part of; NULL if it is none. */
 char *os_disk_name(dev_t device, struct arena *arena);
 
+/* It changes when another disk takes the device's place. 0 if the system does not tell. */
+uint64_t os_disk_generation(dev_t device);
+
+struct os_disks {
+    uint64_t *list; /* device numbers, each once */
+    size_t count;
+    bool incomplete; /* some are not known, or do not count their I/O */
+};
+
+/* Adds the devices that hold a mount's files. */
+void os_add_disks(struct os_disks *disks, struct os_mount mount, struct arena *arena);
+
+/* Whether POSIX_FADV_DONTNEED takes a file of this mount out of every cache. */
+bool os_can_drop_cache(struct os_mount mount);
+
+/* How many POSIX asynchronous requests a process may have queued; UINT64_MAX for any number. */
+uint64_t os_posix_aio_limit(void);
+
 /* ---- facts: one that cannot be read is left out */
 
 struct fact_sink {
@@ -84,7 +102,9 @@ struct fact_sink {
 
 /* Changes with every boot. */
 char *os_boot_id(struct arena *arena);
-void os_machine_facts(const struct fact_sink *sink);
+/* Those that hold until the next boot; and those that can change, which are quick to read. */
+void os_boot_facts(const struct fact_sink *sink);
+void os_setting_facts(const struct fact_sink *sink);
 void os_disk_facts(dev_t device, const struct fact_sink *sink);
 
 /* ---- counters */

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -223,6 +224,23 @@ static int check_resources(const struct layout *layout, struct error *err)
     return 0;
 }
 
+/* Past the limit, requests would wait their turn, and the depth be less than was asked. */
+static int check_queues(const Iolab__Case *workload, struct error *err)
+{
+    uint64_t queued = 0, limit = os_posix_aio_limit();
+
+    for (size_t i = 0; i < workload->n_jobs; i++)
+        if (workload->jobs[i]->ioengine == IOLAB__ENGINE__ENGINE_POSIXAIO)
+            queued += workload->jobs[i]->numjobs * workload->jobs[i]->iodepth;
+    if (queued > limit)
+        return refuse(err,
+                      "it would queue %" PRIu64
+                      " requests, and this system allows a process %" PRIu64
+                      "; lower iodepth or numjobs, or raise vfs.aio.max_aio_queue_per_proc",
+                      queued, limit);
+    return 0;
+}
+
 int check_layout(const struct layout *layout, bool destroy_data, struct error *err)
 {
     Iolab__Job *const *jobs = layout->workload->jobs;
@@ -236,5 +254,5 @@ int check_layout(const struct layout *layout, bool destroy_data, struct error *e
     for (size_t i = 0; i < layout->thread_count; i++)
         if (check_thread(layout, &layout->threads[i], err))
             return fail_at(err, "job %s", jobs[layout->threads[i].job_index]->name);
-    return check_resources(layout, err);
+    return check_queues(layout->workload, err) ? -1 : check_resources(layout, err);
 }

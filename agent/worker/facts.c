@@ -1,6 +1,7 @@
 #include "agent/worker/facts.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -8,7 +9,7 @@
 #include "proto/wire.h"
 
 struct list {
-    Iolab__Opened *opened;
+    struct facts *facts;
     struct arena *arena;
     char *target;
 };
@@ -16,7 +17,9 @@ struct list {
 static void add(const struct fact_sink *sink, const char *name, const char *value)
 {
     const struct list *list = sink->context;
-    Iolab__Fact *fact = WIRE_ADD(list->arena, list->opened, facts, &iolab__fact__descriptor);
+    Iolab__Fact *fact = wire_new(list->arena, &iolab__fact__descriptor);
+
+    *ARENA_PUSH(list->arena, list->facts->list, list->facts->count) = fact;
 
     fact->target = list->target;
     fact->name = arena_strdup(list->arena, name);
@@ -31,9 +34,9 @@ static void add_number(const struct fact_sink *sink, const char *name, uint64_t 
         value == UINT64_MAX ? "unlimited" : arena_printf(list->arena, "%" PRIu64, value));
 }
 
-void facts_of_machine(Iolab__Opened *opened, struct arena *arena)
+void facts_of_boot(struct facts *facts, struct arena *arena)
 {
-    struct fact_sink sink = {add, &(struct list){opened, arena, NULL}};
+    struct fact_sink sink = {add, &(struct list){facts, arena, NULL}};
     uint64_t page_size = (uint64_t)sysconf(_SC_PAGESIZE);
     struct utsname system;
 
@@ -46,11 +49,18 @@ void facts_of_machine(Iolab__Opened *opened, struct arena *arena)
     }
     add(&sink, "agent_version", IOLAB_VERSION);
     add_number(&sink, "agent_bits", sizeof(void *) * 8);
-    add_number(&sink, "cpus", (uint64_t)sysconf(_SC_NPROCESSORS_ONLN));
     add_number(&sink, "page_size", page_size);
     add_number(&sink, "memory", (uint64_t)sysconf(_SC_PHYS_PAGES) * page_size);
     add_number(&sink, "lock_limit", os_lock_limit());
-    os_machine_facts(&sink);
+    os_boot_facts(&sink);
+}
+
+void facts_of_settings(struct facts *facts, struct arena *arena)
+{
+    struct fact_sink sink = {add, &(struct list){facts, arena, NULL}};
+
+    add_number(&sink, "cpus", (uint64_t)sysconf(_SC_NPROCESSORS_ONLN));
+    os_setting_facts(&sink);
 }
 
 struct os_mount facts_mount(const Worker__Target *target, struct arena *arena)
@@ -63,9 +73,9 @@ struct os_mount facts_mount(const Worker__Target *target, struct arena *arena)
                              .device = stat(target->path, &about) ? 0 : about.st_rdev};
 }
 
-void facts_of_target(Iolab__Opened *opened, const Worker__Target *target, struct arena *arena)
+void facts_of_target(struct facts *facts, const Worker__Target *target, struct arena *arena)
 {
-    struct fact_sink sink = {add, &(struct list){opened, arena, target->name}};
+    struct fact_sink sink = {add, &(struct list){facts, arena, target->name}};
     struct os_mount mount = facts_mount(target, arena);
     const char *disk = os_disk_name(mount.device, arena);
 
@@ -78,4 +88,46 @@ void facts_of_target(Iolab__Opened *opened, const Worker__Target *target, struct
     if (disk)
         add(&sink, "device", disk);
     os_disk_facts(mount.device, &sink);
+}
+
+static bool same_target(const Iolab__Fact *a, const Iolab__Fact *b)
+{
+    return a->target && b->target ? !strcmp(a->target, b->target) : a->target == b->target;
+}
+
+const Iolab__Fact *facts_find(struct facts facts, const Iolab__Fact *like)
+{
+    for (size_t i = 0; i < facts.count; i++)
+        if (same_target(facts.list[i], like) && !strcmp(facts.list[i]->name, like->name))
+            return facts.list[i];
+    return NULL;
+}
+
+static bool covers_target(struct facts facts, const Iolab__Fact *like)
+{
+    for (size_t i = 0; i < facts.count; i++)
+        if (same_target(facts.list[i], like))
+            return true;
+    return false;
+}
+
+struct facts facts_changed(struct facts before, struct facts now, struct arena *arena)
+{
+    struct facts changed = {0};
+
+    for (size_t i = 0; i < now.count; i++) {
+        const Iolab__Fact *old = facts_find(before, now.list[i]);
+
+        if (!old || strcmp(old->value, now.list[i]->value) != 0)
+            *ARENA_PUSH(arena, changed.list, changed.count) = now.list[i];
+    }
+    for (size_t i = 0; i < before.count; i++) {
+        if (covers_target(now, before.list[i]) && !facts_find(now, before.list[i])) {
+            Iolab__Fact *gone = arena_copy(arena, before.list[i], sizeof *gone);
+
+            gone->value = NULL;
+            *ARENA_PUSH(arena, changed.list, changed.count) = gone;
+        }
+    }
+    return changed;
 }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "agent/os/os.h"
+#include "agent/worker/targets.h"
 #include "proto/files.h"
 #include "proto/job.h"
 #include "proto/text.h"
@@ -264,11 +265,8 @@ int places_find(struct places *places, const Iolab__Job *job, unsigned clone, un
                           "target %s is a device, and holds no %s; drop filename and directory",
                           place->target->name, written);
     }
-    if (place->target->stuck_worker)
-        return refuse(err,
-                      "an earlier worker, process %d, is stuck in the kernel on %s, which is "
-                      "refused until it exits; see that machine's kernel log",
-                      place->target->stuck_worker, place->target->path);
+    if (target_confirm(place->target, err))
+        return -1;
     if (place->target->device)
         return 0;
     slash = strrchr(inner, '/');

@@ -4,60 +4,21 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <xxhash.h>
 
+#include "agent/os/os.h"
+#include "agent/worker/targets.h"
 #include "proto/files.h"
+#include "proto/prng.h"
 
 #define MAX_LEDGER_BYTES (16u << 20)
 #define LABEL_BYTES 128
-
-/* The ledger is a list of paths, each ended by a NUL. */
-static int read_ledger(const Worker__Site *site, struct text *ledger, struct error *err)
-{
-    if (file_read(site->ledger, MAX_LEDGER_BYTES, ledger) && errno != ENOENT)
-        return fail_code(err, errno, "cannot read %s", site->ledger);
-    return 0;
-}
-
-static int enter_in_ledger(const Worker__Site *site, const char *path, struct error *err)
-{
-    struct text ledger = {0};
-    int status = read_ledger(site, &ledger, err);
-    size_t at = 0;
-
-    while (at < ledger.length && strcmp(ledger.data + at, path) != 0)
-        at += strlen(ledger.data + at) + 1;
-    if (!status && at >= ledger.length) {
-        text_append(&ledger, path, strlen(path) + 1);
-        status = file_replace(site->ledger, ledger.data, ledger.length, err);
-    }
-    text_free(&ledger);
-    return status;
-}
-
-int scratch_open(const struct places *places, struct folder *folder, bool make, struct error *err)
-{
-    const char *name = places->site->scratch_name;
-
-    if (make && !folder->in_ledger) {
-        if (enter_in_ledger(places->site, arena_printf(places->arena, "%s/%s", folder->path, name),
-                            err))
-            return -1;
-        if (mkdirat(folder->fd, name, 0700) && errno != EEXIST)
-            return fail_code(err, errno, "cannot make a directory in %s", folder->path);
-        folder->in_ledger = true;
-    }
-    if (folder->scratch_fd < 0)
-        folder->scratch_fd =
-            openat(folder->fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    if (folder->scratch_fd < 0 && (make || errno != ENOENT))
-        return refuse(err, "cannot open %s/%s as iolab's own directory: %s; remove it",
-                      folder->path, name, strerror(errno));
-    return 0;
-}
+#define OWNER "" /* the label of no file says whose the directory is */
 
 static int open_label(int scratch_fd, const char *name, int flags)
 {
@@ -97,13 +58,11 @@ bool scratch_read_label(const struct folder *folder, const char *name, struct la
     return read_label(folder->scratch_fd, name, label);
 }
 
-int scratch_write_label(const struct folder *folder, const char *name, const struct label *label)
+/* Closes the descriptor. */
+static int write_label(int fd, const struct label *label)
 {
-    int fd = open_label(folder->scratch_fd, name, O_WRONLY | O_CREAT), status, length;
     char line[LABEL_BYTES];
-
-    if (fd < 0)
-        return -1;
+    int status, length;
     /* Always one length, so that it is rewritten in place even when the disk is full. */
     length = snprintf(line, sizeof line, "%s %" PRIu64 " %" PRIu64 " %s",
                       label->keep ? "keep" : "scratch", label->chain, label->size, label->recipe);
@@ -111,6 +70,13 @@ int scratch_write_label(const struct folder *folder, const char *name, const str
     line[sizeof line - 1] = '\n';
     status = file_write_all(fd, line, sizeof line);
     return close(fd) || status ? -1 : 0;
+}
+
+int scratch_write_label(const struct folder *folder, const char *name, const struct label *label)
+{
+    int fd = open_label(folder->scratch_fd, name, O_WRONLY | O_CREAT);
+
+    return fd < 0 ? -1 : write_label(fd, label);
 }
 
 int scratch_remove(int scratch_fd, const char *name)
@@ -124,6 +90,141 @@ int scratch_remove(int scratch_fd, const char *name)
     return status;
 }
 
+/* The ledger is a list of paths, each ended by a NUL. The first is no path, but a random word. */
+static int read_ledger(const Worker__Site *site, struct text *ledger, struct error *err)
+{
+    if (file_read(site->ledger, MAX_LEDGER_BYTES, ledger) && errno != ENOENT)
+        return fail_code(err, errno, "cannot read %s", site->ledger);
+    return 0;
+}
+
+/*
+ * Agents with one key and one host name have one directory in a filesystem that they share. Two
+ * marks tell them apart, and either shows a directory to be this agent's: one outlasts a reboot,
+ * and the other the ledger.
+ */
+struct marks {
+    uint64_t of_ledger, of_boot; /* kept as the `chain` and the `size` of the owner's label */
+};
+
+static uint64_t hash_of(const char *text, uint64_t seed)
+{
+    return XXH3_64bits_withSeed(text, strlen(text), seed) | 1;
+}
+
+static struct marks own_marks(const Worker__Site *site, const struct text *ledger)
+{
+    struct arena arena = {0};
+    struct stat state = {0};
+    struct marks marks;
+
+    (void)stat(dirname(arena_strdup(&arena, site->ledger)), &state); /* it holds the agent's lock */
+    marks.of_ledger = hash_of(text_string(ledger), state.st_ino);
+    marks.of_boot = hash_of(os_boot_id(&arena), prng_derive(state.st_dev, state.st_ino));
+    arena_free(&arena);
+    return marks;
+}
+
+enum owner {
+    OWNER_NONE,
+    OWNER_THIS_AGENT,
+    OWNER_ANOTHER,
+};
+
+static enum owner owner_of(int scratch_fd, struct marks own)
+{
+    struct label label;
+
+    if (!read_label(scratch_fd, OWNER, &label) || !label.chain)
+        return OWNER_NONE;
+    return label.chain == own.of_ledger || label.size == own.of_boot ? OWNER_THIS_AGENT
+                                                                     : OWNER_ANOTHER;
+}
+
+static int enter_in_ledger(const Worker__Site *site, struct text *ledger, const char *path,
+                           struct error *err)
+{
+    uint64_t word = 0;
+
+    for (size_t at = 0; at < ledger->length; at += strlen(ledger->data + at) + 1)
+        if (!strcmp(ledger->data + at, path))
+            return 0;
+    if (!ledger->length) {
+        if (getentropy(&word, sizeof word))
+            return fail_code(err, errno, "cannot get random numbers");
+        text_printf(ledger, "%016" PRIx64 "%c", word, '\0');
+    }
+    text_append(ledger, path, strlen(path) + 1);
+    if (file_replace(site->ledger, ledger->data, ledger->length, err))
+        return busy(err, "the agent's state: %s", err->text);
+    return 0;
+}
+
+static int owned_by_another(const struct folder *folder, const char *name, struct error *err)
+{
+    return refuse(err,
+                  "%s/%s is in use by another agent with this key and host name, as one with a "
+                  "copied state would be; stop this one, delete secret.key from its --state, and "
+                  "add it again with the key that it then prints. If no other agent is running, "
+                  "remove that directory",
+                  folder->path, name);
+}
+
+/* Of two agents that come at once, one makes the owner's label, and the other finds it. */
+static int claim(const struct folder *folder, const char *name, struct marks own, bool make,
+                 struct error *err)
+{
+    int fd = make ? open_label(folder->scratch_fd, OWNER, O_WRONLY | O_CREAT | O_EXCL) : -1;
+    struct label label = {.chain = own.of_ledger, .size = own.of_boot};
+    enum owner owner;
+
+    if (fd >= 0 ? write_label(fd, &label) : make && errno != EEXIST)
+        return fail_code(err, errno, "cannot write in %s/%s", folder->path, name);
+    owner = owner_of(folder->scratch_fd, own);
+    return owner == OWNER_ANOTHER || (owner == OWNER_NONE && make)
+               ? owned_by_another(folder, name, err)
+               : 0;
+}
+
+static int open_directory(const struct places *places, struct folder *folder, bool make,
+                          struct text *ledger, struct error *err)
+{
+    const char *name = places->site->scratch_name;
+    const char *path = arena_printf(places->arena, "%s/%s", folder->path, name);
+
+    if (make && enter_in_ledger(places->site, ledger, path, err))
+        return -1;
+    if (make && mkdirat(folder->fd, name, 0700) && errno != EEXIST)
+        return fail_code(err, errno, "cannot make a directory in %s", folder->path);
+    if (folder->scratch_fd < 0)
+        folder->scratch_fd =
+            openat(folder->fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (folder->scratch_fd < 0 && !make && errno == ENOENT)
+        return 0;
+    if (folder->scratch_fd < 0)
+        return refuse(err, "cannot open %s as iolab's own directory: %s; remove it", path,
+                      strerror(errno));
+    if (!claim(folder, name, own_marks(places->site, ledger), make, err))
+        return 0;
+    close(folder->scratch_fd);
+    folder->scratch_fd = -1;
+    return -1;
+}
+
+int scratch_open(const struct places *places, struct folder *folder, bool make, struct error *err)
+{
+    struct text ledger = {0};
+    int status;
+
+    if (folder->in_ledger || (!make && folder->scratch_fd >= 0))
+        return 0;
+    status = read_ledger(places->site, &ledger, err) ||
+             open_directory(places, folder, make, &ledger, err);
+    folder->in_ledger = make && !status;
+    text_free(&ledger);
+    return status ? -1 : 0;
+}
+
 static int empty_directory(DIR *directory)
 {
     const struct dirent *entry;
@@ -133,7 +234,8 @@ static int empty_directory(DIR *directory)
         struct label label;
         char *name;
 
-        if (!text_ends_with(entry->d_name, LABEL_SUFFIX))
+        if (!text_ends_with(entry->d_name, LABEL_SUFFIX) ||
+            !strcmp(entry->d_name, OWNER LABEL_SUFFIX))
             continue;
         name = xstrdup(entry->d_name);
         name[strlen(name) - strlen(LABEL_SUFFIX)] = '\0';
@@ -141,19 +243,20 @@ static int empty_directory(DIR *directory)
             status = scratch_remove(dirfd(directory), name);
         free(name);
     }
-    return status;
+    return status ? status : scratch_remove(dirfd(directory), OWNER);
 }
 
-static int clean_directory(const char *path, struct error *err)
+static int clean_directory(const char *path, struct marks own, struct error *err)
 {
     int fd = places_open_directory(path), status = 0;
     DIR *directory = fd < 0 ? NULL : fdopendir(fd);
+    bool is_anothers = directory && owner_of(fd, own) == OWNER_ANOTHER;
 
     if (fd < 0 && errno == ENOENT)
         return 0;
     /* rmdir follows no link at the end of its path, and removes nothing that holds a file. */
-    if (!directory || empty_directory(directory) ||
-        (rmdir(path) && errno != ENOTEMPTY && errno != EEXIST))
+    if (!is_anothers && (!directory || empty_directory(directory) ||
+                         (rmdir(path) && errno != ENOTEMPTY && errno != EEXIST)))
         status = fail_code(err, errno, "cannot remove iolab's files from %s", path);
     if (directory)
         closedir(directory);
@@ -162,24 +265,32 @@ static int clean_directory(const char *path, struct error *err)
     return status;
 }
 
-static bool has_stuck_worker(const Worker__Site *site, const char *path)
+/* A directory that cannot be got at stays in the ledger, to be cleaned after a later run. */
+static int check_reachable(const Worker__Site *site, const char *path, struct error *err)
 {
-    for (size_t i = 0; i < site->n_targets; i++)
-        if (site->targets[i]->stuck_worker && file_beneath(site->targets[i]->path, path))
-            return true;
-    return false;
+    for (size_t i = 0; i < site->n_targets; i++) {
+        const Worker__Target *target = site->targets[i];
+
+        if (!file_beneath(target->path, path))
+            continue;
+        if (target->stuck_worker)
+            return fail(err, "%s stays until a worker that is stuck there exits", path);
+        if (target_is_unmounted(target))
+            return fail(err, "%s stays on the filesystem that was unmounted from %s", path,
+                        target->mount_point);
+    }
+    return 0;
 }
 
 int scratch_clean(const Worker__Site *site, struct error *err)
 {
     struct text ledger = {0};
     int status = read_ledger(site, &ledger, err);
+    struct marks own = own_marks(site, &ledger);
 
     for (size_t at = 0; at < ledger.length; at += strlen(ledger.data + at) + 1)
-        if (has_stuck_worker(site, ledger.data + at))
-            status =
-                fail(err, "%s stays until a worker that is stuck there exits", ledger.data + at);
-        else if (clean_directory(ledger.data + at, err))
+        if (ledger.data[at] == '/' && (check_reachable(site, ledger.data + at, err) ||
+                                       clean_directory(ledger.data + at, own, err)))
             status = -1;
     if (!status && unlink(site->ledger) && errno != ENOENT)
         status = fail_code(err, errno, "cannot remove %s", site->ledger);

@@ -19,7 +19,10 @@ struct label {
     char recipe[48]; /* one word */
 };
 
-/* Opens folder->scratch_fd if that directory exists; with `make`, it makes it too. */
+/*
+ * Opens folder->scratch_fd if that directory exists; with `make`, it makes it too. One that another
+ * agent is using is refused.
+ */
 int scratch_open(const struct places *places, struct folder *folder, bool make, struct error *err);
 
 /* False if the file has no label. */

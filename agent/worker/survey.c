@@ -1,28 +1,20 @@
 #include "agent/worker/survey.h"
 
-#include <string.h>
-
 #include "agent/os/os.h"
 #include "agent/worker/admit.h"
 #include "agent/worker/check.h"
 #include "agent/worker/facts.h"
+#include "agent/worker/notes.h"
 #include "agent/worker/space.h"
+#include "agent/worker/targets.h"
 #include "proto/bounds.h"
 #include "proto/wire.h"
-
-#define MAX_NOTES 16
-
-struct target_state {
-    char *disk; /* the whole disk beneath it, or NULL */
-    bool in_memory, used;
-    const struct folder *folder;
-};
 
 struct surveyor {
     struct arena *arena;
     struct places places;
     struct space space;
-    struct target_state *targets;
+    struct notes notes;
     const Iolab__Case *workload; /* the case in hand */
     Iolab__Opened *opened;
 };
@@ -32,86 +24,6 @@ static uint64_t left_by_chain(void *context, const struct file *file)
     const struct surveyor *surveyor = context;
 
     return space_left_by_chain(&surveyor->space, file, surveyor->workload->chain);
-}
-
-static struct target_state *state_of(const struct surveyor *surveyor, const struct file *file)
-{
-    size_t index = 0;
-
-    while (surveyor->places.site->targets[index] != file->place.target)
-        index++;
-    return &surveyor->targets[index];
-}
-
-static void add_note(struct surveyor *surveyor, const char *note)
-{
-    Iolab__Opened *opened = surveyor->opened;
-
-    for (size_t i = 0; i < opened->n_notes; i++)
-        if (!strcmp(opened->notes[i], note))
-            return;
-    if (opened->n_notes < MAX_NOTES)
-        *ARENA_PUSH(surveyor->arena, opened->notes, opened->n_notes) =
-            arena_strdup(surveyor->arena, note);
-}
-
-/* Several files are often meant to stand for several disks. */
-static void note_shared_disk(struct surveyor *surveyor, const struct thread_layout *thread)
-{
-    const Iolab__Job *job = surveyor->workload->jobs[thread->job_index];
-    const char *first;
-
-    if (!thread->files || thread->file_count < 2 || thread->clone)
-        return;
-    first = state_of(surveyor, thread->files[0])->disk;
-    for (size_t i = 1; first && i < thread->file_count; i++) {
-        const char *disk = state_of(surveyor, thread->files[i])->disk;
-
-        if (disk && !strcmp(disk, first)) {
-            add_note(surveyor,
-                     arena_printf(surveyor->places.arena, "files of job %s share one device, %s",
-                                  job->name, first));
-            return;
-        }
-    }
-}
-
-static void note_files(struct surveyor *surveyor, const struct layout *layout)
-{
-    struct arena *arena = surveyor->places.arena;
-
-    for (size_t i = 0; i < layout->file_count; i++) {
-        const struct file *file = layout->files[i];
-        struct target_state *state = state_of(surveyor, file);
-
-        state->used = true;
-        state->folder = file->place.folder;
-        if (file->direct && state->in_memory)
-            add_note(surveyor,
-                     arena_printf(arena, "%s is in memory, so direct I/O reaches no device",
-                                  file->place.target->path));
-        if (file->kind == FILE_DISK && file->written)
-            add_note(surveyor, arena_printf(arena, "the run overwrites %s, which holds %s",
-                                            file->path, check_disk_contents(file, arena)));
-        if (file->kind == FILE_FOREIGN && file->written)
-            add_note(surveyor, arena_printf(arena, "the run overwrites %s", file->path));
-        if (file->kind == FILE_FOREIGN && (uint64_t)file->about.st_blocks * 512 < file->size / 2)
-            add_note(surveyor,
-                     arena_printf(arena,
-                                  "%s is sparse or compressed; reading a hole reaches no disk",
-                                  file->path));
-        if (file->label.keep && !file->inherited &&
-            !layout->workload->jobs[file->first_job]->keep_files)
-            add_note(surveyor, arena_printf(arena,
-                                            "%s was kept, and goes when this run ends, "
-                                            "unless it too has keep_files=1",
-                                            file->path));
-        if (file->kind != FILE_OWN && layout->workload->jobs[file->first_job]->unlink)
-            add_note(surveyor, arena_printf(arena, "%s stays despite unlink=1: it is not iolab's",
-                                            file->path));
-    }
-    for (size_t i = 0; i < layout->thread_count; i++)
-        note_shared_disk(surveyor, &layout->threads[i]);
 }
 
 static uint64_t capped_sum(uint64_t total, double more)
@@ -166,12 +78,13 @@ static void assess(struct surveyor *surveyor, bool destroy_data, Iolab__Assessme
                      &err) ||
         check_layout(&layout, destroy_data, &err) || space_claim(&surveyor->space, &layout, &err)) {
         WIRE_SET(assessment, status, wire_status_of(&err));
+        assessment->has_transient = assessment->transient = err.kind == ERROR_BUSY;
         assessment->error = arena_strdup(surveyor->arena, err.text);
     } else {
         WIRE_SET(assessment, status, IOLAB__STATUS__STATUS_OK);
         WIRE_SET(assessment, create_once_bytes, surveyor->space.lasting_bytes - claimed);
         estimate(&layout, assessment);
-        note_files(surveyor, &layout);
+        notes_of_case(&surveyor->notes, &layout);
     }
     surveyor->places.arena = NULL;
     arena_free(&case_arena);
@@ -179,7 +92,7 @@ static void assess(struct surveyor *surveyor, bool destroy_data, Iolab__Assessme
 
 static void describe_use(const struct surveyor *surveyor, size_t index)
 {
-    const struct target_state *state = &surveyor->targets[index];
+    const struct target_state *state = &surveyor->notes.targets[index];
     Iolab__TargetUse *use =
         WIRE_ADD(surveyor->arena, surveyor->opened, uses, &iolab__target_use__descriptor);
 
@@ -191,37 +104,58 @@ static void describe_use(const struct surveyor *surveyor, size_t index)
     }
 }
 
-Iolab__Opened *survey(const Worker__Site *site, const Iolab__Open *open, struct arena *arena)
+static void look_at_target(Worker__Target *target, struct target_state *state, struct facts *facts,
+                           struct arena *arena)
 {
+    target_pin(target, arena);
+    if (!target->identity)
+        return;
+    state->mount = facts_mount(target, arena);
+    state->disk = os_disk_name(state->mount.device, arena);
+    facts_of_target(facts, target, arena);
+}
+
+/* Looking at a target that a worker is stuck on could hang this one too. */
+static void look_around(Worker__Site *site, struct surveyor *surveyor)
+{
+    struct facts facts = {0};
+    size_t fixed;
+
+    facts_of_boot(&facts, surveyor->arena);
+    fixed = facts.count;
+    facts_of_settings(&facts, surveyor->arena);
+    for (size_t i = 0; i < site->n_targets; i++)
+        if (!site->targets[i]->stuck_worker)
+            look_at_target(site->targets[i], &surveyor->notes.targets[i], &facts, surveyor->arena);
+    surveyor->opened->facts = facts.list;
+    surveyor->opened->n_facts = facts.count;
+    site->settings = facts.list + fixed;
+    site->n_settings = facts.count - fixed;
+}
+
+Iolab__Opened *survey(Worker__Site *site, const Iolab__Open *open, struct arena *arena)
+{
+    Iolab__Opened *opened = wire_new(arena, &iolab__opened__descriptor);
     struct surveyor surveyor = {
         .arena = arena,
         .places = {.lasting_arena = arena, .site = site},
         .space = {.arena = arena},
-        .targets = arena_calloc(arena, site->n_targets, sizeof(struct target_state)),
-        .opened = wire_new(arena, &iolab__opened__descriptor),
+        .notes = {site, arena_calloc(arena, site->n_targets, sizeof(struct target_state)),
+                  .opened = opened, .arena = arena},
+        .opened = opened,
     };
 
-    surveyor.opened->run = open->run;
-    surveyor.opened->boot_id = os_boot_id(arena);
-    facts_of_machine(surveyor.opened, arena);
-    for (size_t i = 0; i < site->n_targets; i++) {
-        struct os_mount mount;
-
-        if (site->targets[i]->stuck_worker)
-            continue;
-        mount = facts_mount(site->targets[i], arena);
-        facts_of_target(surveyor.opened, site->targets[i], arena);
-        surveyor.targets[i].disk = os_disk_name(mount.device, arena);
-        surveyor.targets[i].in_memory =
-            !strcmp(mount.type, "tmpfs") || !strcmp(mount.type, "ramfs");
-    }
+    opened->run = open->run;
+    opened->boot_id = os_boot_id(arena);
+    look_around(site, &surveyor);
     for (size_t i = 0; i < open->n_cases; i++) {
         surveyor.workload = open->cases[i];
         assess(&surveyor, open->destroy_data,
-               WIRE_ADD(arena, surveyor.opened, cases, &iolab__assessment__descriptor));
+               WIRE_ADD(arena, opened, cases, &iolab__assessment__descriptor));
     }
+    notes_of_idle_targets(&surveyor.notes);
     for (size_t i = 0; i < site->n_targets; i++)
-        if (surveyor.targets[i].used)
+        if (surveyor.notes.targets[i].used)
             describe_use(&surveyor, i);
-    return surveyor.opened;
+    return opened;
 }

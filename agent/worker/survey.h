@@ -4,4 +4,5 @@
 #include "agent/worker/worker.pb-c.h"
 #include "proto/alloc.h"
 
-Iolab__Opened *survey(const Worker__Site *site, const Iolab__Open *open, struct arena *arena);
+/* It pins the site's targets, and leaves in it the settings that it found. */
+Iolab__Opened *survey(Worker__Site *site, const Iolab__Open *open, struct arena *arena);

@@ -16,6 +16,7 @@
 #include "agent/worker/space.h"
 #include "agent/worker/survey.h"
 #include "agent/worker/tally.h"
+#include "agent/worker/targets.h"
 #include "proto/wire.h"
 
 /* It lasts as long as the process, because threads and the kernel may use its parts to the end. */
@@ -25,6 +26,7 @@ struct worker {
     struct places places;
     struct layout layout;
     struct crew crew;
+    Worker__Report report; /* which lists the targets that the trial uses */
 };
 
 static Worker__Order *receive(struct worker *worker)
@@ -54,9 +56,10 @@ static uint64_t left_by_chain(void *context, const struct file *file)
 }
 
 /* So that the agent knows where it is stuck, if it comes to that. */
-static void report_targets(struct worker *worker, Worker__Report *report)
+static void report_targets(struct worker *worker)
 {
     const Worker__Site *site = worker->places.site;
+    Worker__Report *report = &worker->report;
 
     for (uint32_t t = 0; t < site->n_targets; t++) {
         size_t file = 0;
@@ -70,20 +73,74 @@ static void report_targets(struct worker *worker, Worker__Report *report)
     send_report(worker, report);
 }
 
-static void report_ready(struct worker *worker, Worker__Report *report)
+static const Worker__Target *target_used(const struct worker *worker, size_t index)
 {
-    WIRE_SET(report, ready, true);
-    for (size_t t = 0; t < report->n_targets; t++) {
-        uint64_t device =
-            facts_mount(worker->places.site->targets[report->targets[t]], &worker->arena).device;
-        size_t known = 0;
+    return worker->places.site->targets[worker->report.targets[index]];
+}
 
-        while (known < report->n_devices && report->devices[known] != device)
-            known++;
-        if (known == report->n_devices)
-            *ARENA_PUSH(&worker->arena, report->devices, report->n_devices) = device;
-    }
+static void report_ready(struct worker *worker)
+{
+    Worker__Report *report = &worker->report;
+    struct os_disks disks = {0};
+
+    for (size_t t = 0; t < report->n_targets; t++)
+        os_add_disks(&disks, facts_mount(target_used(worker, t), &worker->arena), &worker->arena);
+    WIRE_SET(report, ready, true);
+    report->devices = disks.list;
+    report->n_devices = disks.incomplete ? 0 : disks.count;
     send_report(worker, report);
+}
+
+/* Once its directories are open, whatever is mounted or unmounted cannot lead it elsewhere. */
+static int confirm_targets(const struct worker *worker, struct error *err)
+{
+    for (size_t t = 0; t < worker->report.n_targets; t++)
+        if (target_confirm(target_used(worker, t), err))
+            return -1;
+    return 0;
+}
+
+static struct facts read_settings(struct worker *worker)
+{
+    struct facts settings = {0};
+
+    facts_of_settings(&settings, &worker->arena);
+    for (size_t t = 0; t < worker->report.n_targets; t++)
+        facts_of_target(&settings, target_used(worker, t), &worker->arena);
+    return settings;
+}
+
+/* A trial that ran partly under one setting and partly under another is true of neither. */
+static int confirm_settings(struct worker *worker, struct facts before, Iolab__Result *result,
+                            struct error *err)
+{
+    const Worker__Site *site = worker->places.site;
+    struct facts changed = facts_changed(before, read_settings(worker), &worker->arena);
+
+    if (changed.count) {
+        const Iolab__Fact *now = changed.list[0], *old = facts_find(before, now);
+
+        return busy(err, "%s%s%s changed from %s to %s while it ran; leave it alone during a run",
+                    now->name, now->target ? " of " : "", now->target ? now->target : "",
+                    old ? old->value : "unset", now->value ? now->value : "unset");
+    }
+    changed =
+        facts_changed((struct facts){site->settings, site->n_settings}, before, &worker->arena);
+    result->changed_facts = changed.list;
+    result->n_changed_facts = changed.count;
+    return 0;
+}
+
+/* The case passed these checks as the run began, so what refuses it now may well pass. */
+static int check_again(struct worker *worker, bool destroy_data, struct error *err)
+{
+    struct space space = {.arena = &worker->arena};
+
+    if (!check_layout(&worker->layout, destroy_data, err) &&
+        !space_claim(&space, &worker->layout, err))
+        return 0;
+    err->kind = err->kind == ERROR_REFUSED ? ERROR_BUSY : err->kind;
+    return -1;
 }
 
 /* What follows, such as syncing its files, must not show in the trial's counters. */
@@ -99,17 +156,16 @@ static void report_finished(struct worker *worker)
 static int run_trial(struct worker *worker, const Iolab__Prepare *trial, Iolab__Result *result,
                      struct error *err)
 {
-    struct space space = {.arena = &worker->arena};
     struct layout *layout = &worker->layout;
     uint64_t chain_seed = trial->seed | 1, *create_times;
-    Worker__Report report = WORKER__REPORT__INIT;
+    struct facts settings;
     struct board *board;
 
     if (admit_case(trial->workload, err) ||
         layout_build(layout, &worker->places, trial->workload, left_by_chain, &chain_seed, err))
         return -1;
-    report_targets(worker, &report);
-    if (check_layout(layout, trial->destroy_data, err) || space_claim(&space, layout, err))
+    report_targets(worker);
+    if (confirm_targets(worker, err) || check_again(worker, trial->destroy_data, err))
         return -1;
     board = mmap(NULL, board_size(layout->thread_count), PROT_READ | PROT_WRITE, MAP_SHARED,
                  WORKER_BOARD_FD, 0);
@@ -120,7 +176,8 @@ static int run_trial(struct worker *worker, const Iolab__Prepare *trial, Iolab__
         crew_prepare(&worker->crew, layout, prng_derive(trial->seed, trial->id->case_index), board,
                      &worker->arena, err))
         return -1;
-    report_ready(worker, &report);
+    settings = read_settings(worker);
+    report_ready(worker);
     if (crew_run(&worker->crew, receive(worker)->start_at, err))
         return -1;
     report_finished(worker);
@@ -128,7 +185,8 @@ static int run_trial(struct worker *worker, const Iolab__Prepare *trial, Iolab__
     for (size_t i = 0; i < worker->crew.count; i++, board_step(board))
         if (runner_release_memory(worker->crew.runners[i], err))
             return -1;
-    if (provision_settle(layout, board, err))
+    if (provision_settle(layout, board, err) || confirm_targets(worker, err) ||
+        confirm_settings(worker, settings, result, err))
         return -1;
     tally(&worker->crew, layout, create_times, result, &worker->arena);
     return 0;
@@ -147,7 +205,7 @@ static void raise_descriptor_limit(void)
 
 _Noreturn void worker_main(void)
 {
-    struct worker worker = {.channel = {.fd = WORKER_CHANNEL_FD}};
+    struct worker worker = {.channel = {.fd = WORKER_CHANNEL_FD}, .report = WORKER__REPORT__INIT};
     Worker__Report report = WORKER__REPORT__INIT;
     Iolab__Result result = IOLAB__RESULT__INIT;
     Iolab__Closed cleaned = IOLAB__CLOSED__INIT;
@@ -169,12 +227,12 @@ _Noreturn void worker_main(void)
     worker.places = (struct places){&worker.arena, &worker.arena, order->site, NULL};
     if (order->check) {
         report.checked = survey(order->site, order->check, &worker.arena);
+        report.site = order->site;
     } else if (order->trial) {
-        bool failed = run_trial(&worker, order->trial, &result, &err);
-
-        WIRE_SET(&result, status, failed ? wire_status_of(&err) : IOLAB__STATUS__STATUS_OK);
-        result.error = failed ? err.text : NULL;
-        report.result = &result;
+        WIRE_SET(&result, status, IOLAB__STATUS__STATUS_OK);
+        report.result = run_trial(&worker, order->trial, &result, &err)
+                            ? wire_failure(&err, &worker.arena)
+                            : &result;
     } else {
         cleaned.error = scratch_clean(order->site, &err) ? err.text : NULL;
         report.cleaned = &cleaned;

@@ -11,6 +11,7 @@
 #include "agent/worker/admit.h"
 #include "agent/worker/check.h"
 #include "agent/worker/stream.h"
+#include "agent/worker/targets.h"
 
 #define MOST_FILES 32
 #define OPERATIONS 100
@@ -53,7 +54,10 @@ static void examine(const Iolab__Case *workload, struct arena *arena)
     uint64_t files = 0;
 
     target->name = target->path = target->given = getcwd(here, sizeof here);
+    target->mount_point = arena_strdup(arena, "/");
+    target_pin(target, arena);
     site->scratch_name = arena_strdup(arena, "scratch");
+    site->ledger = arena_strdup(arena, "ledger");
     if (admit_case(workload, &err))
         return;
     for (size_t i = 0; i < workload->n_jobs; i++)

@@ -11,14 +11,21 @@
 
 #include "agent/os/freebsd/sysctl.h"
 
-static const struct {
+struct sysctl_fact {
     const char *name, *sysctl;
     bool is_text;
-} machine_facts[] = {
+};
+
+/* The frequency is only as it was at first: it changes with the load. */
+static const struct sysctl_fact boot_facts[] = {
     {"cpu", "hw.model", true},
+    {"cpu_mhz", "dev.cpu.0.freq", false},
+    {"kernel_config", "kern.ident", true},
+};
+
+static const struct sysctl_fact setting_facts[] = {
     {"clocksource", "kern.timecounter.hardware", true},
     {"timer_slack_percent", "kern.timecounter.alloweddeviation", false},
-    {"cpu_mhz", "dev.cpu.0.freq", false},
     {"superpages", "vm.pmap.pg_ps_enabled", false},
     {"superpages", "vm.pmap.superpages_enabled", false},
     {"syncer_file_delay", "kern.filedelay", false},
@@ -43,22 +50,32 @@ char *os_boot_id(struct arena *arena)
     return arena_strdup(arena, "unknown");
 }
 
-void os_machine_facts(const struct fact_sink *sink)
+static void add_facts(const struct fact_sink *sink, const struct sysctl_fact *facts, size_t count)
 {
     struct arena arena = {0};
 
-    for (size_t i = 0; i < COUNT_OF(machine_facts); i++) {
+    for (size_t i = 0; i < count; i++) {
         const char *value = NULL;
         uint64_t number;
 
-        if (machine_facts[i].is_text)
-            value = sysctl_text(machine_facts[i].sysctl, &arena);
-        else if (sysctl_number(machine_facts[i].sysctl, &number))
+        if (facts[i].is_text)
+            value = sysctl_text(facts[i].sysctl, &arena);
+        else if (sysctl_number(facts[i].sysctl, &number))
             value = arena_printf(&arena, "%" PRIu64, number);
         if (value)
-            sink->add(sink, machine_facts[i].name, value);
+            sink->add(sink, facts[i].name, value);
     }
     arena_free(&arena);
+}
+
+void os_boot_facts(const struct fact_sink *sink)
+{
+    add_facts(sink, boot_facts, COUNT_OF(boot_facts));
+}
+
+void os_setting_facts(const struct fact_sink *sink)
+{
+    add_facts(sink, setting_facts, COUNT_OF(setting_facts));
 }
 
 /* Only root, and the group operator, may open a disk. */

@@ -1,3 +1,4 @@
+#include "agent/os/freebsd/sysctl.h"
 #include "agent/os/os.h"
 
 #include <errno.h>
@@ -47,13 +48,19 @@ int os_direct_alignment(int fd, uint64_t *alignment)
     return 0;
 }
 
-/* ZFS refuses it, as EINVAL before FreeBSD 15. */
+/* There is only posix_fallocate, which ZFS refuses, and which on UFS writes the whole file. */
 int os_preallocate(int fd, uint64_t size, bool keep_size)
 {
-    int code = keep_size ? EOPNOTSUPP : posix_fallocate(fd, 0, (off_t)size);
+    (void)fd, (void)size, (void)keep_size;
+    errno = EOPNOTSUPP;
+    return -1;
+}
 
-    errno = code == EINVAL ? EOPNOTSUPP : code;
-    return code ? -1 : 0;
+uint64_t os_posix_aio_limit(void)
+{
+    uint64_t limit;
+
+    return sysctl_number("vfs.aio.max_aio_queue_per_proc", &limit) ? limit : UINT64_MAX;
 }
 
 static char *options_of(uint64_t flags, struct arena *arena)
@@ -108,4 +115,24 @@ char *os_disk_name(dev_t device, struct arena *arena)
     length = strcspn(name, "0123456789");
     length += strspn(name + length, "0123456789");
     return arena_strndup(arena, name, strchr(name, '/') ? sizeof name : length);
+}
+
+uint64_t os_disk_generation(dev_t device)
+{
+    (void)device;
+    return 0;
+}
+
+/* A device's counters need libdevstat. */
+void os_add_disks(struct os_disks *disks, struct os_mount mount, struct arena *arena)
+{
+    (void)mount, (void)arena;
+    disks->incomplete = true;
+}
+
+/* Here that advice only makes pages the first to be reclaimed. */
+bool os_can_drop_cache(struct os_mount mount)
+{
+    (void)mount;
+    return false;
 }

@@ -9,6 +9,7 @@
 #include "proto/clock.h"
 
 #define SECTOR 512 /* in /sys/block/X/stat, whatever the device's own */
+#define FLUSHES_COLUMN 15
 #define STEAL_COLUMN 7
 #define BUSY_COLUMNS 0x67 /* user, nice, system, irq and softirq */
 
@@ -92,7 +93,7 @@ static void read_device(struct arena *arena, dev_t device, uint64_t *values)
         {COUNTER_DEVICE_WRITE_MERGES, 5, 1},
         {COUNTER_DEVICE_WRITE_BYTES, 6, SECTOR},
         {COUNTER_DEVICE_BUSY_NS, 9, MILLISECOND},
-        {COUNTER_DEVICE_FLUSHES, 15, 1},
+
     };
     const char *line = procfs_read(
         arena, arena_printf(arena, "/sys/dev/block/%u:%u/stat", major(device), minor(device)));
@@ -101,6 +102,31 @@ static void read_device(struct arena *arena, dev_t device, uint64_t *values)
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         if (column(line, rows[i].column, &value))
             add(&values[rows[i].counter], value * rows[i].scale);
+}
+
+/*
+ * Only a whole disk counts its flushes, and only if it queues requests: device-mapper, md and their
+ * like always say 0. Two partitions of one disk must not have them counted twice.
+ */
+static uint64_t read_flushes(struct arena *arena, const uint64_t *devices, size_t count)
+{
+    const char **disks = arena_calloc(arena, count, sizeof *disks);
+    uint64_t total = COUNTER_ABSENT, flushes;
+
+    for (size_t i = 0; i < count; i++) {
+        size_t first = 0;
+
+        disks[i] = procfs_disk_directory(arena, (dev_t)devices[i]);
+        if (!disks[i] || access(arena_printf(arena, "%s/mq", disks[i]), F_OK) ||
+            !column(procfs_read(arena, arena_printf(arena, "%s/stat", disks[i])), FLUSHES_COLUMN,
+                    &flushes))
+            return COUNTER_ABSENT;
+        while (strcmp(disks[first], disks[i]) != 0)
+            first++;
+        if (first == i)
+            add(&total, flushes);
+    }
+    return total;
 }
 
 void os_read_counters(const uint64_t *devices, size_t device_count, uint64_t values[COUNTERS])
@@ -116,5 +142,6 @@ void os_read_counters(const uint64_t *devices, size_t device_count, uint64_t val
     read_stat(&arena, values);
     for (size_t i = 0; i < device_count; i++)
         read_device(&arena, (dev_t)devices[i], values);
+    values[COUNTER_DEVICE_FLUSHES] = read_flushes(&arena, devices, device_count);
     arena_free(&arena);
 }

@@ -1,8 +1,15 @@
 #include "agent/os/os.h"
 
+#include <glob.h>
+#include <inttypes.h>
 #include <string.h>
+#include <sys/utsname.h>
+#include <xxhash.h>
 
 #include "agent/os/linux/procfs.h"
+#include "proto/files.h"
+
+#define MAX_CONFIG_BYTES (4u << 20)
 
 struct fact_file {
     const char *name, *path;
@@ -22,7 +29,7 @@ static const struct fact_file machine_files[] = {
     {"swappiness", "/proc/sys/vm/swappiness"},
     {"aio_max_nr", "/proc/sys/fs/aio-max-nr"},
     {"io_uring_disabled", "/proc/sys/kernel/io_uring_disabled"},
-    {"governor", "/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor"},
+
     {"clocksource", "/sys/devices/system/clocksource/clocksource0/current_clocksource"},
 };
 
@@ -40,6 +47,9 @@ static const struct fact_file disk_files[] = {
     {"max_segment_size", "queue/max_segment_size"},
     {"nr_requests", "queue/nr_requests"},
     {"read_ahead_kb", "queue/read_ahead_kb"},
+    {"nomerges", "queue/nomerges"},
+    {"rq_affinity", "queue/rq_affinity"},
+    {"wbt_lat_usec", "queue/wbt_lat_usec"},
 };
 
 char *os_boot_id(struct arena *arena)
@@ -71,11 +81,75 @@ static void add_if_known(const struct fact_sink *sink, const char *name, const c
         sink->add(sink, name, value);
 }
 
-void os_machine_facts(const struct fact_sink *sink)
+/* The kernel's own copy if it keeps one, and otherwise the one that was installed with it. */
+static const char *config_hash(struct arena *arena)
+{
+    struct text config = {0};
+    struct utsname system;
+    const char *hash = NULL;
+
+    if (!file_read("/proc/config.gz", MAX_CONFIG_BYTES, &config) ||
+        (!uname(&system) && !file_read(arena_printf(arena, "/boot/config-%s", system.release),
+                                       MAX_CONFIG_BYTES, &config)))
+        hash =
+            arena_printf(arena, "%016" PRIx64, (uint64_t)XXH3_64bits(config.data, config.length));
+    text_free(&config);
+    return hash;
+}
+
+/* "spectre_v1: Mitigation: ... | ...", of the flaws that this processor has. */
+static const char *mitigations(struct arena *arena)
+{
+    struct text list = {0};
+    glob_t flaws = {0};
+
+    if (glob("/sys/devices/system/cpu/vulnerabilities/*", 0, NULL, &flaws))
+        return NULL;
+    for (size_t i = 0; i < flaws.gl_pathc; i++) {
+        const char *state = procfs_read(arena, flaws.gl_pathv[i]);
+
+        if (state && strcmp(state, "Not affected") != 0)
+            text_join(&list, " | ",
+                      arena_printf(arena, "%s: %s", strrchr(flaws.gl_pathv[i], '/') + 1, state));
+    }
+    globfree(&flaws);
+    return list.length ? text_finish(&list, arena) : "none needed";
+}
+
+/* Each that some CPU has, once. */
+static const char *governors(struct arena *arena)
+{
+    struct text list = {0};
+    glob_t policies = {0};
+
+    if (glob("/sys/devices/system/cpu/cpufreq/policy*/scaling_governor", 0, NULL, &policies))
+        return NULL;
+    for (size_t i = 0; i < policies.gl_pathc; i++) {
+        const char *governor = procfs_read(arena, policies.gl_pathv[i]);
+
+        if (governor && words_find(text_string(&list), governor) < 0)
+            text_join(&list, " ", governor);
+    }
+    globfree(&policies);
+    return text_finish(&list, arena);
+}
+
+void os_boot_facts(const struct fact_sink *sink)
 {
     struct arena arena = {0};
 
     add_if_known(sink, "cpu", cpu_model(&arena));
+    add_if_known(sink, "kernel_cmdline", procfs_read(&arena, "/proc/cmdline"));
+    add_if_known(sink, "kernel_config", config_hash(&arena));
+    add_if_known(sink, "mitigations", mitigations(&arena));
+    arena_free(&arena);
+}
+
+void os_setting_facts(const struct fact_sink *sink)
+{
+    struct arena arena = {0};
+
+    add_if_known(sink, "governor", governors(&arena));
     for (size_t i = 0; i < COUNT_OF(machine_files); i++)
         add_if_known(sink, machine_files[i].name,
                      procfs_chosen(procfs_read(&arena, machine_files[i].path)));

@@ -61,3 +61,14 @@ char *procfs_disk_directory(struct arena *arena, dev_t device)
         link = arena_printf(arena, "%s/..", link);
     return realpath(link, real) ? arena_strdup(arena, real) : NULL;
 }
+
+uint64_t procfs_disk_number(dev_t device, const char *file, uint64_t otherwise)
+{
+    struct arena arena = {0};
+    const char *disk = procfs_disk_directory(&arena, device);
+    const char *text = disk ? procfs_read(&arena, arena_printf(&arena, "%s/%s", disk, file)) : NULL;
+    uint64_t number = text ? strtoull(text, NULL, 10) : otherwise;
+
+    arena_free(&arena);
+    return number;
+}

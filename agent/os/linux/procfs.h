@@ -20,3 +20,6 @@ char *procfs_chosen(char *text);
 
 /* The directory in /sys of the whole disk that holds a device, or NULL. */
 char *procfs_disk_directory(struct arena *arena, dev_t device);
+
+/* The number in a file of that directory, or `otherwise`. */
+uint64_t procfs_disk_number(dev_t device, const char *file, uint64_t otherwise);

@@ -35,7 +35,7 @@ static void read_smaps(const struct span *spans, size_t count, uint64_t *values)
     static const char *const huge[] = {"AnonHugePages", "ShmemPmdMapped", "FilePmdMapped",
                                        "Shared_Hugetlb", "Private_Hugetlb"};
     FILE *file = fopen("/proc/self/smaps", "re");
-    uint64_t ours = 0, kib;
+    uint64_t ours = 0, resident_kib = 0, kib;
     size_t capacity = 0;
     char *line = NULL;
 
@@ -48,8 +48,10 @@ static void read_smaps(const struct span *spans, size_t count, uint64_t *values)
 
         if (*dash == '-')
             ours = overlap(spans, count, start, strtoull(dash + 1, NULL, 16));
-        if (ours && procfs_number(line, "Locked", &kib))
-            values[RESIDENCE_LOCKED_BYTES] += MIN(kib * KIB, ours);
+        /* Its own "Locked" shares each page out among all the mappings that have it. */
+        procfs_number(line, "Rss", &resident_kib);
+        if (procfs_field(line, "VmFlags") && strstr(line, " lo "))
+            values[RESIDENCE_LOCKED_BYTES] += MIN(resident_kib * KIB, ours);
         for (size_t i = 0; ours && i < COUNT_OF(huge); i++)
             if (procfs_number(line, huge[i], &kib))
                 values[RESIDENCE_HUGE_BYTES] += MIN(kib * KIB, ours);

@@ -4,14 +4,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/fs.h>
-#include <mntent.h>
+#include <linux/magic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "agent/os/linux/procfs.h"
-#include "proto/files.h"
 
 const int os_search_only = O_PATH;
 
@@ -47,19 +47,6 @@ void os_disk_contents(int fd, struct text *out)
     blkid_free_probe(probe);
 }
 
-static uint64_t sector_size(dev_t device)
-{
-    struct arena arena = {0};
-    const char *disk = procfs_disk_directory(&arena, device), *text = NULL;
-    uint64_t size;
-
-    if (disk)
-        text = procfs_read(&arena, arena_printf(&arena, "%s/queue/logical_block_size", disk));
-    size = text ? strtoull(text, NULL, 10) : 1;
-    arena_free(&arena);
-    return MAX(size, 1);
-}
-
 static int file_alignment(int fd, uint64_t *alignment)
 {
     int flags = fcntl(fd, F_GETFL);
@@ -83,14 +70,20 @@ static int file_alignment(int fd, uint64_t *alignment)
 
 int os_direct_alignment(int fd, uint64_t *alignment)
 {
+    struct statfs filesystem;
     struct stat about;
     int probe, status, code;
 
-    if (fstat(fd, &about))
+    if (fstat(fd, &about) || fstatfs(fd, &filesystem))
         return -1;
-    *alignment = sector_size(os_is_disk(&about) ? about.st_rdev : about.st_dev);
+    *alignment = MAX(procfs_disk_number(os_is_disk(&about) ? about.st_rdev : about.st_dev,
+                                        "queue/logical_block_size", 1),
+                     1);
     if (os_is_disk(&about))
         return 0;
+    /* It takes anything less than its own sector, and serves that from the cache. */
+    if ((uint32_t)filesystem.f_type == BTRFS_SUPER_MAGIC)
+        *alignment = (uint64_t)filesystem.f_bsize;
     if (!S_ISDIR(about.st_mode))
         return file_alignment(fd, alignment);
     /* A directory cannot be asked, but a file with no name in it can. */
@@ -109,38 +102,7 @@ int os_preallocate(int fd, uint64_t size, bool keep_size)
     return fallocate(fd, keep_size ? FALLOC_FL_KEEP_SIZE : 0, 0, (off_t)size);
 }
 
-struct os_mount os_find_mount(const char *path, struct arena *arena)
+uint64_t os_posix_aio_limit(void)
 {
-    char *unknown = arena_strdup(arena, "unknown"), line[16384];
-    struct os_mount mount = {arena_strdup(arena, path), unknown, unknown, unknown, 0};
-    FILE *table = setmntent("/proc/self/mounts", "re");
-    struct mntent entry;
-    struct stat about;
-    size_t longest = 0;
-
-    while (table && getmntent_r(table, &entry, line, sizeof line)) {
-        if (!file_beneath(entry.mnt_dir, path) || strlen(entry.mnt_dir) < longest)
-            continue;
-        longest = strlen(entry.mnt_dir);
-        mount.point = arena_strdup(arena, entry.mnt_dir);
-        mount.type = arena_strdup(arena, entry.mnt_type);
-        mount.options = arena_strdup(arena, entry.mnt_opts);
-        mount.source = arena_strdup(arena, entry.mnt_fsname);
-    }
-    if (table)
-        endmntent(table);
-    if (!stat(path, &about))
-        mount.device = about.st_dev;
-    /* btrfs gives its files a number that belongs to no disk. */
-    if (!procfs_disk_directory(arena, mount.device) && text_starts_with(mount.source, "/dev/") &&
-        !stat(mount.source, &about) && os_is_disk(&about))
-        mount.device = about.st_rdev;
-    return mount;
-}
-
-char *os_disk_name(dev_t device, struct arena *arena)
-{
-    char *directory = procfs_disk_directory(arena, device);
-
-    return directory ? strrchr(directory, '/') + 1 : NULL;
+    return UINT64_MAX; /* the C library queues them itself */
 }
