@@ -1,5 +1,6 @@
 #include "controller/dataset.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "controller/plan/options.h"
@@ -96,12 +97,33 @@ static const char *member(const json_t *row, const char *object, const char *key
     return json_string_value(json_object_get(object ? json_object_get(row, object) : row, key));
 }
 
-static const char *option_level(const char *name, const struct batch *batch)
+bool factor_is_swept(struct factor factor, const struct batch *batch)
 {
-    const char *level = member(batch->job, "levels", name);
+    return factor.kind == KEY_OPTION && member(batch->job, "axes", factor.name);
+}
+
+const char *factor_axis_name(struct factor factor, const struct batch *batch)
+{
+    json_t *levels = json_object_get(batch->job, "levels");
+
+    for (void *at = json_object_iter(levels); at; at = json_object_iter_next(levels, at)) {
+        const char *name = json_object_iter_key(at), *dot = strrchr(name, '.');
+
+        if (!strcmp(name, factor.name) ||
+            (dot && !strcmp(dot + 1, factor.name) && !member(batch->job, "axes", name)))
+            return name;
+    }
+    return NULL;
+}
+
+static const char *option_level(struct factor factor, const struct batch *batch)
+{
+    const char *name = factor.name, *level = member(batch->job, "axes", name);
     const struct option *option;
 
-    level = level ? level : member(batch->job, "options", name);
+    if (level)
+        return factor_axis_name(factor, batch) ? level : NULL;
+    level = member(batch->job, "options", name);
     option = level ? NULL : option_find(name);
     if (option && !option->stands_for)
         return option->fallback ? option->fallback : "unset";
@@ -129,7 +151,7 @@ const char *factor_level(struct factor factor, const struct batch *batch)
         label = member(batch->run, "labels", factor.name);
         return label ? label : member(batch->facts, NULL, factor.name);
     case KEY_OPTION:
-        return option_level(factor.name, batch);
+        return option_level(factor, batch);
     default:
         return member(batch->facts, NULL, factor.name);
     }
@@ -149,25 +171,40 @@ const char *factor_spell_level(struct factor factor, const char *typed, struct a
     return value.text;
 }
 
-static bool has_a_level_given(struct conditions conditions, struct factor key, const char *level)
+static int by_text(const void *a, const void *b)
 {
-    for (size_t i = 0; level && i < conditions.count; i++) {
-        const struct condition *condition = &conditions.list[i];
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
 
-        if (condition->key.kind == key.kind && !strcmp(condition->key.name, key.name) &&
-            !strcmp(condition->level, level))
-            return true;
-    }
-    return false;
+static bool allows(const struct condition *condition, const char *level)
+{
+    return level && bsearch(&level, condition->levels, condition->count, sizeof level, by_text);
+}
+
+void conditions_allow(struct conditions *conditions, struct factor key, const char *level,
+                      struct arena *arena)
+{
+    struct condition *condition = conditions->list;
+    size_t at;
+
+    while (condition < conditions->list + conditions->count &&
+           (condition->key.kind != key.kind || strcmp(condition->key.name, key.name) != 0))
+        condition++;
+    if (condition == conditions->list + conditions->count)
+        (condition = ARENA_PUSH(arena, conditions->list, conditions->count))->key = key;
+    else if (allows(condition, level))
+        return;
+    (void)ARENA_PUSH(arena, condition->levels, condition->count);
+    for (at = condition->count - 1; at && strcmp(condition->levels[at - 1], level) > 0; at--)
+        condition->levels[at] = condition->levels[at - 1];
+    condition->levels[at] = level;
 }
 
 bool conditions_hold(struct conditions conditions, unsigned kinds, const struct batch *batch)
 {
-    for (size_t i = 0; i < conditions.count; i++) {
-        struct factor key = conditions.list[i].key;
-
-        if (kinds >> key.kind & 1 && !has_a_level_given(conditions, key, factor_level(key, batch)))
+    for (const struct condition *one = conditions.list; one < conditions.list + conditions.count;
+         one++)
+        if (kinds >> one->key.kind & 1 && !allows(one, factor_level(one->key, batch)))
             return false;
-    }
     return true;
 }

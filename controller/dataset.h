@@ -7,12 +7,13 @@
 #include "controller/row.h"
 #include "proto/alloc.h"
 
-/* The ok trials of one job and direction of a case, on one machine in one run and one boot. */
+/* The ok trials of one job and direction of a case, on one machine in one period of a run. */
 struct batch {
     int64_t run_id;
-    json_t *run;   /* a row: run, plan, tool, started_at, labels, plan_key */
-    json_t *job;   /* a row: job, variant, levels, options, case_key */
-    json_t *facts; /* the machine's and its target's */
+    int64_t period; /* numbers the stretches of time with one run, one boot and one set of facts */
+    json_t *run;    /* a row: run, plan, tool, started_at, labels, plan_key */
+    json_t *job;    /* a row: job, variant, levels, axes, options, case_key */
+    json_t *facts;  /* the machine's and its target's */
     const char *machine, *boot_id, *target, *direction;
 
     size_t count;
@@ -70,19 +71,29 @@ int factor_resolve(const char *name, json_t *known, struct factor *factor, struc
 /* NULL if the batch has none. It reads only the part of the batch that the kind names. */
 const char *factor_level(struct factor factor, const struct batch *batch);
 
+/* Whether it is an axis of the batch's run, which need not have reached the batch's job. */
+bool factor_is_swept(struct factor factor, const struct batch *batch);
+
+/* What the batch's job calls that axis: OPTION or JOB.OPTION; NULL if it did not reach the job. */
+const char *factor_axis_name(struct factor factor, const struct batch *batch);
+
 /* A level as it is stored: for an option, 4096 becomes 4k. */
 const char *factor_spell_level(struct factor factor, const char *typed, struct arena *arena);
 
 /* A batch is kept if, for each key, it has one of the levels given. */
 struct condition {
     struct factor key;
-    const char *level;
+    const char **levels; /* sorted */
+    size_t count;
 };
 
 struct conditions {
-    struct condition *list;
+    struct condition *list; /* one for each key */
     size_t count;
 };
+
+void conditions_allow(struct conditions *conditions, struct factor key, const char *level,
+                      struct arena *arena);
 
 /* `kinds` is a set of 1 << key_kind. Conditions of other kinds are passed over. */
 bool conditions_hold(struct conditions conditions, unsigned kinds, const struct batch *batch);

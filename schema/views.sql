@@ -20,7 +20,8 @@ LEFT JOIN boot ON boot.id = trial.boot;
 DROP VIEW IF EXISTS results;
 CREATE VIEW results AS
 SELECT trial.id AS trial_id, run_case.run_id, trial.started_at, run.tool, run.plan,
-       job.name AS job, run_case.variant, job.params, run_case.case_key, run.labels,
+       job.name AS job, coalesce(job.variant, run_case.variant) AS variant, job.params,
+       run_case.case_key, run.labels,
        trial.machine, result.target, boot.arch, boot.os, boot.kernel, boot.cpu, result.filesystem,
        trial.round, result.direction, result.ops, result.bytes, result.duration_ns,
        result.ops * 1e9 / result.duration_ns AS iops,

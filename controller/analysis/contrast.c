@@ -8,6 +8,7 @@ static bool is_one_run(struct side side)
 {
     for (size_t i = 1; i < side.count; i++)
         if (side.batches[i]->run_id != side.batches[0]->run_id ||
+            side.batches[i]->period != side.batches[0]->period ||
             strcmp(side.batches[i]->machine, side.batches[0]->machine) != 0)
             return false;
     return true;
@@ -16,17 +17,65 @@ static bool is_one_run(struct side side)
 bool contrast_needs_drift(const struct pair *pair)
 {
     return is_one_run(pair->baseline) && is_one_run(pair->other) &&
-           pair->baseline.batches[0]->run_id != pair->other.batches[0]->run_id;
+           (pair->baseline.batches[0]->run_id != pair->other.batches[0]->run_id ||
+            (pair->on_one_machine &&
+             pair->baseline.batches[0]->period != pair->other.batches[0]->period));
 }
 
-static bool share_their_runs(const struct samples *sides)
+/* Two machines have periods of their own, and yet drift together in one run. */
+static bool share_their_runs(const struct pair *pair, const struct samples *sides)
 {
     if (sides[0].counts[SAMPLE_RUN] != sides[1].counts[SAMPLE_RUN])
         return false;
     for (size_t i = 0; i < sides[0].counts[SAMPLE_RUN]; i++)
-        if (sides[0].runs[i].run_id != sides[1].runs[i].run_id)
+        if (sides[0].runs[i].run_id != sides[1].runs[i].run_id ||
+            (pair->on_one_machine && sides[0].runs[i].period != sides[1].runs[i].period))
             return false;
     return true;
+}
+
+/* Of each side, the trials that it has in one period. */
+static size_t trials_in(const struct samples *side, const struct batch *batch)
+{
+    for (size_t i = 0; i < side->counts[SAMPLE_RUN]; i++)
+        if (side->runs[i].run_id == batch->run_id && side->runs[i].period == batch->period)
+            return side->runs[i].trials;
+    return 0;
+}
+
+static bool has_trials_of_both(const struct samples *sides, const struct batch *batch)
+{
+    return MIN(trials_in(&sides[0], batch), trials_in(&sides[1], batch)) > 1;
+}
+
+static bool has_split_run(const struct samples *side)
+{
+    for (size_t i = 1; i < side->counts[SAMPLE_RUN]; i++)
+        if (side->runs[i].run_id == side->runs[i - 1].run_id)
+            return true;
+    return false;
+}
+
+/*
+ * A change in the middle of a run can leave a period with a trial or none of some level. Such a
+ * scrap says nothing of the noise, so it is left out where the run has a period that does.
+ */
+static struct side without_scraps(struct side side, const struct samples *sides,
+                                  struct arena *arena)
+{
+    struct side kept = {side.level, NULL, 0};
+
+    for (size_t i = 0; i < side.count; i++) {
+        bool is_scrap = false;
+
+        for (size_t k = 0; k < side.count && !is_scrap; k++)
+            is_scrap = side.batches[k]->run_id == side.batches[i]->run_id &&
+                       !has_trials_of_both(sides, side.batches[i]) &&
+                       has_trials_of_both(sides, side.batches[k]);
+        if (!is_scrap)
+            *ARENA_PUSH(arena, kept.batches, kept.count) = side.batches[i];
+    }
+    return kept;
 }
 
 static size_t most_of(const struct samples *sides, enum sample_kind kind)
@@ -39,7 +88,7 @@ static enum sample_kind choose_sample(const struct pair *pair, const struct samp
 {
     if (most_of(sides, SAMPLE_MACHINE) > 1)
         return SAMPLE_MACHINE;
-    if (most_of(sides, SAMPLE_RUN) == 1 || (pair->on_one_machine && share_their_runs(sides)))
+    if (most_of(sides, SAMPLE_RUN) == 1 || (pair->on_one_machine && share_their_runs(pair, sides)))
         return SAMPLE_TRIAL;
     return SAMPLE_RUN;
 }
@@ -151,7 +200,7 @@ static void compare_logs(struct contrast *contrast, const struct samples *sides,
         lend_spread(contrast, sides, estimates, drift);
     else if (isnan(difference->variance))
         contrast->basis = BASIS_ONE_TRIAL;
-    else if (of_trials && !share_their_runs(sides))
+    else if (of_trials && !share_their_runs(contrast->pair, sides))
         widen_single_runs(contrast, drift, column);
     contrast->ratio = exp(difference->mean);
     contrast->baseline.value = exp(estimates[0].mean);
@@ -221,7 +270,7 @@ static void compare_with_zeros(struct contrast *contrast, const struct samples *
         contrast->basis = BASIS_ONE_TRIAL;
     else if (isnan(contrast->ratio))
         contrast->basis = BASIS_ALL_ZERO;
-    else if (of_trials && !share_their_runs(sides))
+    else if (of_trials && !share_their_runs(contrast->pair, sides))
         contrast->basis = isnan(drift.deviation) ? BASIS_ONE_RUN : BASIS_DRIFT;
     if (contrast->basis < BASIS_ALL_ZERO)
         compare_events(contrast, sides,
@@ -237,8 +286,18 @@ struct contrast contrast_make(const struct dataset *dataset, const struct pair *
     struct arena arena = {0};
     struct samples sides[] = {samples_take(dataset, pair->baseline, column, logs, &arena),
                               samples_take(dataset, pair->other, column, logs, &arena)};
-    enum sample_kind sample = choose_sample(pair, sides);
-    struct contrast contrast = {
+    struct contrast contrast;
+    enum sample_kind sample;
+
+    if (pair->on_one_machine && (has_split_run(&sides[0]) || has_split_run(&sides[1]))) {
+        struct side baseline = without_scraps(pair->baseline, sides, &arena);
+        struct side other = without_scraps(pair->other, sides, &arena);
+
+        sides[0] = samples_take(dataset, baseline, column, logs, &arena);
+        sides[1] = samples_take(dataset, other, column, logs, &arena);
+    }
+    sample = choose_sample(pair, sides);
+    contrast = (struct contrast){
         .pair = pair,
         .metric = &dataset->metrics[column],
         .baseline = {sides[0].counts[sample], NAN},

@@ -33,13 +33,52 @@ static const char *spell_values(json_t *values, struct arena *arena)
     return text_finish(&text, arena);
 }
 
-const char *differences_within(struct side side, struct factor key, struct arena *arena)
+/* Facts that are long lists, and what parts their items. */
+static const char *separator_of(struct factor key)
 {
-    json_t *values = values_of(side, key);
-    const char *spelt = json_object_size(values) > 1 ? spell_values(values, arena) : NULL;
+    static const struct {
+        const char *name, *separator;
+    } lists[] = {{"kernel_cmdline", " "}, {"mount_options", ","}, {"mitigations", "|"}};
 
-    json_decref(values);
-    return spelt;
+    for (size_t i = 0; key.kind == KEY_FACT && i < COUNT_OF(lists); i++)
+        if (text_starts_with(key.name, lists[i].name))
+            return lists[i].separator;
+    return NULL;
+}
+
+static bool has_item(const char *list, const char *separator, const char *item, struct arena *arena)
+{
+    char *rest = arena_strdup(arena, list);
+
+    for (char *own; (own = strsep(&rest, separator));)
+        if (!strcmp(text_trim(own), item))
+            return true;
+    return false;
+}
+
+static const char *items_not_in(const char *list, const char *other, const char *separator,
+                                struct arena *arena)
+{
+    char *rest = arena_strdup(arena, list);
+    struct text own = {0};
+
+    for (char *item; (item = strsep(&rest, separator));)
+        if (!has_item(other, separator, item = text_trim(item), arena))
+            text_join(&own, separator, item);
+    return own.length ? text_finish(&own, arena) : "(none)";
+}
+
+/* Of two lists, only the items in which they differ. */
+static struct difference difference_of(struct factor key, json_t *before, json_t *after,
+                                       struct arena *arena)
+{
+    const char *separator = separator_of(key), *first = spell_values(before, arena);
+    const char *second = spell_values(after, arena), *name = arena_strdup(arena, key.name);
+
+    if (!separator || json_object_size(before) + json_object_size(after) > 2)
+        return (struct difference){key.kind, name, first, second};
+    return (struct difference){key.kind, name, items_not_in(first, second, separator, arena),
+                               items_not_in(second, first, separator, arena)};
 }
 
 static void compare_key(struct differences *found, const struct side *sides, struct factor key,
@@ -51,9 +90,7 @@ static void compare_key(struct differences *found, const struct side *sides, str
     for (void *at = json_object_iter(before); at; at = json_object_iter_next(before, at))
         differs &= !json_object_get(after, json_object_iter_key(at));
     if (differs)
-        *ARENA_PUSH(arena, found->list, found->count) =
-            (struct difference){key.kind, arena_strdup(arena, key.name),
-                                spell_values(before, arena), spell_values(after, arena)};
+        *ARENA_PUSH(arena, found->list, found->count) = difference_of(key, before, after, arena);
     json_decref(before);
     json_decref(after);
 }
@@ -106,6 +143,53 @@ struct differences differences_between(struct side before, struct side after, st
     return found;
 }
 
+/* Another kernel is another build, with another configuration and another image to boot. */
+static bool follows_from_kernel(const struct difference *difference)
+{
+    return words_find("kernel_build kernel_config", difference->name) >= 0;
+}
+
+struct differences differences_of_facts(json_t *before, json_t *after, struct arena *arena)
+{
+    const struct batch *first = &(struct batch){.facts = before};
+    const struct batch *second = &(struct batch){.facts = after};
+    struct differences all =
+        differences_between((struct side){NULL, &first, 1}, (struct side){NULL, &second, 1}, arena);
+    bool kernels_differ = strcmp(row_text(before, "kernel"), row_text(after, "kernel")) != 0;
+    size_t kept = 0;
+
+    for (size_t i = 0; i < all.count; i++)
+        if (!kernels_differ || !follows_from_kernel(&all.list[i]))
+            all.list[kept++] = all.list[i];
+    return (struct differences){all.list, kept};
+}
+
+/* The memory that a kernel leaves free is a little different at each boot. */
+struct difference differences_within(struct side side, bool on_one_machine, struct arena *arena)
+{
+    struct factor kernel = {KEY_FACT, "kernel"};
+    json_t *kernels = values_of(side, kernel), *seen = NULL;
+    struct difference found = {0};
+
+    if (json_object_size(kernels) > 1)
+        found = (struct difference){KEY_FACT, kernel.name, spell_values(kernels, arena), NULL};
+    json_decref(kernels);
+    for (size_t i = 1; on_one_machine && !found.name && i < side.count; i++) {
+        struct differences all = {0};
+
+        if (side.batches[i]->facts != side.batches[0]->facts && side.batches[i]->facts != seen)
+            all =
+                differences_of_facts(side.batches[0]->facts, seen = side.batches[i]->facts, arena);
+        for (const struct difference *one = all.list; one < all.list + all.count; one++)
+            if (!found.name && words_find("hostname path memory", one->name) < 0 &&
+                strcmp(one->before, UNSET) != 0)
+                found = (struct difference){
+                    KEY_FACT, one->name, arena_printf(arena, "%s or %s", one->before, one->after),
+                    NULL};
+    }
+    return found;
+}
+
 static bool follows_from_factor(const struct pair *pair, const struct difference *difference)
 {
     struct factor factor = pair->factor;
@@ -121,10 +205,10 @@ static bool follows_from_factor(const struct pair *pair, const struct difference
                !strcmp(difference->before, pair->baseline.level);
     if (difference->kind == KEY_OPTION)
         return factor.kind == KEY_OF_JOB || (option && option->traits & NOT_WORK) ||
-               json_object_get(json_object_get(batch->job, "levels"), factor.name);
+               factor_is_swept(factor, batch);
     return difference->kind == KEY_FACT &&
            (words_find(NAMING_FACTS, difference->name) >= 0 ||
-            (!strcmp(factor.name, "kernel") && !strcmp(difference->name, "kernel_build")));
+            (!strcmp(factor.name, "kernel") && follows_from_kernel(difference)));
 }
 
 struct differences differences_besides(const struct pair *pair, struct arena *arena)

@@ -23,5 +23,11 @@ struct differences differences_besides(const struct pair *pair, struct arena *ar
 /* "kernel 6.1.0 → 6.6.2, commit a → b", of the first `most`. */
 const char *differences_spell(struct differences differences, size_t most, struct arena *arena);
 
-/* The values that a side has, joined by " or ", if there are several. Otherwise NULL. */
-const char *differences_within(struct side side, struct factor key, struct arena *arena);
+/* Between two objects of facts. */
+struct differences differences_of_facts(json_t *before, json_t *after, struct arena *arena);
+
+/*
+ * The weightiest fact that is not the same throughout a side, with its values as `before`; or one
+ * with no name. Of several machines, only the kernel counts.
+ */
+struct difference differences_within(struct side side, bool on_one_machine, struct arena *arena);

@@ -47,7 +47,8 @@ struct trend history_trend(const struct dataset *dataset, struct side history, s
 
     for (size_t first = 0, end = 0; first < history.count; first = end) {
         while (end < history.count &&
-               history.batches[end]->run_id == history.batches[first]->run_id)
+               history.batches[end]->run_id == history.batches[first]->run_id &&
+               history.batches[end]->facts == history.batches[first]->facts)
             end++;
         trend.runs[trend.count] = (struct side){NULL, history.batches + first, end - first};
         trend.values[trend.count] = samples_typical(dataset, trend.runs[trend.count], column);

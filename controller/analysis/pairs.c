@@ -10,7 +10,7 @@ struct pairer {
     struct factor factor;
     const char *baseline;
     struct arena *arena;
-    bool holds_machine;
+    bool holds_machine, across_targets;
     json_t *levels; /* for each scope, the set of levels that were tried */
 };
 
@@ -50,26 +50,39 @@ static bool is_named(struct factor factor, enum key_kind kind, const char *name)
     return factor.kind == kind && !strcmp(factor.name, name);
 }
 
-static bool is_swept(struct factor factor, const struct batch *batch)
+static bool chooses_place(const char *axis)
 {
-    return factor.kind == KEY_OPTION &&
-           json_object_get(json_object_get(batch->job, "levels"), factor.name);
+    const char *dot = strrchr(axis, '.');
+
+    return words_find("target directory filename", dot ? dot + 1 : axis) >= 0;
 }
 
-json_t *pairs_held_levels(const struct batch *batch, struct factor factor)
+static json_t *held_levels(const struct batch *batch, struct factor factor, bool across_targets)
 {
-    json_t *levels = json_object();
+    const char *own = factor.kind == KEY_OPTION || factor.kind == KEY_TARGET
+                          ? factor_axis_name(factor, batch)
+                          : NULL;
+    json_t *all = json_object_get(batch->job, "levels"), *levels = json_object();
 
-    if (!is_named(factor, KEY_OF_JOB, "variant") && !is_named(factor, KEY_OF_JOB, "case_key"))
-        json_object_update(levels, json_object_get(batch->job, "levels"));
-    if (factor.kind == KEY_OPTION || factor.kind == KEY_TARGET)
-        json_object_del(levels, factor.name);
+    if (is_named(factor, KEY_OF_JOB, "variant") || is_named(factor, KEY_OF_JOB, "case_key"))
+        return levels;
+    for (void *at = json_object_iter(all); at; at = json_object_iter_next(all, at)) {
+        const char *axis = json_object_iter_key(at);
+
+        if ((!own || strcmp(axis, own) != 0) && !(across_targets && chooses_place(axis)))
+            json_object_set(levels, axis, json_object_iter_value(at));
+    }
     return levels;
 }
 
-const char *pairs_held_variant(const struct batch *batch, struct factor factor, struct arena *arena)
+json_t *pairs_held_levels(const struct pair *pair)
 {
-    json_t *levels = pairs_held_levels(batch, factor);
+    return held_levels(pair->other.batches[0], pair->factor, pair->across_targets);
+}
+
+/* Takes over the levels. */
+static const char *spell_levels(json_t *levels, struct arena *arena)
+{
     struct text variant = {0};
 
     for (void *at = json_object_iter(levels); at; at = json_object_iter_next(levels, at))
@@ -77,6 +90,11 @@ const char *pairs_held_variant(const struct batch *batch, struct factor factor, 
                     json_string_value(json_object_iter_value(at)));
     json_decref(levels);
     return text_finish(&variant, arena);
+}
+
+const char *pairs_held_variant(const struct pair *pair, struct arena *arena)
+{
+    return spell_levels(pairs_held_levels(pair), arena);
 }
 
 static const char *by_level(const struct pairer *pairer, const struct batch *batch)
@@ -96,13 +114,14 @@ static const char *by_fixed(const struct pairer *pairer, const struct batch *bat
     struct factor factor = pairer->factor;
     bool across_jobs = is_named(factor, KEY_OF_JOB, "job") ||
                        is_named(factor, KEY_OF_RUN, "plan") ||
-                       (factor.kind == KEY_OPTION && !is_swept(factor, batch));
+                       (factor.kind == KEY_OPTION && !factor_is_swept(factor, batch));
 
     if (!factor_level(factor, batch))
         return NULL;
-    return arena_printf(pairer->arena, "%s\n%s\n%s", across_jobs ? "" : row_text(batch->job, "job"),
-                        pairs_held_variant(batch, factor, pairer->arena),
-                        pairer->holds_machine ? batch->machine : "");
+    return arena_printf(
+        pairer->arena, "%s\n%s\n%s", across_jobs ? "" : row_text(batch->job, "job"),
+        spell_levels(held_levels(batch, factor, pairer->across_targets), pairer->arena),
+        pairer->holds_machine ? batch->machine : "");
 }
 
 static const char *by_job(const struct pairer *pairer, const struct batch *batch)
@@ -122,7 +141,7 @@ static const char *by_target(const struct pairer *pairer, const struct batch *ba
 {
     bool comparable = pairer->holds_machine || pairer->factor.kind == KEY_MACHINE;
 
-    return comparable && batch->target ? batch->target : "";
+    return comparable && !pairer->across_targets && batch->target ? batch->target : "";
 }
 
 /* The work, but for the factor. A swept level may imply other options, so that goes by the plan. */
@@ -131,7 +150,7 @@ static const char *by_work(const struct pairer *pairer, const struct batch *batc
     json_t *written = json_object_get(batch->job, "options");
     struct text work = {0};
 
-    if (is_swept(pairer->factor, batch) || is_named(pairer->factor, KEY_OF_JOB, "variant"))
+    if (factor_is_swept(pairer->factor, batch) || is_named(pairer->factor, KEY_OF_JOB, "variant"))
         return row_text(batch->run, "plan_key");
     if (pairer->factor.kind != KEY_OPTION)
         return row_text(batch->job, "case_key");
@@ -193,8 +212,9 @@ static void pair_levels(const struct pairer *pairer, struct heaps levels, size_t
         base++;
     for (size_t i = 0; base < levels.count && i < levels.count; i++)
         if (i != base)
-            *ARENA_PUSH(pairer->arena, pairs->list, pairs->count) = (struct pair){
-                pairer->factor, levels.list[base], levels.list[i], pairer->holds_machine};
+            *ARENA_PUSH(pairer->arena, pairs->list, pairs->count) =
+                (struct pair){pairer->factor, levels.list[base], levels.list[i],
+                              pairer->holds_machine, pairer->across_targets};
 }
 
 static void pair_group(const struct pairer *pairer, struct side group, size_t rule, size_t excused)
@@ -228,6 +248,24 @@ static bool some_machine_has_two_levels(const struct pairer *pairer, struct side
     return false;
 }
 
+static const char *by_period(const struct pairer *pairer, const struct batch *batch)
+{
+    return arena_printf(pairer->arena, "%lld", (long long)batch->period);
+}
+
+/* A fact that has two values at one time is one of targets, so it is those that are compared. */
+static bool differs_between_targets(const struct pairer *pairer, struct side all)
+{
+    struct heaps periods = {0};
+
+    if (pairer->factor.kind == KEY_FACT || pairer->factor.kind == KEY_LABEL_OR_FACT)
+        periods = sort_by(pairer, all, by_period);
+    for (size_t i = 0; i < periods.count; i++)
+        if (sort_by(pairer, periods.list[i], by_level).count > 1)
+            return true;
+    return false;
+}
+
 /* The batches of one job on one machine lie together. */
 static bool is_first_direction(const struct dataset *dataset, const struct batch *batch)
 {
@@ -242,16 +280,17 @@ static bool is_first_direction(const struct dataset *dataset, const struct batch
 void pairs_add(struct pairs *pairs, const struct dataset *dataset, struct factor factor,
                const char *baseline, bool whole_jobs, struct arena *arena)
 {
-    struct pairer pairer = {pairs, factor, baseline, arena, false, json_object()};
+    struct pairer pairer = {pairs, factor, baseline, arena, false, false, json_object()};
     struct side all = {0};
     struct heaps groups;
 
     for (size_t i = 0; i < dataset->count; i++) {
         if (!whole_jobs || is_first_direction(dataset, &dataset->batches[i]))
             *ARENA_PUSH(arena, all.batches, all.count) = &dataset->batches[i];
-        pairer.holds_machine |= is_swept(factor, &dataset->batches[i]);
+        pairer.holds_machine |= factor_is_swept(factor, &dataset->batches[i]);
     }
     pairer.holds_machine |= some_machine_has_two_levels(&pairer, all);
+    pairer.across_targets = differs_between_targets(&pairer, all);
     for (size_t i = 0; i < dataset->count; i++)
         expect_level(&pairer, &dataset->batches[i]);
     for (size_t i = 0; i < dataset->gap_count; i++)

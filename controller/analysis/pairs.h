@@ -13,6 +13,7 @@ struct pair {
     struct factor factor;
     struct side baseline, other;
     bool on_one_machine;
+    bool across_targets; /* the factor is a fact of targets, so those are not held fixed */
 };
 
 struct pairs {
@@ -28,7 +29,6 @@ struct pairs {
 void pairs_add(struct pairs *pairs, const struct dataset *dataset, struct factor factor,
                const char *baseline, bool whole_jobs, struct arena *arena);
 
-/* The levels of a batch's other axes: an object that the caller owns, and the same as a variant. */
-json_t *pairs_held_levels(const struct batch *batch, struct factor factor);
-const char *pairs_held_variant(const struct batch *batch, struct factor factor,
-                               struct arena *arena);
+/* The levels that it holds fixed: an object that the caller owns, and the same as a variant. */
+json_t *pairs_held_levels(const struct pair *pair);
+const char *pairs_held_variant(const struct pair *pair, struct arena *arena);

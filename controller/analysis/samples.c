@@ -18,7 +18,9 @@ static int by_machine_and_run(const void *a, const void *b)
     const struct batch *second = *(const struct batch *const *)b;
     int order = strcmp(first->machine, second->machine);
 
-    return order ? order : (first->run_id > second->run_id) - (first->run_id < second->run_id);
+    if (order || first->run_id != second->run_id)
+        return order ? order : first->run_id > second->run_id ? 1 : -1;
+    return (first->period > second->period) - (first->period < second->period);
 }
 
 static struct estimate sum_up(const struct samples *samples, enum sample_kind kind, size_t first)
@@ -57,11 +59,12 @@ struct samples samples_take(const struct dataset *dataset, struct side side, siz
             if (!isnan(value))
                 add(&samples, SAMPLE_TRIAL, logs ? log(value) : value);
         }
-        if ((ends_machine || batches[b]->run_id != batches[b + 1]->run_id) &&
+        if ((ends_machine || by_machine_and_run(&batches[b], &batches[b + 1])) &&
             samples.counts[SAMPLE_TRIAL] > first_trial) {
             struct run_sample *run = &samples.runs[samples.counts[SAMPLE_RUN]];
 
-            *run = (struct run_sample){batches[b]->run_id,
+            *run = (struct run_sample){batches[b]->run_id, batches[b]->period,
+                                       samples.counts[SAMPLE_TRIAL] - first_trial,
                                        sum_up(&samples, SAMPLE_TRIAL, first_trial)};
             add(&samples, SAMPLE_RUN, run->estimate.mean);
             first_trial = samples.counts[SAMPLE_TRIAL];

@@ -11,8 +11,10 @@ enum sample_kind {
     SAMPLE_KINDS,
 };
 
+/* A run is one sample, or one for each of its periods if the machine rebooted or changed. */
 struct run_sample {
-    int64_t run_id;
+    int64_t run_id, period;
+    size_t trials;
     struct estimate estimate; /* from its trials */
 };
 

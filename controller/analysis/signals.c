@@ -69,18 +69,57 @@ static const struct signal signals[] = {
 #define SIGNALS COUNT_OF(signals)
 #define FEWEST_REQUESTS 50 /* with fewer, their size is that of someone else's */
 
-/* After the first, each signal has two columns: its counter, and what that is divided by. */
+/* After the first metric come these, and then for each signal its counter and its divisor. */
+enum {
+    COLUMN_WRITES = 1,
+    COLUMN_FLUSHES,
+    COLUMN_WRITE_BYTES,
+    COLUMN_OWN_SYNCS,
+    COLUMN_OWN_WRITE_BYTES,
+    COLUMN_SIGNALS,
+};
+
+#define COLUMNS (COLUMN_SIGNALS + 2 * SIGNALS)
+#define DEVICE_WRITES "counter.device_writes"
+
 void signals_request(struct dataset *dataset, const struct metric *first, struct arena *arena)
 {
-    struct metric *metrics = arena_calloc(arena, 1 + 2 * SIGNALS, sizeof *metrics);
+    struct metric *metrics = arena_calloc(arena, COLUMNS, sizeof *metrics);
 
     metrics[0] = *first;
+    metrics[COLUMN_WRITES].name = DEVICE_WRITES;
+    metrics[COLUMN_FLUSHES].name = "counter.device_flushes";
+    metrics[COLUMN_WRITE_BYTES].name = "counter.device_write_bytes";
+    metrics[COLUMN_OWN_SYNCS].name = "trial_syncs";
+    metrics[COLUMN_OWN_WRITE_BYTES].name = "trial_write_bytes";
     for (size_t i = 0; i < SIGNALS; i++) {
-        metrics[1 + 2 * i].name = signals[i].counter;
-        metrics[2 + 2 * i].name = signals[i].per ? signals[i].per : OPS;
+        metrics[COLUMN_SIGNALS + 2 * i].name = signals[i].counter;
+        metrics[COLUMN_SIGNALS + 2 * i + 1].name = signals[i].per ? signals[i].per : OPS;
     }
     dataset->metrics = metrics;
-    dataset->metric_count = 1 + 2 * SIGNALS;
+    dataset->metric_count = COLUMNS;
+}
+
+/*
+ * The kernel counts a bare flush as a write of no bytes. Where the device wrote only the jobs' own
+ * data, all its flushes were bare. A journal's come with data, and then there is no telling.
+ */
+static double writes_with_data(const double *trial)
+{
+    double writes = trial[COLUMN_WRITES], flushes = trial[COLUMN_FLUSHES];
+    double bare = flushes == 0 ? 0 : fmax(flushes, trial[COLUMN_OWN_SYNCS]);
+
+    if (bare <= writes / 20)
+        return writes;
+    if (isnan(flushes) || bare >= writes ||
+        trial[COLUMN_WRITE_BYTES] > 1.1 * trial[COLUMN_OWN_WRITE_BYTES])
+        return (double)NAN;
+    return writes - bare;
+}
+
+static double reading(const double *trial, size_t column, const char *name)
+{
+    return name && !strcmp(name, DEVICE_WRITES) ? writes_with_data(trial) : trial[column];
 }
 
 static double derive(const struct signal *signal, double counter, double divisor)
@@ -108,9 +147,11 @@ struct dataset signals_derive(const struct dataset *gathered, struct arena *aren
         const double *from = batch->values;
         double *to = batch->values = arena_calloc(arena, batch->count * 2 * SIGNALS, sizeof *to);
 
-        for (size_t t = 0; t < batch->count; t++, from += 1 + 2 * SIGNALS, to += 2 * SIGNALS) {
+        for (size_t t = 0; t < batch->count; t++, from += COLUMNS, to += 2 * SIGNALS) {
             for (size_t i = 0; i < SIGNALS; i++) {
-                to[SIGNALS + i] = derive(&signals[i], from[1 + 2 * i], from[2 + 2 * i]);
+                to[SIGNALS + i] =
+                    derive(&signals[i], reading(from, COLUMN_SIGNALS + 2 * i, signals[i].counter),
+                           reading(from, COLUMN_SIGNALS + 2 * i + 1, signals[i].per));
                 to[i] = to[SIGNALS + i] + signals[i].floor;
             }
         }

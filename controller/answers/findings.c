@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "controller/analysis/differences.h"
 #include "controller/analysis/stats.h"
 #include "controller/answers/provenance.h"
 #include "controller/answers/warnings.h"
@@ -22,6 +23,7 @@
 
 static const struct column result_columns[] = {
     WHICH_CASE,
+    {.key = "under", .title = "under"},
     {.key = "direction", .title = "op"},
     {.key = "trials", .title = "n"},
     {.key = "bytes_per_s", .title = "throughput", .unit = UNIT_BYTES_PER_S},
@@ -48,6 +50,7 @@ static const struct column total_columns[] = {
 
 static const struct column phase_columns[] = {
     WHICH_CASE,
+    {.key = "under", .title = "under"},
     {"create", "create", UNIT_NS, false},
     {"open", "open", UNIT_NS, false},
     {"allocate", "allocate", UNIT_NS, false},
@@ -220,6 +223,57 @@ static void print_trouble(void *format, json_t *row)
     arena_free(&arena);
 }
 
+struct summary {
+    struct table *table;
+    json_t *changes; /* the rows of list_changed_facts */
+};
+
+/* What sets a row's facts apart from the machine's others in the run. */
+static void add_summary_row(void *context, json_t *row)
+{
+    const struct summary *summary = context;
+    json_t *own = NULL, *other = NULL, *set;
+    struct arena arena = {0};
+    struct text label = {0};
+    size_t i;
+
+    json_array_foreach(summary->changes, i, set)
+    {
+        if (strcmp(row_text(set, "machine"), row_text(row, "machine")) != 0)
+            continue;
+        if (!strcmp(row_text(set, "facts"), row_text(row, "facts")))
+            own = set;
+        else if (!own || !other)
+            other = set;
+    }
+    if (own && other) {
+        struct differences all = differences_of_facts(json_object_get(other, "params"),
+                                                      json_object_get(own, "params"), &arena);
+
+        for (i = 0; i < MIN(all.count, 2); i++)
+            text_printf(&label, "%s%.*s=%s", i ? " " : "", (int)strcspn(all.list[i].name, " "),
+                        all.list[i].name, all.list[i].after);
+        json_object_set_new(row, "under", row_string(text_string(&label)));
+    }
+    table_add(summary->table, row);
+    text_free(&label);
+    arena_free(&arena);
+}
+
+static int print_pooled(struct store *store, const char *name, const char *id, struct table *table,
+                        struct error *err)
+{
+    struct summary summary = {table,
+                              store_rows(store, "list_changed_facts", ARGS(SQL_TEXT(id)), err)};
+    int status = !summary.changes ||
+                 store_query(store, name, ARGS(SQL_TEXT(id)),
+                             &(struct row_visitor){NULL, add_summary_row, &summary}, err);
+
+    (status ? table_abandon : table_end)(table);
+    json_decref(summary.changes);
+    return status ? -1 : 0;
+}
+
 static int print_totals(struct store *store, const char *id, enum format format, struct error *err)
 {
     json_t *rows = store_rows(store, "list_totals", ARGS(SQL_TEXT(id)), err);
@@ -248,13 +302,12 @@ static int print_summary(struct store *store, const json_t *run, enum format for
     char id[32];
 
     snprintf(id, sizeof id, "[%lld]", (long long)row_integer(run, "run_id"));
-    if (row_integer(run, "ok") &&
-        (findings_print_query(store, "summarise_results", id, &results, err) ||
-         print_totals(store, id, format, err)))
+    if (row_integer(run, "ok") && (print_pooled(store, "summarise_results", id, &results, err) ||
+                                   print_totals(store, id, format, err)))
         return -1;
     if (is_ours && row_integer(run, "ok")) {
         table_say(format, "\nPhases:");
-        if (findings_print_query(store, "summarise_phases", id, &phases, err))
+        if (print_pooled(store, "summarise_phases", id, &phases, err))
             return -1;
     }
     if (is_ours && row_integer(run, "ok") + row_integer(run, "failed")) {
@@ -286,10 +339,12 @@ static int print_results(struct store *store, const char *runs, enum format form
     return status;
 }
 
-int findings_print(struct store *store, const char *runs, enum format format, struct error *err)
+int findings_print(struct store *store, const char *runs, enum format format, bool has_warned,
+                   struct error *err)
 {
     json_t *warnings = json_array();
     int status = print_results(store, runs, format, err) ||
+                 (!has_warned && warnings_of_runs(warnings, store, runs, err)) ||
                  warnings_of_results(warnings, store, runs, NULL, err);
 
     warnings_print(warnings, format);

@@ -4,8 +4,12 @@
 #include "controller/output/table.h"
 #include "controller/store/store.h"
 
-/* For people, each run's summary, phases, stalls and troubles. Otherwise the rows of `results`. */
-int findings_print(struct store *store, const char *runs, enum format format, struct error *err);
+/*
+ * For people, each run's summary, phases, stalls and troubles. Otherwise the rows of `results`.
+ * With `has_warned`, the warnings that were stored with the runs have just been told.
+ */
+int findings_print(struct store *store, const char *runs, enum format format, bool has_warned,
+                   struct error *err);
 
 /* The caller's rows: each stall, with the period at which its job's recur. `trials` may be NULL. */
 json_t *findings_stalls(struct store *store, const char *runs, const char *trials,

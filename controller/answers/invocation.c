@@ -142,5 +142,7 @@ int invocation_load_plan(const struct invocation *call, struct plan *plan, struc
         return -1;
     for (size_t i = 0; i < plan->note_count; i++)
         console_say("note: %s", plan->notes[i]);
+    for (size_t i = 0; i < plan->warning_count; i++)
+        console_say("warning: %s", plan->warnings[i]);
     return 0;
 }

@@ -27,8 +27,8 @@ json_t *judgement_describe_pair(const struct pair *pair, struct arena *arena)
 
     return json_pack("{ss ss ss ss ss ss ss}", "machine", machines_of(pair->other, arena), "job",
                      row_text(other->job, "job"), "direction", other->direction, "variant",
-                     pairs_held_variant(other, pair->factor, arena), "factor", pair->factor.name,
-                     "baseline", pair->baseline.level, "level", pair->other.level);
+                     pairs_held_variant(pair, arena), "factor", pair->factor.name, "baseline",
+                     pair->baseline.level, "level", pair->other.level);
 }
 
 static void add_verdict(json_t *row, const struct verdicts *verdicts, const struct contrast *one)
@@ -54,12 +54,12 @@ static void add_context(json_t *row, const struct pair *pair, struct arena *aren
 {
     const struct batch *base = pair->baseline.batches[0], *other = pair->other.batches[0];
 
-    json_object_update_new(row, json_pack("{ss? ss ss ss ss so}", "target", other->target,
-                                          "case_key", row_text(other->job, "case_key"),
-                                          "baseline_machine", machines_of(pair->baseline, arena),
-                                          "baseline_job", row_text(base->job, "job"),
-                                          "baseline_direction", base->direction, "levels",
-                                          pairs_held_levels(other, pair->factor)));
+    json_object_update_new(row,
+                           json_pack("{ss? ss ss ss ss so}", "target", other->target, "case_key",
+                                     row_text(other->job, "case_key"), "baseline_machine",
+                                     machines_of(pair->baseline, arena), "baseline_job",
+                                     row_text(base->job, "job"), "baseline_direction",
+                                     base->direction, "levels", pairs_held_levels(pair)));
 }
 
 static void add_interaction(json_t *row, const struct interaction *effect)
@@ -148,6 +148,8 @@ int judgement_make(struct judgement *judgement, struct invocation *call, struct 
     warnings_of_pairs(judgement->warnings, question, &call->arena);
     if (!isnan(deviation) && judgement->verdicts.count)
         warn_of_idle_drift(judgement);
+    if (warnings_of_runs(judgement->warnings, store, runs->ids, err))
+        return -1;
     return warnings_of_results(judgement->warnings, store, runs->ids, question->trials, err);
 }
 

@@ -44,14 +44,14 @@ static int read_conditions(struct question *question, struct invocation *call, s
 
     for (size_t i = 0; i < given.count; i++) {
         char *level = arena_strdup(&call->arena, given.list[i]), *key = strsep(&level, "=");
-        struct condition *condition =
-            ARENA_PUSH(&call->arena, question->conditions.list, question->conditions.count);
+        struct factor factor;
 
         if (!level)
             return fail(err, "--where %s: write it as KEY=VALUE", key);
-        if (factor_resolve(text_trim(key), question->known, &condition->key, err))
+        if (factor_resolve(text_trim(key), question->known, &factor, err))
             return fail_at(err, "%s", "--where");
-        condition->level = factor_spell_level(condition->key, level, &call->arena);
+        conditions_allow(&question->conditions, factor,
+                         factor_spell_level(factor, level, &call->arena), &call->arena);
     }
     return 0;
 }

@@ -9,7 +9,8 @@
 
 #define MOST_OF_A_KIND 6
 #define MOST_DIFFERENCES 5
-#define DOUBTS "no_device cpu_bound cpu_shortage steal behind cached"
+#define MOST_STORED 24
+#define DOUBTS "no_device cpu_bound cpu_shortage steal behind cached absorbed"
 
 static const char *const doubts[] = {
     "the device saw little or none of the direct I/O, so this does not measure a disk; look for a "
@@ -19,8 +20,10 @@ static const char *const doubts[] = {
     "the hypervisor took a tenth of a CPU or more (steal time); use a quieter host",
     "the job fell behind its rate, so its latency is mostly backlog; see service_p50_ns, or lower "
     "the rate",
-    "most reads came from the page cache, which is dropped before a trial, and not on each pass as "
-    "by fio; use direct=1 to measure the disk, or invalidate=0 if the cache is meant",
+    "most reads came from the page cache; use direct=1 to measure the disk, or invalidate=0 if the "
+    "cache is meant",
+    "most writes stayed in the page cache, and did not reach the device in the measured time; use "
+    "direct=1 to measure the disk, or invalidate=0 if the cache is meant",
 };
 
 static void add_doubt(void *warnings, json_t *row)
@@ -40,13 +43,6 @@ static void add_doubt(void *warnings, json_t *row)
     text_free(&line);
 }
 
-int warnings_of_results(json_t *warnings, struct store *store, const char *runs, const char *trials,
-                        struct error *err)
-{
-    return store_query(store, "list_doubts", ARGS(SQL_TEXT(runs), SQL_TEXT(trials)),
-                       &(struct row_visitor){NULL, add_doubt, warnings}, err);
-}
-
 /* `said` has the sentences of one kind. Each is said once, and only so many are. */
 static void add_once(json_t *warnings, json_t *said, const char *sentence)
 {
@@ -57,6 +53,68 @@ static void add_once(json_t *warnings, json_t *said, const char *sentence)
         json_array_append_new(warnings, json_string(sentence));
     else if (json_object_size(said) == MOST_OF_A_KIND + 1)
         json_array_append_new(warnings, json_string("there are more like that"));
+}
+
+static void add_stored(void *warnings, json_t *row)
+{
+    struct arena arena = {0};
+    const char *machines =
+        sentences_machines(row_text(row, "first_machine"), row_text(row, "last_machine"),
+                           (size_t)row_integer(row, "machines"), &arena);
+
+    if (json_array_size(warnings) < MOST_STORED)
+        json_array_append_new(warnings, json_sprintf("%s%s%s", machines, *machines ? ": " : "",
+                                                     row_text(row, "text")));
+    else if (json_array_size(warnings) == MOST_STORED)
+        json_array_append_new(warnings, json_string("the view `warnings` has more"));
+    arena_free(&arena);
+}
+
+int warnings_of_runs(json_t *warnings, struct store *store, const char *runs, struct error *err)
+{
+    json_t *stored = json_array();
+    int status = store_query(store, "list_warnings", ARGS(SQL_TEXT(runs)),
+                             &(struct row_visitor){NULL, add_stored, stored}, err);
+
+    json_array_extend(warnings, stored);
+    json_decref(stored);
+    return status;
+}
+
+static int warn_of_changed_facts(json_t *warnings, struct store *store, const char *runs,
+                                 struct error *err)
+{
+    json_t *rows = store_rows(store, "list_changed_facts", ARGS(SQL_TEXT(runs)), err);
+    json_t *said = json_object();
+    struct arena arena = {0};
+
+    for (size_t i = 1; i < json_array_size(rows); i++) {
+        const json_t *before = json_array_get(rows, i - 1), *after = json_array_get(rows, i);
+
+        if (row_integer(before, "run_id") == row_integer(after, "run_id") &&
+            !strcmp(row_text(before, "machine"), row_text(after, "machine")))
+            add_once(
+                warnings, said,
+                arena_printf(&arena, "%s changed during run %lld: %s", row_text(after, "machine"),
+                             (long long)row_integer(after, "run_id"),
+                             differences_spell(
+                                 differences_of_facts(json_object_get(before, "params"),
+                                                      json_object_get(after, "params"), &arena),
+                                 MOST_DIFFERENCES, &arena)));
+    }
+    arena_free(&arena);
+    json_decref(said);
+    json_decref(rows);
+    return rows ? 0 : -1;
+}
+
+int warnings_of_results(json_t *warnings, struct store *store, const char *runs, const char *trials,
+                        struct error *err)
+{
+    if (warn_of_changed_facts(warnings, store, runs, err))
+        return -1;
+    return store_query(store, "list_doubts", ARGS(SQL_TEXT(runs), SQL_TEXT(trials)),
+                       &(struct row_visitor){NULL, add_doubt, warnings}, err);
 }
 
 static void warn_of_differences(json_t *warnings, const struct pairs *pairs, struct arena *arena)
@@ -76,21 +134,25 @@ static void warn_of_differences(json_t *warnings, const struct pairs *pairs, str
     json_decref(said);
 }
 
-static void warn_of_pooled_kernels(json_t *warnings, const struct pairs *pairs, struct arena *arena)
+static void warn_of_pooled_facts(json_t *warnings, const struct pairs *pairs, struct arena *arena)
 {
     json_t *said = json_object();
 
     for (size_t i = 0; i < 2 * pairs->count; i++) {
         const struct pair *pair = &pairs->list[i / 2];
         struct side side = i % 2 ? pair->other : pair->baseline;
-        const char *kernels = differences_within(side, (struct factor){KEY_FACT, "kernel"}, arena);
+        struct difference pooled = differences_within(side, pair->on_one_machine, arena);
 
-        if (kernels)
+        if (pooled.name)
             add_once(warnings, said,
                      arena_printf(arena,
-                                  "%s %s pools trials under different kernels (%s); choose one "
-                                  "with --where kernel=, or compare --by kernel",
-                                  pair->factor.name, side.level, kernels));
+                                  "%s %s pools trials under different %s (%s); choose one "
+                                  "with --where %s=, or compare --by %s",
+                                  pair->factor.name, side.level,
+                                  strcmp(pooled.name, "kernel")
+                                      ? arena_printf(arena, "values of %s", pooled.name)
+                                      : "kernels",
+                                  pooled.before, pooled.name, pooled.name));
     }
     json_decref(said);
 }
@@ -127,7 +189,7 @@ static void warn_of_shared_hosts(json_t *warnings, const struct dataset *dataset
 void warnings_of_pairs(json_t *warnings, const struct question *question, struct arena *arena)
 {
     warn_of_differences(warnings, &question->pairs, arena);
-    warn_of_pooled_kernels(warnings, &question->pairs, arena);
+    warn_of_pooled_facts(warnings, &question->pairs, arena);
     if (question->pairs.count)
         warn_of_shared_hosts(warnings, &question->dataset, arena);
 }

@@ -3,6 +3,9 @@
 
 #include "controller/answers/question.h"
 
+/* Those that were stored with the runs. */
+int warnings_of_runs(json_t *warnings, struct store *store, const char *runs, struct error *err);
+
 /* Of results that cannot be what they seem. `trials` narrows the runs, unless it is NULL. */
 int warnings_of_results(json_t *warnings, struct store *store, const char *runs, const char *trials,
                         struct error *err);

@@ -33,11 +33,11 @@ static json_t *describe(const struct plan *plan, size_t index, const struct plan
                         bool for_people)
 {
     const struct plan_case *which = &plan->cases[index];
-    json_t *levels = params_levels(plan, which), *row;
+    json_t *levels = params_levels(plan, which, job), *row;
     struct arena arena = {0};
 
     row = json_pack("{sIsssssssososs sI}", "case_number", (json_int_t)index + 1, "job", job->name,
-                    "variant", which->variant, "case_key", which->key, "levels", levels, "params",
+                    "variant", job->variant, "case_key", which->key, "levels", levels, "params",
                     params_effective(job), "options",
                     params_summary(job, for_people ? levels : NULL, &arena), "rounds",
                     (json_int_t)plan->rounds);

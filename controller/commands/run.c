@@ -78,7 +78,7 @@ static int print_findings(const struct run *run, struct error *err)
     store_set_patience(run->store, STORE_PATIENCE_MS);
     if (!tally[TRIAL_OK] && for_people)
         console_say("No trial of run %" PRId64 " gave a result.", run->id);
-    else if (findings_print(run->store, runs.ids, run->call->format, err) ||
+    else if (findings_print(run->store, runs.ids, run->call->format, run->mode == RUN_NEW, err) ||
              (for_people && print_headlines(run, &runs, &compared, err)))
         return -1;
     if (tally[TRIAL_LOST] || (tally[TRIAL_CANCELLED] && run->dispatch.interrupted)) {

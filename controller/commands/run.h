@@ -28,6 +28,7 @@ struct run {
     json_t *precedent; /* the stored run, unless the mode is RUN_NEW */
     json_t *setting;   /* how its machines were found: `on`; or `local`, `dir`, `device`, `here` */
     struct machines machines;
+    Iolab__Opened *earlier; /* their targets: as this run began, or else in their last run */
     struct local_agents local;
     struct keypair keys;
     struct dispatch dispatch;

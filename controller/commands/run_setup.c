@@ -12,6 +12,7 @@
 #include "controller/plan/params.h"
 #include "controller/store/claim.h"
 #include "controller/store/record.h"
+#include "proto/wire.h"
 
 /* Each trial's identity and its order come from these two. */
 static int draw_lots(struct run *run, struct dispatch_setup *setup, struct error *err)
@@ -92,6 +93,7 @@ struct recollection {
     struct dispatch *dispatch;
     json_t *places; /* of the machines, by name */
     size_t trials;  /* that were theirs */
+    Iolab__Opened *earlier;
 };
 
 static void recall_trial(void *context, json_t *row)
@@ -110,21 +112,45 @@ static void recall_trial(void *context, json_t *row)
         turns_recall(recollection->dispatch, (size_t)json_integer_value(place), turn, status);
 }
 
-static int recall_trials(struct run *run, struct error *err)
+static void recall_target_fact(void *context, json_t *row)
 {
-    struct recollection recollection = {&run->dispatch, json_object(), 0};
+    const struct recollection *recollection = context;
+    const json_t *place = json_object_get(recollection->places, row_text(row, "machine"));
+    struct arena *arena = &recollection->dispatch->arena;
+    Iolab__Opened *opened = place ? &recollection->earlier[json_integer_value(place)] : NULL;
+    Iolab__Fact *fact = place ? WIRE_ADD(arena, opened, facts, &iolab__fact__descriptor) : NULL;
+
+    if (!fact)
+        return;
+    opened->boot_id = arena_strdup(arena, row_text(row, "boot_id"));
+    fact->target = arena_strdup(arena, row_text(row, "target"));
+    fact->name = arena_strdup(arena, row_text(row, "name"));
+    fact->value = arena_strdup(arena, row_text(row, "value"));
+}
+
+/* What the store knows of the machines: their targets, and if it is a resume, their trials. */
+static int recall_machines(struct run *run, struct error *err)
+{
+    struct recollection recollection = {&run->dispatch, json_object(), 0, NULL};
     int status;
+
+    run->earlier = recollection.earlier =
+        arena_calloc(&run->call->arena, run->machines.count, sizeof(Iolab__Opened));
 
     for (size_t i = 0; i < run->machines.count; i++)
         json_object_set_new(recollection.places, run->machines.list[i].name,
                             json_integer((json_int_t)i));
-    status = store_query(run->store, "list_statuses", ARGS(SQL_INT(run->id)),
+    status = store_query(run->store, "recall_targets", ARGS(SQL_INT(run->id)),
+                         &(struct row_visitor){NULL, recall_target_fact, &recollection}, err) ||
+             store_query(run->store, "list_statuses", ARGS(SQL_INT(run->id)),
                          &(struct row_visitor){NULL, recall_trial, &recollection}, err);
     json_decref(recollection.places);
-    if (!status && recollection.trials != run->dispatch.count * run->dispatch.turn_count)
+    for (size_t i = 0; run->id && i < run->machines.count; i++)
+        run->dispatch.members[i].first = run->earlier[i].n_facts ? &run->earlier[i] : NULL;
+    if (!status && run->id && recollection.trials != run->dispatch.count * run->dispatch.turn_count)
         return fail(err, "run %lld used agents of its own on another host; resume it there",
                     (long long)run->id);
-    return status;
+    return status ? -1 : 0;
 }
 
 int run_set_up(struct run *run, struct error *err)
@@ -156,5 +182,5 @@ int run_set_up(struct run *run, struct error *err)
     setup.turns = run->turns = rounds_shuffle(&run->plan, setup.seed);
     if (dispatch_open(&run->dispatch, &setup, err))
         return -1;
-    return run->id ? recall_trials(run, err) : 0;
+    return run->store ? recall_machines(run, err) : 0;
 }

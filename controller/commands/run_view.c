@@ -7,6 +7,7 @@
 #include "controller/fleet/member.h"
 
 #define FIRST_FRAME (150 * MILLISECOND) /* a shorter run would only flash */
+#define NOTICEABLE (2 * SECOND)
 
 static enum live_state state_of(const struct dispatch *dispatch, const struct member *member)
 {
@@ -84,6 +85,37 @@ static double part_done(struct run *run, const struct live *live, struct forecas
     return run->part_done = MAX(run->part_done, part);
 }
 
+/* How long a trial has stood still: in a stall, or when it should have ended. 0 if it has not. */
+static uint64_t time_stalled(const struct dispatch *dispatch, const struct member *member)
+{
+    uint64_t now = monotonic_ns(), usual;
+
+    if (member->state != MEMBER_PREPARING && member->state != MEMBER_RUNNING)
+        return 0;
+    usual = MAX(dispatch->trial_time[member->id.case_index],
+                member->opened->cases[member->id.case_index]->time_limit);
+    return MAX(member->progress.stalled_for,
+               usual && now > member->began + usual + NOTICEABLE ? now - member->moved : 0);
+}
+
+/* While a machine is stalled, nobody can know how long is left. */
+static const char *outlook_of(const struct dispatch *dispatch, struct forecast forecast,
+                              struct arena *arena)
+{
+    uint64_t stalled = 0;
+
+    if (dispatch->interrupted)
+        return "stopping";
+    for (size_t i = 0; i < dispatch->count; i++) {
+        if (dispatch->members[i].waits_until)
+            return arena_printf(arena, "stalled, waiting for %s", dispatch->members[i].id.machine);
+        stalled = MAX(stalled, time_stalled(dispatch, &dispatch->members[i]));
+    }
+    if (stalled >= NOTICEABLE)
+        return arena_printf(arena, "stalled for %s", format_duration((double)stalled).text);
+    return forecast.known ? arena_printf(arena, "%s left", forecast_spell(forecast).text) : "";
+}
+
 void run_show_progress(void *context)
 {
     struct run *run = context;
@@ -96,7 +128,7 @@ void run_show_progress(void *context)
                         dispatch->count,
                         .trials = dispatch->count * dispatch->turn_count,
                         .fleet_rates = &run->fleet_rates,
-                        .outlook = "",
+
                         .notices = run->notices,
                         .notice_count = run->notice_count};
     struct text out = {0};
@@ -119,10 +151,7 @@ void run_show_progress(void *context)
         live_rates_add(&run->fleet_rates, live_total_rate(&live));
     live.done = live.trials - dispatch->tally[TRIAL_PENDING];
     live.part_done = part_done(run, &live, forecast);
-    if (dispatch->interrupted)
-        live.outlook = "stopping";
-    else if (forecast.known)
-        live.outlook = arena_printf(&arena, "%s left", forecast_spell(forecast).text);
+    live.outlook = outlook_of(dispatch, forecast, &arena);
     if (!has_screen) {
         live_line(&live, &out);
         console_progress(out.data);

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "controller/fleet/turns.h"
+#include "controller/fleet/volumes.h"
 #include "controller/output/console.h"
 
 #define MOST_MACHINES_NAMED 8 /* for one trouble */
@@ -93,6 +95,13 @@ static void tell_of_machine(struct run *run, const struct member *member)
     free(told);
 }
 
+/* One that the controller has worked out itself, and is kept with the run as the agent's are. */
+static void note(struct run *run, const struct member *member, const char *text)
+{
+    run_tell_trouble(run, member->id.machine, arena_printf(&run->call->arena, "note: %s", text));
+    turns_warn(&run->dispatch, member, text);
+}
+
 /* Agents that take turns do not compete. */
 static void tell_of_shared_devices(struct run *run)
 {
@@ -112,11 +121,11 @@ static void tell_of_shared_devices(struct run *run)
             if (!first)
                 json_object_set_new(users, key, json_string(name));
             else if (strcmp(first, name) != 0)
-                run_tell_trouble(run, name,
-                                 arena_printf(&run->call->arena,
-                                              "note: it shares one device, %s, with %s, so they "
-                                              "compete; --schedule=serial has them take turns",
-                                              device, first));
+                note(run, &run->dispatch.members[i],
+                     arena_printf(&run->call->arena,
+                                  "it shares one device, %s, with %s, so they "
+                                  "compete; --schedule=serial has them take turns",
+                                  device, first));
         }
     }
     json_decref(users);
@@ -124,9 +133,18 @@ static void tell_of_shared_devices(struct run *run)
 
 void run_tell_checks(struct run *run)
 {
-    for (size_t i = 0; i < run->dispatch.count; i++)
-        if (run->dispatch.members[i].opened)
-            tell_of_machine(run, &run->dispatch.members[i]);
+    for (size_t i = 0; i < run->dispatch.count; i++) {
+        const struct member *member = &run->dispatch.members[i];
+        const char *unmounted =
+            member->opened && run->earlier
+                ? volumes_unmounted(&run->earlier[i], member->opened, &run->call->arena)
+                : NULL;
+
+        if (unmounted)
+            note(run, member, unmounted);
+        if (member->opened)
+            tell_of_machine(run, member);
+    }
     tell_of_shared_devices(run);
 }
 

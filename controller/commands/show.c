@@ -5,7 +5,7 @@
 static int print_runs(struct invocation *call, struct store *store, const struct selection *runs,
                       struct error *err)
 {
-    return findings_print(store, runs->ids, call->format, err);
+    return findings_print(store, runs->ids, call->format, false, err);
 }
 
 static int show(struct invocation *call, struct error *err)

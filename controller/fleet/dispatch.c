@@ -39,7 +39,7 @@ static void pump(struct dispatch *dispatch)
         dispatch->next_watch = now + TICK_INTERVAL;
         stopped = !dispatch->interrupted && hooks->is_stopped(hooks->context);
         for (size_t i = 0; i < dispatch->count; i++)
-            member_check_silence(dispatch, &dispatch->members[i], now);
+            member_watch(dispatch, &dispatch->members[i], now);
     }
     if (!wake_drain(dispatch->setup.interrupt) && !stopped)
         return;
@@ -153,7 +153,8 @@ static void hand_out(struct dispatch *dispatch)
         return;
     }
     /* Serial machines take turns at each trial, so that drift falls on them all alike. */
-    while (!in_hand(dispatch) && dispatch->turn < dispatch->turn_count) {
+    while (!in_hand(dispatch) && dispatch->in_state[MEMBER_IDLE] &&
+           dispatch->turn < dispatch->turn_count) {
         bool one_is_enough = false;
 
         while (dispatch->turn_member < dispatch->count && !one_is_enough) {
@@ -219,7 +220,7 @@ static int wind_up(struct dispatch *dispatch, struct error *err)
     for (size_t i = 0; i < dispatch->count; i++) {
         struct member *member = &dispatch->members[i];
 
-        turns_give_up(dispatch, member, dispatch->turn_count,
+        turns_abandon(dispatch, member,
                       member->loss ? (struct clearance){TRIAL_LOST, member->loss}
                                    : (struct clearance){TRIAL_CANCELLED, INTERRUPTED});
     }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <xxhash.h>
 
 #include "proto/histogram.h"
@@ -94,12 +95,13 @@ int inspect_result(const Iolab__Result *result, size_t job_count, struct error *
     return 0;
 }
 
-char *inspect_digest_facts(const Iolab__Opened *opened, struct arena *arena)
+char *inspect_digest_facts(const char *base, Iolab__Fact *const *facts, size_t count,
+                           struct arena *arena)
 {
-    uint64_t hash = 0;
+    uint64_t hash = base ? XXH3_64bits(base, strlen(base)) : 0;
 
-    for (size_t i = 0; i < opened->n_facts; i++) {
-        struct packed packed = wire_pack(&opened->facts[i]->base);
+    for (size_t i = 0; i < count; i++) {
+        struct packed packed = wire_pack(&facts[i]->base);
 
         hash = XXH3_64bits_withSeed(packed.data, packed.size, hash);
         free(packed.data);

@@ -6,5 +6,6 @@
 
 int inspect_result(const Iolab__Result *result, size_t job_count, struct error *err);
 
-/* A short text that is the same whenever the facts are. */
-char *inspect_digest_facts(const Iolab__Opened *opened, struct arena *arena);
+/* A short text that is the same whenever the facts are. They change those of `base`, if any. */
+char *inspect_digest_facts(const char *base, Iolab__Fact *const *facts, size_t count,
+                           struct arena *arena);

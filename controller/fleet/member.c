@@ -2,11 +2,14 @@
 
 #include "controller/fleet/inspect.h"
 #include "controller/fleet/turns.h"
+#include "controller/fleet/volumes.h"
 #include "proto/units.h"
 #include "proto/wire.h"
 
 #define BUSY_RETRY (300 * MILLISECOND)
 #define SILENCE_GRACE (10 * SECOND)
+#define PATIENCE_WITH_REFUSALS (10 * SECOND) /* for a reason that may pass */
+#define MOST_SPOILT_TRIALS 3
 
 static size_t index_of(const struct dispatch *dispatch, const struct member *member)
 {
@@ -133,10 +136,26 @@ static enum trial_status status_of(Iolab__Status status)
     }
 }
 
+/* It may have taken the run first, and would hold it until the lease ended. */
+static void dismiss(struct dispatch *dispatch, struct member *member, const char *why)
+{
+    member->loss = NULL; /* this reason is for good, so it replaces that of an absence */
+    note_loss(dispatch, member, why);
+    member_set_state(dispatch, member, MEMBER_IDLE);
+    member_close(dispatch, member);
+}
+
+static struct clearance clearance_of(const Iolab__Assessment *assessment)
+{
+    return (struct clearance){assessment->transient ? TRIAL_LOST : status_of(assessment->status),
+                              assessment->error};
+}
+
 static void on_opened(struct dispatch *dispatch, struct member *member, const Iolab__Opened *opened,
                       struct arena *arena)
 {
     const struct plan *plan = dispatch->setup.plan;
+    const char *moved = member->first ? volumes_moved(member->first, opened, arena) : NULL;
     enum trial_status *chains;
 
     if (opened->n_cases != plan->case_count) {
@@ -145,15 +164,26 @@ static void on_opened(struct dispatch *dispatch, struct member *member, const Io
                    plan->case_count);
         return;
     }
+    if (moved) {
+        dismiss(dispatch, member, moved);
+        return;
+    }
+    if (!member->first) {
+        Iolab__Opened facts = *opened;
+
+        facts.n_cases = 0;
+        member->first = wire_clone(&dispatch->arena, &facts.base);
+    }
     /* Outcomes that are not yet stored may point into what it said before. */
     arena_move(&dispatch->unstored.arena, &member->arena);
     arena_move(&member->arena, arena);
     member->opened = opened;
-    member->facts_digest = inspect_digest_facts(opened, &member->arena);
+    member->facts_digest =
+        inspect_digest_facts(NULL, opened->facts, opened->n_facts, &member->arena);
     member->clearances = arena_calloc(&member->arena, plan->case_count, sizeof *member->clearances);
     chains = arena_calloc(arena, plan->case_count, sizeof *chains);
     for (size_t i = 0; i < plan->case_count; i++) {
-        struct clearance own = {status_of(opened->cases[i]->status), opened->cases[i]->error};
+        struct clearance own = clearance_of(opened->cases[i]);
         enum trial_status *chain = &chains[plan->cases[i].chain];
 
         member->clearances[i] = own;
@@ -189,7 +219,8 @@ void member_prepare(struct dispatch *dispatch, struct member *member)
     request.prepare = &prepare;
     member->progress = (Iolab__Progress)IOLAB__PROGRESS__INIT;
     member->rate = -1;
-    member->began = monotonic_ns();
+    member->began = member->moved = monotonic_ns();
+    member->retry_at = 0;
     member_set_state(dispatch, member, MEMBER_PREPARING);
     send_request(dispatch, member, &request);
     arena_free(&arena);
@@ -206,6 +237,7 @@ void member_start(struct dispatch *dispatch, struct member *member, uint64_t at)
     if (at)
         WIRE_SET(&start, at, at + (uint64_t)clock_estimate(&member->link->clock, now).offset);
     request.start = &start;
+    member->moved = now;
     member_set_state(dispatch, member, MEMBER_RUNNING);
     send_request(dispatch, member, &request);
 }
@@ -216,6 +248,9 @@ static void on_progress(struct dispatch *dispatch, struct member *member,
     if (progress->elapsed > member->progress.elapsed && progress->bytes >= member->progress.bytes)
         member->rate = (double)(progress->bytes - member->progress.bytes) * 1e9 /
                        (double)(progress->elapsed - member->progress.elapsed);
+    if (progress->bytes != member->progress.bytes ||
+        progress->created_bytes != member->progress.created_bytes)
+        member->moved = monotonic_ns();
     member->progress = *progress;
     member->progress.id = NULL;
     if (member->state == MEMBER_PREPARING && progress->state == IOLAB__PROGRESS__STATE__READY)
@@ -242,6 +277,44 @@ static void tell_of_failure(const struct dispatch *dispatch, const struct member
     arena_free(&arena);
 }
 
+/* A trial that has begun cannot catch up with those that it ran with, nor have its files back. */
+static bool can_try_again(const struct dispatch *dispatch, const struct member *member)
+{
+    const struct plan *plan = dispatch->setup.plan;
+
+    if (member->state != MEMBER_RUNNING)
+        return monotonic_ns() < member->waits_until;
+    return member->refusals < MOST_SPOILT_TRIALS && !plan->cases[member->id.case_index].follows &&
+           (plan->schedule != SCHEDULE_TOGETHER || dispatch->count == 1);
+}
+
+/* What does not pass in time is left for a resume, and so are the later trials of that case. */
+static void on_transient_refusal(struct dispatch *dispatch, struct member *member, const char *why)
+{
+    bool has_run = member->state == MEMBER_RUNNING;
+    struct clearance lost = {TRIAL_LOST, NULL};
+    struct arena arena = {0};
+
+    member->refusals += has_run;
+    if (!member->waits_until && !has_run && !member->has_waited_in_vain)
+        member->waits_until = monotonic_ns() + PATIENCE_WITH_REFUSALS;
+    if (!member->close_sent && can_try_again(dispatch, member)) {
+        tell(dispatch, member,
+             arena_printf(&arena, "%s: %s", has_run ? "running a trial again" : "waiting", why));
+        member->retry_at = monotonic_ns();
+        member_set_state(dispatch, member, MEMBER_PREPARING);
+    } else {
+        lost.error = arena_strdup(&dispatch->arena, why);
+        tell(dispatch, member, arena_printf(&arena, "left for `iolab resume`: %s", why));
+        member->has_waited_in_vain |= !has_run;
+        if (!has_run)
+            member->clearances[member->id.case_index] = lost;
+        turns_settle(dispatch, member, lost, NULL);
+        member_set_state(dispatch, member, MEMBER_STORING);
+    }
+    arena_free(&arena);
+}
+
 /* It may be that of the trial in hand, or one that the agent has kept while it was out of touch. */
 static void on_result(struct dispatch *dispatch, struct member *member, const Iolab__Result *result,
                       struct arena *arena)
@@ -253,7 +326,10 @@ static void on_result(struct dispatch *dispatch, struct member *member, const Io
     const struct plan_case *which;
     struct error err;
 
-    if (turn == dispatch->turn_count || (end.status == TRIAL_CANCELLED && !in_hand))
+    if (result->transient && in_hand)
+        on_transient_refusal(dispatch, member, end.error ? end.error : "the agent gave no reason");
+    if (turn == dispatch->turn_count || result->transient ||
+        (end.status == TRIAL_CANCELLED && !in_hand))
         return;
     which = &dispatch->setup.plan->cases[result->id->case_index];
     arena_move(&unstored->arena, arena);
@@ -329,10 +405,7 @@ static void on_refusal(struct dispatch *dispatch, struct member *member,
         links_drop(&dispatch->links, index_of(dispatch, member), "%s%s", why,
                    busy ? "; add --wait to wait for it" : "");
     } else {
-        note_loss(dispatch, member, why);
-        /* It may have taken the run first, and would hold it until the lease ended. */
-        member_set_state(dispatch, member, MEMBER_IDLE);
-        member_close(dispatch, member);
+        dismiss(dispatch, member, why);
     }
 }
 
@@ -361,7 +434,7 @@ void member_reply(void *context, size_t index, Iolab__Reply *reply, struct arena
 }
 
 /* An agent reports on even a hung worker several times a second, unless its own disk has hung. */
-void member_check_silence(struct dispatch *dispatch, struct member *member, uint64_t now)
+static void check_silence(struct dispatch *dispatch, struct member *member, uint64_t now)
 {
     const struct plan_job *job = dispatch->setup.plan->cases[member->id.case_index].jobs;
     const struct value *own = plan_job_value(job, "trial_timeout");
@@ -375,4 +448,12 @@ void member_check_silence(struct dispatch *dispatch, struct member *member, uint
                    "its agent answers, but has done nothing for %s; look for a hung disk under its "
                    "--state",
                    format_duration((double)(now - member->heard)).text);
+}
+
+void member_watch(struct dispatch *dispatch, struct member *member, uint64_t now)
+{
+    if (member->state == MEMBER_PREPARING && member->retry_at && !member->close_sent)
+        member_prepare(dispatch, member);
+    else
+        check_silence(dispatch, member, now);
 }

@@ -20,7 +20,7 @@ void member_acknowledge(struct dispatch *dispatch, struct member *member, Iolab_
 
 void member_close(struct dispatch *dispatch, struct member *member);
 
-/* Gives up on an agent that answers pings, and yet has long owed a reply. */
-void member_check_silence(struct dispatch *dispatch, struct member *member, uint64_t now);
+/* Asks again for a trial that was put off, and gives up on an agent that has long owed a reply. */
+void member_watch(struct dispatch *dispatch, struct member *member, uint64_t now);
 
 bool member_has_trial_in_hand(const struct member *member);

@@ -31,6 +31,7 @@ struct member {
     const struct link *link;
     enum member_state state;
     const Iolab__Opened *opened;  /* the latest; NULL if it never checked the plan */
+    const Iolab__Opened *first;   /* as the run began; NULL before then */
     struct clearance *clearances; /* one for each case, if it did */
     char *facts_digest;
     const char *loss;  /* why it is not taking part, if it is not */
@@ -40,6 +41,7 @@ struct member {
     uint64_t stall_count; /* of its finished trials */
 
     uint64_t began;           /* of the turn in hand */
+    uint64_t moved;           /* when it last read or wrote anything */
     Iolab__Progress progress; /* the latest, without its id */
     double rate;              /* bytes a second, since the one before; -1 at first */
 
@@ -47,6 +49,9 @@ struct member {
     Iolab__TrialId id;
     enum trial_status chain_status; /* of the first case of the chain in hand that was not ok */
     uint64_t heard, retry_at, owed_pong;
+    unsigned refusals;    /* of the turn in hand, for reasons that may pass */
+    uint64_t waits_until; /* for such a reason to pass; 0 if it is not waiting */
+    bool has_waited_in_vain;
     bool close_sent;
 };
 

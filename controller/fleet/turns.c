@@ -1,4 +1,5 @@
 #include "controller/fleet/turns.h"
+#include "controller/fleet/inspect.h"
 
 #include <string.h>
 
@@ -61,25 +62,37 @@ static void enqueue(struct dispatch *dispatch, struct outcome outcome)
         outcome;
 }
 
+void turns_warn(struct dispatch *dispatch, const struct member *member, const char *text)
+{
+    enqueue(dispatch, (struct outcome){OUTCOME_WARNING, member->id.machine,
+                                       .error = arena_strdup(&dispatch->unstored.arena, text)});
+}
+
 void turns_introduce(struct dispatch *dispatch, const struct member *member)
 {
-    enqueue(dispatch, (struct outcome){.machine = member->id.machine,
-                                       .facts_digest = member->facts_digest,
-                                       .opened = member->opened});
+    enqueue(dispatch,
+            (struct outcome){OUTCOME_FACTS, member->id.machine, .boot_id = member->opened->boot_id,
+                             .facts_digest = member->facts_digest, .opened = member->opened});
+    for (size_t i = 0; i < member->opened->n_notes; i++)
+        turns_warn(dispatch, member, member->opened->notes[i]);
 }
 
 void turns_record(struct dispatch *dispatch, struct member *member, size_t turn,
                   struct clearance end, const Iolab__Result *result)
 {
-    struct outcome outcome = {member->id.machine, dispatch->setup.turns[turn], end.status,
-                              end.error, .result = result};
+    struct outcome outcome = {OUTCOME_TRIAL, member->id.machine, dispatch->setup.turns[turn],
+                              end.status,    end.error,          .result = result};
 
     if (trial_status_is_final(member->statuses[turn]))
         return;
     /* A result says itself where it was made: the machine may have rebooted since. */
     if (result) {
         outcome.boot_id = result->boot_id;
-        outcome.facts_digest = result->facts_digest;
+        outcome.facts_digest =
+            result->n_changed_facts
+                ? inspect_digest_facts(result->facts_digest, result->changed_facts,
+                                       result->n_changed_facts, &dispatch->unstored.arena)
+                : result->facts_digest;
     } else if (member->opened && end.status != TRIAL_LOST) {
         outcome.boot_id = member->opened->boot_id;
         outcome.facts_digest = member->facts_digest;
@@ -97,6 +110,8 @@ void turns_settle(struct dispatch *dispatch, struct member *member, struct clear
                   const Iolab__Result *result)
 {
     turns_record(dispatch, member, member->next, end, result);
+    member->refusals = 0;
+    member->waits_until = 0;
     member->chain_status = member->chain_status == TRIAL_OK ? end.status : member->chain_status;
     if (!case_at(dispatch, member->next++)->leads)
         member->chain_status = TRIAL_OK;
@@ -142,4 +157,23 @@ void turns_give_up(struct dispatch *dispatch, struct member *member, size_t limi
 
         turns_settle(dispatch, member, was_cleared ? why : member->clearances[which], NULL);
     }
+}
+
+void turns_abandon(struct dispatch *dispatch, struct member *member, struct clearance why)
+{
+    bool any = false;
+
+    for (; member->next < dispatch->turn_count; member->next++) {
+        size_t which = dispatch->setup.turns[member->next].case_index;
+
+        if (member->clearances && member->clearances[which].status != TRIAL_OK) {
+            turns_record(dispatch, member, member->next, member->clearances[which], NULL);
+        } else if (!trial_status_is_final(member->statuses[member->next])) {
+            set_status(dispatch, member, member->next, why.status);
+            any = true;
+        }
+    }
+    if (any)
+        enqueue(dispatch, (struct outcome){OUTCOME_REST, member->id.machine, .status = why.status,
+                                           .error = why.error});
 }

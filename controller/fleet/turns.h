@@ -33,7 +33,13 @@ bool turns_advance(struct dispatch *dispatch, struct member *member, size_t limi
 void turns_give_up(struct dispatch *dispatch, struct member *member, size_t limit,
                    struct clearance why);
 
-/* Queues the facts that it has sent, which must be stored before any trial that they describe. */
+/* The same for all that it has left, which may be a million: they are stored as one. */
+void turns_abandon(struct dispatch *dispatch, struct member *member, struct clearance why);
+
+/* Queues a warning about the machine, to be kept with the run. */
+void turns_warn(struct dispatch *dispatch, const struct member *member, const char *text);
+
+/* Queues the facts and notes that it has sent, which must be stored before its trials. */
 void turns_introduce(struct dispatch *dispatch, const struct member *member);
 
 /* What becomes of a case when an earlier one of its chain ended so. */

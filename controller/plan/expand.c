@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "controller/plan/identity.h"
+#include "controller/plan/labels.h"
 #include "controller/plan/rules.h"
 #include "proto/bounds.h"
 
@@ -258,5 +259,6 @@ int expand(struct plan *plan, struct draft *draft, struct error *err)
         }
         identity_set_chains(cases, groups, (uint32_t)first);
     }
+    labels_set(plan);
     return rules_check_all_obeyed(draft, err);
 }

@@ -21,8 +21,16 @@ static inline bool trial_status_is_final(enum trial_status status)
     return status < TRIAL_LOST;
 }
 
-/* What became of one turn on one machine; or, with `opened`, the facts of the trials to come. */
+enum outcome_kind {
+    OUTCOME_TRIAL,   /* what became of one turn */
+    OUTCOME_REST,    /* the same, of all the machine's trials that are still pending */
+    OUTCOME_FACTS,   /* of the trials to come */
+    OUTCOME_WARNING, /* its text is `error` */
+};
+
+/* What is to be stored about one machine. */
 struct outcome {
+    enum outcome_kind kind;
     const char *machine;
     struct turn turn;
     enum trial_status status;

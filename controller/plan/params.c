@@ -58,12 +58,14 @@ char *params_summary(const struct plan_job *job, const json_t *omitted, struct a
     return text_finish(&summary, arena);
 }
 
-json_t *params_levels(const struct plan *plan, const struct plan_case *which)
+json_t *params_levels(const struct plan *plan, const struct plan_case *which,
+                      const struct plan_job *job)
 {
     json_t *levels = json_object();
 
     for (size_t a = 0; a < plan->axis_count; a++)
-        json_object_set_new(levels, plan->axes[a]->name,
-                            json_string(plan->axes[a]->levels[which->levels[a]]));
+        if (!job || job->axis_names[a])
+            json_object_set_new(levels, job ? job->axis_names[a] : plan->axes[a]->name,
+                                json_string(plan->axes[a]->levels[which->levels[a]]));
     return levels;
 }

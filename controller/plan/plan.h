@@ -22,11 +22,14 @@ struct plan_job {
     const char *name; /* unique in the plan */
     const char *file_stem;
     const struct value *values[MAX_OPTIONS]; /* by option_slot; NULL at the default */
+    const char *
+        *axis_names; /* what it calls each axis of the plan; NULL if that never reached it */
+    const char *variant;
 };
 
 struct plan_case {
-    const char *variant;
-    size_t *levels; /* its level on each axis */
+    const char *variant; /* of the axes that reached it */
+    size_t *levels;      /* its level on each axis */
     char key[17];
     struct plan_job *jobs;
     size_t job_count;

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "controller/plan/labels.h"
 #include "controller/plan/suggest.h"
 #include "controller/row.h"
 #include "proto/bounds.h"
@@ -52,7 +53,7 @@ static int restore_case(struct plan *plan, const json_t *stored, uint32_t index,
     if (chain < 0 || chain > index || (chain < index && plan->cases[chain].follows) ||
         !json_array_size(jobs) || json_array_size(jobs) > MAX_JOBS_PER_CASE)
         return fail(err, "its case %u is damaged; run its plan anew", index + 1);
-    which->variant = arena_strdup(&plan->arena, row_text(stored, "variant"));
+
     snprintf(which->key, sizeof which->key, "%s", row_text(stored, "case_key"));
     which->chain = (uint32_t)chain;
     which->follows = chain < index;
@@ -73,6 +74,7 @@ static int restore_case(struct plan *plan, const json_t *stored, uint32_t index,
 int params_restore_plan(struct plan *plan, const json_t *run, struct error *err)
 {
     const json_t *cases = json_object_get(run, "cases");
+    const json_t *warnings = json_object_get(run, "warnings");
     json_t *axes = json_object_get(json_array_get(cases, 0), "levels");
     int schedule = words_find(option_find("schedule")->choices, row_text(run, "schedule"));
     int64_t rounds = row_integer(run, "rounds");
@@ -91,9 +93,13 @@ int params_restore_plan(struct plan *plan, const json_t *run, struct error *err)
         axis->name = arena_strdup(&plan->arena, json_object_iter_key(at));
         *ARENA_PUSH(&plan->arena, plan->axes, plan->axis_count) = axis;
     }
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        *ARENA_PUSH(&plan->arena, plan->warnings, plan->warning_count) =
+            arena_strdup(&plan->arena, row_text(json_array_get(warnings, i), "text"));
     plan->cases = arena_calloc(&plan->arena, plan->case_count, sizeof *plan->cases);
     for (uint32_t i = 0; i < plan->case_count; i++)
         if (restore_case(plan, json_array_get(cases, i), i, err))
             return -1;
+    labels_set(plan);
     return 0;
 }

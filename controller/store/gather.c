@@ -197,7 +197,7 @@ static int gather_gaps(const struct gatherer *gatherer, int64_t case_id, struct 
     for (size_t i = 0; !status && i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         struct gap gap = {
-            {gatherer->batch.run_id, gatherer->batch.run, gatherer->batch.job,
+            {gatherer->batch.run_id, 0, gatherer->batch.run, gatherer->batch.job,
              find_facts(gatherer, row, NULL, err), known_name(gatherer, row_text(row, "machine")),
              .count = (size_t)row_integer(row, "trials")},
             known_name(gatherer, row_text(row, "status")),
@@ -222,6 +222,7 @@ static int gather_job(struct gatherer *gatherer, int64_t case_id, int64_t job, c
         const json_t *boot = json_array_get(boots, i);
 
         gatherer->batch.machine = known_name(gatherer, row_text(boot, "machine"));
+        gatherer->batch.period = row_integer(boot, "id");
         gatherer->batch.boot_id = known_name(gatherer, row_text(boot, "boot_id"));
         if (conditions_hold(gatherer->conditions, OF_MACHINE, &gatherer->batch) &&
             gather_trials(gatherer, case_id, job, boot, err))
@@ -307,7 +308,7 @@ static char *allow_levels(struct conditions *conditions, const struct dataset *d
             continue;
         json_object_set_new(seen, level, json_true());
         json_array_append_new(levels, json_string(level));
-        *ARENA_PUSH(arena, conditions->list, conditions->count) = (struct condition){key, level};
+        conditions_allow(conditions, key, level, arena);
     }
     text = row_dump(levels, arena);
     json_decref(seen);

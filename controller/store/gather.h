@@ -9,7 +9,7 @@ json_t *gather_key_names(struct store *store, const char *runs, struct error *er
 
 /*
  * Set the dataset's metrics first. Whether it succeeds or not, free the dataset afterwards. Besides
- * columns and phases, a metric may be counter.NAME, trial_ops or trial_ns.
+ * columns and phases, a metric may be counter.NAME, or one of the trial's totals in dataset.sql.
  */
 int gather_dataset(struct store *store, const char *runs, struct conditions conditions,
                    bool with_gaps, struct dataset *dataset, struct error *err);

@@ -142,30 +142,74 @@ static int insert_counter(const struct writer *writer, const Iolab__Result *resu
     return 0;
 }
 
-/* A machine that comes back with the same boot and the same facts has them stored already. */
-static int insert_boot(struct writer *writer, const struct outcome *outcome, struct error *err)
+static int insert_facts(const struct writer *writer, int64_t boot, Iolab__Fact *const *facts,
+                        size_t count, struct error *err)
 {
-    const Iolab__Opened *opened = outcome->opened;
-    struct arguments boot = ARGS(SQL_INT(writer->run_id), SQL_TEXT(outcome->machine),
-                                 SQL_TEXT(opened->boot_id), SQL_TEXT(outcome->facts_digest));
-    int64_t id = store_integer(writer->store, "find_boot", boot, err);
+    for (size_t i = 0; i < count; i++) {
+        struct arguments fact = ARGS(SQL_INT(boot), SQL_TEXT(facts[i]->target),
+                                     SQL_TEXT(facts[i]->name), SQL_TEXT(facts[i]->value));
 
-    if (id || (id = store_insert(writer->store, "insert_boot", boot, err)) < 0)
-        return id < 0 ? -1 : 0;
-    for (size_t i = 0; i < opened->n_facts; i++) {
-        const Iolab__Fact *fact = opened->facts[i];
-
-        if (fact->name && fact->value &&
-            store_execute(writer->store, "insert_fact",
-                          ARGS(SQL_INT(id), SQL_TEXT(fact->target), SQL_TEXT(fact->name),
-                               SQL_TEXT(fact->value)),
+        fact.count -= !facts[i]->value;
+        if (facts[i]->name &&
+            store_execute(writer->store, facts[i]->value ? "insert_fact" : "delete_fact", fact,
                           err))
             return -1;
     }
-    return store_execute(writer->store, "summarise_boot", ARGS(SQL_INT(id)), err);
+    return store_execute(writer->store, "summarise_boot", ARGS(SQL_INT(boot)), err);
 }
 
-static int insert_outcome(struct writer *writer, const struct outcome *outcome, struct error *err)
+/* Those with one boot and one digest are stored once. Returns 0 if they were there, or -1. */
+static int64_t insert_boot(const struct writer *writer, const struct outcome *outcome,
+                           struct error *err)
+{
+    struct arguments boot = ARGS(SQL_INT(writer->run_id), SQL_TEXT(outcome->machine),
+                                 SQL_TEXT(outcome->boot_id), SQL_TEXT(outcome->facts_digest));
+    int64_t id = store_integer(writer->store, "find_boot", boot, err);
+
+    return id ? MIN(id, 0) : store_insert(writer->store, "insert_boot", boot, err);
+}
+
+static int insert_opened(struct writer *writer, const struct outcome *outcome, struct error *err)
+{
+    int64_t id = insert_boot(writer, outcome, err);
+
+    if (id <= 0)
+        return (int)id;
+    return insert_facts(writer, id, outcome->opened->facts, outcome->opened->n_facts, err);
+}
+
+/* They are the facts that the agent had sent, with the result's changes. */
+static int insert_changed_facts(const struct writer *writer, const struct outcome *outcome,
+                                struct error *err)
+{
+    const Iolab__Result *result = outcome->result;
+    int64_t id = insert_boot(writer, outcome, err);
+
+    if (id <= 0)
+        return (int)id;
+    if (store_execute(writer->store, "copy_facts",
+                      ARGS(SQL_INT(id), SQL_TEXT(result->facts_digest)), err))
+        return -1;
+    return insert_facts(writer, id, result->changed_facts, result->n_changed_facts, err);
+}
+
+static int insert_warning(struct writer *writer, const struct outcome *outcome, struct error *err)
+{
+    return store_execute(
+        writer->store, "insert_warning",
+        ARGS(SQL_INT(writer->run_id), SQL_TEXT(outcome->machine), SQL_TEXT(outcome->error)), err);
+}
+
+static int settle_rest(struct writer *writer, const struct outcome *outcome, struct error *err)
+{
+    return store_execute(writer->store, "settle_rest",
+                         ARGS(SQL_INT(writer->run_id), SQL_TEXT(outcome->machine),
+                              SQL_TEXT(trial_status_name(outcome->status)),
+                              SQL_TEXT(outcome->error)),
+                         err);
+}
+
+static int insert_trial(struct writer *writer, const struct outcome *outcome, struct error *err)
 {
     const Iolab__Result *result = outcome->result;
 
@@ -176,6 +220,8 @@ static int insert_outcome(struct writer *writer, const struct outcome *outcome, 
                       err);
     if (writer->trial_id <= 0)
         return writer->trial_id < 0 ? -1 : 0;
+    if (result && result->n_changed_facts && insert_changed_facts(writer, outcome, err))
+        return -1;
     if (store_execute(
             writer->store, "settle_trial",
             ARGS(SQL_INT(writer->trial_id), SQL_TEXT(trial_status_name(outcome->status)),
@@ -199,11 +245,16 @@ static int insert_outcome(struct writer *writer, const struct outcome *outcome, 
 
 static int insert_outcomes(void *context, struct error *err)
 {
+    static int (*const inserters[])(struct writer *, const struct outcome *, struct error *) = {
+        [OUTCOME_TRIAL] = insert_trial,
+        [OUTCOME_REST] = settle_rest,
+        [OUTCOME_FACTS] = insert_opened,
+        [OUTCOME_WARNING] = insert_warning,
+    };
     struct writer *writer = context;
 
     for (size_t i = 0; i < writer->count; i++)
-        if ((writer->outcomes[i].opened ? insert_boot : insert_outcome)(writer,
-                                                                        &writer->outcomes[i], err))
+        if (inserters[writer->outcomes[i].kind](writer, &writer->outcomes[i], err))
             return -1;
     return 0;
 }

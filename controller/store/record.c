@@ -25,7 +25,7 @@ static int insert_case(const struct new_run *run, size_t position, struct arena 
 {
     const struct plan *plan = run->record->plan;
     const struct plan_case *which = &plan->cases[position];
-    const char *levels = dump(arena, params_levels(plan, which));
+    const char *levels = dump(arena, params_levels(plan, which, NULL));
     int64_t id =
         store_insert(run->store, "insert_case",
                      ARGS(SQL_INT(run->id), SQL_INT(position), SQL_INT(which->chain),
@@ -39,7 +39,9 @@ static int insert_case(const struct new_run *run, size_t position, struct arena 
 
         if (store_execute(run->store, "insert_job",
                           ARGS(SQL_INT(id), SQL_INT(i), SQL_TEXT(job->name),
-                               SQL_TEXT(job->file_stem), SQL_TEXT(written), SQL_TEXT(effective)),
+                               SQL_TEXT(job->file_stem), SQL_TEXT(written), SQL_TEXT(effective),
+                               SQL_TEXT(job->variant),
+                               SQL_TEXT(dump(arena, params_levels(plan, which, job)))),
                           err))
             return -1;
     }
@@ -78,6 +80,9 @@ static int insert_run(void *context, struct error *err)
         err);
     if (run->id < 0 || claim_run(run->store, run->id, err))
         return -1;
+    for (size_t i = 0; i < plan->warning_count && !status; i++)
+        status = store_execute(run->store, "insert_warning",
+                               ARGS(SQL_INT(run->id), SQL_NULL, SQL_TEXT(plan->warnings[i])), err);
     for (size_t i = 0; i < plan->case_count && !status; i++) {
         status = insert_case(run, i, &run->arena, err);
         arena_free(&run->arena);
@@ -99,6 +104,13 @@ int record_end(struct store *store, int64_t run_id, const char *status, struct e
     return store_execute(store, "finish_run", ARGS(SQL_INT(run_id), SQL_TEXT(status)), err);
 }
 
+static int recall_part(struct store *store, json_t *run, const char *key, const char *statement,
+                       struct error *err)
+{
+    return json_object_set_new(
+        run, key, store_rows(store, statement, ARGS(SQL_INT(row_integer(run, "id"))), err));
+}
+
 json_t *record_recall(struct store *store, const char *runs, struct error *err)
 {
     json_t *rows = store_rows(store, "recall_run", ARGS(SQL_TEXT(runs)), err);
@@ -107,9 +119,8 @@ json_t *record_recall(struct store *store, const char *runs, struct error *err)
     if (rows && !run)
         error_set(err, ERROR_FAILED, "there is no such run; `iolab runs` lists them");
     json_decref(rows);
-    if (run && json_object_set_new(
-                   run, "cases",
-                   store_rows(store, "recall_cases", ARGS(SQL_INT(row_integer(run, "id"))), err))) {
+    if (run && (recall_part(store, run, "cases", "recall_cases", err) ||
+                recall_part(store, run, "warnings", "recall_warnings", err))) {
         json_decref(run);
         return NULL;
     }
@@ -118,7 +129,9 @@ json_t *record_recall(struct store *store, const char *runs, struct error *err)
 
 int64_t record_reopen(struct store *store, int64_t run_id, struct error *err)
 {
-    json_t *rows = store_rows(store, "reopen_run", ARGS(SQL_INT(run_id)), err);
+    json_t *rows = store_execute(store, "reopen_trials", ARGS(SQL_INT(run_id)), err)
+                       ? NULL
+                       : store_rows(store, "reopen_run", ARGS(SQL_INT(run_id)), err);
     int64_t attempt = rows ? row_integer(json_array_get(rows, 0), "attempts") : -1;
 
     json_decref(rows);

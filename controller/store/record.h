@@ -26,7 +26,8 @@ int record_end(struct store *store, int64_t run_id, const char *status, struct e
 /* The first run of a selection, with its `cases` and their `jobs`. The caller owns it; or NULL. */
 json_t *record_recall(struct store *store, const char *runs, struct error *err);
 
-/* Marks a run as running again, and returns the number of this attempt at it; or -1. */
+/* Marks a run as running again, and what it has yet to run as pending. Returns the number of this
+ * attempt at it; or -1. */
 int64_t record_reopen(struct store *store, int64_t run_id, struct error *err);
 
 /* All the runs of a selection; or none, if one is still going. */

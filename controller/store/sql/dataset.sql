@@ -13,7 +13,7 @@ UNION ALL
 SELECT DISTINCT 'facts', name
 FROM fact
 WHERE boot IN (SELECT max(id) FROM boot WHERE run_id IN (SELECT value FROM json_each(?1))
-               GROUP BY machine);
+               GROUP BY facts_digest);
 
 -- Runs with one plan_key have the same cases.
 -- name: list_dataset_runs
@@ -25,8 +25,9 @@ ORDER BY started_at, id;
 
 -- name: list_dataset_jobs
 SELECT case_id, job.position,
-       json_object('job', job.name, 'variant', variant, 'case_key', case_key,
-                   'levels', json(levels), 'options', json(options))
+       json_object('job', job.name, 'variant', coalesce(job.variant, run_case.variant),
+                   'case_key', case_key, 'axes', json(run_case.levels),
+                   'levels', json(coalesce(job.levels, run_case.levels)), 'options', json(options))
 FROM run_case JOIN job ON job.case_id = run_case.id
 WHERE run_id = ?
 ORDER BY run_case.position, job.position;
@@ -56,6 +57,12 @@ SELECT trial_id, direction, target, ops, bytes, duration_ns,
            UNION ALL
            SELECT 'trial_ops', total(ops)
            FROM result AS own WHERE own.trial_id = trial.id AND own.direction <> 'sync'
+           UNION ALL
+           SELECT 'trial_syncs', total(ops)
+           FROM result AS own WHERE own.trial_id = trial.id AND own.direction = 'sync'
+           UNION ALL
+           SELECT 'trial_write_bytes', total(bytes)
+           FROM result AS own WHERE own.trial_id = trial.id AND own.direction = 'write'
            UNION ALL
            SELECT 'trial_ns', max(duration_ns) FROM result AS own WHERE own.trial_id = trial.id
        )) END

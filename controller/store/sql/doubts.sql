@@ -6,7 +6,12 @@ WITH jobs AS MATERIALIZED (
            json_extract(params, '$.direct') = 1
                AND json_extract(params, '$.ioengine') NOT IN ('mmap', 'null') AS is_direct,
            json_extract(params, '$.direct') = 0 AND json_extract(params, '$.invalidate') = 1
-               AND json_extract(params, '$.ioengine') NOT IN ('mmap', 'null') AS starts_cold,
+               AND json_extract(params, '$.ioengine') <> 'null'
+               AND json_extract(params, '$.map_backing') = 'file'
+               AND json_extract(params, '$.map_flags') = 'none' AS starts_cold,
+           json_extract(params, '$.ioengine') <> 'mmap'
+               AND (json_extract(params, '$.time_based') OR json_extract(params, '$.loops') > 1
+                    OR json_extract(params, '$.io_size') IS NOT NULL) AS rewrites,
            json_extract(params, '$.sqthread_poll') = 1
                OR json_extract(params, '$.iodepth_batch_complete_min') IS 0 AS polls,
            json_extract(params, '$.numjobs') AS threads
@@ -17,6 +22,9 @@ WITH jobs AS MATERIALIZED (
            starts_cold, total(CASE direction WHEN 'read' THEN bytes END) AS read_bytes,
            (SELECT value FROM counters
             WHERE trial_id = trial.id AND name = 'device_read_bytes') AS device_read_bytes,
+           rewrites, total(CASE direction WHEN 'write' THEN bytes END) AS write_bytes,
+           (SELECT value FROM counters
+            WHERE trial_id = trial.id AND name = 'device_write_bytes') AS device_write_bytes,
            max(duration_ns) AS duration_ns,
            max(cpu_ns_per_op) * total(CASE WHEN direction <> 'sync' THEN ops END) / threads AS cpu_ns,
            (SELECT sum(value) FROM counters WHERE trial_id = trial.id
@@ -32,13 +40,14 @@ WITH jobs AS MATERIALIZED (
     GROUP BY trial.id, jobs.position
 ), kinds (position, doubt) AS (
     VALUES (1, 'no_device'), (2, 'cpu_bound'), (3, 'cpu_shortage'), (4, 'steal'), (5, 'behind'),
-           (6, 'cached')
+           (6, 'cached'), (7, 'absorbed')
 ), judged AS MATERIALIZED (
     -- The kernel counts time in ticks, so a short trial cannot be judged by it.
     SELECT trial_id, machine, job, doubt, position, CASE doubt
         WHEN 'no_device' THEN
             is_direct AND (filesystem IN ('tmpfs', 'ramfs') OR device_bytes < bytes / 2)
         WHEN 'cached' THEN starts_cold AND device_read_bytes < read_bytes / 2
+        WHEN 'absorbed' THEN starts_cold AND rewrites AND device_write_bytes < write_bytes / 2
         WHEN 'cpu_bound' THEN
             is_direct AND NOT polls AND duration_ns >= 1e8 AND cpu_ns > 0.95 * duration_ns
         WHEN 'cpu_shortage' THEN duration_ns >= 1e8 AND cpu_pressure_ns > 0.3 * duration_ns

@@ -30,6 +30,16 @@ INSERT INTO boot (run_id, machine, boot_id, facts_digest) VALUES (?, ?, ?, ?);
 -- name: insert_fact
 INSERT OR REPLACE INTO fact (boot, target, name, value) VALUES (?, coalesce(?, ''), ?, ?);
 
+-- name: delete_fact
+DELETE FROM fact WHERE boot = ? AND target = coalesce(?, '') AND name = ?;
+
+-- To boot ?1, from the one of its machine and run that has the digest ?2.
+-- name: copy_facts
+INSERT INTO fact (boot, target, name, value)
+SELECT own.id, target, name, value
+FROM boot AS own JOIN boot AS base USING (run_id, machine, boot_id) JOIN fact ON fact.boot = base.id
+WHERE own.id = ?1 AND base.facts_digest = ?2;
+
 -- name: summarise_boot
 UPDATE boot SET (arch, os, kernel, cpu) = (
     SELECT max(CASE name WHEN 'arch' THEN value END), max(CASE name WHEN 'os' THEN value END),
@@ -54,6 +64,10 @@ UPDATE trial SET
     started_at = strftime('%Y-%m-%dT%H:%M:%fZ', ?6 / 1e9, 'unixepoch'),
     start_error_ns = ?7
 WHERE id = ?1;
+
+-- name: settle_rest
+UPDATE trial SET status = ?3, error = ?4
+WHERE case_id IN (SELECT id FROM run_case WHERE run_id = ?1) AND machine = ?2 AND status = 'pending';
 
 -- name: insert_result
 INSERT INTO result (trial_id, job, direction, target, filesystem, ops, bytes, duration_ns,
@@ -89,6 +103,10 @@ SELECT ?1, id, ?3 FROM counter_name WHERE name = ?2;
 INSERT OR IGNORE INTO counter_sample (trial_id, name, start_ns, value, duration_ns)
 SELECT ?1, id, ?3, ?4, ?5 FROM counter_name WHERE name = ?2;
 
+-- name: reopen_trials
+UPDATE trial SET status = 'pending', error = NULL
+WHERE case_id IN (SELECT id FROM run_case WHERE run_id = ?) AND status IN ('lost', 'cancelled');
+
 -- name: reopen_run
 UPDATE run SET status = 'running', finished_at = NULL, attempts = attempts + 1 WHERE id = ?
 RETURNING attempts;
@@ -116,3 +134,18 @@ SELECT chain, variant, levels, case_key,
                                             'options', json(options)))
         FROM (SELECT * FROM job WHERE case_id = run_case.id ORDER BY position)) AS jobs
 FROM run_case WHERE run_id = ? ORDER BY position;
+
+-- name: recall_warnings
+SELECT text FROM warning WHERE run_id = ? AND machine = '' ORDER BY id;
+
+-- The facts of each machine's targets: as run ?1 first had them; or, if that is 0, as they were in
+-- the machine's last run, if that is recent.
+-- name: recall_targets
+SELECT machine, boot_id, target, name, value
+FROM boot JOIN fact ON fact.boot = boot.id
+WHERE target <> '' AND name IN ('path', 'mount_point', 'filesystem', 'device', 'device_model')
+  AND boot.id IN (
+    SELECT min(id) FROM boot WHERE run_id = ?1 GROUP BY machine
+    UNION ALL
+    SELECT max(id) FROM boot WHERE ?1 = 0 AND id > (SELECT max(id) FROM boot) - 10000
+    GROUP BY +machine);
