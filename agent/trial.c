@@ -40,6 +40,8 @@ static void post_progress(struct trial *trial, uint64_t now)
     WIRE_SET(&progress, state, trial->state);
     WIRE_SET(&progress, created_bytes, created.first);
     WIRE_SET(&progress, create_bytes, created.second);
+    if (trial->state != IOLAB__PROGRESS__STATE__READY && now > trial->last_step)
+        WIRE_SET(&progress, idle_for, now - trial->last_step);
     if (trial->monitor && now > trial->start_at) {
         WIRE_SET(&progress, elapsed, now - trial->start_at);
         WIRE_SET(&progress, bytes, monitor_activity(trial->board, trial->threads).bytes);

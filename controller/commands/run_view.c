@@ -85,19 +85,6 @@ static double part_done(struct run *run, const struct live *live, struct forecas
     return run->part_done = MAX(run->part_done, part);
 }
 
-/* How long a trial has stood still: in a stall, or when it should have ended. 0 if it has not. */
-static uint64_t time_stalled(const struct dispatch *dispatch, const struct member *member)
-{
-    uint64_t now = monotonic_ns(), usual;
-
-    if (member->state != MEMBER_PREPARING && member->state != MEMBER_RUNNING)
-        return 0;
-    usual = MAX(dispatch->trial_time[member->id.case_index],
-                member->opened->cases[member->id.case_index]->time_limit);
-    return MAX(member->progress.stalled_for,
-               usual && now > member->began + usual + NOTICEABLE ? now - member->moved : 0);
-}
-
 /* While a machine is stalled, nobody can know how long is left. */
 static const char *outlook_of(const struct dispatch *dispatch, struct forecast forecast,
                               struct arena *arena)
@@ -107,9 +94,12 @@ static const char *outlook_of(const struct dispatch *dispatch, struct forecast f
     if (dispatch->interrupted)
         return "stopping";
     for (size_t i = 0; i < dispatch->count; i++) {
-        if (dispatch->members[i].waits_until)
-            return arena_printf(arena, "stalled, waiting for %s", dispatch->members[i].id.machine);
-        stalled = MAX(stalled, time_stalled(dispatch, &dispatch->members[i]));
+        const struct member *member = &dispatch->members[i];
+
+        if (member->waits_until && member->state == MEMBER_PREPARING)
+            return arena_printf(arena, "stalled, waiting for %s", member->id.machine);
+        if (member_has_trial_in_hand(member))
+            stalled = MAX(stalled, MAX(member->progress.stalled_for, member->progress.idle_for));
     }
     if (stalled >= NOTICEABLE)
         return arena_printf(arena, "stalled for %s", format_duration((double)stalled).text);

@@ -219,7 +219,7 @@ void member_prepare(struct dispatch *dispatch, struct member *member)
     request.prepare = &prepare;
     member->progress = (Iolab__Progress)IOLAB__PROGRESS__INIT;
     member->rate = -1;
-    member->began = member->moved = monotonic_ns();
+    member->began = monotonic_ns();
     member->retry_at = 0;
     member_set_state(dispatch, member, MEMBER_PREPARING);
     send_request(dispatch, member, &request);
@@ -237,7 +237,7 @@ void member_start(struct dispatch *dispatch, struct member *member, uint64_t at)
     if (at)
         WIRE_SET(&start, at, at + (uint64_t)clock_estimate(&member->link->clock, now).offset);
     request.start = &start;
-    member->moved = now;
+
     member_set_state(dispatch, member, MEMBER_RUNNING);
     send_request(dispatch, member, &request);
 }
@@ -248,9 +248,6 @@ static void on_progress(struct dispatch *dispatch, struct member *member,
     if (progress->elapsed > member->progress.elapsed && progress->bytes >= member->progress.bytes)
         member->rate = (double)(progress->bytes - member->progress.bytes) * 1e9 /
                        (double)(progress->elapsed - member->progress.elapsed);
-    if (progress->bytes != member->progress.bytes ||
-        progress->created_bytes != member->progress.created_bytes)
-        member->moved = monotonic_ns();
     member->progress = *progress;
     member->progress.id = NULL;
     if (member->state == MEMBER_PREPARING && progress->state == IOLAB__PROGRESS__STATE__READY)

@@ -40,8 +40,8 @@ struct member {
     size_t ok_count;
     uint64_t stall_count; /* of its finished trials */
 
-    uint64_t began;           /* of the turn in hand */
-    uint64_t moved;           /* when it last read or wrote anything */
+    uint64_t began; /* of the turn in hand */
+
     Iolab__Progress progress; /* the latest, without its id */
     double rate;              /* bytes a second, since the one before; -1 at first */
 

@@ -14,13 +14,19 @@ def succeeds(*command):
     return subprocess.run(command, capture_output=True, timeout=60).returncode == 0
 
 
+def mount(lab, *arguments):
+    point = arguments[-1]
+    shell("mount", *arguments)
+    lab.cleanup.callback(wait_for, lambda: not os.path.ismount(point) or succeeds("umount", point))
+
+
 class Disk:
     def __init__(self, lab, size=64 * MIB, sector=SECTOR):
         self.lab = lab
         # In memory, so that the machine's own disk adds no noise.
         self.image = lab.cleanup.enter_context(tempfile.NamedTemporaryFile(dir="/dev/shm"))
         self.image.truncate(size)
-        self.path = shell("losetup", "--find", "--show", f"--sector-size={sector}",
+        self.path = shell("losetup", "--find", "--show", "--partscan", f"--sector-size={sector}",
                           self.image.name).strip()
         lab.cleanup.callback(shell, "losetup", "--detach", self.path)
         self.name = os.path.basename(self.path)
@@ -43,11 +49,28 @@ class Disk:
 
     def mount(self, *flags):
         self.format()
-        self.point = self.lab.root / self.name
-        self.point.mkdir()
-        shell("mount", *flags, self.path, self.point)
-        self.lab.cleanup.callback(wait_for, lambda: succeeds("umount", self.point))
+        return self.attach(*flags)
+
+    def attach(self, *flags, source=None, point=None):
+        """Mounts what it holds already."""
+        self.point = point or self.lab.root / self.name
+        self.point.mkdir(exist_ok=True)
+        mount(self.lab, *flags, source or self.path, self.point)
         return self.point
+
+    def partition(self):
+        """Gives it one partition, and returns that."""
+        shell("addpart", self.path, 1, 2048, 32 * MIB // SECTOR)
+        wait_for(lambda: os.path.exists(self.path + "p1"))
+        return self.path + "p1"
+
+    def setting(self, name):
+        return Path(f"/sys/block/{self.name}/queue/{name}")
+
+    def set(self, name, value):
+        """A loop device keeps its queue's settings for whoever has it next."""
+        self.lab.cleanup.callback(self.setting(name).write_text, self.setting(name).read_text())
+        self.setting(name).write_text(str(value))
 
     @contextmanager
     def frozen(self):
