@@ -330,7 +330,8 @@ static void print_wrapped(enum format format, const char *mark, const char *pros
     for (const char *word, *space = ""; (word = strsep(&rest, " ")); space = " ") {
         /* A line that began with a sign or a digit could be taken for Markdown. */
         if (*space && used + 1 + cell_width(word) >= width &&
-            (format != FORMAT_MARKDOWN || isalpha((unsigned char)*word))) {
+            (format != FORMAT_MARKDOWN ||
+             isalpha((unsigned char)word[text_starts_with(word, "--") ? 2 : 0]))) {
             printf("\n%*s", (int)strlen(mark), "");
             used = strlen(mark);
             space = "";

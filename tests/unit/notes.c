@@ -13,26 +13,29 @@ static bool is_noted(Iolab__Job job, const char *type, const char *words)
     Worker__Site *site = wire_new(&arena, &worker__site__descriptor);
     Worker__Target *target = WIRE_ADD(&arena, site, targets, &worker__target__descriptor);
     struct target_state state = {.mount = {.type = arena_strdup(&arena, type)}};
-    struct notes notes = {site, &state, false, wire_new(&arena, &iolab__opened__descriptor), &arena};
+    struct notes notes = {site, &state, false, wire_new(&arena, &iolab__opened__descriptor),
+                          &arena};
     struct file *file = &(struct file){.place = {.target = target}};
     struct thread_layout thread = {.files = &file, .file_count = 1};
     Iolab__Case workload = {.n_jobs = 1, .jobs = &(Iolab__Job *){&job}};
     bool found = false;
 
     target->path = job.name = arena_strdup(&arena, "x");
-    notes_of_case(&notes, &(struct layout){.workload = &workload, .threads = &thread,
-                                           .thread_count = 1, .files = &file, .file_count = 1});
+    notes_of_case(&notes, &(struct layout){.workload = &workload,
+                                           .threads = &thread,
+                                           .thread_count = 1,
+                                           .files = &file,
+                                           .file_count = 1});
     for (size_t i = 0; i < notes.opened->n_notes; i++)
         found |= strstr(notes.opened->notes[i], words) != NULL;
     arena_free(&arena);
     return found;
 }
 
-static void a_cache_that_cannot_be_dropped_is_named(void **state)
+TEST(a_cache_that_cannot_be_dropped_is_named)
 {
     Iolab__Job job = IOLAB__JOB__INIT;
 
-    (void)state;
     assert_true(is_noted(job, "zfs", "reads may come from memory"));
     assert_false(is_noted(job, "ext4", "cannot be dropped"));
     job.invalidate = false;
@@ -41,9 +44,4 @@ static void a_cache_that_cannot_be_dropped_is_named(void **state)
     assert_true(is_noted(job, "zfs", "verify may check only memory"));
 }
 
-int main(void)
-{
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_cache_that_cannot_be_dropped_is_named)};
-
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}
+RUN_TESTS(cmocka_unit_test(a_cache_that_cannot_be_dropped_is_named))
