@@ -7,10 +7,13 @@
 
 #include "proto/units.h"
 
+#define LARGEST_REGION (1024 * MIB) /* the kernel's limit on one registered buffer */
+
 struct uring {
     struct io_uring ring;
     const struct engine_file *files;
     struct io_uring_cqe **completions;
+    uint16_t *region_of; /* for each buffer, the index of the registered region that holds it */
     bool fixed_buffers, fixed_files;
 };
 
@@ -54,15 +57,49 @@ static int uring_check(const Iolab__Job *job, struct error *err)
     return 0;
 }
 
+/* Extends a region by a buffer that lies just before or after it, if the kernel would take that. */
+static bool join(struct iovec *region, char *buffer, size_t size)
+{
+    bool precedes = buffer + size == region->iov_base;
+    bool follows = buffer == (char *)region->iov_base + region->iov_len;
+
+    if (!(precedes || follows) || region->iov_len + size > LARGEST_REGION)
+        return false;
+    if (precedes)
+        region->iov_base = buffer;
+    region->iov_len += size;
+    return true;
+}
+
+/* Returns an errno value. */
+static int register_regions(struct uring *uring, const struct engine_setup *setup, bool joined)
+{
+    struct iovec *regions = arena_calloc(setup->arena, setup->buffer_count, sizeof *regions);
+    unsigned count = 0;
+
+    for (size_t i = 0; i < setup->buffer_count; i++) {
+        if (!joined || !count || !join(&regions[count - 1], setup->buffers[i], setup->buffer_size))
+            regions[count++] = (struct iovec){setup->buffers[i], setup->buffer_size};
+        uring->region_of[i] = (uint16_t)(count - 1);
+    }
+    return -io_uring_register_buffers(&uring->ring, regions, count);
+}
+
 static int register_buffers(struct uring *uring, const struct engine_setup *setup,
                             struct error *err)
 {
-    struct iovec *vectors = arena_calloc(setup->arena, setup->buffer_count, sizeof *vectors);
     int code;
 
-    for (size_t i = 0; i < setup->buffer_count; i++)
-        vectors[i] = (struct iovec){setup->buffers[i], setup->buffer_size};
-    code = -io_uring_register_buffers(&uring->ring, vectors, (unsigned)setup->buffer_count);
+    uring->region_of = arena_calloc(setup->arena, setup->buffer_count, sizeof *uring->region_of);
+    code = register_regions(uring, setup, false);
+    /* A kernel takes 16,384 regions, and an old one 1,024. Past that, neighbours share one. */
+    if (code == EINVAL)
+        code = register_regions(uring, setup, true);
+    if (code == EINVAL)
+        return unsupported(err,
+                           "this kernel cannot register %zu separate buffers for fixedbufs; use "
+                           "iomem=malloc, or lower iodepth",
+                           setup->buffer_count);
     if (code == ENOMEM)
         return unsupported(err,
                            "fixedbufs pins %s, which is past the agent's lock limit; raise its "
@@ -116,7 +153,7 @@ static void describe(const struct uring *uring, struct request *request, struct 
     } else if (uring->fixed_buffers) {
         io_uring_prep_rw(reads ? IORING_OP_READ_FIXED : IORING_OP_WRITE_FIXED, entry, fd,
                          request->buffer, request->length, request->offset);
-        entry->buf_index = (uint16_t)request->buffer_index;
+        entry->buf_index = uring->region_of[request->buffer_index];
     } else {
         io_uring_prep_rw(reads ? IORING_OP_READ : IORING_OP_WRITE, entry, fd, request->buffer,
                          request->length, request->offset);
@@ -151,10 +188,16 @@ static int wait_for(struct uring *uring, unsigned least, uint64_t timeout)
 {
     struct __kernel_timespec limit = {(int64_t)(timeout / SECOND), (long long)(timeout % SECOND)};
     struct io_uring_cqe *first;
+    int returned;
 
     if (timeout == NO_TIMEOUT || !least)
         return io_uring_submit_and_wait(&uring->ring, least);
-    return io_uring_submit_and_wait_timeout(&uring->ring, &first, least, &limit, NULL);
+    /* liburing 2.1 has no call that does both. Before a timed wait there is seldom any to submit.
+     */
+    returned = io_uring_sq_ready(&uring->ring) ? io_uring_submit(&uring->ring) : 0;
+    if (!is_passing(returned))
+        return returned;
+    return io_uring_wait_cqes(&uring->ring, &first, least, &limit, NULL);
 }
 
 static int uring_reap(void *state, unsigned least, unsigned most, uint64_t timeout,
