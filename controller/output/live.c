@@ -156,7 +156,7 @@ static void put_machine(struct pen *pen, const struct live_machine *machine)
 static void put_heading(struct pen *pen, const struct live *live)
 {
     const char *count = arena_printf(&pen->arena, "%zu of %zu trials", live->done, live->trials);
-    size_t words = strlen(count) + strlen("    at most 119 min left");
+    size_t words = strlen(count) + strlen("    at most 59 min 59 s left");
 
     put(pen, PLAIN, count, 0);
     put(pen, PLAIN, "", 2);
