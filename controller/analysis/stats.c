@@ -179,7 +179,7 @@ static double count_beats(const double *instants, size_t count, double gap, doub
             to++;
         if (to < count && instants[to] <= instants[from] + gap * (1 + PERIOD_SLACK)) {
             beats++;
-            *total += instants[to] - instants[from];
+            *total += instants[to++] - instants[from]; /* no instant ends two */
         }
     }
     return beats;
