@@ -53,10 +53,16 @@ EMBEDDED := $(sort $(wildcard schema/*.sql controller/store/sql/*.sql controller
 UNIT_OBJECTS := $(AGENT_OBJECTS) $(CONTROLLER_OBJECTS)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
 
-.PHONY: all agent check-agent check-controller test-programs demo test test-sanitized \
-	test-programs-sanitized chaos fuzz bench lint docs format clean
+.PHONY: all agent check-agent check-controller test-programs released demo test \
+	test-sanitized test-programs-sanitized chaos fuzz bench lint docs format clean
 .DELETE_ON_ERROR:
 .SECONDARY:
+
+# These delete the build, or build in a make of their own, so no other goal may go on beside one.
+LONE_GOALS := clean demo test test-sanitized test-lab chaos bench lint format agents deb
+ifneq ($(and $(word 2,$(MAKECMDGOALS)),$(filter $(LONE_GOALS),$(MAKECMDGOALS))),)
+.NOTPARALLEL:
+endif
 
 all: $(BUILD)/iolab $(BUILD)/iolab-agent
 agent: $(BUILD)/iolab-agent
@@ -105,7 +111,25 @@ $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/libiolab.a
 $(BUILD)/floor: $(BUILD)/obj/tests/bench/floor.o
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(AGENT_LIBS)
 
-test-programs: all $(UNIT_TESTS) $(BUILD)/floor
+# It is preloaded into programs that have no sanitizer too, so it takes no CFLAGS.
+$(BUILD)/preload.so: tests/system/preload.c $(wildcard agent/worker/*.h) | $(GENERATED_HEADERS)
+	$(CC) $(LANGUAGE) $(WARNINGS) -O2 -shared -fPIC -o $@ $<
+
+test-programs: all $(UNIT_TESTS) $(BUILD)/floor $(BUILD)/preload.so
+
+# The first release, for tests/lab to mix with this one. It is left out where git does not have it.
+RELEASED := dc71ee06200422ab88548c8b2998ab4ddee0d4d8
+
+released:
+	@if git cat-file -e $(RELEASED) 2>/dev/null; then \
+		$(MAKE) $(SUBMAKE) $(BUILD)/released/.done; fi
+
+$(BUILD)/released/.done:
+	@mkdir -p $(BUILD)/released
+	git archive -o $(BUILD)/released/source.tar $(RELEASED)
+	tar -xf $(BUILD)/released/source.tar -C $(BUILD)/released
+	$(MAKE) -C $(BUILD)/released BUILD=build CFLAGS=-O0 all
+	@touch $@
 
 demo:
 	@scripts/packages install agent controller
@@ -136,7 +160,8 @@ fuzz:
 		$(addprefix $(BUILD)/fuzz/fuzzers/,$(FUZZERS))
 	scripts/fuzz $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZERS)
 
-$(BUILD)/first-read.so: tests/bench/first_read.c
+$(BUILD)/first-read.so: tests/bench/first_read.c | check-agent
+	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) -shared -fPIC -o $@ $<
 
 bench:

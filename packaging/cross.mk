@@ -55,7 +55,7 @@ GUESTS := arm64 armhf s390x
 $(BUILD)/%/guest/initrd: scripts/guest tests/lab/init $(BUILD)/%/sysroot/.done
 	scripts/guest $* $(@D)
 
-lab-programs: all $(ARCHES:%=agent-for-%) $(GUESTS:%=$(BUILD)/%/guest/initrd)
+lab-programs: all released $(ARCHES:%=agent-for-%) $(GUESTS:%=$(BUILD)/%/guest/initrd)
 agent-for-armhf agent-for-s390x: CROSS_GOALS = $(if $(filter lab-programs,$(MAKECMDGOALS)),unit-programs)
 
 test-lab:

@@ -9,6 +9,7 @@ TO = $(DESTDIR)$(PREFIX)
 .PHONY: install install-agent install-controller dist deb
 
 $(BUILD)/iolab.1: $(wildcard controller/help/*.txt) scripts/manual
+	@mkdir -p $(@D)
 	scripts/manual iolab 'run storage workloads across a lab, and compare the results' iolab-agent \
 		controller/help/iolab.txt $(filter-out %/iolab.txt,$(sort $(filter %.txt,$^))) >$@
 
