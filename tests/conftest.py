@@ -1,4 +1,3 @@
-import fcntl
 import os
 import signal
 import sys
@@ -7,25 +6,13 @@ from pathlib import Path
 import pytest
 
 sys.path.insert(0, str(Path(__file__).parent / "system"))
-pytest.register_assert_rewrite("rig", "disks", "traces", "chaos", "browser", "manual")
+pytest.register_assert_rewrite("rig", "disks", "traces", "chaos", "browser", "manual",
+                               "preload", "terminal")
 os.environ["PATH"] += ":/usr/sbin:/sbin"
 
 
-def pytest_collection_modifyitems(items):
-    items.sort(key=lambda item: bool(item.get_closest_marker("quiet")))
-
-
-@pytest.fixture
-def turn(request):
-    """Tests run several at once, but for the quiet ones, which come last and run alone."""
-    with open(__file__) as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX if request.node.get_closest_marker("quiet")
-                    else fcntl.LOCK_SH)
-        yield
-
-
 @pytest.fixture(autouse=True)
-def watchdog(request, turn):
+def watchdog(request):
     """Fails a test that hangs, in a way that still lets it clean up."""
     signal.signal(signal.SIGALRM, lambda *_: pytest.fail("the test hung"))
     mark = request.node.get_closest_marker("patience")

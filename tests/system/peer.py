@@ -54,13 +54,13 @@ class Controller(Peer):
     def open(self, *jobs):
         return self.ask(open={"run": self.run, "cases": [{"jobs": [job]} for job in jobs]})
 
-    def trial(self, job, **more):
+    def trial(self, job, at=None, **more):
         """Asks for a trial that was never checked, and sends each command twice."""
         self.rounds += 1
         self.id = {"run": self.run, "machine": "m", "round": self.rounds}
         for _ in range(2):
             self.send(prepare={"id": self.id, "workload": {"jobs": [job]}, **more})
-            self.send(start={"id": self.id})
+            self.send(start={"id": self.id, "at": at})
         while (reply := self.receive()).HasField("progress"):
             pass
         return reply.result

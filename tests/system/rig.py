@@ -1,6 +1,7 @@
 """A lab for one test: a controller's home, a directory to load, and agents on loopback."""
 import json
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -39,6 +40,38 @@ def wait_for(condition, seconds=30):
         assert time.monotonic() < deadline, "it did not happen in time"
         time.sleep(0.005)
     return value
+
+
+def read_until(process, pattern):
+    """Reads its standard error up to the end of a line that matches, and returns all of that."""
+    said, line = "", b""
+    # A byte at a time, so that `finish` gets the rest.
+    while byte := os.read(process.stderr.fileno(), 1):
+        line += byte
+        if byte == b"\n":
+            said += line.decode()
+            if re.search(pattern, line.decode()):
+                return said
+            line = b""
+    pytest.fail(f"it ended without saying {pattern!r}:\n{said}")
+
+
+def seconds_lost():
+    """At least as long as any task has waited since boot: for a CPU, memory, a disk or the host."""
+    waits = re.findall(r"some .*total=(\d+)", "".join(
+        read_proc("pressure", name) for name in ("cpu", "memory", "io")))
+    if not waits:
+        return time.monotonic()
+    steal = int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
+    return steal + sum(map(int, waits)) / 1e6 * os.cpu_count()  # pressure is a mean over the CPUs
+
+
+@contextmanager
+def within(seconds):
+    """A deadline that iolab promises. Time that the machine kept it waiting does not count."""
+    lost, began = seconds_lost(), time.monotonic()
+    yield
+    assert time.monotonic() - began - (seconds_lost() - lost) < seconds
 
 
 def closed_port():
@@ -138,7 +171,8 @@ class Lab:
         self.dir.mkdir()
         self.programs, self.user = BUILD, []
         self.cleanup = ExitStack()
-        self.sanitizer = f"log_path={root}/sanitizer:allocator_may_return_null=1"
+        self.sanitizer = (f"log_path={root}/sanitizer:allocator_may_return_null=1:"
+                          "verify_asan_link_order=0")  # preload.so comes before it
         self.env = {**os.environ, "IOLAB_HOME": str(self.home), "ASAN_OPTIONS": self.sanitizer,
                     "UBSAN_OPTIONS": self.sanitizer}
 

@@ -7,8 +7,8 @@ import pytest
 from scipy import stats
 from scipy.optimize import brentq
 
-from disks import Disk
-from rig import HOST, MIB, TINY, closed_port, needs_root
+from preload import MadeUpDisk
+from rig import HOST, SECOND, TINY, closed_port
 
 
 def yuen(baseline, level):
@@ -207,6 +207,7 @@ def test_a_case_unsupported_on_both_sides_is_not_missing_and_a_lost_machine_is(l
 
 def test_stalls_can_be_compared_although_there_may_be_none(lab):
     lab.iolab(f"run {TINY} --vary bs=4k,8k")
+    lab.sql("UPDATE result SET stall_count = 0")
     assert lab.one("compare --metric stall_count")["verdict"] == "same"
     lab.sql("UPDATE result SET stall_count = 3 "
             "WHERE trial_id IN (SELECT trial_id FROM trials WHERE variant = 'bs=8k')")
@@ -244,18 +245,15 @@ def test_history_never_mixes_an_edited_plan_with_its_past(lab):
     assert "size 64k → 1m" in lab.iolab("compare 3 4").stderr
 
 
-@needs_root
-@pytest.mark.quiet
-def test_a_disk_throttled_a_fifth_lower_is_worse_by_that(lab):
-    disk = Disk(lab)
+def test_a_disk_that_is_a_fifth_slower_is_worse_by_that(lab):
+    disk = MadeUpDisk(lab, 0)
     for _ in range(3):
-        for name, rate in (("full", 100 * MIB), ("less", 80 * MIB)):
-            lab.iolab(f"run --name=r --filename={disk.path} --device={disk.path} --direct=1 "
-                      "--bs=64k "
-                      "--ioengine=libaio --iodepth=4 --time_based --runtime=1s --ramp_time=150ms "
-                      f"--label throttle={name}", prefix=disk.throttle(rate))
-    row = lab.one("compare all --by throttle")
-    assert (row["verdict"], row["ratio"]) == ("worse", pytest.approx(0.8, abs=0.02))
+        for name, request_ns in (("full", 8 * SECOND), ("less", 10 * SECOND)):
+            disk.set(request_ns)
+            lab.iolab(f"run --name=r --size=1m {disk.ENGINE} --iodepth=4 --time_based "
+                      f"--runtime=1h --ramp_time=1m --label speed={name}", prefix=disk.prefix)
+    row = lab.one("compare all --by speed")
+    assert (row["verdict"], row["ratio"]) == ("worse", pytest.approx(0.8, abs=0.002))
 
 
 def test_markdown_stands_alone_in_an_email(lab):

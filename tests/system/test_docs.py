@@ -4,7 +4,8 @@ import re
 import pytest
 
 import manual
-from rig import BUILD, SOURCE, closed_port, pause_worker, shell
+from preload import MadeUpDisk
+from rig import BUILD, MS, SECOND, SOURCE, closed_port, shell
 
 SCHEMA = (SOURCE / "docs/schema.md").read_text()
 
@@ -12,9 +13,9 @@ SCHEMA = (SOURCE / "docs/schema.md").read_text()
 def test_every_documented_query_answers_and_every_column_is_documented(lab):
     lab.iolab("run queue-depth --local 2 --size=1m --runtime=10ms --ramp_time=0 --repeat=1")
     (lab.dir / "sub").mkdir()
-    run = lab.start("run mmap-stall --size=1m --bs=1m --runtime=900ms --dir=sub")
-    pause_worker(run, 0.3, after=0.3)
-    lab.finish(run)
+    lab.iolab("run mmap-stall --size=1m --bs=1m --runtime=300ms --dir=sub")
+    lab.sql("REPLACE INTO stall SELECT max(trial_id), 0, ?, ?, 'unknown' FROM result",
+            100 * MS, 150 * MS)
     queries = re.findall(r"```sql\n(.*?)```", SCHEMA, re.S)
     assert len(queries) >= 12
     has_device = lab.value("SELECT count(*) FROM counters WHERE name = 'device_writes'")
@@ -47,21 +48,21 @@ def test_the_commands_of_a_page_run(lab, page):
     manual.run(lab, script)
 
 
-@pytest.mark.quiet
 def test_the_recipe_for_bisecting_finds_the_commit(lab):
     [[*learn, start, run]], [recipe] = (
         [block.splitlines() for block in manual.blocks("docs/gating.md") if sign in block]
         for sign in ("git bisect", "#!/bin/sh"))
-    lab.agent("dut")
+    disk = MadeUpDisk(lab, 10 * SECOND)
+    lab.agent("dut", prefix=disk.prefix)
     lab.write("try.sh", "\n".join(recipe)).chmod(0o755)
-    lab.write("build-and-boot", "#!/bin/sh\n").chmod(0o755)
-    lab.write("slow.fio", "[a]\nioengine=null\nsize=1g\ntime_based\ninclude kernel")
-    commits = [f"echo rate_iops={rate} >kernel; git add kernel; git commit -qm {name} "
-               f"--allow-empty; git tag {name}" for name, rate in
-               (("GOOD", 400), ("innocent", 400), ("guilty", 200), ("BAD", 200))]
+    lab.write("build-and-boot", f"#!/bin/sh\ncp kernel {disk.setting}\n").chmod(0o755)
+    lab.write("slow.fio", "[a]\nsize=64k\ntime_based\n" + disk.ENGINE.replace("--", "\n"))
+    commits = [f"echo {seconds * SECOND} >kernel; git add kernel; git commit -qm {name} "
+               f"--allow-empty; git tag {name}" for name, seconds in
+               (("GOOD", 10), ("innocent", 10), ("guilty", 20), ("BAD", 20))]
     said = manual.run(lab, "\n".join([
         "git init -q", "git config user.name test", "git config user.email test@localhost",
-        *commits[:1], *learn, *commits[1:], start, run]), runtime="60ms")
+        *commits[:1], *learn, *commits[1:], start, run]), runtime="10m")
     assert re.search(r"is the first bad commit.*\n +guilty\n", said, re.S)
 
 

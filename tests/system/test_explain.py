@@ -2,12 +2,12 @@
 import os
 import re
 import tempfile
-import time
 
 import pytest
 
 from disks import Disk
-from rig import MIB, MS, SECOND, needs_root, trial_worker, wait_for
+from preload import THINKING, Hold
+from rig import MIB, MS, SECOND, TINY, needs_root
 
 
 def counters(lab):
@@ -54,7 +54,7 @@ def test_reads_that_began_cold_and_were_then_cached_are_warned_of(lab):
 def test_jobs_of_one_trial_count_once_in_a_warning_and_in_the_time_stalled(lab):
     lab.iolab("run --ioengine=null --size=1m --time_based --runtime=200ms --name=a --name=b "
               "--repeat=2")
-    lab.sql("UPDATE counter SET value = 1e8 "
+    lab.sql("UPDATE counter SET value = (SELECT max(duration_ns) / 5 FROM result) "
             "WHERE name = (SELECT id FROM counter_name WHERE name = 'steal_ns')")
     assert re.search("in 2 of 2 trials.*steal time", lab.iolab("show").stderr)
     lab.sql("DELETE FROM stall")
@@ -93,21 +93,32 @@ def test_explain_finds_that_a_device_got_larger_requests(lab):
 
 
 @needs_root
-@pytest.mark.quiet
-def test_an_fsync_from_outside_gives_writeback_stalls_with_its_period(lab):
-    disk = Disk(lab, 300 * MIB)
-    run = lab.start(f"run mmap-stall --runtime=7500ms --stall_min=40ms --dir={disk.mount()}")
-    wait_for(lambda: trial_worker(run.pid))
-    began = time.monotonic()
+def test_an_fsync_from_outside_shows_in_the_counters_that_tell_writeback(lab):
+    disk, hold = Disk(lab), Hold(lab)
+    run = lab.start(f"run mmap-stall --size=16m --bs=16m --time_based=0 --runtime=0 --loops=2 "
+                    f"{THINKING} --dir={disk.mount()}", prefix=hold.prefix)
+    hold.reached()
     [path] = disk.point.glob("iolab-*/mmap-stall.0.0")
     with open(path, "rb") as file:
-        for beat in range(4):
-            time.sleep(max(began + 0.7 + 2 * beat - time.monotonic(), 0))
-            os.fsync(file.fileno())
+        os.fsync(file.fileno())
+    hold.release()
     lab.finish(run)
-    stalls = [row for row in lab.json("stalls") if row["cause"] == "writeback"]
-    assert len(stalls) >= 3 and stalls[0]["period_ns"] == pytest.approx(2 * SECOND, rel=0.1)
-    assert "recurs every" in lab.iolab("stalls").stdout
+    found = dict(lab.sql("SELECT name, value FROM counters"))
+    assert found["device_write_bytes"] >= 16 * MIB and "device_busy_ns" in found
+    assert found["written_back_bytes"] >= 15 * MIB  # each CPU holds back a little of its count
+
+
+@pytest.mark.parametrize("starts_ms, period", [
+    ((700, 2700, 4700, 6700), 2 * SECOND), ((700, 2650, 4750, 6700), 2 * SECOND),
+    ((700, 2700, 3300, 4700, 6700, 8700), 2 * SECOND), ((700, 1000, 3000, 9000), None)])
+def test_stalls_that_recur_are_given_their_period(lab, starts_ms, period):
+    lab.iolab(f"run {TINY}")
+    lab.sql("DELETE FROM stall")
+    for start in starts_ms:
+        lab.sql("INSERT INTO stall VALUES (1, 0, ?, ?, 'writeback')", start * MS, 150 * MS)
+    assert [(row["cause"], row["period_ns"]) for row in lab.json("stalls")] == \
+        [("writeback", period)] * len(starts_ms)
+    assert ("recurs every" in lab.iolab("stalls").stdout) == bool(period)
 
 
 def test_direct_io_that_no_device_saw_is_warned_of(lab):
@@ -128,6 +139,6 @@ def test_saturated_cpus_and_steal_are_warned_of(lab):
     said = lab.iolab(f"run --name=n --ioengine=null --size=1m --time_based --runtime=300ms "
                      f"--numjobs={4 * os.cpu_count()}").stderr
     assert "CPUs were saturated" in said
-    lab.sql("UPDATE counter SET value = 1e8 "
+    lab.sql("UPDATE counter SET value = (SELECT max(duration_ns) / 5 FROM result) "
             "WHERE name = (SELECT id FROM counter_name WHERE name = 'steal_ns')")
     assert "steal time" in lab.iolab("show").stderr

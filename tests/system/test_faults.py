@@ -8,30 +8,40 @@ from contextlib import closing
 import pytest
 
 from disks import Disk
-from rig import (MIB, TINY, descendants, is_alive, needs_root, shell, trial_worker, wait_for)
+from preload import THINKING, Hold
+from rig import (MIB, SECOND, TINY, descendants, is_alive, needs_root, read_until, shell,
+                 trial_worker, wait_for, within)
 
 PACED = "--name=w --rw=write --size=256k --rate_iops=200 --time_based"
+BRIEF = f"--name=w --rw=write --size=64k {THINKING}"
 
 
 def working(agent):
     return wait_for(lambda: trial_worker(agent.process.pid))
 
 
-def running(agent):
-    """Waits until a trial has been started, and is not only prepared."""
-    worker = working(agent)
-    time.sleep(0.15)
-    return worker
+def held_agent(lab, name, *flags, trials=(1,)):
+    """An agent whose trials of those numbers wait, once under way, for its `hold`."""
+    hold = Hold(lab, *trials)
+    agent = lab.agent(name, *flags, prefix=hold.prefix)
+    agent.hold = hold
+    return agent
+
+
+def kill(process):
+    process.kill()
+    process.wait()
 
 
 def test_a_killed_controllers_agents_finish_their_trials_and_resume_does_the_rest(lab):
-    agents = [lab.agent("a"), lab.agent("b")]
-    run = lab.start(f"run {PACED} --runtime=500ms --repeat=3 --on all")
-    running(agents[0])
-    run.kill()
-    wait_for(lambda: all(agent.spooled() for agent in agents))
-    time.sleep(0.3)
-    assert not any(trial_worker(agent.process.pid) for agent in agents)
+    agents = [held_agent(lab, "a"), held_agent(lab, "b")]
+    run = lab.start(f"run {BRIEF} --repeat=3 --on all")
+    for agent in agents:
+        agent.hold.reached()
+    kill(run)
+    for agent in agents:
+        agent.hold.release()
+        wait_for(lambda: agent.spooled() and not trial_worker(agent.process.pid))
     assert lab.one("runs")["status"] == "interrupted"
     lab.iolab("resume 1")
     lab.check_whole(6)
@@ -54,8 +64,9 @@ def test_however_often_and_whenever_it_is_killed_each_trial_is_stored_once(lab):
 
 
 def test_local_agents_end_with_their_controller_and_the_run_can_be_resumed(lab):
-    run = lab.start(f"run {PACED} --runtime=300ms --repeat=3 --local 2")
-    wait_for(lambda: lab.count() and trial_worker(run.pid))
+    hold = Hold(lab, 3)
+    run = lab.start(f"run {BRIEF} --repeat=3 --local 2", prefix=hold.prefix)
+    hold.reached()
     family = descendants(run.pid)
     run.kill()
     wait_for(lambda: not any(map(is_alive, family)))
@@ -65,9 +76,10 @@ def test_local_agents_end_with_their_controller_and_the_run_can_be_resumed(lab):
 
 
 def test_resume_restarts_an_unfinished_chain_and_keeps_the_first_result(lab):
+    hold = Hold(lab, 2)
     run = lab.start("run --filename=f --size=256k --verify=md5 --name=w --rw=write --do_verify=0 "
-                    "--name=r --stonewall --rate_iops=100")
-    wait_for(lab.count)
+                    "--name=r --stonewall", prefix=hold.prefix)
+    hold.reached()
     first = lab.sql("SELECT * FROM results")
     run.send_signal(signal.SIGINT)
     lab.finish(run, code=130)
@@ -86,12 +98,14 @@ def test_resume_needs_destroy_data_again(lab):
 
 @pytest.mark.parametrize("own, asked", [(["--lease=2s"], ""), ([], "--lease=2")])
 def test_after_the_lease_an_agent_cleans_up_serves_others_and_keeps_the_result(lab, own, asked):
-    agent = lab.agent("a", *own)
-    run = lab.start(f"run {PACED} --runtime=400ms --on a {asked}")
-    running(agent)
-    run.kill()
+    agent, began = held_agent(lab, "a", *own), time.monotonic()
+    run = lab.start(f"run {BRIEF} --on a {asked}")
+    agent.hold.reached()
+    kill(run)
     assert lab.one("agents")["state"] == "busy" and list(agent.dir.iterdir())
-    wait_for(lambda: lab.one("agents")["state"] == "up", 10)
+    agent.hold.release()
+    wait_for(lambda: lab.one("agents")["state"] == "up")
+    assert time.monotonic() - began >= 2 and "silent for 2.00 s" in agent.log.read_text()
     assert not list(agent.dir.iterdir())
     lab.iolab(f"run {TINY} --on a")
     assert len(agent.spooled()) == 1
@@ -109,20 +123,23 @@ def test_a_full_spool_refuses_new_trials_and_evicts_nothing(lab):
 
 
 def test_a_killed_agent_takes_its_worker_and_on_restarting_cleans_up_and_rejoins(lab):
-    lab.agent("good")
-    bad = lab.agent("bad")
-    run = lab.start(f"run {PACED} --runtime=400ms --repeat=7 --on all")
-    worker = running(bad)
-    bad.kill()
-    wait_for(lambda: not is_alive(worker), 2)
-    wait_for(lambda: lab.count("lost"))
+    good, bad = held_agent(lab, "good", trials=[2]), held_agent(lab, "bad")
+    run = lab.start(f"run {BRIEF} --repeat=3 --on all")
+    worker = bad.hold.reached()
+    with within(2):
+        bad.kill()
+        wait_for(lambda: not is_alive(worker))
+    good.hold.reached()
     assert list(bad.dir.iterdir())
     bad.start()
-    said = lab.finish(run, code=3).stderr
-    assert "bad: the connection" in said and "bad: has rejoined" in said and "resume 1" in said
-    assert lab.count(machine="good") == 7 and 0 < lab.count(machine="bad") < 7
+    assert "bad: the connection" in read_until(run, "bad: has rejoined")
+    good.hold.release()
+    assert "resume 1" in lab.finish(run, code=3).stderr
+    assert lab.count(machine="good") == 3
+    assert lab.column("SELECT status FROM trials WHERE machine = 'bad' ORDER BY round") == \
+        ["lost", "lost", "ok"]
     lab.iolab("resume")
-    lab.check_whole(14)
+    lab.check_whole(6)
     assert bad.is_clean()
 
 
@@ -137,30 +154,31 @@ def test_a_restarted_agent_clears_its_leftovers_unasked(lab):
 
 
 def test_a_frozen_agent_is_named_in_time_and_delivers_what_it_holds_when_it_thaws(lab):
-    lab.agent("good")
-    bad = lab.agent("bad")
-    run = lab.start(f"run {PACED} --runtime=500ms --repeat=5 --on all")
-    running(bad)
+    good, bad = held_agent(lab, "good", trials=[2]), held_agent(lab, "bad")
+    run = lab.start(f"run {BRIEF} --repeat=3 --on all")
+    bad.hold.reached()
     bad.process.send_signal(signal.SIGSTOP)
-    began = time.monotonic()
-    while "has not answered" not in (line := run.stderr.readline()):
-        assert line
-    assert time.monotonic() - began < 10 and line.startswith("bad: ")
-    wait_for(lambda: lab.count("lost") >= 2)
+    with within(10):
+        read_until(run, "^bad: .*has not answered for 7 s")
+    bad.hold.release()
+    good.hold.reached()
     bad.process.send_signal(signal.SIGCONT)
+    read_until(run, "^bad: has rejoined")
+    good.hold.release()
     lab.finish(run, code=3)
-    statuses = lab.column("SELECT status FROM trials WHERE machine = 'bad' ORDER BY round")
-    assert statuses[:2] == ["ok", "lost"] and statuses[-1] == "ok"
-    assert lab.count(machine="good") == 5
+    assert lab.column("SELECT status FROM trials WHERE machine = 'bad' ORDER BY round") == \
+        ["ok", "lost", "ok"]
+    assert lab.count(machine="good") == 3
 
 
 @needs_root
 @pytest.mark.parametrize("new_boot", [True, False])
 def test_trials_keep_the_kernel_that_they_ran_under(lab, new_boot):
-    agent = lab.agent("a")
-    run = lab.start(f"run {PACED} --runtime=400ms --repeat=2 --on a")
-    running(agent)
-    run.kill()
+    agent = held_agent(lab, "a")
+    run = lab.start(f"run {BRIEF} --repeat=2 --on a")
+    agent.hold.reached()
+    kill(run)
+    agent.hold.release()
     wait_for(agent.spooled)
     agent.kill()
     agent.command[:0] = ["setarch", "--uname-2.6"]
@@ -186,9 +204,10 @@ def cut_file_short(agent, worker):
 @pytest.mark.parametrize("harm, flags, cause", [
     (kill_worker, "", "out-of-memory killer"), (cut_file_short, "--ioengine=mmap", "SIGBUS")])
 def test_a_worker_that_dies_fails_its_trial_alone_and_keeps_its_samples(lab, harm, flags, cause):
-    agent = lab.agent("a")
-    run = lab.start(f"run {PACED} --runtime=600ms --repeat=2 --on a {flags}")
-    harm(agent, running(agent))
+    agent = held_agent(lab, "a")
+    run = lab.start(f"run {BRIEF} --repeat=2 --on a {flags}")
+    harm(agent, agent.hold.reached())
+    agent.hold.release()
     assert cause in lab.finish(run, code=3).stderr
     assert lab.column("SELECT status FROM trials ORDER BY round") == ["failed", "ok"]
     assert lab.value("SELECT sum(ops) FROM samples WHERE trial_id = 1") > 0
@@ -197,26 +216,28 @@ def test_a_worker_that_dies_fails_its_trial_alone_and_keeps_its_samples(lab, har
 
 @needs_root
 def test_an_io_error_fails_the_trial_with_its_place(lab):
-    disk = Disk(lab, 16 * MIB)
-    run = lab.start(f"run --name=r --direct=1 --rate_iops=200 --offset=8m --filename={disk.path} "
-                    f"--device={disk.path} --rw=write --destroy-data")
-    wait_for(lambda: disk.counters()["writes"] > 40)
+    disk, hold = Disk(lab, 16 * MIB), Hold(lab, after=40)
+    run = lab.start(f"run --name=r --direct=1 {THINKING} --offset=8m --filename={disk.path} "
+                    f"--device={disk.path} --rw=write --destroy-data", prefix=hold.prefix)
+    hold.reached()
     disk.image.truncate(MIB)
     shell("losetup", "--set-capacity", disk.path)
+    hold.release()
     said = lab.finish(run, code=3).stderr
     assert "write of 4096 bytes at offset" in said and disk.path in said
-    assert lab.value("SELECT sum(ops) FROM samples") >= 40
+    assert lab.value("SELECT sum(ops) FROM samples") == 40
 
 
 @needs_root
 def test_a_disk_that_fills_during_a_trial_fails_it(lab):
-    point = Disk(lab, 16 * MIB).mount()
-    run = lab.start(f"run --name=w --rw=write --size=8m --direct=1 --rate=4m --prefill=0 "
-                    f"--fallocate=none --dir={point}")
-    wait_for(lambda: trial_worker(run.pid))
+    point, hold = Disk(lab, 16 * MIB).mount(), Hold(lab)
+    run = lab.start(f"run --name=w --rw=write --size=8m --direct=1 {THINKING} --prefill=0 "
+                    f"--fallocate=none --dir={point}", prefix=hold.prefix)
+    hold.reached()
     with pytest.raises(OSError), open(point / "hog", "wb", buffering=0) as hog:
         while True:
             hog.write(bytes(MIB))
+    hold.release()
     assert "No space left" in lab.finish(run, code=3).stderr
     assert lab.value("SELECT status FROM trials") == "failed"
 
@@ -224,13 +245,14 @@ def test_a_disk_that_fills_during_a_trial_fails_it(lab):
 @needs_root
 def test_a_worker_stuck_in_the_kernel_times_out_and_only_its_target_is_refused(lab):
     disk = Disk(lab)
-    agent = lab.agent("a", f"--dir=ice={disk.mount()}")
-    run = lab.start(f"run {PACED} --runtime=60 --on a --target=ice --trial_timeout=1s")
-    worker = running(agent)
+    agent = held_agent(lab, "a", f"--dir=ice={disk.mount()}")
+    run = lab.start(f"run {BRIEF} --time_based --runtime=1h --on a --target=ice --trial_timeout=1s")
+    worker = agent.hold.release()
     with disk.frozen():
         said = lab.finish(run, code=3).stderr
         assert "nothing happened for 1.00 s" in said and f"{worker}, cannot be killed" in said
-        assert lab.value("SELECT count(*) FROM samples WHERE ops = 0") > 5
+        assert lab.value("SELECT sum(duration_ns) FROM samples") >= SECOND
+        assert lab.value("SELECT ops FROM samples ORDER BY start_ns DESC LIMIT 1") == 0
         assert "stuck in the kernel" in lab.iolab("run --name=r --size=1m --on a --target=ice",
                                                   code=3).stderr
         lab.iolab("run --name=r --size=1m --on a")
@@ -249,32 +271,36 @@ def stop(lab, run):
 
 @needs_root
 @pytest.mark.parametrize("how", [interrupt, stop])
-@pytest.mark.parametrize("phase", ["--size=200m", "--size=1m --ramp_time=60", "--size=1m",
-                                   "--size=1m --startdelay=1"])
+@pytest.mark.parametrize("phase", ["--size=200m", "--size=1m --ramp_time=1h", "--size=1m",
+                                   "--size=1m --startdelay=1h"])
 def test_stopping_in_any_phase_ends_all_io_and_keeps_finished_trials(lab, how, phase):
+    """Each phase would outlast the test: at this rate, even writing the file."""
     disk = Disk(lab, 256 * MIB)
-    agent = lab.agent("a", f"--dir=d={disk.mount()}", prefix=disk.throttle(50 * MIB))
+    agent = lab.agent("a", f"--dir=d={disk.mount('-o', 'sync')}", prefix=disk.throttle(4 * MIB))
     run = lab.start(f"run --on a --target=d --filename=f --name=first --size=64k --name=w "
-                    f"--stonewall --rw=write --direct=1 --time_based --runtime=60 {phase}")
-    wait_for(lambda: lab.count() and descendants(agent.process.pid))
-    time.sleep(0.05)
-    began = time.monotonic()
-    how(lab, run)
-    wait_for(lambda: not trial_worker(agent.process.pid))
-    assert time.monotonic() - began < 2
+                    f"--stonewall --rw=write --direct=1 --time_based --runtime=1h {phase}")
+    wait_for(lab.count)
+    written = disk.counters()["write_bytes"]
+    if "startdelay" in phase:
+        working(agent)
+    else:
+        wait_for(lambda: disk.counters()["write_bytes"] > written + 2 * MIB)
+    family = descendants(agent.process.pid)
+    with within(2):
+        how(lab, run)
+        wait_for(lambda: not any(map(is_alive, family)))
     lab.finish(run, code=130)
-    wait_for(lambda: not any(map(is_alive, descendants(agent.process.pid))), 5)
+    wait_for(lambda: not any(map(is_alive, descendants(agent.process.pid))))
     assert lab.column("SELECT status FROM trials") == ["ok", "cancelled"]
     assert lab.value("SELECT status FROM runs") == "interrupted"
     assert not list(disk.point.glob("iolab-*"))
 
 
 def test_stop_ends_the_trials_of_a_controller_that_has_died(lab):
-    agent = lab.agent("a")
-    run = lab.start(f"run {PACED} --runtime=60 --on a")
-    worker = running(agent)
-    run.kill()
-    run.wait()
+    agent = held_agent(lab, "a")
+    run = lab.start(f"run {BRIEF} --on a")
+    worker = agent.hold.reached()
+    kill(run)
     lab.iolab("stop 1")
     assert not is_alive(worker) and agent.is_clean() and lab.one("agents")["state"] == "up"
     assert lab.value("SELECT status FROM trials") == "cancelled"
@@ -288,12 +314,16 @@ def test_a_run_that_is_going_cannot_be_resumed(lab):
 
 
 def test_controllers_that_wait_for_the_same_agents_all_get_their_turn(lab):
-    agents = [lab.agent(name) for name in "abc"]
-    first = lab.start(f"run {PACED} --runtime=700ms --on b")
-    working(agents[1])
-    others = [lab.start(f"run {TINY} --wait --on {order}") for order in ("a,b,c", "c,b,a", "b,c,a")]
-    assert f"process {first.pid}" in "".join(lab.finish(run).stderr for run in others)
-    lab.finish(first)
+    _, wanted, _ = lab.agent("a"), held_agent(lab, "b"), lab.agent("c")
+    first, said = lab.start(f"run {BRIEF} --on b"), lab.root / "said"
+    wanted.hold.reached()
+    with said.open("a") as log:
+        others = [lab.start(f"run {TINY} --wait --on {order}", stderr=log)
+                  for order in ("a,b,c", "c,b,a", "b,c,a")]
+    wait_for(lambda: f"process {first.pid}" in said.read_text())
+    wanted.hold.release()
+    for run in (*others, first):
+        lab.finish(run)
     lab.check_whole(10)
 
 
@@ -305,31 +335,32 @@ def test_runs_share_a_new_database(lab):
 
 
 def test_a_reader_slower_than_the_lease_costs_nothing_but_time(lab):
-    lab.agent("a", "--lease=2s")
-    run = lab.start(f"run {PACED} --runtime=100ms --repeat=4 --on a")
-    wait_for(lab.count)
+    agent = held_agent(lab, "a", "--lease=2s", trials=[2])
+    run = lab.start(f"run {BRIEF} --repeat=4 --on a")
+    agent.hold.reached()
     with closing(sqlite3.connect(lab.db, timeout=60)) as reader:
         reader.execute("BEGIN")
         reader.execute("SELECT count(*) FROM trials").fetchall()
-        time.sleep(3.5)
+        agent.hold.release()
+        read_until(run, "waiting to store results")  # which it says after 2 s
+        time.sleep(1.5)
         assert run.poll() is None
-    assert "waiting to store results" in lab.finish(run).stderr
+    lab.finish(run)
     lab.check_whole(4)
 
 
 @needs_root
 def test_when_the_databases_disk_fills_nothing_is_lost(lab):
     point = Disk(lab, 8 * MIB).mount()
-    agent = lab.agent("a")
+    agent = held_agent(lab, "a", trials=[2])
     lab.db = point / "results.db"
-    run = lab.start(f"run {PACED} --runtime=200ms --repeat=5 --on a --db {lab.db}")
-    wait_for(lab.count)
-    with open(point / "hog", "wb", buffering=0) as hog:
-        while run.poll() is None:
-            try:
-                hog.write(bytes(1024))
-            except OSError:
-                time.sleep(0.001)
+    run = lab.start(f"run {BRIEF} --repeat=5 --on a --db {lab.db}")
+    agent.hold.reached()
+    shell("sync", "--file-system", point)  # or an old journal's blocks could come free later
+    with pytest.raises(OSError), open(point / "hog", "wb", buffering=0) as hog:
+        while True:
+            hog.write(bytes(1024))
+    agent.hold.release()
     assert "space" in lab.finish(run, code=3).stderr and len(agent.spooled()) == 1
     (point / "hog").unlink()
     lab.iolab(f"resume --db {lab.db}")

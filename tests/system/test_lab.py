@@ -1,4 +1,5 @@
 """Agents, the inventory and the schedules; and a machine that is missing or refuses."""
+import re
 import shlex
 import signal
 import stat
@@ -8,16 +9,17 @@ from datetime import datetime
 import pytest
 
 from disks import Disk
-from rig import HOST, MIB, MS, SECOND, TINY, closed_port, needs_root, trial_worker, wait_for
+from preload import Hold
+from rig import (HOST, MIB, MS, SECOND, TINY, closed_port, needs_root, read_until, seconds_lost,
+                 trial_worker, wait_for, within)
 
 STRANGER = "5a" * 32
 
 
 def run_with_one_bad_machine(lab, flags=TINY):
     """Returns what was said of the machine called bad. The one called good must have run."""
-    began = time.monotonic()
-    said = lab.iolab(f"run {flags} --on all", code=3).stderr
-    assert time.monotonic() - began < 5
+    with within(5):
+        said = lab.iolab(f"run {flags} --on all", code=3).stderr
     assert lab.column("SELECT machine FROM results") == ["good"]
     assert lab.value("SELECT status FROM runs") == "incomplete"
     error = lab.value("SELECT error FROM trials WHERE machine = 'bad'")
@@ -31,7 +33,6 @@ def test_an_unreachable_agent_is_named_and_the_others_run(lab):
     assert "start iolab-agent" in run_with_one_bad_machine(lab)
 
 
-@pytest.mark.quiet
 def test_a_frozen_agent_is_named_and_the_others_run(lab):
     lab.agent("good")
     lab.agent("bad").process.send_signal(signal.SIGSTOP)
@@ -70,9 +71,11 @@ def test_the_line_that_an_agent_prints_registers_it(lab):
     lab.iolab("agents remove first")
     assert lab.json("agents") == []
     lab.iolab(shlex.join(shlex.split(agent.announcement)[1:]))
+    began = time.monotonic_ns()
     row = lab.one("agents")
     assert (row["state"], row["address"]) == ("up", agent.address)
-    assert abs(row["clock_offset_ns"]) < 100 * MS
+    # The clocks are one, and the error is at most half of the quickest of four round trips.
+    assert abs(row["clock_offset_ns"]) < (time.monotonic_ns() - began) / 8
 
 
 def test_agents_are_up_busy_or_down_and_a_second_run_is_told_who_holds_one(lab):
@@ -102,11 +105,12 @@ def starts(lab, schedule):
             for name in (HOST, HOST + "-2")]
 
 
-@pytest.mark.quiet
 def test_together_starts_a_trial_at_one_instant(lab):
+    lost = seconds_lost()
     first, second = starts(lab, "together")
+    lost = (seconds_lost() - lost) * SECOND
     assert first == pytest.approx(second, abs=0.002)
-    assert lab.value("SELECT min(start_error_ns) FROM trials") < 50 * MS
+    assert lab.value("SELECT min(start_error_ns) FROM trials") - lost < 50 * MS
 
 
 def test_serial_has_machines_take_turns(lab):
@@ -115,13 +119,13 @@ def test_serial_has_machines_take_turns(lab):
 
 
 def test_independent_does_not_hold_one_machine_for_another(lab):
-    _, slow = lab.agent("quick"), lab.agent("slow")
-    run = lab.start(f"run {TINY} --on all --repeat=4 --time_based --runtime=200ms --rate_iops=50 "
-                    "--schedule=independent")
-    wait_for(lambda: trial_worker(slow.process.pid))
-    slow.process.send_signal(signal.SIGSTOP)
-    wait_for(lambda: lab.value("SELECT count(*) FROM results WHERE machine = 'quick'") == 4, 6)
-    slow.process.send_signal(signal.SIGCONT)
+    hold = Hold(lab)
+    lab.agent("quick")
+    lab.agent("slow", prefix=hold.prefix)
+    run = lab.start(f"run {TINY} --on all --repeat=4 --schedule=independent")
+    wait_for(lambda: lab.count(machine="quick") == 4)
+    assert not lab.count(machine="slow")
+    hold.release()
     lab.finish(run)
     assert lab.value("SELECT count(*) FROM results") == 8
 
@@ -145,8 +149,9 @@ def test_a_dry_run_gives_the_cost_and_writes_nothing(lab):
 
 
 def test_progress_has_the_time_left(lab):
-    said = lab.iolab(f"run {TINY} --time_based --runtime=1500ms --rate_iops=10").stderr
-    assert "0 of 1 trials done, about " in said and " s left" in said
+    run = lab.start(f"run {TINY} --time_based --runtime=10m --rate_iops=10")
+    assert re.search(r"^0 of 1 trials done, about \d+ min \d+ s left",
+                     read_until(run, "trials done"), re.M)
 
 
 def test_an_agent_starts_only_with_a_key_to_allow_and_somewhere_to_work(lab):

@@ -10,7 +10,8 @@ import pytest
 from scipy.stats import chi2_contingency
 
 from disks import Disk
-from rig import KIB, MIB, needs_root
+from preload import MadeUpDisk
+from rig import KIB, MIB, SECOND, needs_root
 from traces import IO_CALLS, operations, trace, trace_iolab
 
 EXAMPLES = Path("/usr/share/doc/fio/examples")
@@ -167,22 +168,19 @@ def test_randrepeat_and_randseed_decide_the_order(lab):
     assert len(orders("--randrepeat=0")) == 2
 
 
-@needs_root
-@pytest.mark.quiet
-def test_on_a_throttled_disk_throughput_and_latency_agree_with_fio(lab):
-    disk, rate = Disk(lab), 10 * MIB
-    throttled = disk.throttle(rate)
-    # Each request is larger than the throttle's allowance for one slice, so each has to wait.
-    # Either end may be a request out, so 3% needs about 70 of them.
-    job = (f"--name=r --filename={disk.path} --rw=randread --bs=1m --direct=1 --ioengine=libaio "
-           "--iodepth=4 --time_based --runtime=7s --ramp_time=500ms")
-    ours = lab.one(f"run {job} --device={disk.path}", prefix=throttled)
-    text = lab.finish(lab.spawn([*throttled, "fio", "--output-format=json", "--lat_percentiles=1",
-                                 *job.split()])).stdout
+def test_on_a_disk_of_known_speed_throughput_and_latency_agree_with_fio(lab):
+    disk = MadeUpDisk(lab, 2 * SECOND)  # fio's percentiles end at 17 s
+    job = (f"--name=r --size=4m --rw=randread --bs=4k {disk.ENGINE} --iodepth=4 --time_based "
+           "--runtime=2000s --ramp_time=20s")
+    ours = lab.one(f"run {job}", prefix=disk.prefix)
+    text = lab.finish(lab.spawn([*disk.prefix, "fio", "--output-format=json", "--lat_percentiles=1",
+                                 "--clocksource=clock_gettime", *job.split()])).stdout
     theirs = json.loads(text)["jobs"][0]["read"]
-    assert ours["bytes_per_s"] == pytest.approx(rate, rel=0.03)
-    assert ours["bytes_per_s"] == pytest.approx(theirs["bw_bytes"], rel=0.03)
-    assert ours["lat_p50_ns"] == pytest.approx(theirs["lat_ns"]["percentile"]["50.000000"], rel=0.1)
+    assert ours["bytes_per_s"] == pytest.approx(2 * KIB, rel=0.01)
+    assert ours["bytes_per_s"] == pytest.approx(theirs["bw_bytes"], rel=0.01)
+    assert ours["lat_p50_ns"] == pytest.approx(4 * 2 * SECOND, rel=0.01)
+    assert ours["lat_p50_ns"] == \
+        pytest.approx(theirs["lat_ns"]["percentile"]["50.000000"], rel=0.02)
 
 
 def test_fios_examples_are_read_or_refused_by_line(lab):

@@ -1,59 +1,39 @@
 """The live view, in a real terminal; and what a run says when it has none."""
 import re
-import shlex
+import signal
+import time
 
 import pytest
 
 from disks import Disk
-from rig import BUILD, MIB, TINY, needs_root, pause_worker, shell, wait_for
+from preload import Hold
+from rig import MIB, TINY, needs_root, pause_worker, read_until, wait_for
+from terminal import Terminal
 
 PACED = "--name=paced --ioengine=null --size=1g --rate=40m --time_based"
 BARS = "[▁▂▃▄▅▆▇█]"
 
 
-class Terminal:
-    """A tmux of its own, with one command in it."""
-
-    def __init__(self, lab, line, columns=80, rows=24, prefix=()):
-        self.tmux = ["tmux", "-u", "-f", "/dev/null", "-S", lab.root / "tmux"]
-        command = shlex.join([*map(str, prefix), str(BUILD / "iolab"), *shlex.split(line)])
-        env = {**{name: value for name, value in lab.env.items() if name != "NO_COLOR"},
-               "LC_ALL": "C.UTF-8"}
-        shell(*self.tmux, "new-session", "-d", "-x", columns, "-y", rows, "sh", "-c",
-              f"trap : INT; {command}; echo exit $?; exec sleep 150", env=env, cwd=lab.dir)
-        lab.cleanup.callback(self.close)
-        self.pid = int(self.do("display-message", "-p", "#{pane_pid}"))
-
-    def do(self, *words):
-        return shell(*self.tmux, *words)
-
-    def screen(self, *flags):
-        return self.do("capture-pane", "-p", *flags).rstrip()
-
-    def shows(self, pattern, *flags):
-        return wait_for(lambda: re.search(pattern, self.screen(*flags), re.M | re.S)).string
-
-    def close(self):
-        if not re.search(r"^exit \d", self.screen(), re.M):
-            self.do("send-keys", "C-c")
-        try:
-            self.shows(r"^exit \d")
-        finally:
-            self.do("kill-server")
-
-
-@pytest.mark.quiet
-def test_it_shows_each_machine_and_ends_with_findings_and_no_trace_of_itself(lab):
+def test_it_shows_each_machines_rate_and_the_time_left(lab):
     lab.agent("alpha")
     lab.agent("beta")
-    terminal = Terminal(lab, f"run {PACED} --runtime=900ms --vary bs=4k,8k --repeat=2 --on all")
+    terminal = Terminal(lab, f"run {PACED} --runtime=60s --vary bs=4k,8k --repeat=2 --on all")
     screen = terminal.shows(rf"^alpha +running +(39|40)\.\d MiB/s +{BARS}{{3}}.*^beta +running")
-    assert re.search(r"^\d of 8 trials +━*┄+ +about \d s left\nround \d of 2: bs=[48]k$", screen,
-                     re.M)
+    assert re.search(r"^0 of 8 trials +━*┄+ +about \d min \d+ s left\nround 1 of 2: bs=[48]k$",
+                     screen, re.M)
     assert "\x1b[32m" in terminal.screen("-e")
+
+
+def test_it_ends_with_findings_and_no_trace_of_itself(lab):
+    hold = Hold(lab, 3)
+    lab.agent("alpha", prefix=hold.prefix)
+    lab.agent("beta")
+    terminal = Terminal(lab, f"run {TINY} --rate=1m --vary bs=4k,8k --repeat=2 --on all")
+    terminal.shows(rf"^[45] of 8 trials +━+┄*.*^alpha [^\n]*{BARS}")
+    hold.release()
     terminal.shows("^exit 0")
     said = terminal.screen("-J", "-S", "-")
-    assert not re.search(f"{BARS}|┄|s left", said)
+    assert not re.search(f"{BARS}|━|┄|s left", said)
     assert re.search(r"Findings:\n- .*throughput.*\nNext: iolab compare 1\nOr: +iolab report 1",
                      said, re.S)
     tables = [line for line in said.splitlines() if re.match(r"[48]k ", line)]
@@ -63,7 +43,7 @@ def test_it_shows_each_machine_and_ends_with_findings_and_no_trace_of_itself(lab
 def test_a_stall_shows_while_it_lasts_and_is_counted_afterwards(lab):
     terminal = Terminal(lab, f"run {TINY} --time_based --runtime=60s")
     terminal.shows(BARS)
-    pause_worker(terminal, lambda: terminal.shows(rf"STALLED +for 1\.\d+ s +{BARS}+▁▁ "), after=0)
+    pause_worker(terminal, lambda: terminal.shows(rf"STALLED +for \d+\.\d+ s +{BARS}+▁▁ "), after=0)
     terminal.shows(r"running.* \d+ stalls?$")
 
 
@@ -88,7 +68,7 @@ def test_writing_files_has_progress(lab):
     disk = Disk(lab, 256 * MIB)
     # The throttle holds back only what is written through, and not what waits in the page cache.
     terminal = Terminal(lab, f"run --name=r --size=200m --dir {disk.mount('-o', 'sync')}",
-                        prefix=disk.throttle(20 * MIB))
+                        prefix=disk.throttle(4 * MIB))
     terminal.shows(r"writing +[1-9]\d?% +━+┄+ +of 200 MiB of files")
 
 
@@ -118,11 +98,10 @@ def test_it_gives_the_screen_back_when_suspended_and_keeps_off_it_in_the_backgro
     terminal.shows(f"running.*{BARS}")
 
 
-@pytest.mark.quiet
 def test_a_fleet_too_big_for_the_screen_is_summed_up(lab):
     terminal = Terminal(lab, f"run {TINY} --rate=1m --time_based --runtime=60s --local 30", rows=14)
     screen = terminal.shows(r"^all 30 +running +(29|30)\.\d MiB/s.*^and 22 more: 22 running")
-    assert "Run 1 of" in screen and len(re.findall("running  ", screen)) == 9
+    assert "Run 1 of" in screen and len(re.findall("running  |STALLED  ", screen)) == 9
 
 
 @pytest.mark.parametrize("setting, absent",
@@ -132,11 +111,21 @@ def test_it_does_without_colour_or_unicode_when_told(lab, setting, absent):
     assert not re.search(absent, terminal.shows("MiB/s", "-e"))
 
 
-@pytest.mark.quiet
-def test_piped_it_prints_a_few_plain_lines(lab):
-    done = lab.iolab(f"run {PACED} --runtime=2500ms")
+def test_piped_it_prints_a_plain_line_every_ten_seconds(lab):
+    began = time.monotonic()
+    run = lab.start(f"run {PACED} --runtime=50s")
+    said = read_until(run, r"^0 of 1 trials done, about \d+ s left, \S+ .iB/s")
+    time.sleep(1)
+    run.send_signal(signal.SIGINT)
+    said += lab.finish(run, code=130).stderr
+    assert not re.search("[\x1b\r]", said)
+    assert said.count("trials done") <= 1 + (time.monotonic() - began) // 10
+
+
+def test_piped_it_ends_with_plain_findings(lab):
+    done = lab.iolab(f"run {PACED} --runtime=200ms")
     assert not re.search("[\x1b\r]", done.stderr + done.stdout)
-    assert len(re.findall(r"^0 of 1 trials done, about \d s left, \S+ MiB/s", done.stderr,
-                          re.M)) == 1
-    assert re.search(r"Findings:\n- paced on \S+ read (39\.\d|40\.0) MiB/s", done.stdout)
+    figure, unit = re.search(r"Findings:\n- paced on \S+ read (\S+) (.)iB/s", done.stdout).groups()
+    assert float(figure) * 1024 ** " KM".index(unit) == \
+        pytest.approx(lab.value("SELECT bytes_per_s FROM results"), rel=0.006)
     assert done.stderr.endswith("Next: iolab report 1 -o run-1.html\n")

@@ -1,11 +1,17 @@
-"""That the numbers are right, by the kernel's counters, the clock and each other."""
+"""That the numbers are right, by the kernel's counters, the clock and each other.
+
+These hold however busy the machine is. tests/unit/timeline.c has the exact times and rates.
+"""
 import os
+import re
 import time
 
 import pytest
 
 from disks import Disk
-from rig import KIB, MIB, MS, SANITIZED, SECOND, needs_root, pause_worker, trial_worker, wait_for
+from preload import THINKING, Hold
+from rig import KIB, MIB, MS, SANITIZED, SECOND, needs_root, within
+from terminal import Terminal
 
 ENGINES = ["sync", "psync", "pvsync", "libaio", "io_uring", "posixaio", "mmap"]
 
@@ -47,106 +53,126 @@ def test_results_samples_and_histograms_agree(lab, engine):
         assert row["lat_p50_ns"] <= row["lat_p99_ns"] <= row["lat_p999_ns"] <= row["lat_max_ns"]
 
 
-@pytest.mark.quiet
-def test_the_latencies_of_one_request_at_a_time_add_up_to_the_duration(lab):
+def test_the_latencies_of_one_request_at_a_time_fit_in_the_duration(lab):
+    began = time.monotonic_ns()
     row = lab.one("run --name=r --direct=1 --size=4m --time_based --runtime=300ms")
-    assert row["lat_mean_ns"] * row["ops"] == pytest.approx(row["duration_ns"], rel=0.03)
-
-
-@pytest.mark.quiet
-def test_a_worker_paused_during_mmap_stall_has_a_stall_of_that_length(lab):
-    run = lab.start("run mmap-stall --runtime=2500ms")
-    paused = pause_worker(run, 0.6, after=1.2)
-    lab.finish(run)
-    stall = max(lab.json("stalls"), key=lambda row: row["duration_ns"])
-    assert stall["duration_ns"] == pytest.approx(paused, abs=150 * MS), \
-        lab.column("SELECT ops FROM samples")
-    assert lab.value("SELECT count(*) FROM samples WHERE ops = 0") >= 4
-    assert lab.value("SELECT stall_ns FROM results") >= stall["duration_ns"]
+    # The cycle counter times the one, and the monotonic clock the other.
+    assert 0 < row["lat_mean_ns"] * row["ops"] * 0.999 < row["duration_ns"]
+    assert row["duration_ns"] < time.monotonic_ns() - began
 
 
 @needs_root
-@pytest.mark.quiet
-def test_a_frozen_filesystem_under_libaio_is_a_stall_of_that_length(lab):
-    disk = Disk(lab)
-    run = lab.start(f"run --name=w --ioengine=libaio --direct=1 --rw=write --iodepth=4 --size=8m "
-                    f"--time_based --runtime=2s --dir={disk.mount()}")
-    wait_for(lambda: trial_worker(run.pid))
-    time.sleep(0.5)
+def test_a_throttled_disk_is_never_found_faster_than_it_is(lab):
+    disk, rate = Disk(lab), 10 * MIB
+    row = lab.one(f"run --name=r --filename={disk.path} --device={disk.path} --bs=1m --direct=1 "
+                  "--ioengine=libaio --iodepth=4 --size=12m", prefix=disk.throttle(rate))
+    assert row["bytes"] == 12 * MIB <= disk.counters()["read_bytes"]
+    assert row["duration_ns"] >= 10 * SECOND * MIB / rate  # the throttle lets two by at the start
+
+
+def shown_stall(terminal):
+    """Waits until a stall has lasted a second, and returns the least that the figure can mean."""
+    pattern = r"STALLED +for (\d+\.\d+) s"
+    return (float(re.search(pattern, terminal.shows(pattern))[1]) - 0.05) * SECOND
+
+
+def check_stall(lab, terminal, least):
+    terminal.shows("^exit 0")
+    stall = max(lab.json("stalls"), key=lambda row: row["duration_ns"])
+    [(duration, stalled)] = lab.sql("SELECT duration_ns, stall_ns FROM results")
+    assert least <= stall["duration_ns"] <= stalled < duration
+    assert lab.value("SELECT count(*) FROM samples WHERE ops = 0 AND start_ns BETWEEN ? AND ?",
+                     stall["start_ns"], stall["start_ns"] + stall["duration_ns"])
+
+
+@pytest.mark.parametrize("ops", [600, 500], ids=["on the way", "at the end"])
+def test_a_worker_held_during_mmap_stall_has_a_stall_for_as_long(lab, ops):
+    hold = Hold(lab, after=500)
+    terminal = Terminal(lab, f"run mmap-stall --size=64k --bs=64k --time_based=0 --runtime=0 "
+                        f"--loops={ops} --map_flags=none {THINKING}", prefix=hold.prefix)
+    hold.reached()
+    least = shown_stall(terminal)
+    hold.release()
+    check_stall(lab, terminal, least)
+
+
+@needs_root
+def test_a_frozen_filesystem_under_libaio_is_a_stall_for_as_long(lab):
+    disk, hold = Disk(lab), Hold(lab, after=400)
+    terminal = Terminal(lab, f"run --name=w --ioengine=libaio --direct=1 --rw=write --iodepth=4 "
+                        f"--size=2m {THINKING} --dir={disk.mount()}", prefix=hold.prefix)
+    hold.reached()
     with disk.frozen():
-        began = time.monotonic_ns()
-        time.sleep(0.6)
-        frozen = time.monotonic_ns() - began
-    lab.finish(run)
-    assert lab.value("SELECT max(duration_ns) FROM stalls") == pytest.approx(frozen, abs=150 * MS)
+        hold.release()
+        least = shown_stall(terminal)
+    check_stall(lab, terminal, least)
 
 
-@pytest.mark.quiet
-def test_a_stall_that_lasts_to_the_end_counts(lab):
-    run = lab.start("run --name=n --ioengine=null --size=1m --time_based --runtime=800ms")
-    paused = pause_worker(run, 0.7)
-    lab.finish(run)
-    assert lab.value("SELECT max(duration_ns) FROM stalls") == pytest.approx(paused, abs=150 * MS)
-
-
-@pytest.mark.parametrize("pace", ["--rate_iops=4", "--thinktime=300ms",
-                                  "--rate_iops=8 --rate_process=poisson"])
-@pytest.mark.quiet
-def test_a_slow_pace_is_no_stall(lab, pace):
+@pytest.mark.parametrize("pace, most", [("--rate_iops=4", 4), ("--thinktime=300ms", 4),
+                                        ("--rate_iops=8 --rate_process=poisson", 24)])
+def test_a_slow_pace_is_never_exceeded(lab, pace, most):
     row = lab.one(f"run --name=n --ioengine=null --size=1m --time_based --runtime=1s {pace}")
-    assert row["stall_count"] == 0 and 0 < row["ops"] < 25
+    assert 0 < row["ops"] <= most
 
 
-@pytest.mark.parametrize("engine", ["psync", "libaio --iodepth=4"])
-@pytest.mark.quiet
+@pytest.mark.parametrize("engine", ["psync", "libaio --iodepth=4", "io_uring --iodepth=4"])
 def test_under_a_rate_limit_a_pause_delays_all_that_it_held_back(lab, engine):
-    run = lab.start(f"run --name=r --size=1m --rate_iops=1000 --time_based --runtime=1500ms "
-                    f"--ioengine={engine}")
-    paused = pause_worker(run, 0.4)
+    hold = Hold(lab)
+    run = lab.start(f"run --name=r --size=4m --rate_iops=1000 --ioengine={engine}",
+                    prefix=hold.prefix)
+    hold.reached()
+    time.sleep(0.4)
+    hold.release()
     lab.finish(run)
     row = lab.one("show")
-    assert row["ops"] == pytest.approx(1500, rel=0.05)
-    assert row["lat_p99_ns"] > 0.9 * paused > 10 * row["service_p99_ns"]
+    assert row["ops"] == 1024 and row["duration_ns"] > 1020 * MS
+    # Some 400 fell due meanwhile, and only those in flight were being served.
+    assert row["lat_p99_ns"] > 0.9 * 400 * MS and row["service_p99_ns"] < row["lat_p99_ns"]
     assert lab.column("SELECT DISTINCT kind FROM histograms") == ["latency", "service"]
 
 
-@pytest.mark.quiet
-def test_rates_hold_for_each_direction(lab):
+def test_each_direction_keeps_within_its_own_rate(lab):
     reads, writes = lab.json("run --name=n --ioengine=null --size=1m --rw=randrw --rate=4m,1m "
                              "--time_based --runtime=1s")
-    assert reads["bytes_per_s"] == pytest.approx(4 * MIB, rel=0.05)
-    assert writes["bytes_per_s"] == pytest.approx(MIB, rel=0.05)
+    assert 0 < writes["bytes"] <= MIB and writes["bytes"] < reads["bytes"] <= 4 * MIB
 
 
-@pytest.mark.quiet
 def test_a_ramp_and_a_start_delay_are_not_measured(lab):
     row = lab.one("run --name=n --ioengine=null --size=1m --rate_iops=1000 --time_based "
                   "--runtime=400ms --ramp_time=300ms --startdelay=200ms")
-    assert row["ops"] == pytest.approx(400, rel=0.1)
+    assert 0 < row["ops"] <= 400
     assert lab.value("SELECT duration_ns FROM phases WHERE phase = 'ramp'") >= 299 * MS
     assert lab.value("SELECT min(start_ns) FROM samples") >= 499 * MS
 
 
-@pytest.mark.quiet
 def test_a_ramp_counts_against_size_unless_it_uses_it_all(lab):
-    line = "run --name=w --rw=write --size=1m --rate=2m"
-    assert lab.one(f"{line} --ramp_time=300ms")["ops"] == pytest.approx(102, abs=20)
-    assert lab.one(f"{line} --ramp_time=300ms --loops=2 --rate=2m")["ops"] == \
-        pytest.approx(358, abs=20)
-    assert lab.one("run --name=w --rw=write --size=1m --ramp_time=10s")["ops"] == 256
-
-
-@pytest.mark.quiet
-def test_thinking_is_not_latency_under_a_rate_limit(lab):
-    row = lab.one("run --name=n --ioengine=null --size=1m --thinktime=10ms --rate_iops=1000 "
-                  "--runtime=500ms")
-    assert row["lat_p50_ns"] < 5 * MS
+    line = "run --name=w --rw=write --size=1m"
+    # At most 154 blocks are due during the ramp.
+    assert 256 - 154 <= lab.one(f"{line} --rate=2m --ramp_time=300ms")["ops"] < 256
+    assert lab.one(f"{line} --ramp_time=60s")["ops"] == 256
 
 
 def test_exitall_ends_the_other_jobs(lab):
-    short, long = lab.json("run --ioengine=null --size=1m --time_based --name=a --runtime=100ms "
-                           "--name=b --runtime=60s --exitall")
-    assert short["duration_ns"] >= 100 * MS and long["duration_ns"] < 10 * SECOND
+    with within(10):
+        short, long = lab.json("run --ioengine=null --size=1m --time_based --name=a "
+                               "--runtime=100ms --name=b --runtime=1h --exitall")
+    assert short["duration_ns"] >= 100 * MS and long["job"] == "b"
+
+
+@needs_root  # an ordinary user may not pin so much
+@pytest.mark.parametrize("memory", ["malloc", "mmap"])
+def test_more_fixed_buffers_than_the_kernel_can_register_apart_carry_the_right_data(lab, memory):
+    reads, writes = lab.json("run --name=j --ioengine=io_uring --fixedbufs --rw=randrw --size=48m "
+                             f"--iodepth=9000 --iomem={memory} --verify=xxhash")
+    assert reads["bytes"] + writes["bytes"] == 48 * MIB
+    assert "verify" in lab.column("SELECT phase FROM phases")
+
+
+@needs_root
+def test_fixed_buffers_that_cannot_be_joined_are_registered_or_the_remedy_is_named(lab):
+    done = lab.iolab("run --name=j --ioengine=io_uring --fixedbufs --rw=randrw --size=1m "
+                     "--iodepth=9000 --iomem=mmapshared", code=None)
+    assert done.returncode == 0 or "use iomem=malloc" in done.stderr  # as the kernel allows
 
 
 @pytest.mark.parametrize("engine", ENGINES)

@@ -123,11 +123,13 @@ def test_sql_has_the_aggregates_that_sqlite_lacks(lab):
         numpy.percentile(numpy.repeat(highs, counts), 99, method="inverted_cdf"), rel=0.01)
 
 
-@pytest.mark.quiet
 def test_show_adds_up_machines_that_ran_together(lab):
-    line = f"run {TINY} --local 3 --rate_iops=1000 --time_based --runtime=200ms"
-    assert re.search(r"Fleet totals.*\n\n.*\n.* 3 +1 .* (2\.9\d|3\.0\d) k", lab.iolab(line).stdout)
-    assert lab.value("SELECT ops FROM totals") == lab.value("SELECT sum(ops) FROM results")
+    line = f"run {TINY} --local 3"
+    assert "Fleet totals" in lab.iolab(line).stdout
+    assert lab.value("SELECT ops FROM totals") == 3 * 16
+    # 100, 200 and 300 operations, in 100, 150 and 200 ms: 600 by the time that the last is done.
+    lab.sql("UPDATE result SET ops = 100 * trial_id, duration_ns = 50000000 * (trial_id + 1)")
+    assert re.search(r"Fleet totals.*\n\n.*\n.* 3 +1 .* 3\.00 k", lab.iolab("show").stdout)
     assert "Fleet" not in lab.iolab(f"{line} --schedule=serial").stdout
 
 

@@ -4,7 +4,7 @@ import zmq
 
 import peer
 from peer import UNKNOWN_FIELD
-from rig import KIB, MIB, TINY
+from rig import KIB, MIB, MS, TINY
 
 JOB = {"name": "j", "file_stem": "j", "size": {"bytes": 64 * KIB}}
 WRITER = {**JOB, "rw": {"kind": 1}}
@@ -32,6 +32,18 @@ def test_a_result_stays_in_the_spool_until_it_is_acknowledged(pair):
     assert controller.open().result == result and controller.receive().HasField("opened")
     controller.send(acknowledge={"id": controller.id})
     assert controller.ask(close={"run": controller.run}).HasField("closed") and agent.is_clean()
+
+
+def test_a_trial_waits_for_its_instant_and_one_that_is_late_says_by_how_much(pair):
+    controller, _ = pair
+
+    def agents_clock():
+        return controller.ask(ping={"token": 1}).pong.monotonic
+    controller.open()
+    for lead in (500 * MS, -500 * MS):
+        at = agents_clock() + lead
+        result = controller.trial(JOB, at=at)
+        assert max(-lead, 0) <= result.start_error <= agents_clock() - at
 
 
 @pytest.mark.parametrize("later", [UNKNOWN_FIELD, b"\x18\x63"], ids=["field", "engine"])

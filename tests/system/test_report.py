@@ -7,8 +7,9 @@ from statistics import median
 import pytest
 
 from browser import Browser
+from preload import THINKING, Hold
 from reports import entry
-from rig import MIB, SECOND, TINY, pause_worker
+from rig import MIB, MS, SECOND, TINY
 
 HOSTILE = "</script><img src=x onerror=alert(1)>"
 SWEEP = "--name=r --rw=randread --size=4m --vary bs=4k,16k,64k --repeat=4"
@@ -79,9 +80,10 @@ def test_its_charts_hold_the_databases_numbers(lab, browser, report):
 
 
 def test_a_stall_is_shaded_over_the_samples_and_the_writeback_counters(lab, browser, report):
-    run = lab.start("run mmap-stall --size=8m --bs=8m --runtime=1500ms")
-    pause_worker(run, 0.4)
-    lab.finish(run)
+    lab.iolab("run mmap-stall --size=8m --bs=8m --runtime=800ms")
+    lab.sql("DELETE FROM stall")
+    lab.sql("INSERT INTO stall SELECT trial_id, 0, ?, ?, 'unknown' FROM result", 200 * MS, 400 * MS)
+    lab.sql("UPDATE result SET stall_count = 1, stall_ns = ?", 400 * MS)
     report()
     rates, counters = browser.charts("time")
     assert [(point["x"], point["y"]) for point in rates["sets"][0]["points"][1:]] == [
@@ -98,9 +100,13 @@ def test_a_stall_is_shaded_over_the_samples_and_the_writeback_counters(lab, brow
     assert "MAP_NOSYNC" in browser.text("#troubles")
 
 
-@pytest.mark.quiet
 def test_a_long_trial_is_thinned_and_keeps_its_bytes(lab, browser, report):
-    lab.iolab(f"run {TINY} --time_based --runtime=3s --sample_interval=1ms")
+    lab.iolab(f"run {TINY} --sample_interval=1ms")
+    lab.sql("DELETE FROM sample")
+    lab.sql("WITH RECURSIVE n (i) AS (VALUES (0) UNION ALL SELECT i + 1 FROM n WHERE i < 2999) "
+            "INSERT INTO sample SELECT 1, 0, 'read', i * ?1, ?1, i % 97, i % 97 * 4096 FROM n", MS)
+    lab.sql("UPDATE result SET (ops, bytes, duration_ns) = "
+            "(SELECT sum(ops), sum(bytes), sum(duration_ns) FROM sample)")
     report()
     points = browser.points("time", "tiny reads")
     assert len(points) <= 1201 < lab.value("SELECT count(*) FROM samples")
@@ -109,9 +115,7 @@ def test_a_long_trial_is_thinned_and_keeps_its_bytes(lab, browser, report):
 
 
 def test_a_run_in_which_every_trial_failed_shows_why_and_its_samples(lab, browser, report):
-    run = lab.start(f"run {TINY} --time_based --runtime=20s --trial_timeout=1s")
-    pause_worker(run, None)
-    lab.finish(run, code=3)
+    lab.iolab(f"run {TINY} {THINKING} --trial_timeout=1s", prefix=Hold(lab).prefix, code=3)
     report()
     assert "1 failed" in browser.text("#findings") and "trial_timeout" in browser.text("#troubles")
     assert "failed" in browser.text("#time figcaption") and browser.points("time", "tiny reads")
@@ -203,6 +207,7 @@ def test_it_writes_over_nothing_but_an_earlier_report(lab):
 
 def test_where_narrows_its_findings_too_and_no_stalls_are_no_difference(lab, browser, report):
     lab.iolab("run mmap-stall --size=1m --bs=1m --runtime=10ms --vary map_op=fill,touch --repeat=2")
+    lab.sql("UPDATE result SET stall_count = 0")
     report("--metric stall_count --by map_op")
     assert "unsupported" in browser.text("#findings")
     report("--where map_flags=none --metric stall_count --by map_op")

@@ -6,7 +6,8 @@ import time
 import pytest
 
 from disks import Disk
-from rig import MIB, SANITIZED, TINY, descendants, needs_root, read_proc, trial_worker, wait_for
+from preload import Hold
+from rig import MIB, SANITIZED, TINY, descendants, needs_root, read_proc
 from test_files import PRECIOUS
 
 
@@ -53,13 +54,14 @@ def test_swapping_links_in_while_trials_start_never_leads_outside(lab):
     swapper = threading.Thread(target=swap)
     swapper.start()
     try:
-        for _ in range(8):
+        runs = 0
+        while (runs := runs + 1) <= 8 or not lab.count():
             lab.iolab("run --on a --name=w --rw=write --filename=inner/data --size=4k --repeat=10 "
                       "--destroy-data", code=None)
     finally:
         done.set()
         swapper.join()
-    assert lab.count() and [path.read_bytes() for path in outside.iterdir()] == [PRECIOUS]
+    assert [path.read_bytes() for path in outside.iterdir()] == [PRECIOUS]
 
 
 def test_a_file_put_in_iolabs_own_directory_is_left_alone(lab):
@@ -73,10 +75,12 @@ def test_a_file_put_in_iolabs_own_directory_is_left_alone(lab):
 
 def test_secret_keys_are_in_no_command_line_log_or_database(lab):
     agent = lab.agent("a")
-    run = lab.start(f"run {TINY} --time_based --runtime=300ms --rate_iops=10")
-    wait_for(lambda: trial_worker(run.pid))
+    hold = Hold(lab)
+    run = lab.start(f"run {TINY}", prefix=hold.prefix)
+    hold.reached()
     seen = "".join(read_proc(pid, name) for pid in descendants(os.getpid())
                    for name in ("cmdline", "environ"))
+    hold.release()
     done = lab.finish(run)
     seen += done.stdout + done.stderr
     seen += lab.iolab(f"run {TINY} --on a").stderr + agent.log.read_text()

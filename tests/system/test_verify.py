@@ -1,11 +1,11 @@
 """verify passes sound data, and finds each kind of damage."""
 import os
-import time
 
 import pytest
 
 from disks import Disk
-from rig import MIB, needs_root, wait_for
+from preload import THINKING, Hold
+from rig import MIB, needs_root
 
 BLOCK = 4096
 WRITE = "run --name=w --rw=randwrite --filename=data --destroy-data --verify=crc32c"
@@ -54,18 +54,15 @@ def test_a_reader_names_the_file_and_offset_of_damage(lab, damage, finding):
 
 @needs_root
 def test_a_disk_that_loses_a_write_of_the_second_pass_is_caught(lab):
-    disk = Disk(lab, 64 * BLOCK)
-    run = lab.start(f"run --name=w --rw=write --direct=1 --loops=2 --rate_iops=64 --verify=xxhash "
-                    f"--filename={disk.path} --device={disk.path} --destroy-data")
-
-    def first_block():
-        return os.pread(disk.image.fileno(), BLOCK, 0)
-    wait_for(lambda: any(first_block()))
-    time.sleep(0.05)
-    first_pass = first_block()
-    wait_for(lambda: first_block() != first_pass)
-    time.sleep(0.05)
+    disk, hold = Disk(lab, 64 * BLOCK), Hold(lab)
+    run = lab.start(f"run --name=w --rw=write --direct=1 --loops=2 {THINKING} --verify=xxhash "
+                    f"--filename={disk.path} --device={disk.path} --destroy-data",
+                    prefix=hold.prefix)
+    hold.reached()
+    first_pass = disk.contents()[:BLOCK]
+    hold.advance(64 + 1)
     os.pwrite(disk.image.fileno(), first_pass, 0)
+    hold.release()
     assert "offset 0: the block is stale: it is from pass 1, not pass 2" in \
         lab.finish(run, code=3).stderr
 

@@ -1,5 +1,6 @@
 #include "tests/unit/unit.h"
 
+#include "agent/worker/stopwatch.h"
 #include "controller/fleet/clock.h"
 #include "proto/clock.h"
 
@@ -30,5 +31,23 @@ TEST(an_old_probe_gives_way_to_a_slower_new_one)
     assert_int_equal(clock_estimate(&clock, HOURS + 2000).offset, 5000);
 }
 
-RUN_TESTS(cmocka_unit_test(the_quickest_round_trip_gives_the_offset_in_either_direction),
+/* However long this thread is kept waiting, each reading lies between the two around it. */
+TEST(the_stopwatch_keeps_time_with_the_monotonic_clock)
+{
+    struct stopwatch watch;
+
+    stopwatch_mark(&watch);
+    sleep_until(monotonic_ns() + 20 * MILLISECOND);
+    stopwatch_calibrate(&watch);
+    for (int i = 0; i < 10; i++) {
+        uint64_t before = monotonic_ns(), reading = stopwatch_now(&watch), after = monotonic_ns();
+        uint64_t drift = (after - watch.ns) / 1000 * (watch.scale != 0);
+
+        assert_in_range(reading, before - drift, after + drift);
+        sleep_until(after + 10 * MILLISECOND);
+    }
+}
+
+RUN_TESTS(cmocka_unit_test(the_stopwatch_keeps_time_with_the_monotonic_clock),
+          cmocka_unit_test(the_quickest_round_trip_gives_the_offset_in_either_direction),
           cmocka_unit_test(an_old_probe_gives_way_to_a_slower_new_one))
