@@ -80,7 +80,8 @@ static void announce(const struct agent *agent)
     text_printf(&line, " ");
     text_shell_word(&line, address.data);
     printf("iolab agents add %s %s\n", line.data, key_format(&agent->keys.public_key).text);
-    fflush(stdout);
+    if (fflush(stdout))
+        perror("iolab-agent: cannot write the `iolab agents add` line");
     text_free(&name);
     text_free(&address);
     text_free(&line);
@@ -189,6 +190,7 @@ int main(int argc, char **argv)
 
     if (argc == 2 && !strcmp(argv[1], WORKER_FLAG))
         worker_main();
+    signal(SIGXFSZ, SIG_IGN); /* the write then fails, and that is reported */
     status = run(&agent, argc, argv, &err);
     if (status) {
         text_scrub(err.text);
