@@ -15,6 +15,9 @@
 
 #define EXIT_PATIENCE SECOND
 
+/* All that posix_spawn can tell of a failed exec where vfork is emulated by fork. */
+#define EXIT_NOT_EXECUTED 127
+
 /* Returns an errno value. A Ctrl-C at the agent must not be taken for a worker's crash. */
 static int spawn_worker(pid_t *pid, const char *path, int channel_fd, int board_fd)
 {
@@ -79,6 +82,11 @@ static void describe_exit(int status, struct error *how)
     else if (number)
         error_set(how, ERROR_FAILED, "the worker died of signal %d (%s); see the agent's log",
                   number, strsignal(number));
+    else if (WEXITSTATUS(status) == EXIT_NOT_EXECUTED)
+        error_set(how, ERROR_FAILED,
+                  "the agent cannot execute its own program as a worker, as happens under plain "
+                  "qemu-user; register qemu with binfmt_misc (the package qemu-user-binfmt), or "
+                  "run the agent in a guest or on its own architecture");
     else
         error_set(how, ERROR_FAILED, "the worker exited with %d and no result; see the agent's log",
                   WEXITSTATUS(status));
