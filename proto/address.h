@@ -6,7 +6,7 @@
 
 #include "proto/error.h"
 
-#define MAX_ENDPOINTS 4
+#define MAX_ENDPOINTS 8
 
 struct address {
     char host[256];

@@ -36,6 +36,11 @@ static struct route route_of(const struct links *links, size_t index)
     return route;
 }
 
+static uint64_t greeting_deadline(const struct links *links)
+{
+    return monotonic_ns() + GREETING_PATIENCE + links->count * GREETING_PATIENCE_EACH;
+}
+
 static void hang_up(struct links *links, struct link *link)
 {
     /* It fails if libzmq has given up on the connection already. */
@@ -92,6 +97,7 @@ static void greet(struct links *links, size_t index)
     Iolab__Hello hello = IOLAB__HELLO__INIT;
 
     links->list[index].state = LINK_GREETING;
+    links->list[index].first_choice = links->list[index].endpoint;
     WIRE_SET(&hello, protocol, PROTOCOL_VERSION);
     hello.version = (char[]){IOLAB_VERSION};
     request.hello = &hello;
@@ -147,12 +153,13 @@ static void try_next_address(struct links *links, size_t index)
 {
     struct link *link = &links->list[index];
 
-    if (link->endpoint + 1 == link->endpoint_count) {
+    if (++link->addresses_tried == link->endpoint_count) {
         drop_unreachable(links, index);
         return;
     }
     hang_up(links, link);
-    link->endpoint++;
+    link->endpoint = (link->endpoint + 1) % link->endpoint_count;
+    link->deadline = greeting_deadline(links);
     (void)dial(links, index, &link->error);
 }
 
@@ -269,11 +276,6 @@ static bool read_message(struct links *links)
     return count > 0;
 }
 
-static uint64_t greeting_deadline(const struct links *links)
-{
-    return monotonic_ns() + GREETING_PATIENCE + links->count * GREETING_PATIENCE_EACH;
-}
-
 /* It keeps the addresses that it had: a slow name server would hold up every other link. */
 static void redial(struct links *links, size_t index)
 {
@@ -284,7 +286,8 @@ static void redial(struct links *links, size_t index)
     link->clock = (struct remote_clock){0};
     link->error.text[0] = '\0';
     link->state = LINK_CONNECTING;
-    link->endpoint = 0;
+    link->endpoint = link->first_choice;
+    link->addresses_tried = 0;
     link->unanswered = 0;
     link->deadline = greeting_deadline(links);
     (void)dial(links, index, &link->error);
@@ -302,7 +305,7 @@ static void watch(struct links *links, size_t index, uint64_t now)
         links_drop(links, index, "%s", link->error.text);
     } else if (link->state != LINK_UP) {
         if (now > link->deadline && !link->reached)
-            drop_unreachable(links, index);
+            try_next_address(links, index); /* one that drops packets gives no event */
         else if (now > link->deadline)
             links_drop(links, index,
                        "%s takes the connection but does not answer; it is frozen, or no agent",

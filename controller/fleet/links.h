@@ -24,7 +24,8 @@ struct link {
     struct error error; /* once it is down */
 
     struct endpoint endpoints[MAX_ENDPOINTS];
-    int endpoint_count, endpoint;
+    int endpoint_count, endpoint, addresses_tried;
+    int first_choice;      /* the endpoint that last worked, which a redial begins with */
     bool dialled, reached; /* a connection was asked for; and TCP made it */
     uint64_t deadline, next_ping;
     uint64_t answered; /* when the latest ping that it has answered was sent */
