@@ -138,8 +138,11 @@ int invocation_with_runs(struct invocation *call,
 
 int invocation_load_plan(const struct invocation *call, struct plan *plan, struct error *err)
 {
-    if (plan_load(plan, &call->plan, err))
+    if (plan_load(plan, &call->plan, err)) {
+        for (size_t i = 0; i < plan->fault_count; i++)
+            console_say("iolab: %s", plan->faults[i]);
         return -1;
+    }
     for (size_t i = 0; i < plan->note_count; i++)
         console_say("note: %s", plan->notes[i]);
     for (size_t i = 0; i < plan->warning_count; i++)

@@ -10,6 +10,7 @@
 #include "proto/bounds.h"
 
 #define MAX_NOTES 32
+#define MAX_FAULTS 40
 #define MAX_VALUE_BYTES 65536
 #define MAX_LEVEL_BYTES_IN_ALL (4u << 20)
 
@@ -20,6 +21,19 @@ void draft_note(struct draft *draft, const char *note)
             return;
     if (draft->note_count < MAX_NOTES)
         *ARENA_PUSH(draft->arena, draft->notes, draft->note_count) = note;
+}
+
+int draft_add_fault(struct draft *draft, struct error *err)
+{
+    for (size_t i = 0; i < draft->fault_count; i++)
+        if (!strcmp(draft->faults[i], err->text))
+            return 0;
+    if (draft->fault_count == MAX_FAULTS)
+        return fail(err, "there are more faults than those %d; mend them to see the rest",
+                    MAX_FAULTS);
+    *ARENA_PUSH(draft->arena, draft->faults, draft->fault_count) =
+        arena_strdup(draft->arena, err->text);
+    return 0;
 }
 
 static char *expand_environment(struct arena *arena, const char *text, struct error *err)
@@ -238,8 +252,8 @@ static int apply(struct draft *draft, struct setting *setting, const char *value
     return 0;
 }
 
-int draft_set(struct draft *draft, const char *name, const char *value, const char *place,
-              struct error *err)
+static int set(struct draft *draft, const char *name, const char *value, const char *place,
+               struct error *err)
 {
     const struct option *option = option_find(name);
     struct setting *setting;
@@ -263,4 +277,15 @@ int draft_set(struct draft *draft, const char *name, const char *value, const ch
         return 0;
     return place[0] == '-' ? fail_at(err, "%s", place)
                            : fail_at(err, "%s: %s", place, option->name);
+}
+
+/* What goes wrong before any section suggests a file that is no plan, so reading ends there. */
+int draft_set(struct draft *draft, const char *name, const char *value, const char *place,
+              struct error *err)
+{
+    if (!set(draft, name, value, place, err))
+        return 0;
+    return draft->current && draft->level_bytes <= MAX_LEVEL_BYTES_IN_ALL
+               ? draft_add_fault(draft, err)
+               : -1;
 }

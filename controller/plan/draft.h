@@ -37,6 +37,8 @@ struct draft {
     size_t job_count;
     const char **notes;
     size_t note_count;
+    const char **faults; /* a message for each setting that cannot be obeyed */
+    size_t fault_count;
     struct text passed_over; /* the names of fio's that were */
 
     struct draft_job globals, *current;
@@ -50,9 +52,15 @@ int draft_section(struct draft *draft, const char *name, const char *place, stru
 /* From now on, each setting replaces that option in every job. */
 void draft_begin_overrides(struct draft *draft);
 
-/* `value` is NULL for a bare name. It may hold ${ENV} and a sweep. */
+/*
+ * `value` is NULL for a bare name. It may hold ${ENV} and a sweep. A bad setting is left out and
+ * added to the faults, so that all can be named at once: this fails only if reading must end.
+ */
 int draft_set(struct draft *draft, const char *name, const char *value, const char *place,
               struct error *err);
+
+/* Adds the message in `err` to the faults. It fails once there are too many. */
+int draft_add_fault(struct draft *draft, struct error *err);
 
 /* Says it once, however often it is added. */
 void draft_note(struct draft *draft, const char *note);

@@ -6,6 +6,7 @@
 
 #include "controller/plan/builtin.h"
 #include "controller/plan/expand.h"
+#include "controller/plan/fio_names.h"
 #include "controller/plan/reader.h"
 #include "controller/plan/suggest.h"
 
@@ -55,9 +56,14 @@ static int apply_flag(struct draft *draft, const struct plan_flag *flag, struct 
         arena_printf(draft->arena, "--%s%s", flag->varies ? "vary " : "", flag->name);
     const char *value = flag->value;
 
-    if (flag->varies && !option_find(flag->name) && !draft_set(draft, flag->name, "", place, err))
-        return fail(err, "%s: iolab passes over %s, so there is nothing to vary", place,
-                    flag->name);
+    if (flag->varies && !option_find(flag->name)) {
+        if (fio_name_judge(flag->name, "", err))
+            error_set(err, ERROR_FAILED, "%s: %s", place, err->text);
+        else
+            error_set(err, ERROR_FAILED, "%s: iolab passes over %s, so there is nothing to vary",
+                      place, flag->name);
+        return draft_add_fault(draft, err);
+    }
     if (flag->varies && value[0] != '{')
         value = arena_printf(draft->arena, "{%s}", value);
     return draft_set(draft, flag->name, value, place, err);
@@ -153,7 +159,14 @@ int plan_load(struct plan *plan, const struct plan_request *request, struct erro
     int status;
 
     *plan = (struct plan){0};
-    status = write_draft(plan, &draft, request, &whole, err) || expand(plan, &draft, err) ? -1 : 0;
+    status = write_draft(plan, &draft, request, &whole, err) ||
+                     (!draft.fault_count && expand(plan, &draft, err))
+                 ? -1
+                 : 0;
+    if (!status && draft.fault_count)
+        status = fail(err, "%s", draft.faults[--draft.fault_count]);
+    plan->faults = draft.faults;
+    plan->fault_count = draft.fault_count;
     plan->text = text_finish(&whole, &plan->arena);
     plan->notes = draft.notes;
     plan->note_count = draft.note_count;

@@ -46,6 +46,8 @@ struct plan {
     size_t axis_count;
     struct plan_case *cases; /* by variant, then by group */
     size_t case_count;
+    const char **faults; /* if loading fails: the messages that come before its error */
+    size_t fault_count;
     const char **notes; /* for the user */
     size_t note_count;
     const char **warnings; /* of what its numbers will mean; they are stored with a run */

@@ -246,9 +246,13 @@ int rules_check_all_obeyed(struct draft *draft, struct error *err)
                 continue;
             error_set(err, ERROR_FAILED, "%s: %s has no effect, since it needs %s", setting->place,
                       setting->option->name, scope->needs);
-            if (scope->strict)
-                return fail(err, "%s; set that, or remove it", err->text);
-            draft_note(draft, arena_strdup(draft->arena, err->text));
+            if (scope->strict) {
+                error_set(err, ERROR_FAILED, "%s; set that, or remove it", err->text);
+                if (draft_add_fault(draft, err))
+                    return -1;
+            } else {
+                draft_note(draft, arena_strdup(draft->arena, err->text));
+            }
             setting->met = false;
         }
     }
