@@ -1,8 +1,9 @@
 /* iolab: finds the command, runs it, and prints what went wrong. */
-#include <errno.h>
 #include <locale.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/resource.h>
 
 #include "controller/commands/command.h"
@@ -91,9 +92,13 @@ static void raise_descriptor_limit(void)
 /* git bisect would take any other failure, even a typing mistake, for a bad commit. */
 static bool is_bisecting(int argc, char **argv)
 {
-    while (--argc > 0)
-        if (!strcmp(argv[argc], "--bisect"))
+    while (--argc > 0) {
+        const char *name = argv[argc] + strspn(argv[argc], "-");
+        size_t length = strcspn(name, "=");
+
+        if (name > argv[argc] && length == strlen("bisect") && !strncasecmp(name, "bisect", length))
             return true;
+    }
     return false;
 }
 
@@ -106,14 +111,16 @@ int main(int argc, char **argv)
     /* For the widths of characters. Numbers are always read and written with a point. */
     if (!setlocale(LC_CTYPE, "C.UTF-8"))
         setlocale(LC_CTYPE, "");
+    signal(SIGXFSZ, SIG_IGN); /* the write then fails, and that is reported */
+    console_watch_output();
     raise_descriptor_limit();
     code = perform(&call, argc, argv, &err);
     if (code < 0) {
         console_say("iolab: %s", err.text);
         code = EXIT_USAGE;
     }
-    if ((fflush(stdout) || ferror(stdout)) && errno != EPIPE) {
-        console_say("iolab: cannot write the output: %s", strerror(errno));
+    if (console_finish_output(&err)) {
+        console_say("iolab: %s", err.text);
         code = code == EXIT_DONE ? EXIT_INCOMPLETE : code;
     }
     arena_free(&call.arena);

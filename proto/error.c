@@ -1,5 +1,6 @@
 #include "proto/error.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -25,6 +26,24 @@ void error_set(struct error *err, enum error_kind kind, const char *format, ...)
     err->kind = kind;
 }
 
+static const char *remedy_for(int code)
+{
+    static const struct {
+        int code;
+        const char *remedy;
+    } remedies[] = {
+        {ENOSPC, "; free some space there"},
+        {EDQUOT, "; free some space there, or have the quota raised"},
+        {EFBIG, "; see the limit on a file's size, `ulimit -f`"},
+        {EROFS, "; use another place, or mount it for writing"},
+    };
+
+    for (size_t i = 0; i < sizeof remedies / sizeof *remedies; i++)
+        if (remedies[i].code == code)
+            return remedies[i].remedy;
+    return "";
+}
+
 void error_set_code(struct error *err, int code, const char *format, ...)
 {
     va_list args;
@@ -32,5 +51,5 @@ void error_set_code(struct error *err, int code, const char *format, ...)
     va_start(args, format);
     set_text(err, format, args);
     va_end(args);
-    error_set(err, ERROR_FAILED, "%s: %s", err->text, strerror(code));
+    error_set(err, ERROR_FAILED, "%s: %s%s", err->text, strerror(code), remedy_for(code));
 }

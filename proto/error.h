@@ -22,7 +22,8 @@ struct error {
 /* The arguments may point into err->text, to add to a message. */
 void error_set(struct error *err, enum error_kind kind, const char *format, ...) PRINTF(3);
 
-/* Appends ": " and the description of `code`, an errno value. */
+/* Appends ": " and the description of `code`, an errno value; and its remedy, if it has just one.
+ */
 void error_set_code(struct error *err, int code, const char *format, ...) PRINTF(3);
 
 /* As macros, so that a compiler can see the -1. */

@@ -2,13 +2,17 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <libgen.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "proto/clock.h"
 
 int file_read_fd(int fd, size_t limit, struct text *out)
 {
@@ -74,33 +78,119 @@ static int sync_parent(const char *path, struct error *err)
     return status;
 }
 
-static int publish(const char *path, const void *data, size_t size, bool replace, struct error *err)
-{
-    char *draft = xprintf("%s" FILE_DRAFT_MARK "XXXXXX", path);
-    int fd = mkostemp(draft, O_CLOEXEC), status;
+/* A file that is being written. It has a name only where the filesystem needs one, or at the end.
+ */
+struct draft_file {
+    int fd;
+    char *name;
+    bool is_named;
+};
 
-    if (fd < 0 || file_write_all(fd, data, size) || fsync(fd) ||
-        (replace ? rename(draft, path) : link(draft, path) && errno != EEXIST))
+static int open_draft(struct draft_file *draft, const char *path, mode_t mode)
+{
+#ifdef O_TMPFILE
+    char *copy = xstrdup(path);
+
+    draft->fd = open(dirname(copy), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+    free(copy);
+    if (draft->fd >= 0 && !access("/proc/self/fd", X_OK))
+        return 0;
+    if (draft->fd >= 0)
+        close(draft->fd);
+#else
+    (void)path;
+#endif
+    draft->fd = open(draft->name, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
+    draft->is_named = draft->fd >= 0;
+    return draft->is_named ? 0 : -1;
+}
+
+static int link_draft(const struct draft_file *draft, const char *path)
+{
+    char self[32];
+
+    snprintf(self, sizeof self, "/proc/self/fd/%d", draft->fd);
+    return draft->is_named ? link(draft->name, path)
+                           : linkat(AT_FDCWD, self, AT_FDCWD, path, AT_SYMLINK_FOLLOW);
+}
+
+/* A link cannot replace a file, so for an instant the draft has a name to be renamed from. */
+static int replace_with_draft(struct draft_file *draft, const char *path)
+{
+    if (!draft->is_named && link_draft(draft, draft->name))
+        return -1;
+    draft->is_named = rename(draft->name, path) != 0;
+    return draft->is_named ? -1 : 0;
+}
+
+char *file_draft_name(const char *path)
+{
+    return xprintf("%s" FILE_DRAFT_MARK "%x-%" PRIx64, path, (unsigned)getpid(), monotonic_ns());
+}
+
+struct publication {
+    const void *data;
+    size_t size;
+    mode_t mode;
+    bool replaces, keeps_mode;
+};
+
+static int publish(const char *path, struct publication what, struct error *err)
+{
+    struct draft_file draft = {.name = file_draft_name(path)};
+    sigset_t all, before;
+    int status = 0;
+
+    /* So that only SIGKILL can leave a named draft behind. */
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    if (open_draft(&draft, path, what.mode) || file_write_all(draft.fd, what.data, what.size) ||
+        (what.keeps_mode && fchmod(draft.fd, what.mode) && errno != EPERM) || fsync(draft.fd) ||
+        (what.replaces ? replace_with_draft(&draft, path)
+                       : link_draft(&draft, path) && errno != EEXIST))
         status = fail_code(err, errno, "cannot write %s", path);
-    else
-        status = sync_parent(path, err);
-    if (fd >= 0) {
-        close(fd);
-        if (status || !replace)
-            unlink(draft);
-    }
-    free(draft);
-    return status;
+    if (draft.fd >= 0)
+        close(draft.fd);
+    if (draft.is_named)
+        unlink(draft.name);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    free(draft.name);
+    return status ? -1 : sync_parent(path, err);
 }
 
 int file_replace(const char *path, const void *data, size_t size, struct error *err)
 {
-    return publish(path, data, size, true, err);
+    return publish(path, (struct publication){data, size, 0600, .replaces = true}, err);
 }
 
 int file_create_once(const char *path, const void *data, size_t size, struct error *err)
 {
-    return publish(path, data, size, false, err);
+    return publish(path, (struct publication){data, size, 0600, .replaces = false}, err);
+}
+
+static int write_through(const char *path, const void *data, size_t size, struct error *err)
+{
+    int fd = open(path, O_WRONLY | O_CLOEXEC), status = 0;
+
+    if (fd < 0 || file_write_all(fd, data, size))
+        status = fail_code(err, errno, "cannot write %s", path);
+    if (fd >= 0)
+        close(fd);
+    return status;
+}
+
+int file_write_output(const char *path, const void *data, size_t size, struct error *err)
+{
+    char real[PATH_MAX];
+    struct stat old;
+
+    if (stat(path, &old))
+        return publish(path, (struct publication){data, size, 0666, .replaces = true}, err);
+    if (!S_ISREG(old.st_mode))
+        return write_through(path, data, size, err);
+    if (access(path, W_OK) || !realpath(path, real))
+        return fail_code(err, errno, "cannot write %s", path);
+    return publish(real, (struct publication){data, size, old.st_mode & 0777, true, true}, err);
 }
 
 int file_make_directories(const char *path, struct error *err)

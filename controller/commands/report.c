@@ -1,6 +1,5 @@
 #include "controller/commands/command.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -9,6 +8,7 @@
 #include "controller/answers/report.h"
 #include "controller/output/console.h"
 #include "controller/output/page.h"
+#include "proto/files.h"
 #include "proto/units.h"
 
 #define MOST_TRIALS 200000
@@ -34,14 +34,12 @@ static int check_output(const char *path, struct error *err)
 
 static int write_page(const json_t *data, const char *path, struct error *err)
 {
-    FILE *file = fopen(path, "we");
     struct text page = {0};
-    int status = 0;
+    int status;
 
     page_write(data, &page);
-    if (!file || (fwrite(page.data, page.length, 1, file) != 1) | fclose(file))
-        status = fail_code(err, errno, "cannot write %s", path);
-    else
+    status = file_write_output(path, page.data, page.length, err);
+    if (!status)
         console_say("Wrote %s (%s).", path, format_bytes((double)page.length).text);
     text_free(&page);
     return status;

@@ -1,5 +1,6 @@
 #include "controller/output/console.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -10,6 +11,7 @@
 
 #include "controller/output/cells.h"
 #include "proto/clock.h"
+#include "proto/files.h"
 
 #define PLAIN_PROGRESS_INTERVAL (10 * SECOND)
 #define ERASE_RIGHT "\033[K"
@@ -23,6 +25,30 @@
 /* There is one standard error, so this is the state of the process. */
 static volatile sig_atomic_t has_frame;
 static uint64_t next_plain_line;
+static int output_errno;
+
+static ssize_t write_output(void *unused, const char *bytes, size_t size)
+{
+    (void)unused;
+    if (!output_errno && file_write_all(STDOUT_FILENO, bytes, size))
+        output_errno = errno;
+    return output_errno ? 0 : (ssize_t)size;
+}
+
+/* stdio remembers that a write failed, but not why. */
+void console_watch_output(void)
+{
+    stdout = fopencookie(NULL, "w", (cookie_io_functions_t){.write = write_output});
+    setvbuf(stdout, NULL, isatty(STDOUT_FILENO) ? _IOLBF : _IOFBF, BUFSIZ);
+}
+
+int console_finish_output(struct error *err)
+{
+    fflush(stdout);
+    if (output_errno && output_errno != EPIPE)
+        return fail_code(err, output_errno, "cannot write the output");
+    return 0;
+}
 
 /* A signal handler calls it too. */
 void console_erase(void)

@@ -6,6 +6,11 @@
 
 #include "proto/error.h"
 
+/* Call the first before anything is printed. The second fails if any of standard output was lost.
+ */
+void console_watch_output(void);
+int console_finish_output(struct error *err);
+
 /* One line. Control characters in it are written as escapes. */
 void console_say(const char *format, ...) PRINTF(1);
 

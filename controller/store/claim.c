@@ -35,6 +35,8 @@ int claim_run(struct store *store, int64_t run_id, struct error *err)
     struct flock earlier = {.l_type = F_UNLCK}, wanted = byte_of(run_id, BYTE_CLAIM, F_WRLCK);
     int fd = descriptor(store);
 
+    if (store_check_writable(store, err))
+        return -1;
     if (!fcntl(fd, F_OFD_SETLK, &earlier) && !fcntl(fd, F_OFD_SETLK, &wanted))
         return 0;
     if (errno == EAGAIN || errno == EACCES)
@@ -54,7 +56,7 @@ int claim_ask_to_stop(struct store *store, int64_t run_id, struct error *err)
 {
     struct flock wanted = byte_of(run_id, BYTE_STOP, F_RDLCK);
 
-    if (sqlite3_db_readonly(store->db, "main"))
+    if (store_check_writable(store, err))
         return fail(err, "%s is read-only; stop the run as the user who started it", store->path);
     if (fcntl(descriptor(store), F_OFD_SETLK, &wanted))
         return fail_code(err, errno, "cannot lock %s", store->path);

@@ -4,11 +4,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "controller/store/internal.h"
 #include "controller/store/open.h"
+#include "proto/files.h"
 
 #define MAGIC "SQLite format 3"
 
@@ -30,12 +32,8 @@ static const struct part of_trial[] = {
 static const struct part of_case[] = {PART("job", NULL), PART("trial", of_trial), {0}};
 static const struct part of_boot[] = {PART("fact", NULL), {0}};
 static const struct part of_run[] = {
-    PART("counter_name", NULL),
-    PART("source", NULL),
-    PART("warning", NULL),
-    PART("boot", of_boot),
-    PART("run_case", of_case),
-    {0},
+    PART("counter_name", NULL), PART("source", NULL),      PART("warning", NULL),
+    PART("boot", of_boot),      PART("run_case", of_case), {0},
 };
 static const struct part whole_run = PART("run", of_run);
 
@@ -57,6 +55,25 @@ static int insert_row(struct store *store, const char *name, int64_t parent, sql
     return store_finish(store, insert, code == SQLITE_OK ? sqlite3_step(insert) : code, err);
 }
 
+/* Nothing hangs from these rows, so they need no ids, and go in by one statement. */
+static int copy_leaves(const struct copier *copier, const struct part *part, int64_t parent,
+                       int64_t new_parent, struct error *err)
+{
+    sqlite3_stmt *rows = store_statement(copier->from, part->out, ARGS(SQL_INT(parent)), err);
+    struct incoming *incoming;
+
+    if (!rows || store_add_incoming(copier->to, err))
+        return -1;
+    incoming = copier->to->incoming;
+    *incoming = (struct incoming){rows, sqlite3_step(rows)};
+    if (incoming->code == SQLITE_ROW &&
+        store_execute(copier->to, part->in, ARGS(SQL_INT(new_parent)), err)) {
+        sqlite3_reset(rows);
+        return -1;
+    }
+    return store_finish(copier->from, rows, incoming->code, err);
+}
+
 /* Returns the id of the last row that it made, 0 if there was none, or -1. */
 static int64_t copy_part(const struct copier *copier, const struct part *part, int64_t parent,
                          int64_t new_parent, struct error *err)
@@ -69,8 +86,10 @@ static int64_t copy_part(const struct copier *copier, const struct part *part, i
         id = insert_row(copier->to, part->in, new_parent, rows, err)
                  ? -1
                  : sqlite3_last_insert_rowid(copier->to->db);
-        for (const struct part *child = part->children; id >= 0 && child && child->in; child++)
-            if (copy_part(copier, child, sqlite3_column_int64(rows, 0), id, err) < 0)
+        for (const struct part *child = part->children; id >= 0 && child->in; child++)
+            if (child->children
+                    ? copy_part(copier, child, sqlite3_column_int64(rows, 0), id, err) < 0
+                    : copy_leaves(copier, child, sqlite3_column_int64(rows, 0), id, err))
                 id = -1;
     }
     return rows && store_finish(copier->from, rows, id < 0 ? SQLITE_DONE : code, err) ? -1 : id;
@@ -89,47 +108,70 @@ static int copy_chosen(void *context, struct error *err)
     return status ? -1 : store_execute(copier->to, "mark_export", NO_ARGS, err);
 }
 
+static int copy_pages(const struct copier *copier, struct error *err)
+{
+    sqlite3_backup *backup = sqlite3_backup_init(copier->to->db, "main", copier->from->db, "main");
+
+    if (backup)
+        sqlite3_backup_step(backup, -1);
+    if (!backup || sqlite3_backup_finish(backup) != SQLITE_OK)
+        return store_failure(copier->to, err);
+    if (store_execute(copier->to, "interrupt_copies", NO_ARGS, err))
+        return -1;
+    return store_execute(copier->to, "mark_export", NO_ARGS, err);
+}
+
+/* Copying pages is many times quicker than copying rows, where it comes to the same. */
 static int fill_export(void *context, struct error *err)
 {
-    return store_snapshot(((struct copier *)context)->from, copy_chosen, context, err);
+    struct copier *copier = context;
+    int64_t is_whole =
+        store_integer(copier->from, "is_whole_database", ARGS(SQL_TEXT(copier->runs)), err);
+
+    if (is_whole < 0)
+        return -1;
+    return is_whole ? copy_pages(copier, err)
+                    : store_transaction(copier->to, copy_chosen, copier, err);
 }
 
 static int check_replaceable(const struct store *source, const char *path, struct error *err)
 {
-    struct store *earlier;
     struct stat about, own;
-    bool is_export;
 
     if (lstat(path, &about) || (S_ISREG(about.st_mode) && !about.st_size))
         return 0;
     if (!stat(source->path, &own) && own.st_dev == about.st_dev && own.st_ino == about.st_ino)
         return fail(err, "%s is the database that is being read; name another", path);
-    earlier = S_ISREG(about.st_mode) ? store_open(path, STORE_COPY, err) : NULL;
-    is_export = earlier && store_integer(earlier, "is_export", NO_ARGS, err) > 0;
-    store_close(earlier);
-    return is_export ? 0 : fail(err, "%s exists, and is not an earlier export; name another", path);
+    if (!S_ISREG(about.st_mode) || !store_is_export(path))
+        return fail(err, "%s exists, and is not an earlier export; name another", path);
+    return 0;
+}
+
+static int publish_export(int fd, const char *path, struct error *err)
+{
+    size_t size = (size_t)lseek(fd, 0, SEEK_END);
+    void *bytes = mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0);
+    int status;
+
+    if (bytes == MAP_FAILED)
+        return fail_code(err, errno, "cannot read back the draft of %s", path);
+    status = file_write_output(path, bytes, size, err);
+    munmap(bytes, size);
+    return status;
 }
 
 int copy_export(struct store *store, const char *runs, const char *path, struct error *err)
 {
-    char *draft = xprintf("%s.%d.part", path, (int)getpid());
     struct copier copier = {store, NULL, runs};
-    int status = check_replaceable(store, path, err);
+    int fd = -1;
+    int status = check_replaceable(store, path, err) ||
+                 !(copier.to = store_open_nameless(path, &fd, err)) ||
+                 store_snapshot(store, fill_export, &copier, err) || publish_export(fd, path, err);
 
-    if (!status && !access(draft, F_OK))
-        status = fail(err, "%s is in the way; remove it", draft);
-    if (!status) {
-        copier.to = store_open(draft, STORE_WRITE, err);
-        status = copier.to ? store_transaction(copier.to, fill_export, &copier, err)
-                           : fail(err, "cannot write %s; check its directory", path);
-        store_close(copier.to);
-        if (!status && rename(draft, path))
-            status = fail_code(err, errno, "cannot write %s", path);
-        if (status)
-            unlink(draft);
-    }
-    free(draft);
-    return status;
+    store_close(copier.to);
+    if (fd >= 0)
+        close(fd);
+    return status ? -1 : 0;
 }
 
 bool copy_looks_like_export(const char *bytes, size_t size)
@@ -148,6 +190,7 @@ static int settle_in(struct store *store, int64_t id, const char *lab,
     int status =
         store_execute(store, "rename_trial_machines", names, err) ||
         store_execute(store, "rename_boot_machines", names, err) ||
+        store_execute(store, "rename_warning_machines", names, err) ||
         store_execute(store, "settle_imported_run",
                       ARGS(SQL_INT(id), SQL_TEXT(arrival->lab), SQL_INT(arrival->machine != NULL),
                            SQL_TEXT(row_dump(arrival->labels, &arena))),

@@ -9,6 +9,9 @@ enum store_mode {
     STORE_COPY,  /* the file is left as it is, and a temporary copy is opened */
 };
 
-/* Brings an older database up to date. Refuses, unchanged, a newer one or another program's. */
+/*
+ * Brings an older database up to date; if that cannot be written, STORE_READ reads a copy. Refuses,
+ * unchanged, a newer one or another program's.
+ */
 struct store *store_open(const char *path, enum store_mode mode, struct error *err);
 void store_close(struct store *store);

@@ -6,21 +6,51 @@
 
 #include "controller/embedded.h"
 
+/* The errno value behind the latest error, or 0. At a commit, only the file itself keeps it. */
+static int system_cause(sqlite3 *db)
+{
+    int code = sqlite3_errcode(db), cause = 0;
+
+    if (code == SQLITE_FULL)
+        return ENOSPC;
+    if (code == SQLITE_IOERR)
+        sqlite3_file_control(db, "main", SQLITE_FCNTL_LAST_ERRNO, &cause);
+    return cause || (code != SQLITE_IOERR && code != SQLITE_CANTOPEN) ? cause
+                                                                      : sqlite3_system_errno(db);
+}
+
+int store_check_writable(const struct store *store, struct error *err)
+{
+    if (store->why_copied) {
+        *err = *store->why_copied;
+        return -1;
+    }
+    if (sqlite3_db_readonly(store->db, "main") == 1)
+        return refuse(err, "%s is read-only; make it writable, or name a copy with --db",
+                      store->path);
+    return 0;
+}
+
 int store_failure(const struct store *store, struct error *err)
 {
-    int code = sqlite3_errcode(store->db);
+    int code = sqlite3_errcode(store->db), cause = system_cause(store->db);
 
-    if (code == SQLITE_BUSY)
+    if (code == SQLITE_BUSY) {
         error_set(err, ERROR_BUSY, "%s is locked by another process; let that finish", store->path);
-    else if (code == SQLITE_NOTADB)
+    } else if (code == SQLITE_NOTADB) {
         error_set(err, ERROR_FAILED, "%s is not an SQLite database; name another with --db",
                   store->path);
-    else
-        error_set(err, ERROR_FAILED, "%s: %s%s", store->path, sqlite3_errmsg(store->db),
-                  code == SQLITE_FULL || code == SQLITE_IOERR ? "; see that its disk has space"
-                  : code == SQLITE_CANTOPEN || code == SQLITE_READONLY
-                      ? "; check it and its directory, or name another with --db"
-                      : "");
+    } else if (sqlite3_extended_errcode(store->db) == SQLITE_READONLY_DIRECTORY) {
+        error_set(err, ERROR_REFUSED,
+                  "the directory of %s is read-only, and a journal goes there; make it writable, "
+                  "or name a copy with --db",
+                  store->path);
+    } else if (cause) {
+        error_set_code(err, cause, "%s", store->path);
+        err->kind = ERROR_REFUSED;
+    } else if (code != SQLITE_READONLY || !store_check_writable(store, err)) {
+        error_set(err, ERROR_FAILED, "%s: %s", store->path, sqlite3_errmsg(store->db));
+    }
     return -1;
 }
 

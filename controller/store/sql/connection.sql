@@ -19,6 +19,15 @@ PRAGMA foreign_keys = ON;
 -- name: sync_fully
 PRAGMA synchronous = FULL;
 
+-- name: never_sync
+PRAGMA synchronous = OFF;
+
+-- name: journal_in_memory
+PRAGMA journal_mode = MEMORY;
+
+-- name: forbid_writing
+PRAGMA query_only = ON;
+
 -- name: identify
 SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) AS objects
 FROM pragma_application_id, pragma_user_version;

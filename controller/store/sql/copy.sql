@@ -1,5 +1,6 @@
 -- Copying a run between databases. copy_out_X yields the rows that hang from row ?1 of the source,
--- each with its own id first. copy_in_X takes the copy of that parent as ?1, then the other columns.
+-- and copy_in_X takes the copy of that parent as ?1. A row that is a parent itself has its own id
+-- first, and its other columns become ?2 onwards. The others come as the table `incoming`.
 
 -- name: copy_out_run
 SELECT id, uuid, tool, version, started_at, finished_at, replace(status, 'running', 'interrupted'), plan, plan_text,
@@ -11,19 +12,21 @@ INSERT INTO run (uuid, tool, version, started_at, finished_at, status, plan, pla
 VALUES (?2, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
 
 -- name: copy_out_counter_name
-SELECT id, name FROM counter_name WHERE ?1;
+SELECT name FROM counter_name WHERE ?1;
 -- name: copy_in_counter_name
-INSERT OR IGNORE INTO counter_name (name) VALUES (?2);
+INSERT OR IGNORE INTO counter_name (name) SELECT c0 FROM incoming WHERE ?1;
 
 -- name: copy_out_source
-SELECT 0, digest FROM source WHERE run_id = ?;
+SELECT digest FROM source WHERE run_id = ?;
 -- name: copy_in_source
-INSERT OR IGNORE INTO source (run_id, digest) VALUES (?, ?);
+INSERT OR IGNORE INTO source (run_id, digest)
+SELECT ?1, c0 FROM incoming;
 
 -- name: copy_out_warning
-SELECT 0, machine, text FROM warning WHERE run_id = ? ORDER BY id;
+SELECT machine, text FROM warning WHERE run_id = ? ORDER BY id;
 -- name: copy_in_warning
-INSERT INTO warning (run_id, machine, text) VALUES (?, ?, ?);
+INSERT INTO warning (run_id, machine, text)
+SELECT ?1, c0, c1 FROM incoming;
 
 -- name: copy_out_boot
 SELECT id, machine, boot_id, arch, os, kernel, cpu, facts_digest
@@ -33,9 +36,10 @@ INSERT INTO boot (run_id, machine, boot_id, arch, os, kernel, cpu, facts_digest)
 VALUES (?, ?, ?, ?, ?, ?, ?, ?);
 
 -- name: copy_out_fact
-SELECT 0, target, name, value FROM fact WHERE boot = ?;
+SELECT target, name, value FROM fact WHERE boot = ?;
 -- name: copy_in_fact
-INSERT INTO fact (boot, target, name, value) VALUES (?, ?, ?, ?);
+INSERT INTO fact (boot, target, name, value)
+SELECT ?1, c0, c1, c2 FROM incoming;
 
 -- name: copy_out_run_case
 SELECT id, position, chain, variant, levels, case_key FROM run_case WHERE run_id = ? ORDER BY id;
@@ -44,10 +48,10 @@ INSERT INTO run_case (run_id, position, chain, variant, levels, case_key)
 VALUES (?, ?, ?, ?, ?, ?);
 
 -- name: copy_out_job
-SELECT 0, position, name, file_stem, options, params, variant, levels FROM job WHERE case_id = ?;
+SELECT position, name, file_stem, options, params, variant, levels FROM job WHERE case_id = ?;
 -- name: copy_in_job
 INSERT INTO job (case_id, position, name, file_stem, options, params, variant, levels)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?);
+SELECT ?1, c0, c1, c2, c3, c4, c5, c6 FROM incoming;
 
 -- name: copy_out_trial
 SELECT trial.id, trial.machine, boot_id, facts_digest, round, attempt, status, error, started_at,
@@ -60,7 +64,7 @@ VALUES (?1, ?2, (SELECT boot.id FROM run_case JOIN boot USING (run_id)
         ?, ?, ?, ?, ?, ?);
 
 -- name: copy_out_result
-SELECT 0, job, direction, target, filesystem, ops, bytes, duration_ns,
+SELECT job, direction, target, filesystem, ops, bytes, duration_ns,
     lat_mean_ns, lat_p50_ns, lat_p99_ns, lat_p999_ns, lat_max_ns, service_p50_ns, service_p99_ns,
     cpu_ns_per_op, stall_count, stall_ns
 FROM result WHERE trial_id = ?;
@@ -68,40 +72,44 @@ FROM result WHERE trial_id = ?;
 INSERT INTO result (trial_id, job, direction, target, filesystem, ops, bytes, duration_ns,
     lat_mean_ns, lat_p50_ns, lat_p99_ns, lat_p999_ns, lat_max_ns, service_p50_ns, service_p99_ns,
     cpu_ns_per_op, stall_count, stall_ns)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
+SELECT ?1, c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10, c11, c12, c13, c14, c15, c16
+FROM incoming;
 
 -- name: copy_out_phase
-SELECT 0, job, position, name, duration_ns FROM phase WHERE trial_id = ?;
+SELECT job, position, name, duration_ns FROM phase WHERE trial_id = ?;
 -- name: copy_in_phase
-INSERT INTO phase (trial_id, job, position, name, duration_ns) VALUES (?, ?, ?, ?, ?);
+INSERT INTO phase (trial_id, job, position, name, duration_ns)
+SELECT ?1, c0, c1, c2, c3 FROM incoming;
 
 -- name: copy_out_sample
-SELECT 0, job, direction, start_ns, duration_ns, ops, bytes FROM sample WHERE trial_id = ?;
+SELECT job, direction, start_ns, duration_ns, ops, bytes FROM sample WHERE trial_id = ?;
 -- name: copy_in_sample
 INSERT INTO sample (trial_id, job, direction, start_ns, duration_ns, ops, bytes)
-VALUES (?, ?, ?, ?, ?, ?, ?);
+SELECT ?1, c0, c1, c2, c3, c4, c5 FROM incoming;
 
 -- name: copy_out_stall
-SELECT 0, job, start_ns, duration_ns, cause FROM stall WHERE trial_id = ?;
+SELECT job, start_ns, duration_ns, cause FROM stall WHERE trial_id = ?;
 -- name: copy_in_stall
-INSERT INTO stall (trial_id, job, start_ns, duration_ns, cause) VALUES (?, ?, ?, ?, ?);
+INSERT INTO stall (trial_id, job, start_ns, duration_ns, cause)
+SELECT ?1, c0, c1, c2, c3 FROM incoming;
 
 -- name: copy_out_bucket
-SELECT 0, job, direction, is_service, low_ns, high_ns, count FROM bucket WHERE trial_id = ?;
+SELECT job, direction, is_service, low_ns, high_ns, count FROM bucket WHERE trial_id = ?;
 -- name: copy_in_bucket
 INSERT INTO bucket (trial_id, job, direction, is_service, low_ns, high_ns, count)
-VALUES (?, ?, ?, ?, ?, ?, ?);
+SELECT ?1, c0, c1, c2, c3, c4, c5 FROM incoming;
 
 -- name: copy_out_counter
-SELECT 0, name, value FROM counters WHERE trial_id = ?;
+SELECT name, value FROM counters WHERE trial_id = ?;
 -- name: copy_in_counter
-INSERT INTO counter (trial_id, name, value) SELECT ?1, id, ?3 FROM counter_name WHERE name = ?2;
+INSERT INTO counter (trial_id, name, value)
+SELECT ?1, id, c1 FROM incoming CROSS JOIN counter_name ON name = c0;
 
 -- name: copy_out_counter_sample
-SELECT 0, name, start_ns, value, duration_ns FROM counter_samples WHERE trial_id = ?;
+SELECT name, start_ns, value, duration_ns FROM counter_samples WHERE trial_id = ?;
 -- name: copy_in_counter_sample
 INSERT INTO counter_sample (trial_id, name, start_ns, value, duration_ns)
-SELECT ?1, id, ?3, ?4, ?5 FROM counter_name WHERE name = ?2;
+SELECT ?1, id, c1, c2, c3 FROM incoming CROSS JOIN counter_name ON name = c0;
 
 -- name: list_copyable
 SELECT id, uuid, lab, (SELECT count(DISTINCT machine) FROM trials WHERE run_id = run.id) AS machines,
@@ -126,11 +134,24 @@ UPDATE boot SET machine = coalesce(?4, iif(substr(machine, -length(?2)) = ?2,
     substr(machine, 1, length(machine) - length(?2)), machine) || ?3)
 WHERE run_id = ?1;
 
+-- name: rename_warning_machines
+UPDATE OR REPLACE warning SET machine = coalesce(?4, iif(substr(machine, -length(?2)) = ?2,
+    substr(machine, 1, length(machine) - length(?2)), machine) || ?3)
+WHERE run_id = ?1 AND machine <> '';
+
 -- Where it ran is forgotten, so that a rerun can never act on another lab's names and paths.
 -- name: settle_imported_run
 UPDATE run SET setting = iif(lab = ?2 AND NOT ?3, setting, NULL), lab = iif(?3, ?2, lab),
                labels = json_patch(labels, ?4)
 WHERE id = ?1;
+
+-- Whether the runs ?1 are all that the file has ever held: its pages may keep traces of others.
+-- name: is_whole_database
+SELECT json_array_length(?1) = seq AND (SELECT journal_mode <> 'wal' FROM pragma_journal_mode)
+FROM sqlite_sequence WHERE name = 'run';
+
+-- name: interrupt_copies
+UPDATE run SET status = 'interrupted' WHERE status = 'running';
 
 -- name: mark_export
 INSERT INTO export DEFAULT VALUES;
