@@ -6,8 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "controller/fio/bare.h"
 #include "controller/fio/report.h"
-#include "controller/fio/settings.h"
+#include "controller/fio/variants.h"
 #include "controller/fleet/home.h"
 #include "controller/fleet/inventory.h"
 #include "controller/output/console.h"
@@ -53,19 +54,21 @@ static int read_report(struct importer *importer, const char *path, const struct
 {
     struct arena arena = {0};
     const char *text = encoding_to_utf8(text_string(bytes), bytes->length, &arena);
-    json_t *report = fio_report_read(text ? text : "", err);
+    json_t *reports = fio_report_read(text ? text : "", err);
+    int status = reports ? 0 : -1;
 
+    for (size_t i = 0; !status && i < json_array_size(reports); i++) {
+        json_t *report = json_incref(json_array_get(reports, i));
+
+        json_object_set_new(report, "file", row_string(path));
+        json_object_set_new(report, "place", json_integer((json_int_t)importer->report_count));
+        *ARENA_PUSH(&importer->call->arena, importer->reports, importer->report_count) = report;
+        if (importer->arrival.machine)
+            status = name_machine(report, importer->arrival.machine, err);
+    }
+    json_decref(reports);
     arena_free(&arena);
-    if (!report)
-        return -1;
-    if (json_object_get(report, "merged"))
-        console_say("warning: %s: group_reporting merged unlike jobs as %s, so their options are "
-                    "unknown; its figures are the whole group's",
-                    path, row_text(report, "merged"));
-    json_object_set_new(report, "file", row_string(path));
-    json_object_set_new(report, "place", json_integer((json_int_t)importer->report_count));
-    *ARENA_PUSH(&importer->call->arena, importer->reports, importer->report_count) = report;
-    return importer->arrival.machine ? name_machine(report, importer->arrival.machine, err) : 0;
+    return status;
 }
 
 static int read_file(struct importer *importer, const char *path, struct error *err)
@@ -107,6 +110,28 @@ static void add_row(const struct importer *importer, json_t *file, int64_t run_i
                                     "outcome", imported ? "imported" : "already there"));
 }
 
+static void say_warning(void *unused, json_t *row)
+{
+    (void)unused;
+    console_say("warning: %s", row_text(row, "text"));
+}
+
+static int store_fresh(struct store *store, const struct adoption *adoption, struct error *err)
+{
+    json_t *stored = store_rows(store, "list_adopted_cases", NO_ARGS, err);
+    int64_t id;
+
+    if (!stored)
+        return -1;
+    fio_bare_match(adoption->reports, stored);
+    json_decref(stored);
+    fio_variants_find(adoption->reports);
+    if ((id = adopt_reports(store, adoption, err)) < 0)
+        return -1;
+    return store_query(store, "list_adoption_warnings", ARGS(SQL_INT(id)),
+                       &(struct row_visitor){.row = say_warning}, err);
+}
+
 /* Those that are new become the rounds of one run. */
 static int store_reports(const struct importer *importer, struct error *err)
 {
@@ -125,9 +150,8 @@ static int store_reports(const struct importer *importer, struct error *err)
             json_array_append(fresh, report);
         }
     }
-    fio_settings_find_variants(fresh);
     if (id >= 0 && json_array_size(fresh))
-        id = adopt_reports(importer->store, &adoption, err);
+        id = store_fresh(importer->store, &adoption, err);
     for (size_t i = 0; id >= 0 && i < importer->report_count; i++) {
         json_t *report = importer->reports[i];
 

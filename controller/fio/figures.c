@@ -32,12 +32,35 @@ static double figure(struct totals *totals, const json_t *object, const char *ke
     return number;
 }
 
-/* fio keeps percentiles of the whole latency only if asked to, and otherwise of its completion. */
-static json_t *spread_of(const json_t *part, const char *key)
+static bool has_spread(const json_t *latency)
 {
-    json_t *whole = json_object_get(json_object_get(part, "lat_ns"), key);
+    return json_object_get(latency, "percentile") || json_object_get(latency, "bins");
+}
 
-    return whole ? whole : json_object_get(json_object_get(part, "clat_ns"), key);
+/*
+ * fio keeps percentiles of the whole latency only if asked to, and otherwise of its completion. The
+ * mean and the maximum must be of the same one, or a percentile could lie far below the mean.
+ */
+static json_t *latency_of(const json_t *part)
+{
+    json_t *whole = json_object_get(part, "lat_ns"), *completion = json_object_get(part, "clat_ns");
+
+    return !has_spread(whole) && has_spread(completion) && row_number(completion, "max") > 0
+               ? completion
+               : whole;
+}
+
+double fio_figures_left_out(const json_t *entry)
+{
+    double most = 0;
+
+    for (size_t d = 0; d < COUNT_OF(directions); d++) {
+        const json_t *part = json_object_get(entry, directions[d]);
+
+        most = fmax(most, 1 - row_number(latency_of(part), "mean") /
+                                  row_number(json_object_get(part, "lat_ns"), "mean"));
+    }
+    return most;
 }
 
 static void add_bins(struct totals *totals, json_t *bins)
@@ -62,7 +85,7 @@ static double larger(double a, double b)
 static void add_thread(struct totals *totals, const json_t *entry, const char *direction)
 {
     const json_t *part = json_object_get(entry, direction);
-    const json_t *latency = json_object_get(part, "lat_ns");
+    const json_t *latency = latency_of(part);
     bool syncs = !strcmp(direction, "sync");
     double ops = syncs ? figure(totals, latency, "N") : figure(totals, part, "total_ios");
     double milliseconds = syncs ? figure(totals, json_object_get(entry, "write"), "runtime")
@@ -79,8 +102,8 @@ static void add_thread(struct totals *totals, const json_t *entry, const char *d
         latency = NULL;
     totals->latency_sum += figure(totals, latency, "mean") * ops;
     totals->latency_max = larger(totals->latency_max, figure(totals, latency, "max"));
-    totals->percentiles = spread_of(part, "percentile");
-    add_bins(totals, spread_of(part, "bins"));
+    totals->percentiles = json_object_get(latency, "percentile");
+    add_bins(totals, json_object_get(latency, "bins"));
 }
 
 static void set_whole(json_t *result, const char *column, double value)

@@ -1,59 +1,27 @@
 #include "controller/fio/report.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
 
 #include "controller/fio/figures.h"
+#include "controller/fio/globals.h"
 #include "controller/fio/settings.h"
 #include "proto/bounds.h"
 #include "proto/text.h"
 
 #define LATEST_TIME_MS 253402300799000.0 /* the end of the year 9999 */
-#define NOT_FIO "it is neither fio's JSON nor an iolab export"
+#define NOTABLE_SHARE 0.05               /* the margin within which compare sees no difference */
 
-static const char *next_object(const char *text)
+void fio_report_warn(json_t *report, const char *format, ...)
 {
-    for (const char *line = text; line; line = strchr(line + 1, '\n')) {
-        const char *start = line + strspn(line, " \t\r\n");
+    va_list arguments;
 
-        if (*start == '{')
-            return start;
-        if (!*start)
-            break;
-        line = start;
-    }
-    return NULL;
-}
-
-/* Other text may lie around it. With --status-interval there are several, and the last is whole. */
-static json_t *last_document(const char *text, struct error *err)
-{
-    json_t *last = NULL;
-
-    for (const char *start = next_object(text); start;) {
-        json_error_t syntax;
-        json_t *document = json_loads(start, JSON_DISABLE_EOF_CHECK, &syntax);
-        bool looks_like_json = strchr("\"", start[1 + strspn(start + 1, " \t\r\n")]) != NULL;
-
-        if (!document && looks_like_json) {
-            json_decref(last);
-            error_set(err, ERROR_FAILED, "its JSON is cut short or damaged (%s); run fio again",
-                      syntax.text);
-            return NULL;
-        }
-        if (document && last && !json_object_get(document, "fio version")) {
-            json_decref(document);
-        } else if (document) {
-            json_decref(last);
-            last = document;
-        }
-        start = next_object(start + (document ? syntax.position : 1));
-    }
-    if (!last)
-        error_set(err, ERROR_FAILED, NOT_FIO "; run fio with --output-format=json");
-    return last;
+    va_start(arguments, format);
+    json_array_append_new(json_object_get(report, "warnings"), json_vsprintf(format, arguments));
+    va_end(arguments);
 }
 
 static bool same_client(const json_t *a, const json_t *b)
@@ -84,6 +52,11 @@ static json_t *child(json_t *parent, const char *key, json_t *(*make)(void))
     return json_object_get(parent, key);
 }
 
+static bool is_total(const json_t *entry)
+{
+    return json_object_get(entry, "hostname") && !strcmp(row_text(entry, "jobname"), "All clients");
+}
+
 /* By client and group, then by job: the entries of a job's threads, which are merged. */
 static json_t *sort_entries(const json_t *document, const json_t *entries, struct arena *arena)
 {
@@ -96,7 +69,7 @@ static json_t *sort_entries(const json_t *document, const json_t *entries, struc
             arena_printf(arena, "%s %" PRId64 " %" PRId64, row_text(entry, "hostname"),
                          row_integer(entry, "port"), row_integer(entry, "groupid"));
 
-        if (!json_object_get(entry, "hostname") || strcmp(name, "All clients") != 0)
+        if (!is_total(entry))
             json_array_append(child(child(groups, group, json_object),
                                     arena_printf(arena, "%s %s", name, row_dump(options, arena)),
                                     json_array),
@@ -133,29 +106,62 @@ static json_t *unique_name(const json_t *entry, json_t *taken, struct arena *are
 }
 
 struct reader {
-    const json_t *document, *entries;
-    json_t *taken;
+    const struct fio_document *document;
+    const json_t *entries;
+    json_t *report, *taken;
     struct arena arena;
-    const char *merged; /* the name of a group of unlike jobs, if there is one */
 };
 
 /* fio gives a group its first job's name and its last job's options, which may fit no other. */
-static json_t *read_settings(struct reader *reader, const json_t *entry, const json_t *results)
+static json_t *read_merged_group(struct reader *reader, const json_t *entry)
 {
-    json_t *written = options_of(reader->document, entry), *job = fio_settings_read(written);
+    json_t *written = options_of(reader->document->json, entry), *job;
     json_t *own = json_object_get(entry, "job options");
 
+    for (void *at = json_object_iter(own); at; at = json_object_iter_next(own, at))
+        json_object_del(written, json_object_iter_key(at));
+    json_object_del(written, "rw");
+    json_object_del(written, "bs");
+    job = fio_settings_read(written);
+    json_object_set_new(json_object_get(job, "options"), "last_job",
+                        json_string(own ? row_dump(own, &reader->arena) : "{}"));
+    fio_report_warn(reader->report,
+                    "group_reporting merged unlike jobs as %s, so their options are unknown; its "
+                    "figures are the whole group's",
+                    row_text(entry, "jobname"));
+    json_decref(written);
+    return job;
+}
+
+static bool is_last_job(const json_t *entries, const json_t *threads)
+{
+    size_t count = json_array_size(entries);
+
+    count -= is_total(json_array_get(entries, count - 1));
+    return json_array_get(entries, count - 1) ==
+           json_array_get(threads, json_array_size(threads) - 1);
+}
+
+static json_t *read_settings(struct reader *reader, const json_t *threads, const json_t *results)
+{
+    const json_t *entry = json_array_get(threads, 0);
+    struct fio_evidence evidence = {entry, results, json_array_size(threads),
+                                    is_last_job(reader->entries, threads)};
+    json_t *written = options_of(reader->document->json, entry), *job;
+    struct text changed = {0};
+
+    fio_globals_correct(written, reader->document, &evidence, &changed);
+    job = fio_settings_read(written);
     if (!fio_settings_fit(job, results, row_number(entry, "job_runtime") * 1e6)) {
-        for (void *at = json_object_iter(own); at; at = json_object_iter_next(own, at))
-            json_object_del(written, json_object_iter_key(at));
-        json_object_del(written, "rw");
-        json_object_del(written, "bs");
         json_decref(job);
-        job = fio_settings_read(written);
-        json_object_set_new(json_object_get(job, "options"), "last_job",
-                            json_string(own ? row_dump(own, &reader->arena) : "{}"));
-        reader->merged = row_text(entry, "jobname");
+        job = read_merged_group(reader, entry);
+    } else if (changed.length) {
+        fio_report_warn(reader->report,
+                        "job %s is stored with %s, since not all the global options that fio lists "
+                        "can be its own; use one [global], and no group_reporting over unlike jobs",
+                        row_text(entry, "jobname"), changed.data);
     }
+    text_free(&changed);
     json_decref(written);
     return job;
 }
@@ -163,8 +169,15 @@ static json_t *read_settings(struct reader *reader, const json_t *entry, const j
 static int add_job(struct reader *reader, json_t *trial, const json_t *threads, struct error *err)
 {
     const json_t *first = json_array_get(threads, 0);
-    json_t *results = fio_figures_merge(threads, err), *job = read_settings(reader, first, results);
+    json_t *results = fio_figures_merge(threads, err),
+           *job = read_settings(reader, threads, results);
 
+    if (fio_figures_left_out(first) > NOTABLE_SHARE)
+        fio_report_warn(reader->report,
+                        "the latencies of job %s are fio's clat, which leaves out submission, and "
+                        "that took %s of the time; run fio with lat_percentiles=1 for the whole",
+                        row_text(first, "jobname"),
+                        fio_figures_left_out(first) > 0.5 ? "most" : "over 5%");
     json_array_append_new(child(trial, "jobs", json_array), job);
     json_object_set_new(job, "name", unique_name(first, reader->taken, &reader->arena));
     json_object_set_new(job, "results", results);
@@ -184,7 +197,7 @@ static int add_job(struct reader *reader, json_t *trial, const json_t *threads, 
 
 static int add_trials(struct reader *reader, json_t *trials, struct error *err)
 {
-    json_t *groups = sort_entries(reader->document, reader->entries, &reader->arena);
+    json_t *groups = sort_entries(reader->document->json, reader->entries, &reader->arena);
     int status = 0;
 
     for (void *g = json_object_iter(groups); g && !status; g = json_object_iter_next(groups, g)) {
@@ -214,35 +227,42 @@ static int check_heading(const json_t *document, double time_ms, struct error *e
     return 0;
 }
 
-static json_t *read_document(const json_t *document, struct error *err)
+static int read_document(const struct fio_document *document, json_t *reports, struct error *err)
 {
-    const json_t *clients = json_object_get(document, "client_stats");
-    struct reader reader = {
-        document, clients ? clients : json_object_get(document, "jobs"), json_object(), {0}, NULL};
-    double seconds = row_number(document, "timestamp"),
-           exact = row_number(document, "timestamp_ms");
-    double time_ms = isnan(seconds) || floor(exact / 1000) == seconds ? exact : seconds * 1000;
-    const char *canonical = row_dump(document, &reader.arena);
-    XXH128_hash_t digest = XXH3_128bits(canonical, strlen(canonical));
-    json_t *trials = json_array(), *report = NULL;
+    struct reader reader = {document, fio_document_entries(document), NULL, NULL, {0}};
+    XXH128_hash_t digest;
+    const char *canonical;
+    int status;
 
-    if (!check_heading(document, time_ms, err) && !add_trials(&reader, trials, err))
-        report = json_pack("{so ss sI sO ss*}", "digest",
-                           json_sprintf("%016" PRIx64 "%016" PRIx64, (uint64_t)digest.high64,
-                                        (uint64_t)digest.low64),
-                           "version", row_text(document, "fio version"), "time_ms",
-                           (json_int_t)time_ms, "trials", trials, "merged", reader.merged);
-    json_decref(trials);
+    if (check_heading(document->json, document->time_ms, err))
+        return -1;
+    canonical = row_dump(document->json, &reader.arena);
+    digest = XXH3_128bits(canonical, strlen(canonical));
+    reader.report = json_pack(
+        "{so ss sI s[] s[]}", "digest",
+        json_sprintf("%016" PRIx64 "%016" PRIx64, (uint64_t)digest.high64, (uint64_t)digest.low64),
+        "version", row_text(document->json, "fio version"), "time_ms",
+        (json_int_t)document->time_ms, "trials", "warnings");
+    reader.taken = json_object();
+    json_array_append_new(reports, reader.report);
+    status = add_trials(&reader, json_object_get(reader.report, "trials"), err);
     json_decref(reader.taken);
     arena_free(&reader.arena);
-    return report;
+    return status;
 }
 
 json_t *fio_report_read(const char *text, struct error *err)
 {
-    json_t *document = last_document(text, err);
-    json_t *report = document ? read_document(document, err) : NULL;
+    struct fio_documents documents;
+    json_t *reports = json_array();
+    int status = fio_documents_find(&documents, text, err);
 
-    json_decref(document);
-    return report;
+    for (size_t i = 0; !status && i < documents.count; i++)
+        if (read_document(&documents.list[i], reports, err))
+            status = documents.count > 1 ? fail_at(err, "its run %zu", i + 1) : -1;
+    fio_documents_free(&documents);
+    if (!status)
+        return reports;
+    json_decref(reports);
+    return NULL;
 }

@@ -62,15 +62,19 @@ json_t *fio_settings_read(json_t *written)
     return job;
 }
 
-static bool fits_direction(const json_t *params, const char *direction)
+bool fio_pattern_has(const char *rw, const char *direction)
 {
-    const char *rw = row_text(params, "rw");
-
     rw += text_starts_with(rw, "rand") ? strlen("rand") : 0;
     if (!strcmp(direction, "read"))
-        return !text_starts_with(rw, "write") || json_object_get(params, "verify");
+        return !text_starts_with(rw, "write");
     return strcmp(direction, "write") != 0 || text_starts_with(rw, "readwrite") ||
            (*rw && !text_starts_with(rw, "read"));
+}
+
+static bool fits_direction(const json_t *params, const char *direction)
+{
+    return fio_pattern_has(row_text(params, "rw"), direction) ||
+           (!strcmp(direction, "read") && json_object_get(params, "verify"));
 }
 
 static bool fits_size(const json_t *params, const json_t *result)
@@ -121,72 +125,4 @@ json_t *fio_settings_key(const json_t *jobs)
     json_decref(work);
     arena_free(&arena);
     return json_sprintf("%016" PRIx64, hash);
-}
-
-static void add_differences(json_t *axes, json_t *own, const json_t *other)
-{
-    for (void *at = json_object_iter(own); at; at = json_object_iter_next(own, at))
-        if (!json_equal(json_object_iter_value(at),
-                        json_object_get(other, json_object_iter_key(at))))
-            json_object_set_new(axes, json_object_iter_key(at), json_true());
-}
-
-/* `firsts` has the options that each job was first seen with. */
-static void add_axes(json_t *axes, json_t *firsts, const json_t *jobs)
-{
-    for (size_t i = 0; i < json_array_size(jobs); i++) {
-        const char *name = row_text(json_array_get(jobs, i), "name");
-        json_t *own = json_object_get(json_array_get(jobs, i), "options");
-
-        if (!json_object_get(firsts, name))
-            json_object_set(firsts, name, own);
-        add_differences(axes, own, json_object_get(firsts, name));
-        add_differences(axes, json_object_get(firsts, name), own);
-    }
-}
-
-static const char *level_of(const json_t *jobs, const char *axis)
-{
-    const struct option *option = option_find(axis);
-
-    for (size_t i = 0; i < json_array_size(jobs); i++)
-        if (*row_text(json_object_get(json_array_get(jobs, i), "options"), axis))
-            return row_text(json_object_get(json_array_get(jobs, i), "options"), axis);
-    return option && option->fallback ? option->fallback : "unset";
-}
-
-static void set_variant(json_t *trial, json_t *axes)
-{
-    json_t *levels = json_object();
-    struct text variant = {0};
-
-    for (void *at = json_object_iter(axes); at; at = json_object_iter_next(axes, at)) {
-        const char *axis = json_object_iter_key(at);
-        const char *level = level_of(json_object_get(trial, "jobs"), axis);
-
-        json_object_set_new(levels, axis, json_string(level));
-        text_printf(&variant, "%s%s=%s", variant.length ? " " : "", axis, level);
-    }
-    json_object_set_new(trial, "levels", levels);
-    json_object_set_new(trial, "variant", json_string(text_string(&variant)));
-    text_free(&variant);
-}
-
-void fio_settings_find_variants(const json_t *reports)
-{
-    json_t *axes = json_object(), *firsts = json_object(), *trials = json_array(), *sorted;
-    struct arena arena = {0};
-
-    for (size_t i = 0; i < json_array_size(reports); i++)
-        json_array_extend(trials, json_object_get(json_array_get(reports, i), "trials"));
-    for (size_t i = 0; i < json_array_size(trials); i++)
-        add_axes(axes, firsts, json_object_get(json_array_get(trials, i), "jobs"));
-    sorted = json_loads(row_dump(axes, &arena), 0, NULL);
-    for (size_t i = 0; i < json_array_size(trials); i++)
-        set_variant(json_array_get(trials, i), sorted);
-    json_decref(sorted);
-    json_decref(trials);
-    json_decref(firsts);
-    json_decref(axes);
-    arena_free(&arena);
 }

@@ -46,7 +46,9 @@ static int64_t insert_case(const struct adopter *adopter, const json_t *trial, s
         if (store_execute(adopter->store, "insert_job",
                           ARGS(SQL_INT(id), SQL_INT(i), field(job, "name"), SQL_NULL,
                                SQL_TEXT(row_dump(json_object_get(job, "options"), arena)),
-                               SQL_TEXT(row_dump(json_object_get(job, "params"), arena))),
+                               SQL_TEXT(row_dump(json_object_get(job, "params"), arena)),
+                               field(job, "variant"),
+                               SQL_TEXT(row_dump(json_object_get(job, "levels"), arena))),
                           err))
             return -1;
     }
@@ -176,9 +178,15 @@ int64_t adopt_reports(struct store *store, const struct adoption *adoption, stru
     for (size_t i = 0; !status && i < json_array_size(adoption->reports); i++) {
         const json_t *report = json_array_get(adoption->reports, i);
         const json_t *trials = json_object_get(report, "trials");
+        const json_t *warnings = json_object_get(report, "warnings");
 
         status = store_execute(store, "insert_source",
                                ARGS(field(report, "digest"), SQL_INT(adopter.run_id)), err);
+        for (size_t w = 0; !status && w < json_array_size(warnings); w++)
+            status = store_execute(store, "insert_warning",
+                                   ARGS(SQL_INT(adopter.run_id), SQL_NULL,
+                                        SQL_TEXT(json_string_value(json_array_get(warnings, w)))),
+                                   err);
         for (size_t t = 0; !status && t < json_array_size(trials); t++)
             status = insert_trial(&adopter, report, i + 1, json_array_get(trials, t), err);
     }

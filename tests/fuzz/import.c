@@ -1,8 +1,9 @@
 /* Any text is refused with a reason, or is a report of fio's that can be stored. */
 #include "tests/fuzz/fuzz.h"
 
+#include "controller/fio/bare.h"
 #include "controller/fio/report.h"
-#include "controller/fio/settings.h"
+#include "controller/fio/variants.h"
 #include "controller/plan/encoding.h"
 #include "controller/store/adopt.h"
 #include "controller/store/open.h"
@@ -24,11 +25,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct arena arena = {0};
     const char *text = encoding_to_utf8((const char *)data, size, &arena);
     struct error err = {0};
-    json_t *reports = json_pack("[o*]", fio_report_read(text ? text : "", &err));
+    json_t *reports = fio_report_read(text ? text : "", &err);
 
     store = store ? store : store_open("import.db", STORE_WRITE, &err);
     REQUIRE(store && (json_array_size(reports) || err.text[0]), err.text);
-    fio_settings_find_variants(reports);
+    fio_bare_match(reports, NULL);
+    fio_variants_find(reports);
     if (json_array_size(reports))
         (void)store_transaction(store, store_and_take_back, reports, &err);
     json_decref(reports);

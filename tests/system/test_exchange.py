@@ -30,9 +30,9 @@ def test_fios_figures_arrive_as_they_were_and_what_it_lacks_is_null(lab):
         theirs = job[row["direction"]]
         assert (row["ops"], row["bytes"]) == (theirs["total_ios"], theirs["io_bytes"])
         assert (row["iops"], row["lat_mean_ns"]) == \
-            pytest.approx((theirs["iops"], theirs["lat_ns"]["mean"]))
+            pytest.approx((theirs["iops"], theirs["clat_ns"]["mean"]))
         assert row["lat_p50_ns"] == theirs["clat_ns"]["percentile"]["50.000000"]
-        assert row["lat_p999_ns"] <= row["lat_max_ns"] == theirs["lat_ns"]["max"]
+        assert row["lat_p999_ns"] <= row["lat_max_ns"] == theirs["clat_ns"]["max"]
         assert lab.value("SELECT sum(count) FROM histograms WHERE direction = ?",
                          row["direction"]) == row["ops"]
     assert syncs["ops"] == job["sync"]["lat_ns"]["N"]

@@ -1,0 +1,184 @@
+#include "controller/fio/documents.h"
+
+#include <string.h>
+
+#define SPACE " \t\r\n"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define VERSION_KEY "\"fio version\""
+#define GLOBALS_KEY "\"global options\""
+
+/* No stretch of a run is this many times quicker than the whole. */
+#define MOST_BURST 100
+
+static const char *const directions[] = {"read", "write", "trim", "mixed"};
+
+const json_t *fio_document_entries(const struct fio_document *document)
+{
+    const json_t *clients = json_object_get(document->json, "client_stats");
+
+    return clients ? clients : json_object_get(document->json, "jobs");
+}
+
+static double time_of(const json_t *json)
+{
+    double seconds = row_number(json, "timestamp"), exact = row_number(json, "timestamp_ms");
+
+    return isnan(seconds) || floor(exact / 1000) == seconds ? exact : seconds * 1000;
+}
+
+/* How long fio had been running, at the least. It rounds `elapsed` up to whole seconds. */
+static double least_age_ms(const json_t *entries)
+{
+    double age = 0;
+
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        const json_t *entry = json_array_get(entries, i);
+
+        age = fmax(age, (row_number(entry, "elapsed") - 1) * 1000);
+        for (size_t d = 0; d < COUNT_OF(directions); d++)
+            if (row_integer(json_object_get(entry, directions[d]), "total_ios"))
+                age = fmax(age, row_number(json_object_get(entry, directions[d]), "runtime"));
+    }
+    return age;
+}
+
+/* Whether one direction's later figures can include its earlier ones. */
+static bool can_grow_into(const json_t *earlier, const json_t *later)
+{
+    double ops = row_number(later, "total_ios"), more = ops - row_number(earlier, "total_ios");
+    double runtime = row_number(later, "runtime");
+    double longer = fmax(runtime - row_number(earlier, "runtime"), 0) + 1;
+    double slowest = row_number(json_object_get(earlier, "lat_ns"), "max");
+
+    /* It has no latency while it ramps up, and the counts start again after that. */
+    if (!(slowest > 0))
+        return true;
+    return more >= 0 && slowest <= row_number(json_object_get(later, "lat_ns"), "max") &&
+           !(more > MOST_BURST * ops / runtime * longer);
+}
+
+static bool same_at(const json_t *a, const json_t *b, const char *key)
+{
+    const json_t *first = json_object_get(a, key), *second = json_object_get(b, key);
+
+    return first == second || json_equal(first, second);
+}
+
+static bool entry_continues(const json_t *earlier, const json_t *later)
+{
+    bool continues = same_at(earlier, later, "jobname") && same_at(earlier, later, "job options") &&
+                     same_at(earlier, later, "hostname") &&
+                     (!row_integer(earlier, "job_start") || same_at(earlier, later, "job_start"));
+
+    for (size_t d = 0; continues && d < COUNT_OF(directions); d++)
+        continues = can_grow_into(json_object_get(earlier, directions[d]),
+                                  json_object_get(later, directions[d]));
+    return continues;
+}
+
+/*
+ * Nothing marks a snapshot of --status-interval. It is one if the next document is of the same
+ * jobs, which had begun by then; and, since hosts may have run side by side, if its figures carry
+ * on.
+ */
+static bool is_snapshot_of(const struct fio_document *earlier, const struct fio_document *later)
+{
+    const json_t *before = fio_document_entries(earlier), *after = fio_document_entries(later);
+    double gap = later->time_ms - earlier->time_ms;
+    bool is_snapshot = gap >= 0 && gap < least_age_ms(after) &&
+                       same_at(earlier->json, later->json, "global options") &&
+                       json_array_size(before) == json_array_size(after);
+
+    for (size_t i = 0; is_snapshot && i < json_array_size(after); i++)
+        is_snapshot = entry_continues(json_array_get(before, i), json_array_get(after, i));
+    return is_snapshot;
+}
+
+/* The JSON string that follows some punctuation, or NULL. It moves *at past it. */
+static const char *take_string(const char **at, struct arena *arena)
+{
+    const char *start = *at + strspn(*at, SPACE ":,"), *copy = NULL;
+    json_error_t end;
+    json_t *value = json_loads(start, JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, &end);
+
+    if (json_is_string(value)) {
+        copy = arena_strdup(arena, json_string_value(value));
+        *at = start + end.position;
+    }
+    json_decref(value);
+    return copy;
+}
+
+static void list_globals(struct fio_document *document, const char *text, size_t length,
+                         struct arena *arena)
+{
+    const char *at = memmem(text, length, GLOBALS_KEY, strlen(GLOBALS_KEY)), *name, *value;
+
+    if (!at)
+        return;
+    at += strlen(GLOBALS_KEY);
+    at += strspn(at, SPACE ":");
+    if (*at++ != '{')
+        return;
+    while ((name = take_string(&at, arena)) && (value = take_string(&at, arena)))
+        *ARENA_PUSH(arena, document->globals, document->global_count) =
+            (struct fio_global){name, value};
+}
+
+/* It takes over the JSON. */
+static void add_document(struct fio_documents *documents, json_t *json, const char *text,
+                         size_t length)
+{
+    struct fio_document document = {.json = json, .time_ms = time_of(json)};
+
+    list_globals(&document, text, length, &documents->arena);
+    if (documents->count && is_snapshot_of(&documents->list[documents->count - 1], &document)) {
+        json_decref(documents->list[documents->count - 1].json);
+        documents->list[documents->count - 1] = document;
+    } else {
+        *ARENA_PUSH(&documents->arena, documents->list, documents->count) = document;
+    }
+}
+
+/* A brace that begins a line, or an element of an array of documents; or else the text's end. */
+static const char *next_object(const char *text)
+{
+    for (;; text += strcspn(text, "\n")) {
+        text += strspn(text, SPACE BYTE_ORDER_MARK "[,");
+        if (!*text || *text == '{')
+            return text;
+    }
+}
+
+int fio_documents_find(struct fio_documents *documents, const char *text, struct error *err)
+{
+    *documents = (struct fio_documents){0};
+    while (*text) {
+        const char *start = next_object(text), *next = start + (*start != '\0');
+        json_error_t syntax;
+        json_t *json = *start ? json_loads(start, JSON_DISABLE_EOF_CHECK, &syntax) : NULL;
+
+        if (!json && *start && strchr("\"", next[strspn(next, SPACE)]))
+            return fail(err, "its JSON is cut short or damaged (%s); run fio again", syntax.text);
+        if (memmem(text, (size_t)(start - text), VERSION_KEY, strlen(VERSION_KEY))) {
+            json_decref(json);
+            return fail(err, "other text runs into the start of fio's JSON; remove it, so that "
+                             "the first brace begins a line");
+        }
+        text = json ? start + syntax.position : next;
+        if (json_object_get(json, "fio version"))
+            add_document(documents, json, start, (size_t)(text - start));
+        else
+            json_decref(json);
+    }
+    if (!documents->count)
+        return fail(err, NOT_FIO "; run fio with --output-format=json");
+    return 0;
+}
+
+void fio_documents_free(struct fio_documents *documents)
+{
+    for (size_t i = 0; i < documents->count; i++)
+        json_decref(documents->list[i].json);
+    arena_free(&documents->arena);
+}
