@@ -7,7 +7,7 @@ import pytest
 from reports import entry
 from rig import KIB, MIB, SOURCE, TINY
 
-NULL = "[global]\nioengine=null\nsize=64m\n"
+NULL = "[global]\nioengine=null\nsize=64m\nlat_percentiles=1\n"
 
 
 def document(entries, at=0, version="3.33", **more):
@@ -114,7 +114,7 @@ def test_an_option_set_twice_is_the_one_that_fits_or_is_unknown(lab, name, first
 
 
 @pytest.mark.parametrize("line", ["bs=8k,64k\nrw=rw", "bsrange=4k-64k\nbs=1m", "numjobs=3",
-                                  "numjobs=3\ngroup_reporting", "iodepth=24\nlat_percentiles=1",
+                                  "numjobs=3\ngroup_reporting", "iodepth=24",
                                   "rate_iops=2000\nnumber_ios=200\nnumjobs=3\ngroup_reporting"])
 def test_one_global_section_is_believed(lab, line):
     assert not take(lab, fio(lab, f"{NULL}{line}\n[a]\n[b]\nstonewall\n"))

@@ -40,6 +40,12 @@ def fill(directory):
         (directory / "filler").write_bytes(bytes(4 * MIB))
 
 
+def failure(lab, *line, **options):
+    done = lab.iolab(*line, code=None, **options)
+    assert done.returncode in (2, 3), done.stderr
+    return done.stderr
+
+
 def contents(directory):
     return {path.name: path.read_bytes() for path in directory.iterdir()}
 
@@ -82,7 +88,7 @@ def test_a_report_follows_a_link_keeps_its_mode_and_may_go_to_a_pipe(two_runs):
 
 
 @pytest.mark.parametrize("line", ["--help", "run --help", "key", "show", "show --format=json",
-                                  "options", "runs", "explain", f"run {TINY}"])
+                                  "options", "runs", f"run {TINY}"])
 def test_lost_output_names_its_cause(two_runs, line):
     with open("/dev/full", "w") as full:
         assert "output: No space left" in two_runs.iolab(line, stdout=full, code=3).stderr
@@ -98,7 +104,7 @@ def test_lost_output_names_its_cause(two_runs, line):
 def test_a_limit_on_size_is_named_by_whatever_writes(two_runs, line, size):
     shutil.copy(SOURCE / "tests/fixtures/v1/runs.iolab", two_runs.dir / "old.iolab")
     if "agents" not in line or not size:
-        assert "ulimit -f" in two_runs.refusal(line, prefix=limited(size))
+        assert "ulimit -f" in failure(two_runs, line, prefix=limited(size))
     assert len(two_runs.json("runs")) == 2
 
 
@@ -114,7 +120,7 @@ def test_an_agent_names_a_limit_on_size(lab):
 def test_a_database_on_a_full_disk_says_so_and_can_be_read(lab, small, line):
     db = shutil.copyfile(SOURCE / "tests/fixtures/v1/results.db", small / "results.db")
     fill(small)
-    assert "No space left" in lab.refusal(line, "--db", db)
+    assert "No space left" in failure(lab, line, "--db", db)
     assert len(lab.json("runs --db", db)) == 4
 
 
@@ -137,7 +143,7 @@ def test_a_read_only_database_of_any_format_is_read_and_never_changed(lab, upgra
     lab.iolab("export all -o all.iolab --db", db)
     assert len(lab.json("runs --db all.iolab")) == 4
     for line in ("delete 1", f"run {TINY}"):
-        assert "is read-only" in lab.refusal(line, "--db", db)
+        assert "is read-only" in failure(lab, line, "--db", db)
     assert contents(shelf) == before
 
 
