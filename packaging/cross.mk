@@ -29,7 +29,8 @@ STATIC_LIBS := -lzmq -lsodium -lpgm -lnorm -lprotokit -lbsd -lmd -lstdc++ -lprot
 AGENT_LIBS = -static $(STATIC_LIBS)
 UNIT_OBJECTS := $(AGENT_OBJECTS) $(BUILD)/gen/embedded.o $(call objects,controller/fleet/clock.c \
 	$(wildcard controller/*.c controller/analysis/*.c controller/plan/*.c))
-UNIT_LIBS = -Wl,--allow-shlib-undefined -lprotobuf-c -lxxhash -ljansson -lm -latomic -pthread
+UNIT_LIBS = -Wl,--allow-shlib-undefined -lprotobuf-c -lxxhash -ljansson -luring -laio -lblkid \
+	-lm -latomic -pthread
 endif
 
 agents:

@@ -9,8 +9,6 @@
  * IOLAB_TEST_DISK names a file that has a number of nanoseconds. Requests made through libaio then
  * complete one at a time, and each moves the process's monotonic clock on by that much.
  */
-#undef _FILE_OFFSET_BITS /* or open would be another name for open64 */
-
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>

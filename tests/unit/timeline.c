@@ -340,13 +340,14 @@ TEST(under_a_rate_limit_a_pause_delays_all_that_it_held_back)
 {
     for (uint64_t depth = 1; depth <= 4; depth += 3) {
         Iolab__Job *paced = reader(1500 * MS);
-        struct script script = {.service = MS / 10, .worker_paused = {500 * MS, 400 * MS, 0}};
+        const uint64_t each = MS / 10;
+        struct script script = {.service = each, .worker_paused = {500 * MS, 400 * MS, 0}};
 
         paced->iodepth = depth;
         paced->rate_iops = pair(1000, 1000);
         assert_int_equal(run_job(paced, script)->measurements[0]->ops, 1500);
-        assert_percentile(latency, 99, 400 * MS - 15 * (MS - MS / 10));
-        assert_percentile(service, 99, depth * MS / 10);
+        assert_percentile(latency, 99, 400 * MS - 15 * (MS - each));
+        assert_percentile(service, 99, depth * each);
     }
 }
 
