@@ -8,28 +8,12 @@ from pathlib import Path
 import pytest
 
 from disks import Disk, mount
-from rig import MIB, Agent, needs_root, shell, trial_worker, wait_for
+from preload import THINKING, Hold
+from rig import MIB, Agent, needs_root, read_until, shell, trial_worker, wait_for
 
 pytestmark = needs_root
 LOOP_CHANGE_FD = 0x4c06
-READER = "--name=r --size=1m --rate_iops=1000 --runtime=200ms --time_based"
-
-
-def read_until(process, sign):
-    while sign not in (line := process.stderr.readline()):
-        assert line, f"it never said: {sign}"
-
-
-def hold_a_trial(run):
-    """Stops a worker that has read its facts, or is about to, and has yet to confirm them."""
-    while True:
-        worker = wait_for(lambda: trial_worker(run.pid))
-        try:
-            os.kill(worker, signal.SIGSTOP)
-            wait_for(lambda: ") T " in Path(f"/proc/{worker}/stat").read_text(), 5)
-            return worker
-        except (OSError, AssertionError):
-            continue
+READER = "--name=r --size=1m"
 
 
 def devices_measured(lab):
@@ -40,20 +24,20 @@ def devices_measured(lab):
 def test_trials_do_not_run_on_the_disk_under_a_target_that_was_unmounted(lab):
     disk = Disk(lab)
     point = disk.mount()
-    run = lab.start(f"run {READER} --repeat=30 --dir d={point}")
-    wait_for(lambda: lab.count() > 0)
-    worker = hold_a_trial(run)
+    hold = Hold(lab, 2)
+    run = lab.start(f"run {READER} --repeat=5 --dir d={point}", prefix=hold.prefix)
+    hold.reached()
     shell("umount", "--lazy", point)
-    os.kill(worker, signal.SIGCONT)
+    hold.release()
     assert "no longer on the filesystem that the run began with" in lab.finish(run, 3).stderr
     assert not list(point.iterdir())
-    assert lab.count("lost") == 30 - lab.count() > 0
+    assert lab.count("lost") == 5 - lab.count() > 0
 
     assert "not what the run began with" in lab.iolab("resume", code=3).stderr
     assert not list(point.iterdir())
     disk.attach()
     lab.iolab("resume")
-    lab.check_whole(30)
+    lab.check_whole(5)
     assert devices_measured(lab) == [disk.name]
     assert [path.name for path in point.iterdir()] == ["lost+found"]
 
@@ -87,49 +71,48 @@ def test_a_device_that_is_given_another_disk_during_a_run_is_not_measured(lab):
     path = shell("losetup", "--find", "--show", "--read-only",
                  lab.write("first.image", bytes(4 * MIB))).strip()
     lab.cleanup.callback(shell, "losetup", "--detach", path)
-    run = lab.start(f"run {READER} --repeat=30 --target=d --device d={path}")
-    wait_for(lambda: lab.count() > 0)
+    hold = Hold(lab, 2)
+    run = lab.start(f"run {READER} --repeat=5 --target=d --device d={path}", prefix=hold.prefix)
+    hold.reached()
     with open(path) as device:
         fcntl.ioctl(device, LOOP_CHANGE_FD, other.fileno())
+    hold.release()
     assert "no longer the disk that the run began with" in lab.finish(run, 3).stderr
-    assert lab.count("lost") == 30 - lab.count() > 0
+    assert lab.count("lost") == 5 - lab.count() > 0
 
 
 def test_facts_are_those_of_each_trial_and_a_change_is_named(lab):
     disk = Disk(lab)
     point = disk.mount()
     disk.set("read_ahead_kb", 512)
-    run = lab.start(f"run {READER} --repeat=24 --dir d={point}")
-    wait_for(lambda: lab.count() >= 2)
-    worker = hold_a_trial(run)
+    hold = Hold(lab, 4)
+    run = lab.start(f"run {READER} --repeat=8 --dir d={point}", prefix=hold.prefix)
+    hold.reached()
     disk.set("read_ahead_kb", 4)
-    os.kill(worker, signal.SIGCONT)
+    hold.release()
     assert "read_ahead_kb of d 512 → 4" in lab.finish(run).stderr
-    lab.check_whole(24)
+    lab.check_whole(8)
     seen = lab.column("SELECT value FROM trials JOIN facts USING (facts_id) "
                       "WHERE name = 'read_ahead_kb' ORDER BY round")
-    assert seen == ["512"] * seen.count("512") + ["4"] * seen.count("4") and len(seen) == 24
+    assert seen == ["512"] * 3 + ["4"] * 5
     assert lab.column("SELECT DISTINCT kernel FROM results") == [os.uname().release]
 
     shown = lab.iolab("show")
     assert "read_ahead_kb=512" in shown.stdout and "read_ahead_kb=4" in shown.stdout
     assert "read_ahead_kb of d 512 → 4" in shown.stderr
     row = lab.one("compare --by read_ahead_kb")
-    assert (row["n_baseline"], row["n"], row["basis"]) == \
-        (seen.count("512"), seen.count("4"), "one_run")
+    assert (row["n_baseline"], row["n"], row["basis"]) == (3, 5, "one_run")
 
 
 def test_a_trial_during_which_a_fact_changed_is_run_again(lab):
     disk = Disk(lab)
     point = disk.mount()
     disk.set("read_ahead_kb", 512)
-    run = lab.start(f"run --name=r --size=1m --direct=1 --rate_iops=100 --dir d={point}")
-    wait_for(lambda: trial_worker(run.pid))
-    before = disk.counters()["read_bytes"]
-    wait_for(lambda: disk.counters()["read_bytes"] > before)
-    worker = hold_a_trial(run)
+    hold = Hold(lab)
+    run = lab.start(f"run {READER} --direct=1 --dir d={point}", prefix=hold.prefix)
+    hold.reached()
     disk.set("read_ahead_kb", 4)
-    os.kill(worker, signal.SIGCONT)
+    hold.release()
     assert "changed from 512 to 4 while it ran" in lab.finish(run).stderr
     assert lab.column("SELECT value FROM trials JOIN facts USING (facts_id) "
                       "WHERE name = 'read_ahead_kb' AND status = 'ok'") == ["4"]
@@ -149,7 +132,7 @@ def test_how_the_kernel_was_booted_is_a_fact(lab):
 def test_a_copied_agent_is_refused_the_directory_that_its_twin_is_using(lab):
     first = lab.agent("a", "--dir", f"shared={lab.dir}")
     twin = Agent(lab, "b", first.flags, first.command, "127.0.0.1:0")
-    run = lab.start("run --name=w --rw=write --size=1m --rate_iops=10 --target=shared --on a")
+    run = lab.start("run --name=w --rw=write --size=1m --rate_iops=1 --target=shared --on a")
     wait_for(lambda: trial_worker(first.process.pid))
     shutil.copytree(first.state, twin.state)  # even in the middle of a run, with its ledger
     twin.start()
@@ -266,10 +249,12 @@ def test_targets_are_compared_by_their_filesystems(lab):
 def test_a_frozen_target_is_waited_out(lab):
     disk = Disk(lab)
     point = disk.mount()
-    run = lab.start("run --name=w --rw=write --size=1m --rate_iops=2000 --repeat=20 "
-                    f"--trial_timeout=1s --dir {point}")
-    wait_for(lambda: lab.count() > 0)
+    hold = Hold(lab, 2)
+    run = lab.start(f"run --name=w --rw=write --size=64k {THINKING} --repeat=6 "
+                    f"--trial_timeout=1s --dir {point}", prefix=hold.prefix)
+    hold.reached()
     with disk.frozen():
+        hold.release()
         read_until(run, "waiting")
     lab.finish(run, 3)
     lab.iolab("resume", code=3)  # if the host was too slow to thaw it in time, this runs the rest

@@ -4,7 +4,9 @@ import signal
 
 import pytest
 
+from preload import THINKING, Hold
 from rig import TINY, trial_worker, wait_for
+from terminal import Terminal
 
 PRECONDITION = """
 [global]
@@ -119,7 +121,7 @@ def test_warnings_stay_with_a_run(lab):
 
 def test_a_copy_of_a_run_that_is_going_cannot_take_its_agent(lab):
     agent = lab.agent("a")
-    run = lab.start("run --name=n --ioengine=null --size=64k --rate_iops=1 --on a")
+    run = lab.start("run --name=n --ioengine=null --size=1m --rate_iops=1 --on a")
     wait_for(lambda: trial_worker(agent.process.pid))
     lab.iolab("export -o copy.iolab")
     second = lab.start("resume --db copy.iolab")
@@ -133,7 +135,7 @@ def test_a_copy_of_a_run_that_is_going_cannot_take_its_agent(lab):
 
 def test_a_paused_controller_is_told_who_has_taken_its_run(lab):
     agent = lab.agent("a")
-    run = lab.start("run --name=n --ioengine=null --size=64k --rate_iops=1 --on a")
+    run = lab.start("run --name=n --ioengine=null --size=1m --rate_iops=1 --on a")
     wait_for(lambda: trial_worker(agent.process.pid))
     lab.iolab("export -o copy.iolab")
     run.send_signal(signal.SIGSTOP)
@@ -144,11 +146,8 @@ def test_a_paused_controller_is_told_who_has_taken_its_run(lab):
 
 
 def test_a_run_that_stands_still_says_so_in_place_of_the_time_left(lab):
-    run = lab.start("run --name=n --ioengine=null --size=1m --time_based --runtime=5s")
-    worker = wait_for(lambda: trial_worker(run.pid))
-    os.kill(worker, signal.SIGSTOP)
-    while "stalled for" not in (line := run.stderr.readline()):
-        assert line
-    os.kill(worker, signal.SIGCONT)
-    assert "left" not in line
-    lab.finish(run)
+    hold = Hold(lab)
+    terminal = Terminal(lab, f"run {TINY} {THINKING} --time_based --runtime=1s", prefix=hold.prefix)
+    assert "left" not in terminal.shows(r"^0 of 1 trials [^\n]*stalled for")
+    hold.release()
+    terminal.shows("^exit 0")
