@@ -22,6 +22,12 @@ bool job_is_random(const Iolab__Job *job)
            kind == IOLAB__PATTERN__KIND__RANDRW;
 }
 
+bool job_is_mixed(const Iolab__Job *job)
+{
+    return pattern_of(job) == IOLAB__PATTERN__KIND__READWRITE ||
+           pattern_of(job) == IOLAB__PATTERN__KIND__RANDRW;
+}
+
 bool job_advises_random(const Iolab__Job *job)
 {
     if (job->fadvise_hint == IOLAB__FILE_ADVICE__FILE_ADVICE_PATTERN)
@@ -45,7 +51,7 @@ bool job_does(const Iolab__Job *job, enum direction direction)
     if (direction == DIR_READ)
         return job_read_percent(job) > 0;
     if (job_read_percent(job) == 100)
-        return false;
+        return direction == DIR_SYNC && job->like_fio && job->end_fsync && job_is_mixed(job);
     return direction == DIR_WRITE || job->fsync || job->fdatasync || job->end_fsync;
 }
 
@@ -104,6 +110,26 @@ bool job_only_verifies(const Iolab__Job *job)
 bool job_prefills(const Iolab__Job *job)
 {
     return job->prefill || job->overwrite;
+}
+
+bool job_fio_reads(const Iolab__Job *job)
+{
+    return job_is_mixed(job) || job_does(job, DIR_READ);
+}
+
+bool job_fio_writes(const Iolab__Job *job)
+{
+    return job_is_mixed(job) || job_does(job, DIR_WRITE);
+}
+
+bool job_has_fio_map(const Iolab__Job *job)
+{
+    for (enum direction direction = 0; direction < DATA_DIRECTIONS; direction++)
+        if (job_alignment(job, direction) != job_block_sizes(job, direction).least)
+            return false;
+    return job_is_random(job) && !job->norandommap &&
+           (!job->random_distribution ||
+            job->random_distribution->kind == IOLAB__DISTRIBUTION__KIND__UNIFORM);
 }
 
 unsigned job_depth(const Iolab__Job *job)
@@ -179,6 +205,18 @@ struct block_sizes job_all_block_sizes(const Iolab__Job *job)
         if (job_does(job, direction))
             sizes = widen(sizes, job_block_sizes(job, direction));
     return sizes;
+}
+
+uint64_t job_least_block(const Iolab__Job *job)
+{
+    return MIN(job_block_sizes(job, DIR_READ).least, job_block_sizes(job, DIR_WRITE).least);
+}
+
+uint64_t job_alignment(const Iolab__Job *job, enum direction direction)
+{
+    uint64_t asked = pair_value(job->blockalign, direction);
+
+    return asked ? asked : job_block_sizes(job, direction).least;
 }
 
 uint64_t job_write_unit(const Iolab__Job *job)

@@ -20,6 +20,7 @@ enum direction {
 const char *direction_name(enum direction direction);
 
 bool job_is_random(const Iolab__Job *job);
+bool job_is_mixed(const Iolab__Job *job); /* by its rw, even if rwmixread is 0 or 100 */
 
 /* Whether fadvise_hint, if it is on, announces random access. */
 bool job_advises_random(const Iolab__Job *job);
@@ -42,6 +43,13 @@ bool job_verifies(const Iolab__Job *job);
 bool job_only_verifies(const Iolab__Job *job); /* what another wrote */
 bool job_prefills(const Iolab__Job *job);
 
+/* Whether fio takes it for a job that reads, or writes: it goes by rw alone. */
+bool job_fio_reads(const Iolab__Job *job);
+bool job_fio_writes(const Iolab__Job *job);
+
+/* Whether fio keeps a map of its random blocks, so as to visit each once a pass. */
+bool job_has_fio_map(const Iolab__Job *job);
+
 /* How many requests each of its threads can have in flight. */
 unsigned job_depth(const Iolab__Job *job);
 
@@ -63,6 +71,12 @@ struct block_sizes job_block_sizes(const Iolab__Job *job, enum direction directi
 
 /* The same, over the directions that the job uses. */
 struct block_sizes job_all_block_sizes(const Iolab__Job *job);
+
+/* The least block size of either direction, used or not. */
+uint64_t job_least_block(const Iolab__Job *job);
+
+/* What its random offsets are multiples of. */
+uint64_t job_alignment(const Iolab__Job *job, enum direction direction);
 
 /* The largest unit that all its writes are made of, so that any overlap is of whole units. */
 uint64_t job_write_unit(const Iolab__Job *job);

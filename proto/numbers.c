@@ -69,8 +69,11 @@ static int scan_unit(struct scanner *scanner, uint64_t *unit)
     if (found < 0)
         return malformed(scanner);
     *unit = scanner->time_unit ? time_units[found] : UINT64_C(1) << (10 * found);
-    if (!scanner->time_unit && tolower((unsigned char)word[1]) == 'i')
-        scanner->reader->note = "KiB, MiB and GiB are powers of 1024 here; fio reads them as 1000";
+    if (scanner->time_unit || length != strlen("kib"))
+        return 0;
+    scanner->reader->saw_kib = true;
+    for (int power = 0; scanner->reader->like_fio && power < found; power++)
+        *unit = *unit / 1024 * 1000;
     return 0;
 }
 
@@ -101,7 +104,7 @@ static int scan_number(struct scanner *scanner, uint64_t *value)
         scanner->at++;
         if (scan_digits(scanner, 10, value, &divisor))
             return -1;
-        scanner->reader->note = "a decimal fraction counts here; fio would stop at the point";
+        scanner->reader->saw_fraction = true;
     }
     if (scan_unit(scanner, &unit))
         return -1;

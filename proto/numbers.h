@@ -7,11 +7,12 @@
 #include "proto/error.h"
 
 struct number_reader {
-    bool arithmetic;  /* allow operators even without parentheses, as fio does after $ncpus */
-    const char *note; /* set when fio would have read it differently */
+    bool arithmetic; /* allow operators even without parentheses, as fio does after $ncpus */
+    bool like_fio;   /* KiB, MiB and so on are powers of 1000, as fio has them */
+    bool saw_kib, saw_fraction; /* set for what fio reads in a way of its own */
 };
 
-/* Such as 4096, 0x1000, 4k, 4 KB, 1.5g or (4*1024). Every suffix is binary. */
+/* Such as 4096, 0x1000, 4k, 4 KB, 1.5g or (4*1024). Every suffix is binary, unless `like_fio`. */
 int read_size(struct number_reader *reader, const char *text, uint64_t *size, struct error *err);
 
 /* Such as 30, 500ms or 2 min. A bare number is in `unit` nanoseconds. */

@@ -29,12 +29,13 @@ struct aio {
     struct io_event *events;
 };
 
-/* A job that spells out its calls, by lockstep or by the size of a reap, gets exactly those. */
+/* A job that spells out its calls, by lockstep, like_fio or the size of a reap, gets exactly those.
+ */
 static struct ring *usable_ring(io_context_t context, const Iolab__Job *job)
 {
     struct ring *ring = (struct ring *)context;
 
-    if (job_is_lockstep(job) || job->has_iodepth_batch_complete_min ||
+    if (job_is_lockstep(job) || job->like_fio || job->has_iodepth_batch_complete_min ||
         job->iodepth_batch_complete_max)
         return NULL;
     return ring->magic == RING_MAGIC && !ring->incompatible_features ? ring : NULL;

@@ -19,6 +19,8 @@ struct mapping {
 };
 
 struct mapper {
+    const Iolab__Job *job;
+    struct engine_file *files;
     struct mapping *mappings;
     size_t count, page_size;
     Iolab__MapOp op;
@@ -46,11 +48,13 @@ static int flags_of(const Iolab__Job *job, int *flags, struct error *err)
 static int advice_of(const Iolab__Job *job, int *advice, struct error *err)
 {
     Iolab__MapAdvice wanted = job->map_advice;
+    /* For a mapping, fio goes by the pattern whichever hint is named. */
+    bool random = job->like_fio ? job_is_random(job) : job_advises_random(job);
 
     if (wanted == IOLAB__MAP_ADVICE__MAP_ADVICE_UNSET &&
         job->fadvise_hint != IOLAB__FILE_ADVICE__FILE_ADVICE_NONE)
-        wanted = job_advises_random(job) ? IOLAB__MAP_ADVICE__MAP_ADVICE_RANDOM
-                                         : IOLAB__MAP_ADVICE__MAP_ADVICE_SEQUENTIAL;
+        wanted = random ? IOLAB__MAP_ADVICE__MAP_ADVICE_RANDOM
+                        : IOLAB__MAP_ADVICE__MAP_ADVICE_SEQUENTIAL;
     *advice = NO_ADVICE;
     if (wanted == IOLAB__MAP_ADVICE__MAP_ADVICE_UNSET ||
         wanted == IOLAB__MAP_ADVICE__MAP_ADVICE_NONE)
@@ -111,7 +115,7 @@ static int map_file(const Iolab__Job *job, struct engine_file *file, size_t page
     if (advice != NO_ADVICE && madvise(mapping->start, mapping->length, advice))
         return unsupported(err, "the kernel refuses that advice for %s (%s); try map_advice=none",
                            file->path, strerror(errno));
-    if (lets_go(job))
+    if (lets_go(job) || job->like_fio)
         return 0;
     file->fd = -1;
     return fd >= 0 && close(fd) ? fail_code(err, errno, "cannot close %s", file->path) : 0;
@@ -123,6 +127,8 @@ static void *mmap_open(const struct engine_setup *setup, struct error *err)
     struct mapper *mapper = ARENA_NEW(setup->arena, struct mapper);
 
     mapper->mappings = arena_calloc(setup->arena, setup->file_count, sizeof *mapper->mappings);
+    mapper->job = job;
+    mapper->files = setup->files;
     mapper->count = setup->file_count;
     mapper->page_size = (size_t)sysconf(_SC_PAGESIZE);
     mapper->op = job->map_op;
@@ -153,6 +159,16 @@ static int mmap_let_go(void *state, struct error *err)
         if (madvise(mapper->mappings[i].start, mapper->mappings[i].length, MADV_DONTNEED))
             return fail_code(err, errno, "cannot let go of the mapped pages");
     return 0;
+}
+
+static int mmap_reopened(void *state, size_t file, struct error *err)
+{
+    struct mapper *mapper = state;
+    struct mapping *mapping = &mapper->mappings[file];
+
+    if (munmap(mapping->start, mapping->length))
+        return fail_code(err, errno, "munmap failed");
+    return map_file(mapper->job, &mapper->files[file], mapper->page_size, mapping, err);
 }
 
 static struct span mmap_mapping(void *state, size_t file)
@@ -204,6 +220,7 @@ const struct engine mmap_engine = {
     .open = mmap_open,
     .close = mmap_close,
     .let_go = mmap_let_go,
+    .reopened = mmap_reopened,
     .mapping = mmap_mapping,
     .transfer = mmap_transfer,
 };

@@ -38,8 +38,9 @@ static int null_reap(void *state, unsigned least, unsigned most, uint64_t timeou
     unsigned count = MIN(most, pretence->count);
 
     (void)least, (void)timeout;
+    pretence->count -= count;
     for (unsigned i = 0; i < count; i++) {
-        done[i] = pretence->pending[--pretence->count];
+        done[i] = pretence->pending[pretence->count + i];
         done[i]->result = done[i]->length;
     }
     return (int)count;

@@ -44,6 +44,13 @@ static int64_t sync_transfer(void *state, const struct request *request)
     return result_of(write(file->fd, request->buffer, request->length));
 }
 
+static int sync_reopened(void *state, size_t file, struct error *err)
+{
+    (void)err;
+    ((struct open_file *)state)[file].position = 0;
+    return 0;
+}
+
 static int64_t psync_transfer(void *state, const struct request *request)
 {
     int fd = ((struct open_file *)state)[request->file].fd;
@@ -71,6 +78,7 @@ const struct engine sync_engine = {
     .name = "sync",
     .kind = IOLAB__ENGINE__ENGINE_SYNC,
     .open = open_files,
+    .reopened = sync_reopened,
     .transfer = sync_transfer,
 };
 

@@ -99,7 +99,22 @@ static bool lockstep_ok(const Iolab__Job *job)
 {
     return !job_is_lockstep(job) ||
            (job_is_queued(job) && job->iodepth >= job_file_count(job) && !job_verifies(job) &&
-            !job_is_rate_limited(job) && !job->thinktime);
+            !job_is_rate_limited(job) && !job->thinktime && !job->like_fio);
+}
+
+/* fio's way of drawing a size goes on until one fits, and only the least is sure to. */
+static bool like_fio_ok(const Iolab__Job *job)
+{
+    for (enum direction direction = 0; job->like_fio && direction < DATA_DIRECTIONS; direction++) {
+        Iolab__Share *const *shares;
+        size_t count = split_shares(job->bssplit, direction, &shares);
+        double sum = 0;
+
+        for (size_t i = 0; i < count; i++)
+            if (shares[i]->percent < 1 || (sum += shares[i]->percent) > 100.001)
+                return false;
+    }
+    return true;
 }
 
 static bool verify_ok(const Iolab__Job *job)
@@ -126,8 +141,8 @@ static const char *flaw_of(const Iolab__Job *job)
         return "its times";
     if (!distribution_ok(job->random_distribution) || !cpus_ok(job->cpus_allowed))
         return "random_distribution or cpus_allowed";
-    if (!lockstep_ok(job) || !verify_ok(job))
-        return "lockstep or verify, with its other options";
+    if (!lockstep_ok(job) || !verify_ok(job) || !like_fio_ok(job))
+        return "lockstep, verify or like_fio, with its other options";
     if (job_does(job, DIR_WRITE) && job->readonly)
         return "readonly, since it writes";
     if (job_does(job, DIR_READ) && job->map_op == IOLAB__MAP_OP__MAP_OP_FILL)

@@ -30,7 +30,7 @@ int buffers_allocate(struct buffers *buffers, const Iolab__Job *job, struct prng
                      struct arena *arena, struct error *err);
 int buffers_release(struct buffers *buffers, struct error *err);
 
-/* Data that does not compress. */
+/* Random bytes. One buffer of them does not compress, but the same one over and over does. */
 void buffers_fill_random(char *buffer, size_t length, struct prng *prng);
 
 /* Changes a word in each sector, so that no two writes can be deduplicated. */

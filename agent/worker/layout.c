@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "agent/fio/sizes.h"
 #include "agent/os/os.h"
 #include "proto/bounds.h"
 #include "proto/prng.h"
@@ -16,7 +17,8 @@ struct builder {
     struct places *places;
     inheritance_fn *inheritance;
     void *context;
-    void *known; /* a tsearch tree of the files, by path */
+    struct fio_random size_random; /* of the thread in hand */
+    void *known;                   /* a tsearch tree of the files, by path */
 };
 
 int layout_open(const struct file *file, int flags, struct error *err)
@@ -91,6 +93,7 @@ static int inspect_own(struct builder *builder, struct file *file, struct error 
 {
     struct folder *folder = file->place.folder;
     const char *name = file->place.name;
+    const Iolab__Job *job = builder->layout->workload->jobs[file->first_job];
 
     file->kind = FILE_OWN;
     if (text_ends_with(name, LABEL_SUFFIX) || strlen(name) > 200)
@@ -109,9 +112,12 @@ static int inspect_own(struct builder *builder, struct file *file, struct error 
     if (builder->layout->workload->follows)
         file->size = file->inherited_size = builder->inheritance(builder->context, file);
     /* Laying it out anew would destroy the very data that is to be checked. */
-    if (!file->inherited_size && file->label.keep && file->about.st_ino &&
-        job_only_verifies(builder->layout->workload->jobs[file->first_job]))
+    if (!file->inherited_size && file->label.keep && file->about.st_ino && job_only_verifies(job))
         file->size = file->inherited_size = file->label.size;
+    file->adopted =
+        !file->inherited_size && file->label.keep && job->like_fio && !job_prefills(job);
+    if (file->adopted)
+        file->size = file->inherited_size = (uint64_t)file->about.st_size;
     file->inherited = file->inherited_size > 0;
     return 0;
 }
@@ -150,6 +156,7 @@ static struct file *find_file(struct builder *builder, const struct thread_layou
         : foreign ? inspect_foreign(file, err)
                   : inspect_own(builder, file, err))
         return NULL;
+    file->size_so_far = file->size;
     if (!tsearch(file, &builder->known, by_path)) {
         error_set(err, ERROR_FAILED, "out of memory");
         return NULL;
@@ -224,6 +231,7 @@ static int use_file(struct file *file, const Iolab__Job *job, uint64_t size, str
                       spell_size(size).text, file->place.folder->path, file->place.name,
                       spell_size(file->inherited_size).text);
     file->size = MAX(file->size, size);
+    file->size_so_far = job->like_fio ? file->size_so_far : file->size;
     file->written |= job_does(job, DIR_WRITE);
     file->read_or_mapped |= job_does(job, DIR_READ) || job->ioengine == IOLAB__ENGINE__ENGINE_MMAP;
     file->direct |= job->direct;
@@ -240,6 +248,46 @@ static uint64_t known_size(const struct file *file, const Iolab__Job *job)
     return file->size || !file->label.keep ? file->size : file->label.size;
 }
 
+static bool leaves_file_empty(const Iolab__Job *job)
+{
+    return !job_prefills(job) && (job->fallocate == IOLAB__FALLOCATE__FALLOCATE_NONE ||
+                                  job->fallocate == IOLAB__FALLOCATE__FALLOCATE_KEEP);
+}
+
+/* fio makes a file anew for each thread that finds it too short, so the last has its way. */
+static int remake_as_fio(struct file *file, const Iolab__Job *job, size_t job_index, uint64_t size,
+                         struct error *err)
+{
+    if (file->kind != FILE_OWN || size <= file->size_so_far || job_only_verifies(job))
+        return 0;
+    if (file->inherited && !file->adopted)
+        return refuse(err,
+                      "like_fio cannot give it %s of %s, of which an earlier group has %s, since "
+                      "fio would lay out the file again before that group ran; raise that group's "
+                      "size, or use like_fio=0",
+                      spell_size(size).text, file->place.name, spell_size(file->size_so_far).text);
+    file->inherited = false;
+    file->inherited_size = 0;
+    file->first_job = job_index;
+    file->size_so_far = leaves_file_empty(job) ? 0 : size;
+    return 0;
+}
+
+static int measure_as_fio(struct builder *builder, struct thread_layout *thread, unsigned number,
+                          uint64_t *size, struct error *err)
+{
+    const Iolab__Job *job = builder->layout->workload->jobs[thread->job_index];
+    struct file *file = thread->files ? thread->files[number] : NULL;
+    uint64_t found = file ? file->size_so_far : 0;
+
+    if (file && !file->size)
+        found = known_size(file, job);
+    if (fio_measure_extent(job, thread, number, found, &builder->size_random, err))
+        return -1;
+    *size = thread->file_sizes[number];
+    return file ? remake_as_fio(file, job, thread->job_index, *size, err) : 0;
+}
+
 static int add_extent(struct builder *builder, struct thread_layout *thread, unsigned number,
                       struct error *err)
 {
@@ -254,9 +302,13 @@ static int add_extent(struct builder *builder, struct thread_layout *thread, uns
     *extent = (struct engine_file){.fd = -1, .path = file ? file->path : "memory"};
     if (file && file->kind == FILE_OWN && !known_size(file, job) && !job->filesize &&
         (!job->size || job->size->has_percent))
-        return refuse(err, "%s/%s does not exist; name a file that does, or set size to make one",
+        return refuse(err,
+                      "%s/%s does not exist; name a file that does, or set size to make "
+                      "one. " LAYOUT_KEEP_HINT,
                       file->place.folder->path, file->place.name);
-    if (measure_extent(job, thread->clone, number, known_size(file, job), extent, &size, err) ||
+    if ((job->like_fio ? measure_as_fio(builder, thread, number, &size, err)
+                       : measure_extent(job, thread->clone, number, known_size(file, job), extent,
+                                        &size, err)) ||
         (file && use_file(file, job, size, err)))
         return -1;
     /* By its path, since a read-only target may lie within another. */
@@ -272,6 +324,17 @@ static int add_extent(struct builder *builder, struct thread_layout *thread, uns
     return 0;
 }
 
+/* Of the thread last added. fio makes a job's first thread, and then the rest from the last down.
+ */
+static uint32_t number_of(const struct layout *layout, const Iolab__Job *job, unsigned clone)
+{
+    uint32_t first = (uint32_t)layout->thread_count - 1 - clone;
+
+    if (!job->like_fio)
+        return first + clone;
+    return layout->workload->earlier_threads + first + (clone ? (uint32_t)job->numjobs - clone : 0);
+}
+
 static int add_thread(struct builder *builder, size_t job_index, unsigned clone, struct error *err)
 {
     struct layout *layout = builder->layout;
@@ -281,15 +344,24 @@ static int add_thread(struct builder *builder, size_t job_index, unsigned clone,
 
     thread->job_index = job_index;
     thread->clone = clone;
+    thread->number = number_of(layout, job, clone);
     thread->file_count = (size_t)job_file_count(job);
     thread->extents = arena_calloc(arena, thread->file_count, sizeof *thread->extents);
     if (job_has_files(job))
         thread->files = arena_calloc(arena, thread->file_count, sizeof(struct file *));
+    if (job->like_fio) {
+        thread->file_sizes = arena_calloc(arena, thread->file_count, sizeof(uint64_t));
+        /* With no entropy, since the files must be the same size in every trial. */
+        builder->size_random =
+            fio_random_for(&(struct fio_seeds){job, thread->number, clone > 0, 0}, FIO_FILE_SIZES);
+    }
     for (unsigned number = 0; number < thread->file_count; number++)
         if (add_extent(builder, thread, number, err))
             return -1;
     thread->pass_bytes = thread->extent_bytes;
-    if (job->size && !job->size->has_percent)
+    if (job->like_fio)
+        thread->pass_bytes = fio_pass_bytes(job, thread);
+    else if (job->size && !job->size->has_percent)
         thread->pass_bytes = MIN(thread->pass_bytes, job->size->bytes);
     return 0;
 }
@@ -297,7 +369,8 @@ static int add_thread(struct builder *builder, size_t job_index, unsigned clone,
 int layout_build(struct layout *layout, struct places *places, const Iolab__Case *workload,
                  inheritance_fn *inheritance, void *context, struct error *err)
 {
-    struct builder builder = {layout, places, inheritance, context, NULL};
+    struct builder builder = {
+        .layout = layout, .places = places, .inheritance = inheritance, .context = context};
     int status = 0;
 
     *layout = (struct layout){.workload = workload};
@@ -314,7 +387,7 @@ int64_t layout_total_bytes(const struct thread_layout *thread, const Iolab__Job 
 {
     uint64_t each = thread->pass_bytes;
 
-    if (job->io_size)
+    if (job->io_size && !(job->like_fio && job->io_size->has_percent)) /* see fio_pass_bytes */
         each = job->io_size->has_percent ? percent_of(each, job->io_size->percent)
                                          : job->io_size->bytes;
     return (int64_t)(each > MAX_SIZE / job->loops ? MAX_SIZE : each * job->loops);

@@ -7,6 +7,10 @@
 #include "agent/engines/engine.h"
 #include "agent/worker/scratch.h"
 
+/* For a message about a file that does not exist. */
+#define LAYOUT_KEEP_HINT \
+    "A file that iolab made goes when its run ends, unless that has keep_files=1"
+
 enum file_kind {
     FILE_OWN,     /* iolab makes it and removes it */
     FILE_FOREIGN, /* a user's: never prefilled, truncated or deleted */
@@ -23,6 +27,8 @@ struct file {
     bool labelled;
     bool inherited; /* an own file that an earlier case of the chain leaves, to be used as it is */
     uint64_t inherited_size;
+    bool adopted;         /* inherited only because it was kept, and like_fio uses what is there */
+    uint64_t size_so_far; /* its length once the threads before this one have laid it out */
 
     size_t first_job; /* whose options say how an own file is made */
     bool written, read_or_mapped, direct;
@@ -32,8 +38,10 @@ struct file {
 struct thread_layout {
     size_t job_index;
     unsigned clone;
+    uint32_t number;             /* among the case's threads; with like_fio, among the plan's */
     struct file **files;         /* NULL if the job has none */
     struct engine_file *extents; /* not yet open */
+    uint64_t *file_sizes;        /* with like_fio: how long it takes each file to be */
     size_t file_count;
     uint64_t extent_bytes; /* in whole blocks, of all its extents */
     uint64_t pass_bytes;   /* what one of `loops` moves, unless io_size says otherwise */

@@ -146,15 +146,12 @@ static int reap(struct loop *loop, struct queue *queue, unsigned least, unsigned
 }
 
 /* Submits the first `count` of loop->batch, all of them, although an engine may take only some. */
-static int submit(struct loop *loop, struct queue *queue, unsigned count, bool reap_follows,
-                  uint64_t *now, struct error *err)
+static inline int hand_over(struct loop *loop, struct queue *queue, unsigned count,
+                            bool reap_follows, uint64_t *now, struct error *err)
 {
     struct request **batch = loop->batch;
     unsigned retries = 0;
 
-    *now = stopwatch_now(&loop->watch);
-    for (unsigned i = 0; i < count; i++)
-        batch[i]->issued = *now;
     while (count) {
         int taken = loop->engine->submit(queue->engine_state, batch, count, reap_follows);
 
@@ -172,6 +169,15 @@ static int submit(struct loop *loop, struct queue *queue, unsigned count, bool r
         }
     }
     return 0;
+}
+
+static int submit(struct loop *loop, struct queue *queue, unsigned count, bool reap_follows,
+                  uint64_t *now, struct error *err)
+{
+    *now = stopwatch_now(&loop->watch);
+    for (unsigned i = 0; i < count; i++)
+        loop->batch[i]->issued = *now;
+    return hand_over(loop, queue, count, reap_follows, now, err);
 }
 
 int loop_drain(struct loop *loop, struct error *err)
@@ -280,17 +286,54 @@ int loop_run(struct loop *loop, struct error *err)
     return job_is_lockstep(loop->source.job) ? run_lockstep(loop, err) : run_queued(loop, err);
 }
 
+struct request *loop_take(struct loop *loop)
+{
+    return loop->queues->idle[--loop->queues->idle_count];
+}
+
+void loop_put(struct loop *loop, struct request *request)
+{
+    loop->queues->idle[loop->queues->idle_count++] = request;
+}
+
+int loop_transfer(struct loop *loop, struct request *request, struct error *err)
+{
+    int fd = loop->files[request->file].fd;
+
+    request->issued = stopwatch_now(&loop->watch);
+    if (loop->engine->transfer)
+        request->result = loop->engine->transfer(loop->queues->engine_state, request);
+    else
+        request->result = (request->data_only ? fdatasync(fd) : fsync(fd)) ? -errno : 0;
+    return complete(loop, request, stopwatch_now(&loop->watch), err);
+}
+
+int loop_submit(struct loop *loop, unsigned count, struct error *err)
+{
+    unsigned idle = loop->queues->idle_count;
+    uint64_t now;
+
+    if (hand_over(loop, loop->queues, count, false, &now, err))
+        return -1;
+    return (int)(loop->queues->idle_count - idle);
+}
+
+int loop_reap(struct loop *loop, unsigned least, unsigned most, struct error *err)
+{
+    unsigned idle = loop->queues->idle_count;
+    uint64_t now;
+
+    if (reap(loop, loop->queues, least, most, NO_TIMEOUT, &now, err))
+        return -1;
+    return (int)(loop->queues->idle_count - idle);
+}
+
 int loop_sync_files(struct loop *loop, size_t file_count, struct error *err)
 {
     for (uint32_t file = 0; file < file_count; file++) {
         struct request request = {.direction = DIR_SYNC, .file = file};
 
-        request.issued = stopwatch_now(&loop->watch);
-        if (loop->engine->transfer)
-            request.result = loop->engine->transfer(loop->queues->engine_state, &request);
-        else if (fsync(loop->files[file].fd))
-            request.result = -errno;
-        if (complete(loop, &request, stopwatch_now(&loop->watch), err))
+        if (loop_transfer(loop, &request, err))
             return -1;
     }
     return 0;
@@ -335,6 +378,12 @@ int loop_close(struct loop *loop, struct error *err)
 int loop_let_go(const struct loop *loop, struct error *err)
 {
     return loop->engine->let_go ? loop->engine->let_go(loop->queues->engine_state, err) : 0;
+}
+
+int loop_reopened(const struct loop *loop, size_t file, struct error *err)
+{
+    return loop->engine->reopened ? loop->engine->reopened(loop->queues->engine_state, file, err)
+                                  : 0;
 }
 
 struct span loop_mapping(const struct loop *loop, size_t file)

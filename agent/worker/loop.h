@@ -47,6 +47,9 @@ int loop_close(struct loop *loop, struct error *err);
 /* Has the engine let go of its files' pages, if it holds any. */
 int loop_let_go(const struct loop *loop, struct error *err);
 
+/* Tells the engine that a file has been opened anew. */
+int loop_reopened(const struct loop *loop, size_t file, struct error *err);
+
 /* Only for an engine that maps. */
 struct span loop_mapping(const struct loop *loop, size_t file);
 
@@ -60,3 +63,21 @@ int loop_sync_files(struct loop *loop, size_t file_count, struct error *err);
 
 /* Sleeps until an instant on the monotonic clock, or `stop`. It is no stall. */
 void loop_rest_until(const struct loop *loop, uint64_t end);
+
+/* The rest are its single steps, for a caller that has a loop of its own, with one queue. */
+
+/* An idle request, of which there must be one. It is idle again once it is put back or reaped. */
+struct request *loop_take(struct loop *loop);
+void loop_put(struct loop *loop, struct request *request);
+
+/* Carries out a request at once, and records it. With an engine that only queues, it is a sync. */
+int loop_transfer(struct loop *loop, struct request *request, struct error *err);
+
+/*
+ * Submits the first `count` of `batch`, whose `issued` is set. Returns how many others it had to
+ * reap to make room, or -1.
+ */
+int loop_submit(struct loop *loop, unsigned count, struct error *err);
+
+/* Returns how many it has recorded and left in `done`, which may be too few; or -1. */
+int loop_reap(struct loop *loop, unsigned least, unsigned most, struct error *err);

@@ -15,8 +15,18 @@ void pace_init(struct pace *pace, const Iolab__Job *job, uint64_t seed)
         uint64_t bytes = pair_value(job->rate, direction);
         uint64_t ops = pair_value(job->rate_iops, direction);
 
-        pace->lanes[direction].ns_per_byte = bytes ? 1e9 / (double)bytes : 0;
-        pace->lanes[direction].ns_per_op = ops ? 1e9 / (double)ops : 0;
+        double per_byte = bytes ? 1e9 / (double)bytes : 0, per_op = ops ? 1e9 / (double)ops : 0;
+
+        /* fio goes by bytes, or for poisson by operations, as if each were of the least size. */
+        if (job->like_fio) {
+            double least = (double)job_block_sizes(job, direction).least;
+            double gap = MAX(per_op, per_byte * least);
+
+            per_byte = pace->poisson ? 0 : gap / least;
+            per_op = pace->poisson ? gap : 0;
+        }
+        pace->lanes[direction].ns_per_byte = per_byte;
+        pace->lanes[direction].ns_per_op = per_op;
     }
 }
 

@@ -101,6 +101,12 @@ static int fill(int fd, const Iolab__Job *job, uint64_t from, uint64_t size, str
     return code;
 }
 
+/* fio syncs only a file that it has filled. */
+static bool syncs_when_made(const Iolab__Job *job)
+{
+    return job->create_fsync && (!job->like_fio || job_prefills(job));
+}
+
 static int lay_out(int fd, const Iolab__Job *job, struct file *file, uint64_t from,
                    struct board *board, struct error *err)
 {
@@ -115,8 +121,10 @@ static int lay_out(int fd, const Iolab__Job *job, struct file *file, uint64_t fr
         code = fill(fd, job, from, file->size, board);
     else if (!code && file->read_or_mapped && ftruncate(fd, (off_t)file->size))
         code = errno;
-    if (!code && ((job->create_fsync && fsync(fd)) || fstat(fd, &file->about)))
+    if (!code && ((syncs_when_made(job) && fsync(fd)) || fstat(fd, &file->about)))
         code = errno;
+    if (!code && job->like_fio) /* whatever `invalidate` says */
+        code = posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
     return code ? cannot_create(file, code, err) : 0;
 }
 
@@ -208,12 +216,12 @@ int provision_settle(const struct layout *layout, struct board *board, struct er
         const Iolab__Job *maker = maker_of(layout, file);
         bool own = file->kind == FILE_OWN;
 
-        if (own && maker->unlink) {
-            if (scratch_remove(file->place.folder->scratch_fd, file->place.name))
-                return fail_code(err, errno, "cannot remove %s", file->path);
-        } else if ((file->written || (own && !maker->create_fsync)) && flush(file, err)) {
+        /* Even a file that is to go: only a sync tells whether its writes were ever stored. */
+        if ((file->written || (own && !maker->create_fsync)) && flush(file, err))
             return -1;
-        }
+        if (own && maker->unlink &&
+            scratch_remove(file->place.folder->scratch_fd, file->place.name))
+            return fail_code(err, errno, "cannot remove %s", file->path);
         board_step(board);
     }
     return 0;

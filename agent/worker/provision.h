@@ -11,5 +11,5 @@
 int provision_files(const struct places *places, const struct layout *layout, uint64_t chain_seed,
                     struct board *board, uint64_t *create_times, struct error *err);
 
-/* Syncs what was written, so that its writeback cannot fall into the next trial; or unlinks it. */
+/* Syncs what was written, so that its writeback cannot fall into the next trial. Obeys unlink. */
 int provision_settle(const struct layout *layout, struct board *board, struct error *err);

@@ -2,13 +2,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "agent/fio/passes.h"
 #include "agent/os/os.h"
-#include "proto/bounds.h"
+#include "agent/worker/course.h"
 
-static void end_phase(struct runner *runner, enum phase phase, uint64_t began)
+void runner_end_phase(struct runner *runner, enum phase phase, uint64_t began)
 {
     runner->phases[phase] += MAX(monotonic_ns() - began, 1);
 }
@@ -24,7 +26,7 @@ static int bind_to_cpus(const struct runner *runner, struct error *err)
     bool split = runner->job->cpus_allowed_policy == IOLAB__CPU_POLICY__CPU_POLICY_SPLIT;
 
     if (cpus &&
-        os_bind_thread(cpus->numbers + (split ? runner->layout->clone % cpus->n_numbers : 0),
+        os_bind_thread(cpus->numbers + (split ? runner->layout->number % cpus->n_numbers : 0),
                        split ? 1 : cpus->n_numbers))
         return fail_code(err, errno, "cannot obey cpus_allowed");
     return os_sharpen_timers() ? fail_code(err, errno, "cannot set the timer slack") : 0;
@@ -39,25 +41,71 @@ static int advise(const struct engine_file *file, int advice, struct error *err)
     return code ? fail_code(err, code, "posix_fadvise failed on %s", file->path) : 0;
 }
 
-static int open_files(const struct runner *runner, struct error *err)
+int runner_invalidate(const struct runner *runner, size_t index, struct error *err)
+{
+    struct engine_file file = runner->layout->extents[index];
+    const Iolab__Job *job = runner->job;
+
+    if (!job->invalidate || !runner->layout->files)
+        return 0;
+    /* Of a disk, fio drops all, once what is dirty has been written. */
+    if (job->like_fio && runner->layout->files[index]->kind == FILE_DISK) {
+        file.offset = file.length = 0;
+        if (!job->direct && job_does(job, DIR_WRITE) && fdatasync(file.fd))
+            return fail_code(err, errno, "what was written to %s did not reach it", file.path);
+    }
+    return advise(&file, POSIX_FADV_DONTNEED, err);
+}
+
+static int open_file(const struct runner *runner, size_t index, struct error *err)
 {
     const Iolab__Job *job = runner->job;
     int flags = (job_does(job, DIR_WRITE) ? O_RDWR : O_RDONLY) | (job->direct ? O_DIRECT : 0);
 
     if (job->sync != IOLAB__OPEN_SYNC__OPEN_SYNC_NONE)
         flags |= job->sync == IOLAB__OPEN_SYNC__OPEN_SYNC_DATA ? O_DSYNC : O_SYNC;
-    for (size_t i = 0; i < runner->layout->file_count; i++) {
-        struct engine_file *file = &runner->layout->extents[i];
+    return layout_open(runner->layout->files[index], flags, err);
+}
 
-        file->fd = layout_open(runner->layout->files[i], flags, err);
-        if (file->fd < 0 || (job->invalidate && advise(file, POSIX_FADV_DONTNEED, err)))
-            return -1;
-        if (job->fadvise_hint != IOLAB__FILE_ADVICE__FILE_ADVICE_NONE &&
-            job->map_advice == IOLAB__MAP_ADVICE__MAP_ADVICE_UNSET &&
-            advise(file, job_advises_random(job) ? POSIX_FADV_RANDOM : POSIX_FADV_SEQUENTIAL, err))
+static int advise_opened(const struct runner *runner, size_t index, struct error *err)
+{
+    const Iolab__Job *job = runner->job;
+
+    if (runner_invalidate(runner, index, err))
+        return -1;
+    if (job->fadvise_hint == IOLAB__FILE_ADVICE__FILE_ADVICE_NONE ||
+        job->map_advice != IOLAB__MAP_ADVICE__MAP_ADVICE_UNSET)
+        return 0;
+    return advise(&runner->layout->extents[index],
+                  job_advises_random(job) ? POSIX_FADV_RANDOM : POSIX_FADV_SEQUENTIAL, err);
+}
+
+static int open_files(const struct runner *runner, struct error *err)
+{
+    for (size_t i = 0; i < runner->layout->file_count; i++) {
+        runner->layout->extents[i].fd = open_file(runner, i, err);
+        if (runner->layout->extents[i].fd < 0 || advise_opened(runner, i, err))
             return -1;
     }
     return 0;
+}
+
+int runner_reopen(const struct runner *runner, size_t index, struct error *err)
+{
+    const struct engine_file *file = &runner->layout->extents[index];
+    int fd, code;
+
+    if (!runner->layout->files)
+        return 0;
+    fd = open_file(runner, index, err);
+    if (fd < 0)
+        return -1;
+    /* Under its old number, which the engine may have kept. */
+    code = dup2(fd, file->fd) < 0 ? errno : 0;
+    close(fd);
+    if (code)
+        return fail_code(err, code, "cannot open %s again", file->path);
+    return advise_opened(runner, index, err) ? -1 : loop_reopened(&runner->loop, index, err);
 }
 
 static struct histogram *new_histogram(struct runner *runner)
@@ -79,7 +127,7 @@ static void open_accounts(struct runner *runner)
             continue;
         account->cell = &runner->loop.gauge->measured[direction];
         account->latency = new_histogram(runner);
-        if (job_is_rate_limited(runner->job) && direction != DIR_SYNC)
+        if (job_is_rate_limited(runner->job) && !runner->job->like_fio && direction != DIR_SYNC)
             account->service = new_histogram(runner);
     }
     runner->unmeasured.cell = &runner->loop.gauge->unmeasured;
@@ -112,7 +160,7 @@ static int open_engine(struct runner *runner, struct error *err)
     began = monotonic_ns();
     if (!runner->loop.engine || loop_open(&runner->loop, &setup, err))
         return -1;
-    end_phase(runner, maps(runner) ? PHASE_MAP : PHASE_OPEN, began);
+    runner_end_phase(runner, maps(runner) ? PHASE_MAP : PHASE_OPEN, began);
     return 0;
 }
 
@@ -129,14 +177,17 @@ int runner_prepare(struct runner *runner, struct error *err)
     if (runner->layout->files) {
         if (open_files(runner, err))
             return -1;
-        end_phase(runner, PHASE_OPEN, began);
+        runner_end_phase(runner, PHASE_OPEN, began);
     }
     began = monotonic_ns();
     if (buffers_allocate(&runner->buffers, runner->job, &data, &runner->arena, err))
         return -1;
     if (runner->buffers.count)
-        end_phase(runner, PHASE_ALLOCATE, began);
-    return open_engine(runner, err);
+        runner_end_phase(runner, PHASE_ALLOCATE, began);
+    if (open_engine(runner, err))
+        return -1;
+    runner->fio = runner->job->like_fio ? fio_thread_new(runner) : NULL;
+    return 0;
 }
 
 /* Turns measuring on or off: where operations are counted, and whether their costs are. */
@@ -160,27 +211,12 @@ static void measure(struct runner *runner, bool on)
         runner->loop.accounts[direction] = on ? &runner->measured[direction] : &runner->unmeasured;
 }
 
-/* Tells the agent that the thread is at other work, which is no stall; or that it is back. */
-static void step_aside(const struct runner *runner, bool aside)
+void runner_step_aside(const struct runner *runner, bool aside)
 {
     cell_write(&runner->loop.gauge->rest, aside ? UINT64_MAX : monotonic_ns(), false);
 }
 
-static int end_fsync(struct runner *runner, struct error *err)
-{
-    uint64_t began = monotonic_ns();
-
-    if (!runner->job->end_fsync || !job_does(runner->job, DIR_WRITE) || !runner->began)
-        return 0;
-    step_aside(runner, true);
-    if (loop_sync_files(&runner->loop, runner->layout->file_count, err))
-        return -1;
-    step_aside(runner, false);
-    end_phase(runner, PHASE_SYNC, began);
-    return 0;
-}
-
-static int drop_cache(const struct runner *runner, struct error *err)
+int runner_drop_cache(const struct runner *runner, struct error *err)
 {
     const struct engine_file *files = runner->loop.files;
 
@@ -192,164 +228,77 @@ static int drop_cache(const struct runner *runner, struct error *err)
     return 0;
 }
 
-static int read_back(struct runner *runner, struct error *err)
-{
-    struct loop *loop = &runner->loop;
-
-    /* Out of the cache first, or the disk would go unchecked. */
-    if (loop_sync_files(loop, runner->layout->file_count, err) || drop_cache(runner, err))
-        return -1;
-    source_replay(&loop->source, true);
-    loop->check = CHECK_OWN;
-    if (loop_run(loop, err) || loop_drain(loop, err))
-        return -1;
-    loop->check = CHECK_NOTHING;
-    source_replay(&loop->source, false);
-    return 0;
-}
-
-static int verify_pass(struct runner *runner, struct error *err)
+int runner_check(struct runner *runner, int (*read_back)(struct runner *, struct error *),
+                 struct error *err)
 {
     const atomic_bool never = false, *stop = runner->loop.stop;
     uint64_t began = monotonic_ns(), took;
     int status;
 
     measure(runner, false);
-    step_aside(runner, true);
+    runner_step_aside(runner, true);
     runner->loop.stop = &never; /* exitall ends the writing, not the checking of it */
+    runner->loop.check = CHECK_OWN;
     status = read_back(runner, err);
+    runner->loop.check = CHECK_NOTHING;
     runner->loop.stop = stop;
-    step_aside(runner, false);
-    measure(runner, runner->began != 0);
+    runner_step_aside(runner, false);
+    measure(runner, runner->began || runner->ramp_began);
     took = monotonic_ns() - began;
     runner->phases[PHASE_VERIFY] += took;
-    runner->checking_time += runner->began ? took : 0;
+    runner->checking_time += runner->began || runner->ramp_began ? took : 0;
     pace_postpone(&runner->loop.source.pace, took);
     return status;
 }
 
-/* Time that went on verifying is not taken out of runtime. */
-static uint64_t deadline_of(const struct runner *runner, const struct allowance *left)
+static void show_counts(struct runner *runner)
 {
-    return left->deadline + MIN(runner->checking_time, UINT64_MAX - left->deadline);
-}
+    for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
+        struct account *account = &runner->measured[direction];
 
-static bool is_spent(const struct allowance *left)
-{
-    return left->bytes <= 0 || left->ops <= 0;
-}
-
-static bool may_go_on(const struct runner *runner, const struct allowance *left)
-{
-    return !is_spent(left) && stopwatch_now(&runner->loop.watch) < deadline_of(runner, left) &&
-           !atomic_load(runner->loop.stop);
-}
-
-/* Whether it is certain beforehand that a pass of this many bytes writes every block. */
-static bool pass_covers_all(const struct runner *runner, int64_t bytes)
-{
-    const Iolab__Job *job = runner->job;
-
-    return (uint64_t)bytes == runner->layout->extent_bytes && !job_does(job, DIR_READ) &&
-           !job->runtime && !job->ramp_time && !job->number_ios && !runner->may_be_cut_short &&
-           stream_covers_all(runner->loop.source.streams[DIR_WRITE]);
-}
-
-/* Writes a pass at a time, and checks each before the next overwrites it. */
-static int spend_verifying(struct runner *runner, struct allowance *left, struct error *err)
-{
-    struct loop *loop = &runner->loop;
-
-    while (may_go_on(runner, left)) {
-        int64_t pass = MIN(left->bytes, (int64_t)runner->layout->extent_bytes);
-
-        runner->verifier.pass_covers_all = pass_covers_all(runner, pass);
-        loop->source.left = (struct allowance){pass, left->ops, deadline_of(runner, left)};
-        if (loop_run(loop, err) || loop_drain(loop, err))
-            return -1;
-        left->bytes -= pass - loop->source.left.bytes;
-        left->ops = loop->source.left.ops;
-        if ((!may_go_on(runner, left) && end_fsync(runner, err)) ||
-            (runner->job->do_verify && verify_pass(runner, err)))
-            return -1;
-        runner->verifier.pass++;
+        account->cell = &runner->loop.gauge->measured[direction];
+        cell_write(account->cell, account->ops, account->bytes);
     }
-    return 0;
+    cell_write(&runner->loop.gauge->span, runner->began, 0);
 }
 
-static int spend(struct runner *runner, struct allowance *left, struct error *err)
+void runner_begin_ramp(struct runner *runner)
 {
-    struct loop *loop = &runner->loop;
-
-    if (job_verifies(runner->job) && job_does(runner->job, DIR_WRITE))
-        return spend_verifying(runner, left, err);
-    loop->source.left = *left;
-    if (loop_run(loop, err))
-        return -1;
-    *left = loop->source.left;
-    /* The ramp leaves the queue full, so that measuring starts in the steady state. */
-    return runner->began && (loop_drain(loop, err) || end_fsync(runner, err)) ? -1 : 0;
+    for (enum direction direction = 0; direction < DIRECTIONS; direction++)
+        runner->measured[direction].cell = runner->unmeasured.cell;
+    measure(runner, true);
+    runner->ramp_began = monotonic_ns();
 }
 
-/* All that a thread has to do. */
-struct course {
-    struct allowance lap, left; /* of each lap, and of the one in hand */
-    uint64_t later_laps;
-};
-
-/* As in fio, `loops` starts over each time, unless it only multiplies io_size or number_ios. */
-static struct course course_of(const struct runner *runner)
+void runner_measure_ramp(struct runner *runner)
 {
-    const Iolab__Job *job = runner->job;
-    struct course course = {.lap = {UNLIMITED, UNLIMITED, 0}};
+    runner->began = runner->ramp_began;
+    show_counts(runner);
+}
 
-    if (!job->time_based && (job->io_size || job->number_ios)) {
-        course.lap.bytes = layout_total_bytes(runner->layout, job);
-        if (job->number_ios && job->number_ios <= MAX_SIZE / job->loops)
-            course.lap.ops = (int64_t)(job->number_ios * job->loops);
-    } else if (!job->time_based) {
-        course.lap.bytes = (int64_t)runner->layout->pass_bytes;
-        course.later_laps = job->loops - 1;
+static void discard_ramp(struct runner *runner)
+{
+    for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
+        struct account *account = &runner->measured[direction];
+
+        runner->unmeasured.ops += account->ops;
+        account->ops = account->bytes = 0;
+        if (account->latency)
+            memset(account->latency, 0, sizeof *account->latency);
     }
-    course.left = course.lap;
-    return course;
+    measure(runner, false);
+    memset(runner->costs, 0, sizeof runner->costs);
+    runner->checking_time = runner->phases[PHASE_SYNC] = 0;
+    runner_end_phase(runner, PHASE_RAMP, runner->ramp_began);
 }
 
-/* Goes on with it, for `time` unless that is 0. */
-static int follow(struct runner *runner, struct course *course, uint64_t time, struct error *err)
+void runner_begin(struct runner *runner)
 {
-    uint64_t now = stopwatch_now(&runner->loop.watch);
-
-    pace_restart(&runner->loop.source.pace, now);
-    course->lap.deadline = course->left.deadline = time ? now + time : UINT64_MAX;
-    do {
-        if (is_spent(&course->left)) {
-            source_rewind(&runner->loop.source);
-            course->left = course->lap;
-            course->later_laps--;
-        }
-        if (spend(runner, &course->left, err))
-            return -1;
-    } while (course->later_laps && is_spent(&course->left) && may_go_on(runner, &course->lap));
-    return 0;
-}
-
-/* As in fio, the ramp is part of the job's amount. One that uses it all up is followed by more. */
-static int ramp(struct runner *runner, struct course *course, struct error *err)
-{
-    uint64_t began = monotonic_ns();
-    struct loop *loop = &runner->loop;
-
-    if (follow(runner, course, runner->job->ramp_time, err))
-        return -1;
-    if (!course->later_laps && is_spent(&course->left)) {
-        if (loop_drain(loop, err) || (runner->job->invalidate && drop_cache(runner, err)))
-            return -1;
-        source_rewind(&loop->source);
-        *course = course_of(runner);
-    }
-    end_phase(runner, PHASE_RAMP, began);
-    return 0;
+    if (runner->ramp_began)
+        discard_ramp(runner);
+    measure(runner, true);
+    runner->began = monotonic_ns();
+    show_counts(runner);
 }
 
 static uint64_t start_delay(const struct runner *runner)
@@ -365,7 +314,6 @@ int runner_run(struct runner *runner, uint64_t start_at, struct error *err)
     const Iolab__Job *job = runner->job;
     struct loop *loop = &runner->loop;
     uint64_t due = start_at + start_delay(runner), now;
-    struct course course = course_of(runner);
 
     measure(runner, false);
     loop_rest_until(loop, due);
@@ -373,15 +321,8 @@ int runner_run(struct runner *runner, uint64_t start_at, struct error *err)
         return 0;
     now = monotonic_ns();
     runner->lateness = now > due ? now - due : 0;
-    if (job->ramp_time && ramp(runner, &course, err))
+    if (runner->fio ? fio_thread_run(runner->fio, err) : course_run(runner, err))
         return -1;
-    measure(runner, true);
-    runner->began = monotonic_ns();
-    cell_write(&loop->gauge->span, runner->began, 0);
-    if (follow(runner, &course, job->runtime, err))
-        return -1;
-    if (job->time_based) /* the stopwatch may have run a few parts in a million fast */
-        loop_rest_until(loop, runner->began + job->runtime + runner->checking_time);
     runner->ended = monotonic_ns();
     measure(runner, false);
     cell_write(&loop->gauge->span, runner->began, runner->ended);
@@ -410,7 +351,7 @@ int runner_release_memory(struct runner *runner, struct error *err)
     if (maps(runner)) {
         if (loop_close(&runner->loop, err))
             return -1;
-        end_phase(runner, PHASE_UNMAP, began);
+        runner_end_phase(runner, PHASE_UNMAP, began);
     }
     return buffers_release(&runner->buffers, err);
 }

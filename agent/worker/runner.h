@@ -48,6 +48,8 @@ struct runner {
     struct buffers buffers;
     struct verifier verifier;
     uint64_t cost_marks[COSTS];
+    uint64_t ramp_began;    /* see runner_begin_ramp */
+    struct fio_thread *fio; /* with like_fio */
 };
 
 /* All three are called on the thread itself. After a failure, I/O may still be in flight. */
@@ -57,3 +59,34 @@ int runner_finish(struct runner *runner, struct error *err);
 
 /* Called once every thread has finished, so that unmapping disturbs none of them. */
 int runner_release_memory(struct runner *runner, struct error *err);
+
+/* The rest are for what runner_run calls: course.c, or agent/fio for a job with like_fio. */
+
+/* Measuring starts now. */
+void runner_begin(struct runner *runner);
+
+/*
+ * Starts a ramp that is counted, though the agent is not shown it. runner_begin discards it, and
+ * runner_measure_ramp makes it the measurement.
+ */
+void runner_begin_ramp(struct runner *runner);
+void runner_measure_ramp(struct runner *runner);
+
+/* Adds the time since `began` to a phase. */
+void runner_end_phase(struct runner *runner, enum phase phase, uint64_t began);
+
+/* Tells the agent that the thread is at other work, which is no stall; or that it is back. */
+void runner_step_aside(const struct runner *runner, bool aside);
+
+/* Calls a function that reads what was written: its reads are verified, and not measured. */
+int runner_check(struct runner *runner, int (*read_back)(struct runner *, struct error *),
+                 struct error *err);
+
+/* Drops all its files from the page cache, mapped pages too. */
+int runner_drop_cache(const struct runner *runner, struct error *err);
+
+/* Obeys `invalidate` for one file. */
+int runner_invalidate(const struct runner *runner, size_t index, struct error *err);
+
+/* Opens and advises a file anew. Nothing may be in flight on it. */
+int runner_reopen(const struct runner *runner, size_t index, struct error *err);

@@ -39,6 +39,7 @@ void source_init(struct source *source, const struct engine_setup *setup, struct
     bool reads = job_does(job, DIR_READ), writes = job_does(job, DIR_WRITE);
 
     *source = (struct source){
+        .left.deadline = UINT64_MAX,
         .job = job,
         .verifier = verifier,
         .buffers = setup->buffer_count ? setup->buffers : NULL,
@@ -54,6 +55,8 @@ void source_init(struct source *source, const struct engine_setup *setup, struct
     pace_init(&source->pace, job, prng_derive(~seed, 1));
     /* Data must differ between trials even when offsets repeat, or it would deduplicate. */
     source->data_prng.state = prng_derive(seed, clock_ns(CLOCK_REALTIME));
+    if (job->like_fio) /* agent/fio chooses its places */
+        return;
     if (reads)
         source->streams[DIR_READ] = stream_new(&stream, setup->arena);
     stream.direction = DIR_WRITE;
@@ -112,7 +115,7 @@ static bool every(uint64_t count, uint64_t interval)
     return interval && count % interval == 0;
 }
 
-static void prepare_write(struct source *source, struct request *request)
+static inline void fill_write(struct source *source, struct request *request)
 {
     const Iolab__Job *job = source->job;
 
@@ -122,6 +125,28 @@ static void prepare_write(struct source *source, struct request *request)
         buffers_fill_random(request->buffer, request->length, &source->data_prng);
     else if (writes_random_data(source) && job->scramble_buffers)
         buffers_scramble(request->buffer, request->length, &source->data_prng);
+}
+
+void source_fill(struct source *source, struct request *request)
+{
+    give_buffer(source, request, request->direction);
+    if (request->direction == DIR_WRITE)
+        fill_write(source, request);
+}
+
+void source_blank(const struct source *source, struct request *request)
+{
+    request->direction = DIR_READ;
+    give_buffer(source, request, DIR_READ);
+    assert(request->buffer);
+    memset(request->buffer, 0, request->length);
+}
+
+static void prepare_write(struct source *source, struct request *request)
+{
+    const Iolab__Job *job = source->job;
+
+    fill_write(source, request);
     source->writes++;
     source->unverified_writes++;
     source->unsynced[request->file] = true;
@@ -146,26 +171,17 @@ static enum next next_sync(struct source *source, struct request *request)
 static enum next next_replayed(struct source *source, struct request *request)
 {
     stream_next(source->replay, ANY_FILE, request);
-    request->direction = DIR_READ;
-    give_buffer(source, request, DIR_READ);
-    /* The buffer may hold this very block from when it was written. */
-    assert(request->buffer);
-    memset(request->buffer, 0, request->length);
+    source_blank(source, request);
     source->left.ops--;
     return NEXT_REQUEST;
 }
 
 /* As in fio, a rate outranks rwmixread: while one direction is not due, the other may go. */
-static bool choose_direction(struct source *source, uint64_t now, struct request *request)
+bool source_obey_rate(struct source *source, uint64_t now, struct request *request)
 {
     bool mixed = source->read_percent % 100 != 0;
-    bool reads =
-        mixed ? prng_below(&source->prng, 100) < source->read_percent : source->read_percent == 100;
-    enum direction other = reads ? DIR_WRITE : DIR_READ;
+    enum direction other = request->direction == DIR_READ ? DIR_WRITE : DIR_READ;
 
-    request->direction = reads ? DIR_READ : DIR_WRITE;
-    if (!source->limited)
-        return true;
     request->due = pace_due(&source->pace, request->direction);
     if (mixed && request->due > now && pace_due(&source->pace, other) < request->due) {
         request->direction = other;
@@ -174,6 +190,16 @@ static bool choose_direction(struct source *source, uint64_t now, struct request
     request->due = request->due ? MAX(request->due, source->thought_until) : 0;
     source->wake = MIN(request->due, source->left.deadline);
     return request->due <= now;
+}
+
+static bool choose_direction(struct source *source, uint64_t now, struct request *request)
+{
+    bool mixed = source->read_percent % 100 != 0;
+    bool reads =
+        mixed ? prng_below(&source->prng, 100) < source->read_percent : source->read_percent == 100;
+
+    request->direction = reads ? DIR_READ : DIR_WRITE;
+    return !source->limited || source_obey_rate(source, now, request);
 }
 
 enum next source_next_in_full(struct source *source, uint64_t now, uint32_t file,

@@ -74,3 +74,14 @@ static inline enum next source_next(struct source *source, uint64_t now, uint32_
 
 /* Makes a request what source_next expects to be given. */
 void source_adopt(const struct source *source, struct request *request, uint32_t number);
+
+/* The rest are for a caller that chooses the places itself. */
+
+/* Gives a read or a write its buffer, and a write its data. */
+void source_fill(struct source *source, struct request *request);
+
+/* Makes it a read into a buffer that cannot still hold the block from when it was written. */
+void source_blank(const struct source *source, struct request *request);
+
+/* Whether the request is due, perhaps in the other direction. If not, it will be at `wake`. */
+bool source_obey_rate(struct source *source, uint64_t now, struct request *request);

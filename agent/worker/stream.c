@@ -203,7 +203,8 @@ void stream_next(struct stream *stream, uint32_t file, struct request *request)
 
 void stream_rewind(struct stream *stream)
 {
-    if (stream->job->randrepeat)
+    /* Offsets drawn one by one go on, or each loop would find its blocks in some cache. */
+    if (stream->job->randrepeat && stream->walk != WALK_DRAWN)
         stream->prng = stream->first_prng;
     for (uint32_t i = 0; i < stream->file_count; i++) {
         struct cursor *cursor = &stream->cursors[i];
@@ -228,9 +229,7 @@ static void choose_walk(struct stream *stream, enum direction direction)
     bool skewed = job->random_distribution &&
                   job->random_distribution->kind != IOLAB__DISTRIBUTION__KIND__UNIFORM;
 
-    stream->alignment = pair_value(job->blockalign, direction);
-    if (!stream->alignment)
-        stream->alignment = stream->sizes.least;
+    stream->alignment = job_alignment(job, direction);
     if (!job_is_random(job))
         stream->walk = WALK_SEQUENTIAL;
     else if (job->norandommap || skewed || stream->alignment != stream->sizes.least)

@@ -22,7 +22,7 @@ struct stream *stream_new(const struct stream_setup *setup, struct arena *arena)
 /* Sets the request's file, offset and length. With ANY_FILE, file_service_type chooses. */
 void stream_next(struct stream *stream, uint32_t file, struct request *request);
 
-/* Back to the start of every file; in the same random order again, unless randrepeat=0. */
+/* Back to the start of every file; a shuffled order is the same again, unless randrepeat=0. */
 void stream_rewind(struct stream *stream);
 
 /* Whether a pass over the files visits each of their blocks exactly once. */

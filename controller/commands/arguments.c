@@ -4,6 +4,7 @@
 
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "controller/plan/fio_names.h"
 #include "controller/plan/suggest.h"
@@ -140,21 +141,31 @@ static int take_flag(struct parser *parser, const char *word, struct error *err)
                 command->name);
 }
 
+static bool is_fio(const char *word)
+{
+    return !strcmp(word, "fio") || (text_ends_with(word, "/fio") && !access(word, X_OK));
+}
+
 /* A pasted command line may still begin with the program that it was for. */
 static bool is_left_over_from_fio(const struct parser *parser, const char *word)
 {
     struct stat about;
 
-    return parser->command->takes_plan && !parser->call->plan.flag_count &&
-           words_find("sudo fio", word) >= 0 && (stat(word, &about) || !S_ISREG(about.st_mode));
+    if (!parser->command->takes_plan || parser->call->plan.flag_count ||
+        !(is_fio(word) || !strcmp(word, "sudo")))
+        return false;
+    /* A file of that name is the plan, unless it is a program. */
+    return stat(word, &about) || !S_ISREG(about.st_mode) || about.st_mode & S_IXUSR;
 }
 
 static int take_operand(struct parser *parser, const char *word, struct error *err)
 {
     struct invocation *call = parser->call;
 
-    if (is_left_over_from_fio(parser, word))
+    if (is_left_over_from_fio(parser, word)) {
+        call->plan.pasted_from_fio |= is_fio(word);
         return 0;
+    }
     if (call->operands.count == parser->command->most_operands)
         return fail(err, "unexpected '%s'; %ssee `iolab %s --help`", word,
                     parser->command->takes_plan ? "there is one plan, and a flag takes one value; "

@@ -39,6 +39,7 @@ struct draft {
     size_t note_count;
     const char **faults; /* a message for each setting that cannot be obeyed */
     size_t fault_count;
+    bool is_builtin;
     struct text passed_over; /* the names of fio's that were */
 
     struct draft_job globals, *current;

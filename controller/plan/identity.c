@@ -97,12 +97,22 @@ static void join_chains(struct plan_case *cases, size_t count, uint32_t a, uint3
             cases[i].chain = kept;
 }
 
+static bool has_like_fio(const struct plan_case *cases, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        for (size_t job = 0; job < cases[i].job_count; job++)
+            if (plan_job_value(&cases[i].jobs[job], "like_fio"))
+                return true;
+    return false;
+}
+
 void identity_set_chains(struct plan_case *cases, size_t count, uint32_t first)
 {
     struct mentions mentions = {0};
+    bool in_order = has_like_fio(cases, count);
 
     for (uint32_t i = 0; i < count; i++) {
-        cases[i].chain = first + i;
+        cases[i].chain = in_order ? first : first + i;
         for (size_t job = 0; count > 1 && job < cases[i].job_count; job++)
             list_mentions(&mentions, &cases[i].jobs[job], i);
     }

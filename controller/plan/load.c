@@ -7,8 +7,10 @@
 #include "controller/plan/builtin.h"
 #include "controller/plan/expand.h"
 #include "controller/plan/fio_names.h"
+#include "controller/plan/like_fio.h"
 #include "controller/plan/reader.h"
 #include "controller/plan/suggest.h"
+#include "controller/plan/unlike_fio.h"
 
 static char *stem_of(struct arena *arena, const char *path)
 {
@@ -43,7 +45,8 @@ static int read_source(struct plan *plan, struct draft *draft, const char *sourc
     bool exists = !stat(source, &about);
 
     plan->name = strcmp(source, "-") ? stem_of(&plan->arena, source) : "stdin";
-    if (builtin && (!exists || S_ISDIR(about.st_mode)))
+    draft->is_builtin = builtin && (!exists || S_ISDIR(about.st_mode));
+    if (draft->is_builtin)
         return reader_read_text(draft, source, builtin, strlen(builtin), whole, err);
     if (!exists && strcmp(source, "-") != 0 && !strchr(source, '/'))
         return no_such_plan(source, &plan->arena, err);
@@ -129,9 +132,21 @@ static int keep_sections(struct draft *draft, const struct plan_request *request
     return 0;
 }
 
+/* In a [global] of its own, so that all that follows can overrule it. */
+static int imply_like_fio(struct draft *draft, struct text *whole, struct error *err)
+{
+    text_printf(whole, "[global]\nlike_fio=1\n");
+    if (draft_section(draft, "global", "fio", err) || draft_set(draft, "like_fio", "1", "fio", err))
+        return -1;
+    draft->current = NULL;
+    return 0;
+}
+
 static int write_draft(struct plan *plan, struct draft *draft, const struct plan_request *request,
                        struct text *whole, struct error *err)
 {
+    if (request->pasted_from_fio && imply_like_fio(draft, whole, err))
+        return -1;
     if (request->source ? read_source(plan, draft, request->source, whole, err)
                         : read_flags(plan, draft, request, whole, err))
         return -1;
@@ -160,7 +175,8 @@ int plan_load(struct plan *plan, const struct plan_request *request, struct erro
 
     *plan = (struct plan){0};
     status = write_draft(plan, &draft, request, &whole, err) ||
-                     (!draft.fault_count && expand(plan, &draft, err))
+                     (!draft.fault_count &&
+                      (expand(plan, &draft, err) || like_fio_check(plan, &draft, err)))
                  ? -1
                  : 0;
     if (!status && draft.fault_count)
@@ -168,6 +184,8 @@ int plan_load(struct plan *plan, const struct plan_request *request, struct erro
     plan->faults = draft.faults;
     plan->fault_count = draft.fault_count;
     plan->text = text_finish(&whole, &plan->arena);
+    if (!status && !draft.is_builtin)
+        unlike_fio_warn(plan, &draft);
     plan->notes = draft.notes;
     plan->note_count = draft.note_count;
     text_free(&draft.passed_over);

@@ -36,6 +36,31 @@ Iolab__Job *plan_job_message(const struct plan_job *job, const struct machine_si
     return message;
 }
 
+/* With like_fio, a variant's groups are one chain, and they lie in a row. */
+static uint32_t count_earlier_threads(const struct plan_case *which,
+                                      const struct machine_sizes *machine)
+{
+    const struct option *numjobs = option_find("numjobs");
+    struct arena arena = {0};
+    uint64_t count = 0;
+
+    while (which->follows) {
+        which--;
+        for (size_t i = 0; i < which->job_count; i++) {
+            const struct value *written = plan_job_value(&which->jobs[i], "numjobs");
+            struct value value = written ? *written : (struct value){.number = 1};
+            struct error ignored; /* its own case reports it */
+            const char *note;
+
+            if (value.per_machine && machine)
+                (void)value_read(numjobs, value.text, machine, &arena, &value, &note, &ignored);
+            count += value.number;
+        }
+    }
+    arena_free(&arena);
+    return (uint32_t)count;
+}
+
 Iolab__Case *plan_case_message(const struct plan_case *which, const struct machine_sizes *machine,
                                struct arena *arena, struct error *err)
 {
@@ -47,7 +72,10 @@ Iolab__Case *plan_case_message(const struct plan_case *which, const struct machi
         if (!job)
             return NULL;
         *ARENA_PUSH(arena, message->jobs, message->n_jobs) = job;
+        message->has_earlier_threads |= job->like_fio;
     }
+    if (message->has_earlier_threads)
+        message->earlier_threads = count_earlier_threads(which, machine);
     WIRE_SET(message, chain, which->chain);
     message->has_follows = message->follows = which->follows;
     message->has_leads = message->leads = which->leads;

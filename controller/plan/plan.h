@@ -66,6 +66,7 @@ struct plan_request {
     size_t flag_count;
     const char **sections; /* the only ones to keep, if there are any */
     size_t section_count;
+    bool pasted_from_fio; /* like_fio is on, unless the plan or a flag says otherwise */
 };
 
 /* Whether it succeeds or not, free the plan afterwards. */

@@ -16,7 +16,7 @@ struct turn *rounds_shuffle(const struct plan *plan, uint64_t seed)
             heads[chains++] = i;
     for (uint32_t round = 1; round <= plan->rounds; round++) {
         for (size_t i = 0; i < chains; i++) {
-            size_t pick = i + (size_t)prng_below(&prng, chains - i);
+            size_t pick = plan->rounds == 1 ? i : i + (size_t)prng_below(&prng, chains - i);
             uint32_t head = heads[pick];
 
             heads[pick] = heads[i];

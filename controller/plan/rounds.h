@@ -12,7 +12,8 @@ struct turn {
 
 /*
  * rounds * case_count turns. Each round shuffles the chains afresh, and keeps each chain whole,
- * since another variant would use the same files. The caller frees it.
+ * since another variant would use the same files. A single round keeps the plan's order: there is
+ * nothing for a shuffle to even out, and a plan may count on it. The caller frees it.
  */
 struct turn *rounds_shuffle(const struct plan *plan, uint64_t seed);
 

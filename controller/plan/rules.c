@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "controller/plan/job_name.h"
+#include "controller/plan/like_fio.h"
 #include "proto/bounds.h"
 #include "proto/clock.h"
 #include "proto/job.h"
@@ -217,9 +219,9 @@ int rules_apply(const struct draft_job *written, struct plan_job *job, struct ca
     const Iolab__Job *message;
     int status;
 
-    (void)lasting;
     if (choose_block_option(written, job, err))
         return -1;
+    like_fio_reread(job);
     for (size_t slot = 0; slot < option_count; slot++)
         if (job->values[slot] && option_is_default(&options[slot], job->values[slot]))
             job->values[slot] = NULL;
@@ -230,7 +232,10 @@ int rules_apply(const struct draft_job *written, struct plan_job *job, struct ca
         if (job->values[slot])
             written->settings[slot]->obeyed = true;
     imply_mmap_buffers(job, message);
-    status = check(written, message, totals, &arena, err);
+    like_fio_imply(written, job, message);
+    status = job_name_imply_place(written, job, message, lasting, err)
+                 ? -1
+                 : check(written, plan_job_message(job, NULL, &arena, err), totals, &arena, err);
     arena_free(&arena);
     return status;
 }

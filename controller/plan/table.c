@@ -12,10 +12,15 @@ static bool writes(const Iolab__Job *job)
     return job_does(job, DIR_WRITE);
 }
 
-static bool mixes(const Iolab__Job *job)
+static bool syncs_at_end(const Iolab__Job *job)
 {
-    return job->rw && (job->rw->kind == IOLAB__PATTERN__KIND__READWRITE ||
-                       job->rw->kind == IOLAB__PATTERN__KIND__RANDRW);
+    return job->like_fio ? job_fio_writes(job) : writes(job);
+}
+
+/* To fio, do_verify=0 also means that a job goes over its files only once. */
+static bool heeds_do_verify(const Iolab__Job *job)
+{
+    return job_verifies(job) || (job->like_fio && job->io_size);
 }
 
 static bool maps(const Iolab__Job *job)
@@ -60,7 +65,8 @@ static bool is_bound(const Iolab__Job *job)
 }
 
 static const struct scope writing = {writes, "a job that writes", false};
-static const struct scope mixing = {mixes, "rw=readwrite or randrw", false};
+static const struct scope ending = {syncs_at_end, "a job that writes", false};
+static const struct scope mixing = {job_is_mixed, "rw=readwrite or randrw", false};
 static const struct scope random_access = {job_is_random, "a random rw", false};
 static const struct scope queued = {job_is_queued, "ioengine=libaio, io_uring or posixaio", false};
 static const struct scope batching = {batches, "a queued ioengine, outside lockstep", false};
@@ -71,7 +77,7 @@ static const struct scope limited = {job_is_rate_limited, "rate or rate_iops", f
 static const struct scope thinking = {thinks, "thinktime", false};
 static const struct scope random_data = {writes_random_data, "writes of random buffers", false};
 static const struct scope bound = {is_bound, "cpus_allowed", false};
-static const struct scope verifying = {job_verifies, "verify", false};
+static const struct scope verifying = {heeds_do_verify, "verify", false};
 static const struct scope with_buffers = {job_has_buffers, "buffers, so map_op=copy", true};
 static const struct scope mapping = {maps, "ioengine=mmap", true};
 static const struct scope io_uring = {uses_io_uring, "ioengine=io_uring", true};
@@ -114,6 +120,9 @@ const struct option options[] = {
     {OPTION("exitall", boolean, "0", "When any thread ends, end its whole group. It holds for every job.")},
 
     /* what is done */
+    {OPTION("like_fio", boolean, "0",
+            "Do just what fio 3.33 would, where iolab's defaults differ. A leading `fio` implies it."),
+     .traits = ADDED},
     {OPTION("ioengine", choice, "psync", "How I/O is issued."),
      .choices = "psync sync pvsync libaio|aio io_uring posixaio mmap null",
      .lacking = "vsync pvsync2 cpuio net netsplice splice ftruncate filecreate filestat filedelete "
@@ -208,7 +217,7 @@ const struct option options[] = {
     {OPTION("fsync", count, "0", "Sync after every so many writes."), .scope = &writing},
     {OPTION("fdatasync", count, "0", "The same, with fdatasync."), .scope = &writing},
     {OPTION("end_fsync", boolean, "0", "Sync when the writing ends, within the measured time."),
-     .scope = &writing},
+     .scope = &ending},
 
     /* queues */
     {OPTION("iodepth", count, "1", "Requests that a thread keeps in flight."),
@@ -235,7 +244,7 @@ const struct option options[] = {
     {OPTION("thinktime_blocks", count, "1", "Operations between such pauses."),
      .least = 1, .scope = &thinking},
     {OPTION("cpus_allowed", cpus, NULL, "The CPUs that the threads may run on.")},
-    {OPTION("cpus_allowed_policy", choice, "shared", "All share those CPUs, or each gets one."),
+    {OPTION("cpus_allowed_policy", choice, "shared", "All share those CPUs, or the group's threads each get one in turn."),
      .choices = "shared split", .scope = &bound},
 
     /* buffers */
@@ -245,13 +254,14 @@ const struct option options[] = {
     {OPTION("buffer_lock", choice, "none", "Lock the buffers. map_locked implies iomem=mmap."),
      .choices = "none map_locked mlock", .traits = ADDED, .scope = &with_buffers},
     {OPTION("buffer_data", choice, "random",
-            "Incompressible data, zeros, or buffers that user space never touches."),
+            "Random bytes, zeros, or buffers that user space never touches. Writes reuse the random "
+            "bytes, and so compress in larger records, unless refill_buffers is set."),
      .choices = "random zero untouched", .traits = ADDED},
     {OPTION("zero_buffers", boolean, "0", "The same as buffer_data=zero."),
      .stands_for = "buffer_data", .translate = zero_or_random},
-    {OPTION("refill_buffers", boolean, "0", "Fill a buffer anew for each write."),
+    {OPTION("refill_buffers", boolean, "0", "Fill a buffer anew for each write, so that no data compresses."),
      .scope = &random_data},
-    {OPTION("scramble_buffers", boolean, "1", "Change a word of each sector for each write."),
+    {OPTION("scramble_buffers", boolean, "1", "Change a word of each sector for each write, so that none is a duplicate."),
      .scope = &random_data},
     {OPTION("verify", choice, "0", "Write data that can be checked, and check it."),
      .choices = "0|none xxhash|md5|crc64|crc32|crc32c|crc32c-intel|crc16|crc7|sha1|sha256|sha512|"

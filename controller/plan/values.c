@@ -114,7 +114,7 @@ static int read_choice_value(struct value_reader *reader, char *text)
     reader->value->number = (uint64_t)found;
     if (found >= 0 && reader->option->alias_note && strcasecmp(text, reader->canonical.data) != 0 &&
         found > 0)
-        reader->numbers.note = reader->option->alias_note;
+        reader->note = reader->option->alias_note;
     return found < 0 ? -1 : 0;
 }
 
@@ -286,23 +286,43 @@ static void tidy(const char *text, bool is_name, struct text *out)
             text_printf(out, "%c", is_name ? *text : tolower((unsigned char)*text));
 }
 
-int value_read(const struct option *option, const char *text, const struct machine_sizes *machine,
-               struct arena *arena, struct value *value, const char **note, struct error *err)
+static int read_whole(struct value_reader *reader, const char *text,
+                      const struct machine_sizes *machine)
 {
-    struct value_reader reader = {.option = option, .arena = arena, .value = value, .err = err};
+    const struct option *option = reader->option;
+    struct value *value = reader->value;
     struct text expanded = {0};
     char *copy;
     int status;
 
     *value = (struct value){.per_machine = replace_keywords(text, machine, &expanded)};
-    reader.numbers.arithmetic = value->per_machine;
-    copy = text_trim(text_finish(&expanded, arena));
-    status = *copy ? option->type->read(&reader, copy) : fail(err, "it needs a value");
+    reader->numbers.arithmetic = value->per_machine;
+    copy = text_trim(text_finish(&expanded, reader->arena));
+    status = *copy ? option->type->read(reader, copy) : fail(reader->err, "it needs a value");
     if (value->per_machine && option->type != &text_type) {
-        tidy(text, option->type == &names_type, &reader.canonical);
+        tidy(text, option->type == &names_type, &reader->canonical);
         value->is_number = false;
     }
-    value->text = text_finish(&reader.canonical, arena);
-    *note = reader.numbers.note;
+    value->text = text_finish(&reader->canonical, reader->arena);
+    value->has_kib = reader->numbers.saw_kib;
+    value->has_fraction = reader->numbers.saw_fraction;
     return status;
+}
+
+int value_read(const struct option *option, const char *text, const struct machine_sizes *machine,
+               struct arena *arena, struct value *value, const char **note, struct error *err)
+{
+    struct value_reader reader = {.option = option, .arena = arena, .value = value, .err = err};
+    struct value_reader as_fio = reader;
+    int status = read_whole(&reader, text, machine);
+    struct error ignored;
+
+    *note = reader.note;
+    if (status || !value->has_kib || value->has_fraction || value->per_machine)
+        return status;
+    as_fio.numbers.like_fio = true;
+    as_fio.value = ARENA_NEW(arena, struct value);
+    as_fio.err = &ignored;
+    value->as_fio = read_whole(&as_fio, text, machine) ? NULL : as_fio.value;
+    return 0;
 }

@@ -11,6 +11,10 @@ struct value {
     uint64_t number;  /* also a boolean, or the place of a choice */
     void *message;    /* for a field that is one */
     bool per_machine; /* `text` has $ncpus or the like, and the rest is for one machine */
+
+    /* Whether it was written as fio would read otherwise; and that reading, if it can be had. */
+    bool has_kib, has_fraction;
+    const struct value *as_fio;
 };
 
 /* What $ncpus, $pagesize and $mb_memory stand for. */
@@ -33,6 +37,7 @@ struct value_reader {
     struct number_reader numbers;
     struct value *value;
     struct text canonical;
+    const char *note;
     struct error *err;
 };
 

@@ -159,6 +159,6 @@ def test_an_empty_half_keeps_the_global_value(lab):
 
 
 def test_sync_on_a_mapping_gets_a_note(lab):
-    line = "plan --name=w --rw=write --size=1m --sync=dsync"
+    line = "plan --name=w --rw=write --size=1m --sync=dsync --prefill=1"
     assert "not mapped" in lab.iolab(f"{line} --ioengine=mmap").stderr
     assert not lab.iolab(line).stderr

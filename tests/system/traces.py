@@ -12,27 +12,37 @@ KINDS = {"PREAD": "read", "PWRITE": "write", "FSYNC": "fsync", "FDSYNC": "fdatas
 IO_CALLS = "read,write,lseek,pread64,pwrite64,preadv,pwritev,io_submit,fsync,fdatasync"
 
 
-def trace(lab, command, calls):
-    """For each thread, its calls: (name, arguments, result)."""
-    log = lab.root / "strace"
-    lab.finish(lab.spawn(
+def strace(lab, log, command, calls, env=None, **options):
+    """Starts a command, whose threads each get a file named after `log`."""
+    return lab.spawn(
         ["strace", "--seccomp-bpf", "-ff", "-y", "-v", "-s0", "-o", log, f"-etrace={calls}",
-         *command], env={"ASAN_OPTIONS": lab.sanitizer + ":detect_leaks=0"}))  # it needs ptrace
+         *command],
+        env={"ASAN_OPTIONS": lab.sanitizer + ":detect_leaks=0", **(env or {})},  # it needs ptrace
+        **options)
+
+
+def read_threads(log):
+    """For each thread, its calls: (name, arguments, result)."""
     threads = []
-    for path in sorted(lab.root.glob("strace.*"), key=lambda path: int(path.suffix[1:])):
+    for path in sorted(log.parent.glob(log.name + ".*"), key=lambda path: int(path.suffix[1:])):
         threads.append([call.groups() for line in path.read_text().splitlines()
                         if (call := CALL.match(line))])
         path.unlink()
     return threads
 
 
+def trace(lab, command, calls):
+    lab.finish(strace(lab, lab.root / "strace", command, calls))
+    return read_threads(lab.root / "strace")
+
+
 def trace_iolab(lab, line, calls):
     return trace(lab, [lab.programs / "iolab", "run", *shlex.split(line)], calls)
 
 
-def operations(thread):
+def operations(thread, positions=None):
     """The reads, writes and syncs among a thread's calls, whichever calls made them."""
-    positions = {}
+    positions = {} if positions is None else positions
     for name, arguments, result in thread:
         file = (re.match(FILE, arguments) or [None, ""])[1]
         if name == "io_submit":

@@ -1,0 +1,194 @@
+#include "controller/plan/like_fio.h"
+
+#include <string.h>
+
+#include "proto/job.h"
+
+static bool is_like_fio(const struct plan_job *job)
+{
+    const struct value *value = plan_job_value(job, "like_fio");
+
+    return value && value->number;
+}
+
+void like_fio_reread(struct plan_job *job)
+{
+    for (size_t slot = 0; is_like_fio(job) && slot < option_count; slot++)
+        if (job->values[slot] && job->values[slot]->as_fio && !(options[slot].traits & ADDED))
+            job->values[slot] = job->values[slot]->as_fio;
+}
+
+void like_fio_imply(const struct draft_job *written, struct plan_job *job,
+                    const Iolab__Job *message)
+{
+    static const struct value zero = {.text = "0", .is_number = true};
+    static const struct value one = {.text = "1", .is_number = true, .number = 1};
+    size_t prefill = option_slot("prefill"), batch = option_slot("iodepth_batch");
+
+    if (!message->like_fio)
+        return;
+    if (!written->settings[prefill] && job_has_files(message) && !job_fio_reads(message) &&
+        message->ioengine != IOLAB__ENGINE__ENGINE_MMAP)
+        job->values[prefill] = &zero;
+    if (!written->settings[batch] && job_depth(message) > 1)
+        job->values[batch] = &one;
+}
+
+static bool has_ragged_range(const Iolab__Job *job)
+{
+    const Iolab__RangePair *pair = job->bsrange;
+
+    return pair && ((pair->read && pair->read->high % pair->read->low) ||
+                    (pair->write && pair->write->high % pair->write->low));
+}
+
+static bool has_share_below_one(const Iolab__Split *split, bool or_fraction)
+{
+    for (enum direction direction = 0; direction < DATA_DIRECTIONS; direction++) {
+        Iolab__Share *const *shares;
+
+        for (size_t i = split_shares(split, direction, &shares); i--;)
+            if (shares[i]->percent < 1 ||
+                (or_fraction && shares[i]->percent != (int)shares[i]->percent))
+                return true;
+    }
+    return false;
+}
+
+static bool has_empty_size(const Iolab__Job *job)
+{
+    return has_share_below_one(job->bssplit, false);
+}
+
+static bool has_odd_zone(const Iolab__Job *job)
+{
+    return job->random_distribution && has_share_below_one(job->random_distribution->zones, true);
+}
+
+static bool has_zipf_of_one(const Iolab__Job *job)
+{
+    return job->random_distribution &&
+           job->random_distribution->kind == IOLAB__DISTRIBUTION__KIND__ZIPF &&
+           job->random_distribution->parameter == 1;
+}
+
+static bool verifies_by_time(const Iolab__Job *job)
+{
+    return job->time_based && job_verifies(job) && (job->do_verify || !job_fio_writes(job));
+}
+
+static const struct {
+    bool (*holds)(const Iolab__Job *job);
+    const char *option, *why;
+} refusals[] = {
+    {job_is_lockstep, "file_service_type", "fio has no lockstep; use roundrobin"},
+    {has_ragged_range, "bsrange",
+     "its top is no multiple of its bottom, and fio's sizes would not be aligned; make it one"},
+    {has_empty_size, "bssplit", "fio takes a share below 1% for a blank; drop that size"},
+    {has_odd_zone, "random_distribution",
+     "fio's zones have whole percentages of the accesses, from 1; round them"},
+    {has_zipf_of_one, "random_distribution", "fio has no zipf of 1; use zipf:1.01"},
+    {verifies_by_time, "verify",
+     "with time_based, fio may end without checking anything; use loops"},
+};
+
+static bool shares_a_file(const Iolab__Job *job, const struct plan_job *other)
+{
+    const struct value *value = plan_job_value(other, "filename");
+    const Iolab__Names *names = value ? value->message : NULL;
+
+    if (!job->filename || !names)
+        return !job->filename && !names && !strcmp(job->file_stem, other->file_stem);
+    for (size_t i = 0; i < job->filename->n_names; i++)
+        for (size_t k = 0; k < names->n_names; k++)
+            if (!strcmp(job->filename->names[i], names->names[k]))
+                return true;
+    return false;
+}
+
+/* The option by which a job leaves its file other than as a later group's layout expects. */
+static const char *upsets_layout(const Iolab__Job *job)
+{
+    if (job->unlink)
+        return "unlink";
+    return !job_prefills(job) && (job->fallocate == IOLAB__FALLOCATE__FALLOCATE_NONE ||
+                                  job->fallocate == IOLAB__FALLOCATE__FALLOCATE_KEEP)
+               ? "fallocate"
+               : NULL;
+}
+
+/* The name of a job in a later group that has one of its files, or NULL. */
+static const char *later_user(const struct plan_case *which, const Iolab__Job *job)
+{
+    while (which->leads) {
+        which++;
+        for (size_t i = 0; i < which->job_count; i++)
+            if (shares_a_file(job, &which->jobs[i]))
+                return which->jobs[i].name;
+    }
+    return NULL;
+}
+
+static int cannot_obey(struct draft *draft, const struct setting *setting, const char *why,
+                       struct error *err)
+{
+    error_set(err, ERROR_FAILED, "%s: like_fio cannot obey this %s: %s, or set like_fio=0",
+              setting->place, setting->option->name, why);
+    return draft_add_fault(draft, err);
+}
+
+/* A level is labelled with its value, so every job must read a sweep alike. */
+static const char *misreading(const struct setting *setting)
+{
+    for (size_t i = 0; i < setting->level_count; i++) {
+        const struct value *value = &setting->levels[i].value;
+
+        if (value->has_fraction)
+            return "fio stops reading at the decimal point; use a smaller unit";
+        if (value->has_kib && (!value->as_fio || setting->swept))
+            return "fio reads KiB, MiB and GiB as powers of 1000; write k, m or g";
+    }
+    return NULL;
+}
+
+static int check_job(const struct plan_case *which, const Iolab__Job *job,
+                     struct setting *const *settings, struct draft *draft, struct error *err)
+{
+    const char *upsetting = upsets_layout(job), *why;
+    const char *later = upsetting ? later_user(which, job) : NULL;
+
+    for (size_t slot = 0; slot < option_count; slot++)
+        if (settings[slot] && !(options[slot].traits & ADDED) &&
+            (why = misreading(settings[slot])) && cannot_obey(draft, settings[slot], why, err))
+            return -1;
+    for (size_t i = 0; i < COUNT_OF(refusals); i++)
+        if (refusals[i].holds(job) &&
+            cannot_obey(draft, settings[option_slot(refusals[i].option)], refusals[i].why, err))
+            return -1;
+    if (!later)
+        return 0;
+    why = arena_printf(draft->arena,
+                       "job %s uses the file later, and fio lays out every group's files before "
+                       "the first runs; drop it",
+                       later);
+    return cannot_obey(draft, settings[option_slot(upsetting)], why, err);
+}
+
+int like_fio_check(const struct plan *plan, struct draft *draft, struct error *err)
+{
+    size_t at = 0; /* each variant has all the draft's jobs, in their order */
+    int status = 0;
+
+    for (const struct plan_case *which = plan->cases; which < plan->cases + plan->case_count;
+         which++) {
+        for (size_t i = 0; i < which->job_count && !status; i++, at++) {
+            struct arena arena = {0};
+
+            if (is_like_fio(&which->jobs[i]))
+                status = check_job(which, plan_job_message(&which->jobs[i], NULL, &arena, err),
+                                   draft->jobs[at % draft->job_count]->settings, draft, err);
+            arena_free(&arena);
+        }
+    }
+    return status;
+}
