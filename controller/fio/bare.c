@@ -12,6 +12,7 @@ struct sighting {
     json_t *trial;  /* or a stored case: it has case_key and jobs */
     json_t *report; /* NULL if it is stored */
     bool omits_bare;
+    const struct sighting *twin;
 };
 
 struct sightings {
@@ -128,18 +129,32 @@ static void take_bare_options(const struct sighting *own, const struct sighting 
     }
 }
 
-static void join(const struct sighting *own, const struct sighting *twin)
+static void join(struct sighting *own)
 {
+    const struct sighting *twin = own->twin;
+
     if (!twin || !strcmp(key_of(own), key_of(twin)))
         return;
     json_object_set(own->trial, "case_key", json_object_get(twin->trial, "case_key"));
-    if (own->omits_bare && twin->report)
+    if (own->omits_bare && twin->report) {
         take_bare_options(own, twin);
+        own->omits_bare = false;
+    }
     fio_report_warn(own->report,
                     "job %s is taken to be one case under an older fio and a newer, although only "
                     "the newer lists options such as time_based: before 3.39, fio leaves out those "
                     "with no value. Write them as time_based=1 to be sure",
                     row_text(job_of(own, 0), "name"));
+}
+
+/* All are matched before any is joined, since joining changes what they look like. */
+static void join_all(struct sightings *all, bool to_stored)
+{
+    for (struct sighting *own = all->list; own < all->list + all->count; own++)
+        own->twin =
+            own->report && (to_stored || own->omits_bare) ? find_twin(all, own, to_stored) : NULL;
+    for (size_t i = 0; i < all->count; i++)
+        join(&all->list[i]);
 }
 
 static void add_sighting(struct sightings *all, struct sighting sighting, size_t *old_count,
@@ -158,20 +173,20 @@ void fio_bare_match(const json_t *reports, const json_t *stored)
     for (size_t i = 0; i < json_array_size(stored); i++) {
         json_t *row = json_array_get(stored, i);
 
-        add_sighting(&all, (struct sighting){row, NULL, omits_bare(row)}, &old, &arena);
+        add_sighting(&all, (struct sighting){row, NULL, omits_bare(row), NULL}, &old, &arena);
     }
     for (size_t i = 0; i < json_array_size(reports); i++) {
         json_t *report = json_array_get(reports, i), *trials = json_object_get(report, "trials");
 
         for (size_t t = 0; t < json_array_size(trials); t++)
-            add_sighting(&all,
-                         (struct sighting){json_array_get(trials, t), report, omits_bare(report)},
-                         &old, &arena);
+            add_sighting(
+                &all,
+                (struct sighting){json_array_get(trials, t), report, omits_bare(report), NULL},
+                &old, &arena);
     }
-    for (size_t i = json_array_size(stored); old && old < all.count && i < all.count; i++)
-        if (all.list[i].omits_bare)
-            join(&all.list[i], find_twin(&all, &all.list[i], false));
-    for (size_t i = json_array_size(stored); old && old < all.count && i < all.count; i++)
-        join(&all.list[i], find_twin(&all, &all.list[i], true));
+    if (old && old < all.count) {
+        join_all(&all, false);
+        join_all(&all, true);
+    }
     arena_free(&arena);
 }

@@ -64,16 +64,36 @@ static bool same_at(const json_t *a, const json_t *b, const char *key)
     return first == second || json_equal(first, second);
 }
 
+static bool has_latency(const json_t *entry)
+{
+    for (size_t d = 0; d < COUNT_OF(directions); d++)
+        if (row_number(json_object_get(json_object_get(entry, directions[d]), "lat_ns"), "max") > 0)
+            return true;
+    return false;
+}
+
+/* The end of a ramp moves job_start. */
 static bool entry_continues(const json_t *earlier, const json_t *later)
 {
     bool continues = same_at(earlier, later, "jobname") && same_at(earlier, later, "job options") &&
                      same_at(earlier, later, "hostname") &&
-                     (!row_integer(earlier, "job_start") || same_at(earlier, later, "job_start"));
+                     (!has_latency(earlier) || same_at(earlier, later, "job_start"));
 
     for (size_t d = 0; continues && d < COUNT_OF(directions); d++)
         continues = can_grow_into(json_object_get(earlier, directions[d]),
                                   json_object_get(later, directions[d]));
     return continues;
+}
+
+/* Whether a job was at work but not yet measuring, which it is later. */
+static bool was_ramping(const json_t *before, const json_t *after)
+{
+    for (size_t i = 0; i < json_array_size(before); i++)
+        if (row_integer(json_array_get(before, i), "job_runtime") &&
+            !row_integer(json_array_get(before, i), "error") &&
+            !has_latency(json_array_get(before, i)) && has_latency(json_array_get(after, i)))
+            return true;
+    return false;
 }
 
 /*
@@ -85,7 +105,7 @@ static bool is_snapshot_of(const struct fio_document *earlier, const struct fio_
 {
     const json_t *before = fio_document_entries(earlier), *after = fio_document_entries(later);
     double gap = later->time_ms - earlier->time_ms;
-    bool is_snapshot = gap >= 0 && gap < least_age_ms(after) &&
+    bool is_snapshot = gap >= 0 && (gap < least_age_ms(after) || was_ramping(before, after)) &&
                        same_at(earlier->json, later->json, "global options") &&
                        json_array_size(before) == json_array_size(after);
 

@@ -61,6 +61,13 @@ def test_snapshots_of_a_run_are_one_round(lab, more):
         [(1, job["read"]["total_ios"]) for job in last["jobs"]]
 
 
+def test_a_snapshot_from_the_ramp_is_no_round(lab):
+    ramping = {**entry("a", 5000), "job_start": 1, "job_runtime": 1000}
+    ramping["read"]["lat_ns"] = {"max": 0, "mean": 0}
+    take(lab, document([ramping]) + document([{**entry("a", 2000), "job_start": 2}], 1100))
+    assert lab.column("SELECT iops FROM results") == [2000]
+
+
 def test_what_the_first_release_imported_is_still_recognised(lab):
     text = '{"fio version": "fio-3.33", "timestamp": 1, "jobs": [{"jobname": "a", ' \
         '"read": {"total_ios": 1}}]}'
@@ -127,7 +134,8 @@ def under(version, at, **bare):
 OLD, NEW = under("3.33", 1), under("3.42", 2, time_based="", norandommap="")
 
 
-@pytest.mark.parametrize("imports", [[[OLD, NEW]], [[OLD], [NEW]], [[NEW], [OLD]]], ids=range(3))
+@pytest.mark.parametrize("imports", [[[OLD, NEW]], [[OLD], [NEW]], [[NEW], [OLD]],
+                                     [[OLD, under("3.33", 3), NEW]]], ids=range(4))
 def test_one_job_under_an_old_fio_and_a_new_is_one_case(lab, imports):
     assert [take(lab, *texts) for texts in imports][-1]
     assert lab.sql("SELECT count(DISTINCT case_key), max(variant) FROM results") == [(1, "")]
