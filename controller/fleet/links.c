@@ -321,6 +321,14 @@ static void watch(struct links *links, size_t index, uint64_t now)
     }
 }
 
+/* A greeting takes several turns of ours, so a pause of our own is not held against the agent. */
+static void excuse_own_pause(struct links *links, uint64_t pause)
+{
+    for (struct link *link = links->list; link < links->list + links->count; link++)
+        if (link->state == LINK_CONNECTING || link->state == LINK_GREETING)
+            link->deadline += pause;
+}
+
 void links_pump(struct links *links, int fd)
 {
     zmq_pollitem_t items[] = {
@@ -341,6 +349,8 @@ void links_pump(struct links *links, int fd)
     now = monotonic_ns();
     if (now < links->next_round)
         return;
+    if (now > links->next_round + ROUND_INTERVAL)
+        excuse_own_pause(links, now - links->next_round);
     links->next_round = now + ROUND_INTERVAL;
     for (size_t i = 0; i < links->count; i++)
         watch(links, i, now);
@@ -382,6 +392,7 @@ int links_open(struct links *links, const struct machines *machines, const struc
     }
     for (size_t i = 0; i < links->count; i++)
         links->list[i].deadline = greeting_deadline(links);
+    links->next_round = monotonic_ns();
     return 0;
 }
 

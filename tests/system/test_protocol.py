@@ -1,10 +1,13 @@
 """Each program against a peer that is newer, careless or wrong."""
+import signal
+import time
+
 import pytest
 import zmq
 
 import peer
 from peer import UNKNOWN_FIELD
-from rig import KIB, MIB, MS, TINY
+from rig import KIB, MIB, MS, TINY, wait_for
 
 JOB = {"name": "j", "file_stem": "j", "size": {"bytes": 64 * KIB}}
 WRITER = {**JOB, "rw": {"kind": 1}}
@@ -110,6 +113,19 @@ def test_a_newer_agents_unknown_fields_are_passed_over(lab, messages):
     peer.Agent(lab, messages, "new", add_unknown)
     row = lab.one(f"run {TINY} --on new")
     assert (row["ops"], row["kernel"]) == (5, "9.9")
+
+
+def test_a_controller_that_is_paused_while_it_greets_an_agent_does_not_blame_it(lab, messages):
+    runs = []
+
+    def pause_controller(reply):
+        if reply.HasField("welcome"):
+            wait_for(lambda: runs)[0].send_signal(signal.SIGSTOP)
+            time.sleep(4)  # longer than it gives an agent to answer
+            runs[0].send_signal(signal.SIGCONT)
+    peer.Agent(lab, messages, "sound", pause_controller)
+    runs.append(lab.start(f"run {TINY} --on sound"))
+    assert "does not answer" not in lab.finish(runs[0]).stderr
 
 
 def other_protocol(reply):
