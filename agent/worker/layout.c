@@ -114,8 +114,9 @@ static int inspect_own(struct builder *builder, struct file *file, struct error 
     /* Laying it out anew would destroy the very data that is to be checked. */
     if (!file->inherited_size && file->label.keep && file->about.st_ino && job_only_verifies(job))
         file->size = file->inherited_size = file->label.size;
-    file->adopted =
-        !file->inherited_size && file->label.keep && job->like_fio && !job_prefills(job);
+    /* With no size of its own, a job of fio's overwrites what it finds. */
+    file->adopted = !file->inherited_size && file->label.keep && job->like_fio && !job_prefills(job) &&
+                    !job->filesize && !(job->size && job->size->bytes);
     if (file->adopted)
         file->size = file->inherited_size = (uint64_t)file->about.st_size;
     file->inherited = file->inherited_size > 0;

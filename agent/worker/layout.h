@@ -27,7 +27,7 @@ struct file {
     bool labelled;
     bool inherited; /* an own file that an earlier case of the chain leaves, to be used as it is */
     uint64_t inherited_size;
-    bool adopted;         /* inherited only because it was kept, and like_fio uses what is there */
+    bool adopted;         /* inherited only because it was kept, and a job with like_fio needs it */
     uint64_t size_so_far; /* its length once the threads before this one have laid it out */
 
     size_t first_job; /* whose options say how an own file is made */

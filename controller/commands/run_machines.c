@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "controller/output/console.h"
+#include "controller/plan/job_name.h"
 #include "proto/files.h"
 #include "proto/job.h"
 
@@ -71,14 +72,6 @@ static int grant(struct local_targets *targets, const char *path, struct arena *
 }
 
 /* A plan grants no device. */
-static bool could_be_device(const char *path)
-{
-    struct stat about;
-
-    return text_starts_with(path, "/dev/") && !text_starts_with(path, "/dev/shm/") &&
-           (stat(path, &about) || !(S_ISDIR(about.st_mode) || S_ISREG(about.st_mode)));
-}
-
 static int grant_for_job(struct local_targets *targets, const Iolab__Job *job, struct arena *arena,
                          struct error *err)
 {
@@ -88,12 +81,12 @@ static int grant_for_job(struct local_targets *targets, const Iolab__Job *job, s
         const char *name = job->filename->names[i], *slash = strrchr(name, '/');
 
         uses_directory |= name[0] != '/';
-        if (name[0] == '/' && !could_be_device(name) &&
+        if (name[0] == '/' && !path_is_device(name) &&
             grant(targets, arena_strndup(arena, name, MAX((size_t)(slash - name), 1)), arena, err))
             return -1;
     }
     for (size_t i = 0; job->target && i < job->target->n_names; i++)
-        if (job->target->names[i][0] == '/' && !could_be_device(job->target->names[i]) &&
+        if (job->target->names[i][0] == '/' && !path_is_device(job->target->names[i]) &&
             grant(targets, job->target->names[i], arena, err))
             return -1;
     for (size_t i = 0; uses_directory && !job->target && i < job->directory->n_names; i++)

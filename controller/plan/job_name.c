@@ -56,7 +56,7 @@ int job_name_imply_place(const struct draft_job *written, struct plan_job *job,
 {
     const char *name = job->file_stem, *device, *directory;
 
-    if (message->filename || message->target || !job_has_files(message))
+    if (message->filename || !job_has_files(message))
         return 0;
     device = device_named(name, arena);
     if (device && (message->directory || message->nrfiles > 1))
@@ -66,6 +66,6 @@ int job_name_imply_place(const struct draft_job *written, struct plan_job *job,
                     written->place, job->name, message->directory ? "directory" : "nrfiles", name);
     if (device)
         return imply(job, "filename", device, arena, err);
-    directory = message->directory ? NULL : directory_named(name, arena);
+    directory = message->directory || message->target ? NULL : directory_named(name, arena);
     return directory ? imply(job, "directory", directory, arena, err) : 0;
 }

@@ -8,7 +8,6 @@
 /* A job of one case. */
 struct subject {
     const Iolab__Job *job;
-    const struct plan_job *values;
     const struct draft_job *written;
     struct arena *arena;
     bool follows_maker; /* an earlier job names its files too */
@@ -95,7 +94,18 @@ static bool exceeds_pass(const struct subject *subject)
 
 static bool goes_round(const struct subject *subject)
 {
-    return subject->job->time_based || subject->job->loops > 1 || exceeds_pass(subject);
+    const Iolab__Job *job = subject->job;
+    double pass = (double)pass_of(subject), each = pass;
+
+    if (job->time_based || pass == 0)
+        return job->time_based || job->loops > 1 || exceeds_pass(subject);
+    if (job->size && job->size->bytes)
+        each = pass = MIN(pass, (double)job->size->bytes);
+    if (job->io_size)
+        each = job->io_size->percent ? pass : (double)job->io_size->bytes;
+    if (job->number_ios)
+        each = MIN(each, (double)job->number_ios * (double)job_all_block_sizes(job).most);
+    return each * (double)job->loops > pass;
 }
 
 static bool sizes_vary(const Iolab__Job *job)
@@ -125,7 +135,7 @@ static bool batches(const struct subject *subject)
 {
     const Iolab__Job *job = subject->job;
 
-    return job_depth(job) > 1 && job_has_files(job) && !sets(subject, "iodepth_batch") &&
+    return job_depth(job) > 1 && job_has_files(job) && job->ioengine != IOLAB__ENGINE__ENGINE_POSIXAIO && !sets(subject, "iodepth_batch") &&
            !sets(subject, "iodepth_batch_complete_min") &&
            !sets(subject, "iodepth_batch_complete_max");
 }
@@ -168,8 +178,10 @@ static bool counts_each_loop(const struct subject *subject)
 {
     const Iolab__Job *job = subject->job;
 
-    return (job->loops > 1 && (job->io_size || job->number_ios)) ||
-           (exceeds_pass(subject) && sets(subject, "do_verify"));
+    if (job->loops == 1)
+        return exceeds_pass(subject) && sets(subject, "do_verify");
+    return exceeds_pass(subject) || is_percent(job->io_size) ||
+           ((job->io_size || job->number_ios) && goes_round(subject) && job->filesize);
 }
 
 static bool draws_each_loop(const struct subject *subject)
@@ -184,9 +196,20 @@ static bool outlasts_ramp(const struct subject *subject)
     return subject->job->ramp_time && !subject->job->time_based;
 }
 
+/* The two agree where the steps come out even at the end of a whole file. */
 static bool wraps_with_holes(const struct subject *subject)
 {
-    return subject->job->rw && subject->job->rw->step;
+    const Iolab__Job *job = subject->job;
+    int64_t step = job->rw ? job->rw->step : 0, block = (int64_t)job_all_block_sizes(job).most;
+    uint64_t region = region_of(subject, 0);
+
+    if (!step)
+        return false;
+    if (job_is_random(job) || job_is_mixed(job) || sizes_vary(job) || job_file_count(job) > 1 ||
+        job->offset || job->offset_increment || subject->follows_maker || !region ||
+        found_size(subject, 0) > region)
+        return true;
+    return step < 0 ? step != -2 * block || region % (uint64_t)block : region % (uint64_t)(block + step);
 }
 
 static bool drops_last_block(const struct subject *subject)
@@ -283,7 +306,7 @@ static void find_differences(const struct plan_case *which, struct draft_job *co
         struct arena arena = {0};
         struct error unused;
         struct subject subject = {
-            plan_job_message(&which->jobs[i], NULL, &arena, &unused), &which->jobs[i], written[i],
+            plan_job_message(&which->jobs[i], NULL, &arena, &unused), written[i],
             &arena, (i || which->follows) && plan_job_value(&which->jobs[i], "filename")};
 
         for (size_t k = 0; k < COUNT_OF(differences); k++)
