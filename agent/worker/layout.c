@@ -115,8 +115,8 @@ static int inspect_own(struct builder *builder, struct file *file, struct error 
     if (!file->inherited_size && file->label.keep && file->about.st_ino && job_only_verifies(job))
         file->size = file->inherited_size = file->label.size;
     /* With no size of its own, a job of fio's overwrites what it finds. */
-    file->adopted = !file->inherited_size && file->label.keep && job->like_fio && !job_prefills(job) &&
-                    !job->filesize && !(job->size && job->size->bytes);
+    file->adopted = !file->inherited_size && file->label.keep && job->like_fio &&
+                    !job_prefills(job) && !job->filesize && !(job->size && job->size->bytes);
     if (file->adopted)
         file->size = file->inherited_size = (uint64_t)file->about.st_size;
     file->inherited = file->inherited_size > 0;

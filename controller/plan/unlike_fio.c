@@ -135,7 +135,8 @@ static bool batches(const struct subject *subject)
 {
     const Iolab__Job *job = subject->job;
 
-    return job_depth(job) > 1 && job_has_files(job) && job->ioengine != IOLAB__ENGINE__ENGINE_POSIXAIO && !sets(subject, "iodepth_batch") &&
+    return job_depth(job) > 1 && job_has_files(job) &&
+           job->ioengine != IOLAB__ENGINE__ENGINE_POSIXAIO && !sets(subject, "iodepth_batch") &&
            !sets(subject, "iodepth_batch_complete_min") &&
            !sets(subject, "iodepth_batch_complete_max");
 }
@@ -209,7 +210,8 @@ static bool wraps_with_holes(const struct subject *subject)
         job->offset || job->offset_increment || subject->follows_maker || !region ||
         found_size(subject, 0) > region)
         return true;
-    return step < 0 ? step != -2 * block || region % (uint64_t)block : region % (uint64_t)(block + step);
+    return step < 0 ? step != -2 * block || region % (uint64_t)block
+                    : region % (uint64_t)(block + step);
 }
 
 static bool drops_last_block(const struct subject *subject)
@@ -306,8 +308,8 @@ static void find_differences(const struct plan_case *which, struct draft_job *co
         struct arena arena = {0};
         struct error unused;
         struct subject subject = {
-            plan_job_message(&which->jobs[i], NULL, &arena, &unused), written[i],
-            &arena, (i || which->follows) && plan_job_value(&which->jobs[i], "filename")};
+            plan_job_message(&which->jobs[i], NULL, &arena, &unused), written[i], &arena,
+            (i || which->follows) && plan_job_value(&which->jobs[i], "filename")};
 
         for (size_t k = 0; k < COUNT_OF(differences); k++)
             found[k] = found[k] || (!sets(&subject, "like_fio") && !job_is_lockstep(subject.job) &&
