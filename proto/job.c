@@ -104,12 +104,19 @@ bool job_verifies(const Iolab__Job *job)
 
 bool job_only_verifies(const Iolab__Job *job)
 {
-    return job_verifies(job) && job->do_verify && !job_does(job, DIR_WRITE);
+    return job_verifies(job) && job->do_verify &&
+           !(job->like_fio ? job_fio_writes(job) : job_does(job, DIR_WRITE));
 }
 
 bool job_prefills(const Iolab__Job *job)
 {
     return job->prefill || job->overwrite;
+}
+
+bool job_leaves_files_empty(const Iolab__Job *job)
+{
+    return !job_prefills(job) && (job->fallocate == IOLAB__FALLOCATE__FALLOCATE_NONE ||
+                                  job->fallocate == IOLAB__FALLOCATE__FALLOCATE_KEEP);
 }
 
 bool job_fio_reads(const Iolab__Job *job)

@@ -42,6 +42,7 @@ bool job_is_rate_limited(const Iolab__Job *job);
 bool job_verifies(const Iolab__Job *job);
 bool job_only_verifies(const Iolab__Job *job); /* what another wrote */
 bool job_prefills(const Iolab__Job *job);
+bool job_leaves_files_empty(const Iolab__Job *job); /* when it makes them */
 
 /* Whether fio takes it for a job that reads, or writes: it goes by rw alone. */
 bool job_fio_reads(const Iolab__Job *job);

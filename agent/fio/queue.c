@@ -1,5 +1,7 @@
 #include "agent/fio/queue.h"
 
+#include <string.h>
+
 void fio_queue_init(struct fio_queue *queue, struct loop *loop, const Iolab__Job *job)
 {
     unsigned depth = job_depth(job);
@@ -8,7 +10,7 @@ void fio_queue_init(struct fio_queue *queue, struct loop *loop, const Iolab__Job
     *queue = (struct fio_queue){
         .loop = loop,
         .is_queued = job_is_queued(job),
-        .syncs_in_line = job->ioengine == IOLAB__ENGINE__ENGINE_LIBAIO,
+        .engine = job->ioengine,
         .polls = !least && !job->iodepth_batch_complete_max,
         .depth = depth,
         .submit_most = job->iodepth_batch ? (unsigned)MIN(job->iodepth_batch, depth) : depth,
@@ -32,14 +34,27 @@ static void count(struct fio_queue *queue, const struct request *request)
 
 static int submit_pending(struct fio_queue *queue, struct error *err)
 {
-    int reaped = queue->pending ? loop_submit(queue->loop, queue->pending, err) : 0;
+    while (queue->pending) {
+        unsigned part = MIN(queue->pending, queue->depth - queue->ring_at);
+        int reaped = loop_submit(queue->loop, part, err);
 
-    if (reaped < 0)
-        return -1;
-    queue->pending = 0;
-    queue->outstanding -= (unsigned)reaped;
-    queue->blocks += (unsigned)reaped;
+        if (reaped < 0)
+            return -1;
+        queue->pending -= part;
+        memmove(queue->loop->batch, queue->loop->batch + part,
+                queue->pending * sizeof(struct request *));
+        if (queue->engine == IOLAB__ENGINE__ENGINE_LIBAIO)
+            queue->ring_at = queue->ring_at + part < queue->depth ? queue->ring_at + part : 0;
+        queue->outstanding -= (unsigned)reaped;
+        queue->blocks += (unsigned)reaped;
+    }
     return 0;
+}
+
+static int end_batch(struct fio_queue *queue, struct error *err)
+{
+    queue->batched = 0;
+    return submit_pending(queue, err);
 }
 
 /* Waits for that many, and for at least one. With a reap_least of 0 it does so by polling. */
@@ -63,10 +78,23 @@ static int reap(struct fio_queue *queue, unsigned wanted, struct error *err)
 }
 
 /* fio 3.33 does not queue a sync for libaio: it makes the call, and issues nothing meanwhile. */
+static bool is_done_in_line(const struct fio_queue *queue, const struct request *request)
+{
+    return !queue->is_queued ||
+           (request->direction == DIR_SYNC && queue->engine == IOLAB__ENGINE__ENGINE_LIBAIO);
+}
+
+/* Whether fio's engine would turn the request away until some have been reaped. */
+static bool is_busy(const struct fio_queue *queue, const struct request *request)
+{
+    if (queue->engine == IOLAB__ENGINE__ENGINE_NULL)
+        return queue->outstanding > queue->pending;
+    return queue->pending && is_done_in_line(queue, request);
+}
+
 static int do_in_line(struct fio_queue *queue, struct request *request, struct error *err)
 {
-    if ((queue->pending && reap(queue, queue->reap_least, err)) ||
-        loop_transfer(queue->loop, request, err))
+    if (loop_transfer(queue->loop, request, err))
         return -1;
     count(queue, request);
     loop_put(queue->loop, request);
@@ -75,13 +103,15 @@ static int do_in_line(struct fio_queue *queue, struct request *request, struct e
 
 int fio_queue_issue(struct fio_queue *queue, struct request *request, struct error *err)
 {
-    if (!queue->is_queued || (request->direction == DIR_SYNC && queue->syncs_in_line))
+    if (is_busy(queue, request) && (end_batch(queue, err) || reap(queue, queue->reap_least, err)))
+        return -1;
+    if (is_done_in_line(queue, request))
         return do_in_line(queue, request, err);
     /* Its latency includes the wait for the rest of its batch. */
     request->issued = stopwatch_now(&queue->loop->watch);
     queue->loop->batch[queue->pending++] = request;
     queue->outstanding++;
-    if (queue->pending == queue->submit_most && submit_pending(queue, err))
+    if (++queue->batched >= queue->submit_most && end_batch(queue, err))
         return -1;
     if (queue->outstanding == queue->depth || queue->polls)
         return reap(queue, queue->reap_least, err);
@@ -90,6 +120,8 @@ int fio_queue_issue(struct fio_queue *queue, struct request *request, struct err
 
 int fio_queue_quiesce(struct fio_queue *queue, struct error *err)
 {
+    if (queue->outstanding && end_batch(queue, err))
+        return -1;
     while (queue->outstanding)
         if (reap(queue, 1, err))
             return -1;

@@ -5,9 +5,12 @@
 
 struct fio_queue {
     struct loop *loop;
-    bool is_queued, syncs_in_line, polls;
+    Iolab__Engine engine;
+    bool is_queued, polls;
     unsigned depth, submit_most, reap_least, reap_most;
     unsigned pending, outstanding; /* not yet submitted; and not yet reaped, those included */
+    unsigned batched; /* since a batch last ended. A reap submits, but does not end one */
+    unsigned ring_at; /* fio cuts a submission to libaio where its ring of requests wraps */
 
     /* Of what has completed. The caller may reset them. */
     uint64_t blocks, bytes;

@@ -38,6 +38,7 @@ struct monitor {
     struct monitor_setup setup;
     struct watched_job *jobs;
     struct series counters;
+    uint64_t at_start[COUNTERS];
     bool counting, counted;
 };
 
@@ -139,6 +140,17 @@ static bool any_has_begun(const struct monitor *monitor)
     return false;
 }
 
+/* A job with like_fio that ends within its ramp says only then that the ramp was the measurement.
+ */
+static bool began_long_since(const struct monitor *monitor)
+{
+    for (size_t i = 0; i < monitor->setup.workload->n_jobs; i++)
+        if (monitor->jobs[i].job->like_fio && monitor->jobs[i].job->ramp_time &&
+            glance_at(monitor, &monitor->jobs[i]).first_began < series_time(&monitor->counters, 0))
+            return true;
+    return false;
+}
+
 /* The counters span from just before the first job is measured to just after the last. */
 static void poll_counters(struct monitor *monitor, uint64_t now, bool all_ended)
 {
@@ -151,6 +163,10 @@ static void poll_counters(struct monitor *monitor, uint64_t now, bool all_ended)
     /* Asked after the reading: one that holds any measured work must not become the first. */
     if (!monitor->counting && any_has_begun(monitor)) {
         monitor->counting = true;
+        if (began_long_since(monitor)) {
+            series->edges = 0;
+            series_add(series, 0, monitor->at_start);
+        }
         if (!all_ended)
             return;
     }
@@ -221,6 +237,8 @@ struct monitor *monitor_new(const struct monitor_setup *setup)
     }
     series_init(&monitor->counters, COUNTERS, interval, MOST_INTERVALS);
     poll_counters(monitor, 0, false);
+    for (size_t i = 0; i < COUNTERS; i++)
+        monitor->at_start[i] = series_reading(&monitor->counters, 0, i);
     return monitor;
 }
 

@@ -51,7 +51,9 @@ static int check_access(const struct file *file, const Iolab__Job *maker, bool d
         bool must_exist = !maker->allow_file_create || (maker->readonly && maker->filename);
 
         if (must_exist && !file->inherited && !file->label.keep)
-            return refuse(err, "%s/%s does not exist, and %s; name a file that does, or drop that",
+            return refuse(err,
+                          "%s/%s does not exist, and %s; name a file that does, or drop "
+                          "that. " LAYOUT_KEEP_HINT,
                           file->place.folder->path, file->place.name,
                           maker->allow_file_create ? "readonly is set" : "allow_file_create=0");
         if (faccessat(file->place.folder->fd, ".", W_OK, 0))

@@ -8,8 +8,9 @@
 
 #include "agent/fio/sizes.h"
 #include "agent/os/os.h"
+#include "agent/worker/admit.h"
+#include "agent/worker/extent.h"
 #include "proto/bounds.h"
-#include "proto/prng.h"
 #include "proto/units.h"
 
 struct builder {
@@ -165,59 +166,6 @@ static struct file *find_file(struct builder *builder, const struct thread_layou
     return *ARENA_PUSH(arena, builder->layout->files, builder->layout->file_count) = file;
 }
 
-/* A percentage is of the file's size, and is rounded up to a block. */
-static uint64_t start_of(const Iolab__Amount *amount, uint64_t file_size, uint64_t block)
-{
-    if (!amount)
-        return 0;
-    if (!amount->has_percent)
-        return amount->bytes;
-    return (percent_of(file_size, amount->percent) + block - 1) / block * block;
-}
-
-/* `filesize`, drawn from its range by the file's place in the job alone, so that it is stable. */
-static uint64_t size_asked(const Iolab__Job *job, unsigned clone, unsigned number, uint64_t block)
-{
-    struct prng prng = {prng_derive(job->randseed + (job->filename ? 0 : clone), number)};
-
-    if (!job->filesize)
-        return 0;
-    return job->filesize->low +
-           block * prng_below(&prng, (job->filesize->high - job->filesize->low) / block + 1);
-}
-
-/* fio's rules for which part of a file a thread uses. `known_size` is 0 for a file yet to be made.
- */
-static int measure_extent(const Iolab__Job *job, unsigned clone, unsigned number,
-                          uint64_t known_size, struct engine_file *extent, uint64_t *file_size,
-                          struct error *err)
-{
-    struct block_sizes blocks = job_all_block_sizes(job);
-    uint64_t whole = size_asked(job, clone, number, blocks.least), stride, base;
-    uint64_t share = job->size ? job->size->bytes / job_file_count(job) : 0;
-    bool by_share = !whole && job->size && !job->size->has_percent;
-
-    whole = whole ? whole : known_size;
-    if (!whole && !by_share)
-        return refuse(err, "%s has no size to go by; set size or filesize", extent->path);
-    base = whole ? whole : share;
-    stride = start_of(job->offset_increment, base, blocks.least);
-    if (clone && stride > MAX_SIZE / clone)
-        return refuse(err, "offset_increment times numjobs is past any file; lower it");
-    extent->offset = start_of(job->offset, base, blocks.least) + clone * stride;
-    if (!by_share && extent->offset >= whole)
-        return refuse(err, "the offset, %s, is past the end of %s at %s; lower it",
-                      spell_size(extent->offset).text, extent->path, spell_size(whole).text);
-    extent->length = by_share ? share : whole - extent->offset;
-    if (job->size && job->size->has_percent)
-        extent->length = MIN(extent->length, percent_of(whole, job->size->percent));
-    *file_size = by_share ? extent->offset + share : whole;
-    if (extent->length < blocks.most)
-        return refuse(err, "the job has %s of %s, which is less than a block of %s; lower bs",
-                      spell_size(extent->length).text, extent->path, spell_size(blocks.most).text);
-    return 0;
-}
-
 static int use_file(struct file *file, const Iolab__Job *job, uint64_t size, struct error *err)
 {
     if (file->kind != FILE_OWN && size > file->size)
@@ -249,12 +197,6 @@ static uint64_t known_size(const struct file *file, const Iolab__Job *job)
     return file->size || !file->label.keep ? file->size : file->label.size;
 }
 
-static bool leaves_file_empty(const Iolab__Job *job)
-{
-    return !job_prefills(job) && (job->fallocate == IOLAB__FALLOCATE__FALLOCATE_NONE ||
-                                  job->fallocate == IOLAB__FALLOCATE__FALLOCATE_KEEP);
-}
-
 /* fio makes a file anew for each thread that finds it too short, so the last has its way. */
 static int remake_as_fio(struct file *file, const Iolab__Job *job, size_t job_index, uint64_t size,
                          struct error *err)
@@ -270,7 +212,7 @@ static int remake_as_fio(struct file *file, const Iolab__Job *job, size_t job_in
     file->inherited = false;
     file->inherited_size = 0;
     file->first_job = job_index;
-    file->size_so_far = leaves_file_empty(job) ? 0 : size;
+    file->size_so_far = job_leaves_files_empty(job) ? 0 : size;
     return 0;
 }
 
@@ -308,7 +250,7 @@ static int add_extent(struct builder *builder, struct thread_layout *thread, uns
                       "one. " LAYOUT_KEEP_HINT,
                       file->place.folder->path, file->place.name);
     if ((job->like_fio ? measure_as_fio(builder, thread, number, &size, err)
-                       : measure_extent(job, thread->clone, number, known_size(file, job), extent,
+                       : extent_measure(job, thread->clone, number, known_size(file, job), extent,
                                         &size, err)) ||
         (file && use_file(file, job, size, err)))
         return -1;
@@ -325,27 +267,21 @@ static int add_extent(struct builder *builder, struct thread_layout *thread, uns
     return 0;
 }
 
-/* Of the thread last added. fio makes a job's first thread, and then the rest from the last down.
- */
-static uint32_t number_of(const struct layout *layout, const Iolab__Job *job, unsigned clone)
-{
-    uint32_t first = (uint32_t)layout->thread_count - 1 - clone;
-
-    if (!job->like_fio)
-        return first + clone;
-    return layout->workload->earlier_threads + first + (clone ? (uint32_t)job->numjobs - clone : 0);
-}
-
-static int add_thread(struct builder *builder, size_t job_index, unsigned clone, struct error *err)
+/* `order` counts the job's threads as they are made, and `first` is the place of its first. */
+static int add_thread(struct builder *builder, size_t job_index, size_t first, unsigned order,
+                      struct error *err)
 {
     struct layout *layout = builder->layout;
     const Iolab__Job *job = layout->workload->jobs[job_index];
     struct arena *arena = builder->places->arena;
-    struct thread_layout *thread = ARENA_PUSH(arena, layout->threads, layout->thread_count);
+    /* fio makes a job's first thread, and then the rest from the last down. */
+    unsigned clone = job->like_fio && order ? (unsigned)job->numjobs - order : order;
+    struct thread_layout *thread = &layout->threads[first + clone];
 
     thread->job_index = job_index;
     thread->clone = clone;
-    thread->number = number_of(layout, job, clone);
+    thread->number =
+        (uint32_t)first + order + (job->like_fio ? layout->workload->earlier_threads : 0);
     thread->file_count = (size_t)job_file_count(job);
     thread->extents = arena_calloc(arena, thread->file_count, sizeof *thread->extents);
     if (job_has_files(job))
@@ -374,11 +310,14 @@ int layout_build(struct layout *layout, struct places *places, const Iolab__Case
         .layout = layout, .places = places, .inheritance = inheritance, .context = context};
     int status = 0;
 
-    *layout = (struct layout){.workload = workload};
-    for (size_t job = 0; job < workload->n_jobs && !status; job++)
-        for (unsigned clone = 0; clone < workload->jobs[job]->numjobs && !status; clone++)
-            if (add_thread(&builder, job, clone, err))
+    *layout = (struct layout){.workload = workload, .thread_count = case_thread_count(workload)};
+    layout->threads = arena_calloc(places->arena, layout->thread_count, sizeof *layout->threads);
+    for (size_t job = 0, first = 0; job < workload->n_jobs && !status; job++) {
+        for (unsigned order = 0; order < workload->jobs[job]->numjobs && !status; order++)
+            if (add_thread(&builder, job, first, order, err))
                 status = fail_at(err, "job %s", workload->jobs[job]->name);
+        first += (size_t)workload->jobs[job]->numjobs;
+    }
     for (size_t i = 0; i < layout->file_count; i++)
         tdelete(layout->files[i], &builder.known, by_path);
     return status;

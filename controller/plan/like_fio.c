@@ -111,10 +111,7 @@ static const char *upsets_layout(const Iolab__Job *job)
 {
     if (job->unlink)
         return "unlink";
-    return !job_prefills(job) && (job->fallocate == IOLAB__FALLOCATE__FALLOCATE_NONE ||
-                                  job->fallocate == IOLAB__FALLOCATE__FALLOCATE_KEEP)
-               ? "fallocate"
-               : NULL;
+    return job_leaves_files_empty(job) ? "fallocate" : NULL;
 }
 
 /* The name of a job in a later group that has one of its files, or NULL. */

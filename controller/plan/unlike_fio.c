@@ -230,6 +230,21 @@ static bool keeps_size_mix(const struct subject *subject)
     return sizes_vary(subject->job) && job_has_fio_map(subject->job);
 }
 
+/* fio numbers a file's blocks by one size and places them by another, and so runs off its end. */
+static bool stays_in_region(const struct subject *subject)
+{
+    const Iolab__Job *job = subject->job;
+    const Iolab__Distribution *spread = job->random_distribution;
+    bool ranks = spread && spread->kind != IOLAB__DISTRIBUTION__KIND__ZONED;
+
+    for (enum direction direction = 0; direction < DATA_DIRECTIONS; direction++)
+        if (job_does(job, direction) && (ranks || job_has_fio_map(job)) &&
+            (job_alignment(job, direction) != job_least_block(job) ||
+             job_block_sizes(job, direction).least != job_least_block(job)))
+            return true;
+    return false;
+}
+
 static bool thinks_by_issue(const struct subject *subject)
 {
     return subject->job->thinktime && job_depth(subject->job) > 1;
@@ -293,6 +308,7 @@ static const struct {
     {wraps_with_holes, "keeps rw's steps within size"},
     {drops_last_block, "leaves out a last block that does not fit"},
     {keeps_size_mix, "keeps the mix of block sizes to the end"},
+    {stays_in_region, "does all of size where unlike block sizes would end a pass early"},
     {thinks_by_issue, "counts thinktime_blocks as they are issued"},
     {times_from_due, "counts latency from when the rate made an operation due"},
     {verifies, "syncs before it verifies, after every pass"},

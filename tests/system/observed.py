@@ -12,7 +12,7 @@ from traces import FILE, IO_CALLS, Op, operations, read_threads, strace
 CALLS = IO_CALLS + (",openat,fadvise64,fallocate,ftruncate,msync,io_getevents,sched_setaffinity,"
                     "clock_nanosleep")
 DATA = re.compile(r"/((?:(?:one|two)/)?)(?:iolab-\w+/)?(\w\.data|j\d\.\d\.\d)$")
-SECTOR = 512
+SECTOR, LARGEST_BLOCK = 512, 16384
 
 
 @dataclass
@@ -74,7 +74,8 @@ def events(calls, manners):
         elif name == "fadvise64" and words[-1] == "POSIX_FADV_DONTNEED":
             yield Op("invalidate", file, int(words[1]), int(words[2]))
         elif name == "msync":
-            yield Op("msync", "", 0, int(words[1]))
+            # Of one block, or of a whole mapping, which fio may not have made yet.
+            yield Op("msync", "", 0, int(words[1]) if int(words[1]) <= LARGEST_BLOCK else 0)
         elif name == "io_getevents" and result != "0":
             yield Op("reap", "", 0, int(result))
         elif name == "io_submit":

@@ -20,7 +20,7 @@ SYNCS = ("fsync", "fdatasync", "msync")
 # What iolab says when it will not do as fio does. Each names the option, or the file.
 REFUSALS = re.compile(r"like_fio cannot|iolab extends only its own files|less than a block|"
                       r"a block is larger than|verify cannot check|verify needs|readonly is set|"
-                      r"allow_file_create=0")
+                      r"allow_file_create=0|it verifies")
 
 
 @pytest.fixture
@@ -82,9 +82,8 @@ def settled(plan, seen):
     threads = seen.threads
     if any(completes_at_will(job) or has_racing_syncs(job) or "rate" in job or "rate_iops" in job
            or "ramp_time" in job and "thinktime" in job for job in plan.jobs):
-        threads = without(["reap"], threads)
-    if any("iodepth_batch" in job for job in plan.jobs):  # fio cuts one where its ring wraps
-        threads = without(["submit"], threads)
+        threads = without(["reap"] + ["submit"] * any("iodepth_batch" in job for job in plan.jobs),
+                          threads)
     if any(has_racing_syncs(job) for job in plan.jobs):
         threads = without(SYNCS, threads)
     if any(engine(job) == "posixaio" for job in plan.jobs):  # any of glibc's threads may serve it

@@ -16,7 +16,7 @@ AIO = "--name=j --ioengine=libaio --iodepth=32 --direct=1 --size=1m"
 
 def traced(lab, line, calls=IO_CALLS):
     """The operations of the one thread that reads or writes single blocks of the job's file."""
-    threads = [[op for op in operations(thread) if op.file.endswith(".0.0")]
+    threads = [[op for op in operations(thread) if op.file.endswith("j.0.0")]
                for thread in trace_iolab(lab, line, calls)]
     [ops] = [ops for ops in threads if any(0 < op.length < 128 * KIB for op in ops)]
     return ops
@@ -37,7 +37,7 @@ def test_a_pasted_command_line_has_like_fio(lab, lead):
 def test_like_fio_is_part_of_the_key_and_changes_no_other(lab):
     def key(line):
         return lab.one(f"plan {line}")["case_key"]
-    assert key(ETCD) == key(f"{ETCD} --like_fio=0") == key(f"sudo {ETCD}") == "RELEASED_KEY"
+    assert key(ETCD) == key(f"{ETCD} --like_fio=0") == key(f"sudo {ETCD}") == "8d6e3d680f314f0f"
     assert key(f"fio {ETCD}") == key(f"{ETCD} --like_fio") != key(ETCD)
     assert key(f"fio {ETCD} --prefill=1") not in (key(f"fio {ETCD}"), key(ETCD))
 
@@ -75,7 +75,7 @@ def test_a_difference_that_matters_is_named_once(lab, line, words):
 
 
 @pytest.mark.parametrize("line", [
-    f"{ETCD} --prefill=1", f"{ETCD} --overwrite=1", f"{ETCD} --filename=/dev/sdzz",
+    f"{ETCD} --prefill=1", f"{ETCD} --overwrite=1", "--name=/dev/sdzz --rw=write --size=1m",
     f"{ETCD} --filename=there", f"{AIO} --iodepth_batch=8", "--name=j --rw=randread --size=1m",
     "--name=j --size=1m --direct=1 --time_based --runtime=1 --ramp_time=1",
     "--name=j --size=1m --loops=2 --invalidate=0", "--name=j --size=1m --rw=read:4k",
@@ -93,13 +93,14 @@ def test_etcds_check_appends_to_a_file_that_was_only_reserved(lab):
                               ("fdatasync", "0"): MIB // 2300}
 
 
-@needs_root
-def test_with_like_fio_every_pass_of_a_buffered_writer_reaches_the_disk(lab):
-    disk = Disk(lab)
-    rows = lab.json(f"run fio --name=j --directory={disk.mount()} --rw=write --bs=128k --size=1m "
-                    "--time_based --runtime=200ms --end_fsync=1")
-    [written] = [row["bytes"] for row in rows if row["direction"] == "write"]
-    assert disk.counters()["write_bytes"] >= written > 0
+@pytest.mark.parametrize("lead", ["", "fio"])
+def test_only_with_like_fio_does_each_pass_of_a_buffered_writer_start_writeback(lab, lead):
+    line = f"{lead} --name=j --rw=write --bs=128k --size=1m --time_based --runtime=200ms"
+    calls = [(name, arguments) for thread in trace_iolab(lab, line, "pwrite64,fadvise64")
+             for name, arguments, _ in thread if "j.0.0" in arguments]
+    passes = sum(name == "pwrite64" and arguments.endswith(", 0") for name, arguments in calls)
+    drops = sum(arguments.endswith(f"{MIB}, POSIX_FADV_DONTNEED") for _, arguments in calls)
+    assert drops == (max(passes, 1) if lead else 1)
 
 
 def test_with_like_fio_libaio_waits_for_each_sync(lab):
@@ -136,8 +137,8 @@ def test_a_job_named_for_a_device_uses_it(lab):
     disk = Disk(lab)
     (lab.dir / "link").symlink_to(disk.path)
     for name in (disk.path, "link"):
-        line = f"run --name={name} --rw=randread --direct=1 --size=4m"
-        assert f"--device {disk.path}" in lab.iolab(line, code=None).stderr
+        line = f"--name={name} --rw=randread --direct=1 --size=4m"
+        assert f"--device {disk.path}" in lab.iolab(f"run {line}", code=None).stderr
         reads = [op for thread in trace_iolab(lab, f"{line} --device={disk.path}", "pread64")
                  for op in operations(thread) if op.file == disk.path]
         assert len(reads) == 1024
