@@ -102,7 +102,7 @@ class Draw:
                                   "zoned": (":80/20:20/80", ":60/10:30/40:10/50")}[kind])
 
     def file_service_type(self):
-        kind = self.pick(*(kind for kind in self.choices["file_service_type"] if kind != "lockstep"))
+        kind = choice("file_service_type", "lockstep")(self)
         return kind + (self.pick("", ":3") if kind != "sequential" else "")
 
     def time_based(self):

@@ -56,7 +56,7 @@ def note_layouts(calls, layouts):
 
 
 def events(calls, manners):
-    """Its operations, and what else decides their cost. Whatever precedes a file's first is setup."""
+    """Its operations, and what else decides their cost. What precedes a file's first is setup."""
     setup, used, positions = {}, set(), {}
     for call in calls:
         name, arguments, result = call
@@ -102,10 +102,10 @@ def read_files(directory, plan, seen):
         if name := data_name(str(path)):
             now = path.read_bytes()
             was = first_contents(name, plan.existing.get(name, 0)).ljust(len(now), b"\0")
-            # A sector that a write only grazes may keep its few bytes by chance.
+            # By a sample of each, which is too long to stay the same by chance.
             seen.files[name] = len(now), [
-                at for at in range(0, len(now), SECTOR) if now[at:at + SECTOR] != was[at:at + SECTOR]
-                and now[at + 200:at + 216] != was[at + 200:at + 216]]
+                at for at in range(SECTOR // 2, len(now) - 16, SECTOR)
+                if now[at:at + 16] != was[at:at + 16]]
 
 
 class Attempt:

@@ -97,8 +97,9 @@ def assert_same_calls(plan, theirs, ours):
     for a, b in zip_longest(theirs, ours, fillvalue=[]):
         at = next((at for at, (x, y) in enumerate(zip_longest(a, b)) if x != y), None)
         if at is not None:
-            raise AssertionError(f"at {at}, fio has {[tuple(op) for op in a[at:at + 3]]} of {len(a)}"
-                                 f"\nand iolab {[tuple(op) for op in b[at:at + 3]]} of {len(b)}")
+            raise AssertionError("\n".join(
+                f"at {at} of {len(ops)}, {who} has {[tuple(op) for op in ops[at:at + 3]]}"
+                for who, ops in (("fio", a), ("iolab", b))))
 
 
 def body(ops):

@@ -1,4 +1,4 @@
-"""like_fio, the warning that names it, and jobs that once measured something other than fio does."""
+"""like_fio, the warning that names it, and jobs that must measure what they do under fio."""
 import errno
 import os
 import re
@@ -87,7 +87,8 @@ def test_a_job_that_no_difference_changes_or_that_chose_it_gets_no_warning(lab, 
 
 
 def test_etcds_check_appends_to_a_file_that_was_only_reserved(lab):
-    calls = [(name, result) for thread in trace_iolab(lab, f"fio {ETCD}", "write,fallocate,fdatasync")
+    threads = trace_iolab(lab, f"fio {ETCD}", "write,fallocate,fdatasync")
+    calls = [(name, result) for thread in threads
              for name, arguments, result in thread if "etcd.0.0>" in arguments]
     assert Counter(calls) == {("fallocate", "0"): 1, ("write", "2300"): MIB // 2300,
                               ("fdatasync", "0"): MIB // 2300}
