@@ -80,10 +80,11 @@ def test_mmap_stall_makes_the_original_calls(lab):
         "write,mmap,munmap,close,fsync,msync,madvise,fadvise64,fallocate,ftruncate")
     on_file = [[call for call in thread if re.search(f"mmap-stall.0.0>|{200 * MIB}", call[1])]
                for thread in threads]
-    (*maker, unmap), mapper = [calls for calls in on_file if calls]
+    (*maker, unmap, sync, close), mapper = [calls for calls in on_file if calls]
     assert Counter((name, result) for name, _, result in maker) == \
         {("write", str(128 * KIB)): 1600, ("close", "0"): 1}
     assert [name for name, _, _ in (*mapper, unmap)] == ["mmap", "close", "munmap"]
+    assert (sync[0], close[0]) == ("fsync", "close")  # afterwards, to learn if writeback failed
     assert mapper[0][1].startswith(f"NULL, {200 * MIB}, PROT_READ|PROT_WRITE, MAP_SHARED, ")
     ops, moved = lab.sql("SELECT ops, bytes FROM results")[0]
     assert moved == ops * 200 * MIB

@@ -59,7 +59,7 @@ def test_machines_at_their_own_pace_each_show_their_case(lab):
     lab.agent("alpha")
     lab.agent("beta", prefix=["prlimit", "--nofile=64"])
     terminal = Terminal(lab, "run --name=a --size=400k --rate_iops=10 --time_based --runtime=60s "
-                        "--vary nrfiles=1,100 --schedule=independent --repeat=1 --seed=2 --on all")
+                        "--vary nrfiles=100,1 --schedule=independent --repeat=1 --on all")
     terminal.shows("^alpha +running[^\n]*\n  nrfiles=100\nbeta +running[^\n]*\n  nrfiles=1$")
 
 
