@@ -4,6 +4,7 @@
 
 #include "controller/plan/job_name.h"
 #include "proto/job.h"
+#include "proto/units.h"
 
 /* A job of one case. */
 struct subject {
@@ -167,6 +168,12 @@ static bool syncs_written_files(const struct subject *subject)
     return syncs_as_it_goes(subject->job) && job_file_count(subject->job) > 1;
 }
 
+/* To fio, a time_based job with one file goes round within a single pass. */
+static bool syncs_once_between_passes(const struct subject *subject)
+{
+    return syncs_as_it_goes(subject->job) && !subject->job->time_based && goes_round(subject);
+}
+
 static bool syncs_once(const struct subject *subject)
 {
     const Iolab__Job *job = subject->job;
@@ -214,15 +221,30 @@ static bool wraps_with_holes(const struct subject *subject)
                     : region % (uint64_t)(block + step);
 }
 
+/* Where the region is not known, it goes by all that decides it. A disk is taken to come out even. */
+static bool is_ragged(const struct subject *subject, size_t index)
+{
+    const Iolab__Job *job = subject->job;
+    uint64_t block = job_all_block_sizes(job).least, region = region_of(subject, index);
+    uint64_t whole = job->filesize ? job->filesize->low : found_size(subject, index);
+
+    if (region)
+        return region % block;
+    return (whole == UINT64_MAX ? MIB : whole) % block || bytes_of(job->offset) % block ||
+           bytes_of(job->offset_increment) % block;
+}
+
 static bool drops_last_block(const struct subject *subject)
 {
     const Iolab__Job *job = subject->job;
-    uint64_t block = job_all_block_sizes(job).least, region = region_of(subject, 0);
-    uint64_t needed = bytes_of(job->offset) + region;
+    bool matters = draws_offsets(job) || job_is_mixed(job) || goes_round(subject) ||
+                   job->offset_increment || job->filesize || subject->follows_maker;
 
-    return region % block && (draws_offsets(job) || job_is_mixed(job) || goes_round(subject) ||
-                              job->offset_increment || job->filesize || subject->follows_maker ||
-                              found_size(subject, 0) > needed);
+    for (size_t i = 0; i < (job->filename ? job->filename->n_names : 1); i++)
+        if (is_ragged(subject, i) &&
+            (matters || found_size(subject, i) > bytes_of(job->offset) + region_of(subject, i)))
+            return true;
+    return false;
 }
 
 static bool keeps_size_mix(const struct subject *subject)
@@ -301,6 +323,7 @@ static const struct {
     {queues_syncs, "queues each fsync behind its write"},
     {syncs_mixed, "does no fsync after reads"},
     {syncs_written_files, "syncs only files that were written"},
+    {syncs_once_between_passes, "does no second fsync between loops"},
     {syncs_once, "does end_fsync once a loop"},
     {counts_each_loop, "does all of io_size or number_ios in each loop"},
     {draws_each_loop, "draws new offsets in each loop"},

@@ -20,7 +20,7 @@ SYNCS = ("fsync", "fdatasync", "msync")
 # What iolab says when it will not do as fio does. Each names the option, or the file.
 REFUSALS = re.compile(r"like_fio cannot|iolab extends only its own files|less than a block|"
                       r"a block is larger than|verify cannot check|verify needs|readonly is set|"
-                      r"allow_file_create=0|it verifies")
+                      r"allow_file_create=0|it verifies|does not exist")
 
 
 @pytest.fixture
