@@ -221,7 +221,8 @@ static bool wraps_with_holes(const struct subject *subject)
                     : region % (uint64_t)(block + step);
 }
 
-/* Where the region is not known, it goes by all that decides it. A disk is taken to come out even. */
+/* Where the region is not known, it goes by all that decides it. A disk is taken to come out even.
+ */
 static bool is_ragged(const struct subject *subject, size_t index)
 {
     const Iolab__Job *job = subject->job;
