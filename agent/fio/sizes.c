@@ -83,9 +83,9 @@ static int check_extent(const Iolab__Job *job, const struct thread_layout *threa
     if (map_bytes > MIB &&
         map_bytes > MIN(os_available_memory(), SIZE_MAX / 2) / job->numjobs / thread->file_count)
         return refuse(err,
-                      "like_fio needs %s for fio's map of the blocks of %s, and memory is short; "
+                      "like_fio needs %s for fio's map of random blocks, and memory is short; "
                       "add norandommap, or use like_fio=0",
-                      format_bytes((double)map_bytes).text, extent->path);
+                      format_bytes((double)map_bytes).text);
     return 0;
 }
 

@@ -55,14 +55,21 @@ def completes_at_will(job):
         engine(job) == "libaio" and is_direct(job)))
 
 
+def draws_at_random(job):
+    return (is_random(job) or is_mixed(job) or "bsrange" in job or "bssplit" in job
+            or "-" in str(job.get("filesize")) or "random" in job.get("file_service_type", ""))
+
+
+def has_one_size(job):
+    return "bsrange" not in job and "bssplit" not in job and "," not in job.get("bs", "")
+
+
 def is_unrepeatable(job):
     """Whether two runs of fio itself would differ in their reads and writes."""
-    draws = (is_random(job) or is_mixed(job) or "bsrange" in job or "bssplit" in job
-             or "-" in str(job.get("filesize")) or "random" in job.get("file_service_type", ""))
     paced = "rate" in job or "rate_iops" in job
     ramps = "ramp_time" in job and "time_based" in job  # its end resets what these count from
     several_files = "nrfiles" in job or ":" in job.get("filename", "")
-    return (draws and job.get("randrepeat") == 0 and "randseed" not in job
+    return (draws_at_random(job) and job.get("randrepeat") == 0 and "randseed" not in job
             or is_mixed(job) and (paced or ramps)
             or syncs_on_the_way(job) and (completes_at_will(job) or ramps)
             and (several_files or "number_ios" in job or "loops" in job or "io_size" in job))
@@ -143,12 +150,28 @@ def assert_same_setup(plan, theirs, ours):
         assert ours.layouts == theirs.layouts
 
 
+def has_fixed_amount(job):
+    """Whether chance has no say in how much it moves."""
+    return (has_one_size(job) and ":" not in job.get("rw", "") and not is_mixed(job)
+            and "-" not in str(job.get("filesize"))
+            and not {"number_ios", "random_distribution", "verify"} & job.keys())
+
+
+def assert_as_much(plan, theirs, ours):
+    assert ours.files.keys() == theirs.files.keys()
+    assert {key[0] for key in ours.reported} == {key[0] for key in theirs.reported}
+    fixed = [job["name"] for job in plan.jobs if has_fixed_amount(job) or not is_unrepeatable(job)]
+    ours, theirs = ({key: count for key, count in reported(plan, seen).items() if key[0] in fixed}
+                    for seen in (ours, theirs))
+    assert ours == theirs
+
+
 def assert_like_fio(plan, theirs, ours):
     """Returns how far the two could be compared."""
     assert_same_setup(plan, theirs, ours)
     if any(map(is_unrepeatable, plan.jobs)):
         if not is_cut_short(plan):
-            assert total(ours, "bytes") > 0 and ours.files.keys() == theirs.files.keys()
+            assert_as_much(plan, theirs, ours)
         return "alike, where fio does not repeat itself"
     if is_cut_short(plan):
         assert_same_start(plan, theirs, ours)
@@ -162,11 +185,6 @@ def assert_like_fio(plan, theirs, ours):
     if not any(is_mixed(job) or job.get("zero_buffers") for job in plan.jobs):
         assert ours.files == theirs.files
     return "the same"
-
-
-def draws_at_random(job):
-    return (is_random(job) or is_mixed(job) or "bsrange" in job or "bssplit" in job
-            or "-" in str(job.get("filesize")) or "random" in job.get("file_service_type", ""))
 
 
 def blocks(seen):
@@ -193,10 +211,6 @@ def assert_agrees(plan, theirs, ours):
         spread = 4 * max(len(blocks(theirs)), len(blocks(ours))) ** 0.5 + slack / 4096
         assert len(blocks(ours)) == pytest.approx(len(blocks(theirs)), abs=spread)
         assert ours.files.keys() == theirs.files.keys()
-
-
-def has_one_size(job):
-    return "bsrange" not in job and "bssplit" not in job and "," not in job.get("bs", "")
 
 
 def trim_invalidations(ops):
