@@ -114,6 +114,7 @@ class Attempt:
     def __init__(self, lab, name, plan, command):
         self.lab, self.plan, self.root = lab, plan, lab.root / name
         self.directory = self.root / "work"
+        shutil.rmtree(self.root, ignore_errors=True)  # the last plan's
         for inner in ("one", "two"):
             (self.directory / inner).mkdir(parents=True)
         for file, size in plan.existing.items():
@@ -123,12 +124,12 @@ class Attempt:
 
     def finish(self, read_report):
         done = self.lab.finish(self.process, code=None)
-        seen = Observed(error=done.stderr or "it failed" if done.returncode else "")
+        failed = done.returncode or "got signal" in done.stderr  # fio exits with 0 after a crash
+        seen = Observed(error=done.stderr or "it failed" if failed else "")
         if not seen.error:
             read_trace(self.root / "trace", seen)
             read_files(self.directory, self.plan, seen)
             seen.reported = +Counter(read_report(done.stdout))
-        shutil.rmtree(self.root)
         return seen
 
 

@@ -255,11 +255,11 @@ def test_generated_jobs_agree_with_fio(lab, choices):
         plan, reached = generated.generate(seed, choices), []
         try:
             reached.extend(try_plan(lab, plan))
-        except AssertionError as difference:
-            failures.append(f"seed {seed}, after {reached}: {plan}\n{str(difference)[:600]}")
+        except Exception as difference:  # whatever it is, its seed is needed, and the rest go on
+            failures.append(f"seed {seed}, after {reached}: {plan}\n{repr(difference)[:600]}")
             print(failures[-1], flush=True)
         outcomes.update(reached)
-    print(f"\n{JOBS} plans from seed {SEED}:", *(f"{count:6} {outcome}" for outcome, count
-                                                 in sorted(outcomes.items())), sep="\n")
+        if (done := seed + 1 - SEED) % 100 == 0 or done == JOBS:
+            print(f"\n{done} plans from seed {SEED}: {dict(sorted(outcomes.items()))}", flush=True)
     assert not failures, "\n\n".join(failures)
     assert JOBS < 20 or outcomes["like_fio: the same"] > JOBS / 3
