@@ -245,4 +245,8 @@ def generate(seed, choices):
     rng, plan = random.Random(seed), Plan()
     for _ in range(rng.choice((1, 1, 1, 1, 2, 2, 3))):
         plan.jobs.append(draw_job(rng, plan, choices, richness=rng.choice((0.5, 1, 1.5))))
+    # fio tries for ever to open a file that it chose at random and readonly kept it from making.
+    if any("random" in job.get("file_service_type", "") for job in plan.jobs):
+        for job in plan.jobs:
+            job.pop("readonly", None)
     return plan
