@@ -238,8 +238,9 @@ static bool is_ragged(const struct subject *subject, size_t index)
 static bool drops_last_block(const struct subject *subject)
 {
     const Iolab__Job *job = subject->job;
-    bool matters = draws_offsets(job) || job_is_mixed(job) || goes_round(subject) ||
-                   job->offset_increment || job->filesize || subject->follows_maker;
+    bool matters = is_percent(job->io_size) || draws_offsets(job) || job_is_mixed(job) ||
+                   goes_round(subject) || job->offset_increment || job->filesize ||
+                   subject->follows_maker;
 
     for (size_t i = 0; i < (job->filename ? job->filename->n_names : 1); i++)
         if (is_ragged(subject, i) &&
