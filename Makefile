@@ -27,8 +27,8 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -W
 OS := $(if $(filter FreeBSD,$(shell uname -s)),freebsd,linux)
 MODULES_linux := liburing blkid
 LIBS_linux := -laio
-AGENT_MODULES := libzmq libprotobuf-c libxxhash $(MODULES_$(OS))
-CONTROLLER_MODULES := libzmq libprotobuf-c libxxhash sqlite3 jansson
+AGENT_MODULES := libzmq libsodium uuid libprotobuf-c libxxhash $(MODULES_$(OS))
+CONTROLLER_MODULES := libzmq libsodium uuid libprotobuf-c libxxhash sqlite3 jansson
 pkg = $(shell pkg-config $1 $2 2>/dev/null)
 
 # Libraries' headers are system headers, so that warnings are only about this project.
@@ -40,16 +40,21 @@ CONTROLLER_LIBS = $(call pkg,--libs,$(CONTROLLER_MODULES)) -lm -pthread
 UNIT_LIBS = $(AGENT_LIBS) $(CONTROLLER_LIBS)
 
 LEFT_OUT_freebsd := agent/engines/libaio.c agent/engines/io_uring.c
-agent_sources = $(filter-out $(LEFT_OUT_$1),$(wildcard agent/*.c agent/*/*.c agent/os/$1/*.c proto/*.c))
+# The agent has no use for these, and so needs none of their libraries.
+CONTROLLER_COMMON := $(addprefix common/,embedded.c encoding.c json.c map.c stats.c suggest.c)
+SHARED_SOURCES := $(filter-out $(CONTROLLER_COMMON),$(wildcard common/*.c proto/*.c))
+agent_sources = $(SHARED_SOURCES) $(filter-out $(LEFT_OUT_$1),$(wildcard agent/*.c agent/*/*.c \
+	agent/worker/*/*.c agent/os/$1/*.c))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$1)
-PROTO_OBJECTS := $(call objects,$(wildcard proto/*.c)) $(BUILD)/gen/proto/iolab.pb-c.o
+PROTO_OBJECTS := $(call objects,$(SHARED_SOURCES)) $(BUILD)/gen/proto/iolab.pb-c.o
 AGENT_OBJECTS := $(sort $(call objects,$(call agent_sources,$(OS))) $(PROTO_OBJECTS)) \
 	$(BUILD)/gen/agent/worker/worker.pb-c.o
-CONTROLLER_OBJECTS := $(call objects,$(wildcard controller/*.c controller/*/*.c)) \
+CONTROLLER_OBJECTS := $(call objects,$(CONTROLLER_COMMON) \
+	$(wildcard controller/*.c controller/*/*.c controller/*/*/*.c)) \
 	$(BUILD)/gen/embedded.o $(PROTO_OBJECTS)
 GENERATED_HEADERS := $(BUILD)/gen/proto/iolab.pb-c.h $(BUILD)/gen/agent/worker/worker.pb-c.h
-EMBEDDED := $(sort $(wildcard schema/*.sql controller/store/sql/*.sql controller/plans/*.fio \
-	controller/help/*.txt controller/fleet/remote.sh controller/output/page/*))
+EMBEDDED := $(sort $(wildcard schema/*.sql controller/store/sql/*.sql controller/plan/builtin/*.fio \
+	controller/cli/help/*.txt controller/fleet/remote.sh controller/output/html/page/*))
 UNIT_OBJECTS := $(AGENT_OBJECTS) $(CONTROLLER_OBJECTS)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
 
@@ -112,7 +117,7 @@ $(BUILD)/floor: $(BUILD)/obj/tests/bench/floor.o
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(AGENT_LIBS)
 
 # It is preloaded into programs that have no sanitizer too, so it takes no CFLAGS.
-$(BUILD)/preload.so: tests/system/preload.c $(wildcard agent/worker/*.h) | $(GENERATED_HEADERS)
+$(BUILD)/preload.so: tests/system/preload.c agent/worker/board.h agent/worker/channel.h | $(GENERATED_HEADERS)
 	$(CC) $(LANGUAGE) $(WARNINGS) -O2 -shared -fPIC -o $@ $<
 
 test-programs: all $(UNIT_TESTS) $(BUILD)/floor $(BUILD)/preload.so
@@ -169,7 +174,7 @@ bench:
 	@$(MAKE) $(SUBMAKE) -s all $(BUILD)/floor $(BUILD)/first-read.so
 	$(foreach name,$(BENCHES),$(PYTHON) tests/bench/$(name).py --build $(BUILD) $(BENCH) &&) true
 
-C_FOLDERS := proto agent agent/* agent/os/* controller controller/* packaging tests/*
+C_FOLDERS := common proto agent agent/* agent/*/* controller/* controller/*/* packaging tests/*
 C_SOURCES = $(wildcard $(C_FOLDERS:%=%/*.c))
 C_HEADERS = $(wildcard $(C_FOLDERS:%=%/*.h))
 
@@ -186,9 +191,10 @@ lint:
 	@scripts/packages install agent controller lint
 	@$(MAKE) $(SUBMAKE) -s $(GENERATED_HEADERS)
 	@clang-format --dry-run --Werror $(C_SOURCES) $(C_HEADERS)
+	scripts/check-includes
 	$(PYTHON) -m flake8 tests
 	shellcheck $(SHELL_SCRIPTS)
-	NODE_PATH=/usr/share/nodejs eslint --format unix controller/output/page
+	NODE_PATH=/usr/share/nodejs eslint --format unix controller/output/html/page
 	$(MAKE) $(SUBMAKE) -s all BUILD=$(STRICT_BUILD) CC=gcc CFLAGS='-O2 -Werror'
 	@echo clang
 	@clang -fsyntax-only $(LANGUAGE) $(WARNINGS) -Wreserved-identifier -Werror $(LINUX_SOURCES)
@@ -211,4 +217,4 @@ format:
 clean:
 	rm -rf $(BUILD)
 
--include $(wildcard $(addsuffix /*.d,$(BUILD)/obj/* $(BUILD)/obj/*/* $(BUILD)/obj/*/*/*))
+-include $(wildcard $(addsuffix /*.d,$(BUILD)/obj/* $(BUILD)/obj/*/* $(BUILD)/obj/*/*/* $(BUILD)/obj/*/*/*/*))

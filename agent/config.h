@@ -1,16 +1,34 @@
-/* A file of lines NAME = VALUE, however it was typed or saved. It knows none of the names. */
+/* The agent's command line, and the configuration files that it names. */
 #pragma once
 
-#include "proto/alloc.h"
+#include <stdbool.h>
 
-struct config_line {
-    const char *name, *value; /* a name has '-' for any '_'; a value may be empty */
-    const char *place;        /* FILE:LINE */
+#include "agent/worker/worker.pb-c.h"
+#include "common/alloc.h"
+#include "proto/address.h"
+#include "proto/keys.h"
+
+enum action {
+    ACTION_SERVE,
+    ACTION_PRINT_KEY,
+    ACTION_STOP,
+    ACTION_HELP,
+    ACTION_VERSION,
 };
 
 struct config {
-    struct config_line *lines;
-    size_t count;
+    enum action action;
+    struct key *allowed;
+    size_t allowed_count;
+    Worker__Machine *machine; /* only its targets: writable directories first, and devices last */
+    struct address listen;
+    char *state;
+    uint64_t lease;
+    bool exit_with_stdin, daemon;
 };
 
-int config_read(const char *path, struct config *config, struct arena *arena, struct error *err);
+extern const char config_help[];
+
+/* Call it once: it uses getopt_long, and may replace the pointers in argv. */
+int config_parse(struct config *config, int argc, char **argv, struct arena *arena,
+                 struct error *err);

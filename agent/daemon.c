@@ -7,10 +7,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "proto/alloc.h"
-#include "proto/clock.h"
+#include "common/alloc.h"
+#include "common/clock.h"
 
-#define STOP_PATIENCE (30 * SECOND)
+#define STOP_TIMEOUT (30 * SECOND)
 
 static int open_in(const char *state, const char *name, int flags)
 {
@@ -32,7 +32,7 @@ int daemon_lock_state(const char *state, struct error *err)
     return fail_code(err, errno, "cannot lock %s", state);
 }
 
-/* The kernel says who holds the lock, so a process number that has been reused is never taken. */
+/* Asks the kernel who holds the lock. Unlike a pid file, that cannot name a reused pid. */
 static pid_t holder_of(int fd)
 {
     struct flock probe = {.l_type = F_WRLCK};
@@ -44,7 +44,7 @@ static pid_t holder_of(int fd)
 
 int daemon_stop(const char *state, struct error *err)
 {
-    uint64_t deadline = monotonic_ns() + STOP_PATIENCE;
+    uint64_t deadline = monotonic_ns() + STOP_TIMEOUT;
     int fd = open_in(state, "lock", O_RDONLY), status = 0;
     pid_t holder;
 

@@ -1,9 +1,9 @@
-/* The agent as a process: its hold on a state directory, and running in the background. */
+/* The agent as a process: locking its state directory, and running in the background. */
 #pragma once
 
-#include "proto/error.h"
+#include "common/error.h"
 
-/* Two agents with one state would share a key, a spool and each other's files. */
+/* Fails if another agent has the lock: the two would share a key, a spool and scratch files. */
 int daemon_lock_state(const char *state, struct error *err);
 
 /* Ends the agent that holds a state, if one does, and waits while it cleans up. */
@@ -15,5 +15,5 @@ int daemon_stop(const char *state, struct error *err);
  */
 int daemon_fork(struct error *err);
 
-/* Sends all further output to the file `log` in the state, and lets the parent go. */
+/* Redirects all further output to the file `log` in the state, and lets the parent exit. */
 int daemon_detach(int parent_fd, const char *state, struct error *err);

@@ -12,7 +12,7 @@ CPU_armhf := -march=armv7-a -mfpu=vfpv3-d16
 # lld cannot link it. GNU's warns of each call that might load a name service: see static.c.
 LINKER_s390x := -Wl,--no-warnings
 SYSROOT_PACKAGES := libc6-dev libstdc++-12-dev libzmq3-dev libprotobuf-c-dev libxxhash-dev \
-	liburing-dev libaio-dev libblkid-dev libcmocka-dev libjansson-dev
+	liburing-dev libaio-dev libblkid-dev libcmocka-dev libjansson-dev uuid-dev libsodium-dev uthash-dev
 
 .PHONY: agents unit-programs lab-programs test-lab check-freebsd
 
@@ -25,19 +25,22 @@ CHECK := :
 INCLUDES :=
 AGENT_EXTRAS := $(BUILD)/obj/packaging/static.o
 STATIC_LIBS := -lzmq -lsodium -lpgm -lnorm -lprotokit -lbsd -lmd -lstdc++ -lprotobuf-c -lxxhash \
-	-luring -laio -lblkid -lm -latomic -pthread
+	-luuid -luring -laio -lblkid -lm -latomic -pthread
 AGENT_LIBS = -static $(STATIC_LIBS)
-UNIT_OBJECTS := $(AGENT_OBJECTS) $(BUILD)/gen/embedded.o $(call objects,controller/fleet/clock.c \
-	$(wildcard controller/*.c controller/analysis/*.c controller/plan/*.c))
+# The parts of the controller that tests/unit uses. They need no SQLite, which the sysroots lack.
+UNIT_OBJECTS := $(AGENT_OBJECTS) $(BUILD)/gen/embedded.o $(call objects,$(CONTROLLER_COMMON) \
+	controller/fleet/clock.c controller/run/scheduler.c \
+	$(wildcard $(patsubst %,controller/%/*.c,analysis model plan)))
 UNIT_LIBS = -Wl,--allow-shlib-undefined -lprotobuf-c -lxxhash -ljansson -luring -laio -lblkid \
-	-lm -latomic -pthread
+	-luuid -lm -latomic -pthread
 endif
 
 agents:
 	@scripts/packages install cross
 	@$(MAKE) $(SUBMAKE) -s $(ARCHES:%=agent-for-%)
 
-$(BUILD)/%/sysroot/.done: scripts/sysroot
+# It depends on this file for the list of packages.
+$(BUILD)/%/sysroot/.done: scripts/sysroot packaging/cross.mk
 	rm -rf $(@D)
 	scripts/sysroot $* $(@D) $(SYSROOT_PACKAGES)
 	touch $@

@@ -8,10 +8,10 @@ TO = $(DESTDIR)$(PREFIX)
 
 .PHONY: install install-agent install-controller dist deb
 
-$(BUILD)/iolab.1: $(wildcard controller/help/*.txt) scripts/manual
+$(BUILD)/iolab.1: $(wildcard controller/cli/help/*.txt) scripts/manual
 	@mkdir -p $(@D)
 	scripts/manual iolab 'run storage workloads across a lab, and compare the results' iolab-agent \
-		controller/help/iolab.txt $(filter-out %/iolab.txt,$(sort $(filter %.txt,$^))) >$@
+		controller/cli/help/iolab.txt $(filter-out %/iolab.txt,$(sort $(filter %.txt,$^))) >$@
 
 $(BUILD)/iolab-agent.1: $(BUILD)/iolab-agent scripts/manual
 	$< --help >$@.txt
@@ -47,7 +47,7 @@ install-controller: $(BUILD)/iolab $(BUILD)/iolab.1
 		install -m 644 "$(AGENTS_FROM)/$$arch/NOTICES" "$(TO)/lib/iolab/$$arch" || exit; \
 	done
 
-DISTRIBUTED := Makefile README.md setup.cfg .ci .clang-format .clang-tidy .eslintrc.json agent controller docs \
+DISTRIBUTED := Makefile README.md setup.cfg .ci .clang-format .clang-tidy .eslintrc.json agent common controller docs \
 	packaging proto schema scripts tests
 
 dist:

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "proto/error.h"
+#include "common/error.h"
 
 #define MAX_ENDPOINTS 8
 

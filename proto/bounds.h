@@ -1,6 +1,8 @@
 /* The version, and the limits that both programs enforce. docs/limits.md lists them for users. */
 #pragma once
 
+#include "common/numbers.h" /* for MAX_SIZE and MAX_TIME */
+
 #define IOLAB_VERSION "0.1.0"
 
 /* Raised only by a change that an older peer would misread. New fields need no new number. */
@@ -19,10 +21,10 @@
 #define MAX_SHARES 64             /* entries of bssplit, or zones */
 #define MAX_CPUS 1024
 #define MAX_NAME_BYTES 128
+#define MAX_PATH_BYTES 4095
 #define LEAST_VERIFIED_UNIT 128
 #define LEAST_LEASE 2000000000ull /* a controller speaks once a second */
 #define MAX_LEASE 86400000000000ull
 
-/* Low enough that a sum of a few sizes or times cannot overflow, nor leave SQLite's integers. */
-#define MAX_SIZE (1ull << 60)
-#define MAX_TIME (1ull << 58) /* nine years */
+/* Reads the value of --lease, for either program. */
+int lease_parse(const char *text, uint64_t *ns, struct error *err);

@@ -10,7 +10,10 @@
 
 int frames_set_option(void *socket, int option, int value);
 
-/* Replaces the defaults that would hang, or drop or admit a message in silence. */
+/*
+ * Changes the defaults under which a socket would hang on closing, drop a message silently, or
+ * accept one of any size.
+ */
 int frames_configure(void *socket);
 
 /* Queues a message for one peer, without waiting. */

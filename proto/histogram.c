@@ -42,7 +42,7 @@ void histogram_merge(struct histogram *into, const struct histogram *from)
 uint64_t histogram_percentile(const struct histogram *histogram, double percent)
 {
     double count = (double)histogram_count(histogram);
-    /* 99.9% of 1000 is a hair over 999 in binary, and must not round up to the 1000th. */
+    /* 99.9% of 1000 is slightly over 999 in binary, and must not round up to the 1000th. */
     double rank = MAX(ceil(count * percent / 100 * (1 - 1e-14)), 1);
     uint64_t seen = 0;
 

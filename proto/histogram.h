@@ -7,7 +7,7 @@
 
 #include <stdint.h>
 
-#include "proto/alloc.h"
+#include "common/alloc.h"
 #include "proto/iolab.pb-c.h"
 
 #define HISTOGRAM_BITS 7

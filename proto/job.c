@@ -1,31 +1,47 @@
 #include "proto/job.h"
 
-#include "proto/alloc.h"
+#include <assert.h>
 
-const char *direction_name(enum direction direction)
+#include "common/alloc.h"
+
+/* What each value of rw does. Where the two operations differ, rwmixread is the first one's share.
+ */
+static const struct pattern {
+    enum direction first, second;
+    bool is_random;
+} patterns[] = {
+    [IOLAB__PATTERN__KIND__READ] = {DIR_READ, DIR_READ, false},
+    [IOLAB__PATTERN__KIND__WRITE] = {DIR_WRITE, DIR_WRITE, false},
+    [IOLAB__PATTERN__KIND__READWRITE] = {DIR_READ, DIR_WRITE, false},
+    [IOLAB__PATTERN__KIND__RANDREAD] = {DIR_READ, DIR_READ, true},
+    [IOLAB__PATTERN__KIND__RANDWRITE] = {DIR_WRITE, DIR_WRITE, true},
+    [IOLAB__PATTERN__KIND__RANDRW] = {DIR_READ, DIR_WRITE, true},
+};
+
+static const struct pattern *pattern_for(Iolab__Pattern__Kind kind)
 {
-    static const char *const names[] = {"read", "write", "sync"};
-
-    return names[direction];
+    assert((size_t)kind < COUNT_OF(patterns)); /* tests/unit/job.c tries every value */
+    return &patterns[kind];
 }
 
-static Iolab__Pattern__Kind pattern_of(const Iolab__Job *job)
+static const struct pattern *pattern_of(const Iolab__Job *job)
 {
-    return job->rw ? job->rw->kind : IOLAB__PATTERN__KIND__READ;
+    return pattern_for(job->rw ? job->rw->kind : IOLAB__PATTERN__KIND__READ);
+}
+
+bool pattern_is_random(Iolab__Pattern__Kind kind)
+{
+    return pattern_for(kind)->is_random;
 }
 
 bool job_is_random(const Iolab__Job *job)
 {
-    Iolab__Pattern__Kind kind = pattern_of(job);
-
-    return kind == IOLAB__PATTERN__KIND__RANDREAD || kind == IOLAB__PATTERN__KIND__RANDWRITE ||
-           kind == IOLAB__PATTERN__KIND__RANDRW;
+    return pattern_of(job)->is_random;
 }
 
 bool job_is_mixed(const Iolab__Job *job)
 {
-    return pattern_of(job) == IOLAB__PATTERN__KIND__READWRITE ||
-           pattern_of(job) == IOLAB__PATTERN__KIND__RANDRW;
+    return pattern_of(job)->first != pattern_of(job)->second;
 }
 
 bool job_advises_random(const Iolab__Job *job)
@@ -35,32 +51,60 @@ bool job_advises_random(const Iolab__Job *job)
     return job->fadvise_hint == IOLAB__FILE_ADVICE__FILE_ADVICE_RANDOM;
 }
 
-unsigned job_read_percent(const Iolab__Job *job)
+struct mix job_mix(const Iolab__Job *job)
 {
-    Iolab__Pattern__Kind kind = pattern_of(job);
+    const struct pattern *pattern = pattern_of(job);
 
-    if (kind == IOLAB__PATTERN__KIND__READ || kind == IOLAB__PATTERN__KIND__RANDREAD)
-        return 100;
-    if (kind == IOLAB__PATTERN__KIND__WRITE || kind == IOLAB__PATTERN__KIND__RANDWRITE)
-        return 0;
-    return (unsigned)MIN(job->rwmixread, 100);
+    if (!job_is_mixed(job) || job->rwmixread >= 100)
+        return (struct mix){pattern->first, pattern->first, 100};
+    if (!job->rwmixread)
+        return (struct mix){pattern->second, pattern->second, 100};
+    return (struct mix){pattern->first, pattern->second, (unsigned)job->rwmixread};
+}
+
+unsigned job_percent(const Iolab__Job *job, enum direction direction)
+{
+    struct mix mix = job_mix(job);
+
+    if (direction == mix.first)
+        return mix.first_percent;
+    return direction == mix.second ? 100 - mix.first_percent : 0;
+}
+
+bool job_modifies(const Iolab__Job *job)
+{
+    struct mix mix = job_mix(job);
+
+    return operations[mix.first].modifies || operations[mix.second].modifies;
 }
 
 bool job_does(const Iolab__Job *job, enum direction direction)
 {
-    if (direction == DIR_READ)
-        return job_read_percent(job) > 0;
-    if (job_read_percent(job) == 100)
-        return direction == DIR_SYNC && job->like_fio && job->end_fsync && job_is_mixed(job);
-    return direction == DIR_WRITE || job->fsync || job->fdatasync || job->end_fsync;
+    if (direction != DIR_SYNC)
+        return job_percent(job, direction) > 0;
+    if (job_modifies(job))
+        return job->fsync || job->fdatasync || job->end_fsync;
+    return job->like_fio && job->end_fsync && job_is_mixed(job); /* even with rwmixread=100 */
+}
+
+bool job_transfers(const Iolab__Job *job, enum direction direction)
+{
+    return operations[direction].moves_data && job_does(job, direction);
+}
+
+const struct engine_traits *job_engine(const Iolab__Job *job)
+{
+    return engine_traits_of(job->ioengine);
 }
 
 bool job_is_queued(const Iolab__Job *job)
 {
-    return job->ioengine == IOLAB__ENGINE__ENGINE_LIBAIO ||
-           job->ioengine == IOLAB__ENGINE__ENGINE_IO_URING ||
-           job->ioengine == IOLAB__ENGINE__ENGINE_POSIXAIO ||
-           (job->ioengine == IOLAB__ENGINE__ENGINE_NULL && job->iodepth > 1);
+    return job_engine(job)->queues && (!job_engine(job)->blocks || job->iodepth > 1);
+}
+
+bool job_maps(const Iolab__Job *job)
+{
+    return job_engine(job)->maps;
 }
 
 bool job_is_lockstep(const Iolab__Job *job)
@@ -70,14 +114,14 @@ bool job_is_lockstep(const Iolab__Job *job)
 
 bool job_has_files(const Iolab__Job *job)
 {
-    if (job->ioengine == IOLAB__ENGINE__ENGINE_MMAP)
+    if (job_maps(job))
         return job->map_backing == IOLAB__MAP_BACKING__MAP_BACKING_FILE;
-    return job->ioengine != IOLAB__ENGINE__ENGINE_NULL;
+    return !job_engine(job)->moves_nothing;
 }
 
 bool job_has_buffers(const Iolab__Job *job)
 {
-    return job->ioengine != IOLAB__ENGINE__ENGINE_MMAP || job->map_op == IOLAB__MAP_OP__MAP_OP_COPY;
+    return !job_maps(job) || job->map_op == IOLAB__MAP_OP__MAP_OP_COPY;
 }
 
 bool job_has_map_flag(const Iolab__Job *job, Iolab__MapFlags__Flag flag)
@@ -90,8 +134,8 @@ bool job_has_map_flag(const Iolab__Job *job, Iolab__MapFlags__Flag flag)
 
 bool job_is_rate_limited(const Iolab__Job *job)
 {
-    for (enum direction direction = 0; direction < DATA_DIRECTIONS; direction++)
-        if (job_does(job, direction) &&
+    for (enum direction direction = 0; direction < DIRECTIONS; direction++)
+        if (job_transfers(job, direction) &&
             (pair_value(job->rate, direction) || pair_value(job->rate_iops, direction)))
             return true;
     return false;
@@ -131,7 +175,7 @@ bool job_fio_writes(const Iolab__Job *job)
 
 bool job_has_fio_map(const Iolab__Job *job)
 {
-    for (enum direction direction = 0; direction < DATA_DIRECTIONS; direction++)
+    for (enum direction direction = 0; direction < FIO_DIRECTIONS; direction++)
         if (job_alignment(job, direction) != job_block_sizes(job, direction).least)
             return false;
     return job_is_random(job) && !job->norandommap &&
@@ -153,28 +197,29 @@ uint64_t pair_value(const Iolab__Pair *pair, enum direction direction)
 {
     if (!pair)
         return 0;
-    return direction == DIR_READ ? pair->read : pair->write;
+    return operations[direction].half == READ_HALF ? pair->read : pair->write;
 }
 
 size_t split_shares(const Iolab__Split *split, enum direction direction,
                     Iolab__Share *const **shares)
 {
+    bool read_half = operations[direction].half == READ_HALF;
+
     *shares = NULL;
     if (!split)
         return 0;
-    *shares = direction == DIR_READ ? split->read : split->write;
-    return direction == DIR_READ ? split->n_read : split->n_write;
+    *shares = read_half ? split->read : split->write;
+    return read_half ? split->n_read : split->n_write;
 }
 
-uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
+uint64_t amount_bytes(const Iolab__Amount *amount)
 {
-    while (b) {
-        uint64_t rest = a % b;
+    return amount ? amount->bytes : 0;
+}
 
-        a = b;
-        b = rest;
-    }
-    return a;
+bool amount_is_percent(const Iolab__Amount *amount)
+{
+    return amount && amount->percent;
 }
 
 static struct block_sizes widen(struct block_sizes a, struct block_sizes b)
@@ -197,7 +242,7 @@ struct block_sizes job_block_sizes(const Iolab__Job *job, enum direction directi
     if (count)
         return sizes;
     if (job->bsrange)
-        range = direction == DIR_READ ? job->bsrange->read : job->bsrange->write;
+        range = operations[direction].half == READ_HALF ? job->bsrange->read : job->bsrange->write;
     if (range && range->low)
         return (struct block_sizes){range->low, range->high - range->high % range->low, range->low};
     size = size ? size : DEFAULT_BLOCK_SIZE;
@@ -208,8 +253,8 @@ struct block_sizes job_all_block_sizes(const Iolab__Job *job)
 {
     struct block_sizes sizes = {.least = UINT64_MAX};
 
-    for (enum direction direction = 0; direction < DATA_DIRECTIONS; direction++)
-        if (job_does(job, direction))
+    for (enum direction direction = 0; direction < DIRECTIONS; direction++)
+        if (job_transfers(job, direction))
             sizes = widen(sizes, job_block_sizes(job, direction));
     return sizes;
 }
@@ -234,9 +279,4 @@ uint64_t job_write_unit(const Iolab__Job *job)
     if (job_is_random(job))
         return greatest_common_divisor(unit, pair_value(job->blockalign, DIR_WRITE));
     return greatest_common_divisor(unit, (uint64_t)(hole < 0 ? -hole : hole));
-}
-
-uint64_t percent_of(uint64_t whole, uint64_t percent)
-{
-    return whole / 100 * percent + whole % 100 * percent / 100;
 }

@@ -4,35 +4,42 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "proto/iolab.pb-c.h"
+#include "common/numbers.h"
+#include "proto/engine.h"
 
-/* The values of Iolab__Direction, under names short enough to index with. */
-enum direction {
-    DIR_READ,
-    DIR_WRITE,
-    DIR_SYNC,
-    DIRECTIONS,
-};
-
-#define DATA_DIRECTIONS DIR_SYNC
 #define DEFAULT_BLOCK_SIZE 4096
 
-const char *direction_name(enum direction direction);
+/* A job with like_fio transfers data only by reading and writing, so its arrays have this size. */
+#define FIO_DIRECTIONS (DIR_WRITE + 1)
 
+bool pattern_is_random(Iolab__Pattern__Kind kind);
 bool job_is_random(const Iolab__Job *job);
 bool job_is_mixed(const Iolab__Job *job); /* by its rw, even if rwmixread is 0 or 100 */
 
 /* Whether fadvise_hint, if it is on, announces random access. */
 bool job_advises_random(const Iolab__Job *job);
 
-/* Whether the job will ever read, write or sync. */
+/* The one or two operations that rw asks for. If there is only one, it is both, at 100%. */
+struct mix {
+    enum direction first, second;
+    unsigned first_percent;
+};
+
+struct mix job_mix(const Iolab__Job *job);
+
+/* An operation's share of that mix. Syncs come on top, and have none. */
+unsigned job_percent(const Iolab__Job *job, enum direction direction);
+
+/* Whether the job will ever do this operation; and the same, if the operation also moves data. */
 bool job_does(const Iolab__Job *job, enum direction direction);
+bool job_transfers(const Iolab__Job *job, enum direction direction);
 
-/* The percentage of operations that are reads. */
-unsigned job_read_percent(const Iolab__Job *job);
+/* Whether it changes its files or devices. Every check of permission goes by this. */
+bool job_modifies(const Iolab__Job *job);
 
-/* Whether its engine keeps several requests in flight. */
-bool job_is_queued(const Iolab__Job *job);
+const struct engine_traits *job_engine(const Iolab__Job *job);
+bool job_is_queued(const Iolab__Job *job); /* it keeps several requests in flight */
+bool job_maps(const Iolab__Job *job);
 
 bool job_is_lockstep(const Iolab__Job *job);
 bool job_has_files(const Iolab__Job *job);
@@ -40,7 +47,7 @@ bool job_has_buffers(const Iolab__Job *job);
 bool job_has_map_flag(const Iolab__Job *job, Iolab__MapFlags__Flag flag);
 bool job_is_rate_limited(const Iolab__Job *job);
 bool job_verifies(const Iolab__Job *job);
-bool job_only_verifies(const Iolab__Job *job); /* what another wrote */
+bool job_only_verifies(const Iolab__Job *job); /* it checks what another job wrote */
 bool job_prefills(const Iolab__Job *job);
 bool job_leaves_files_empty(const Iolab__Job *job); /* when it makes them */
 
@@ -57,9 +64,12 @@ unsigned job_depth(const Iolab__Job *job);
 /* How many files each of its threads has. */
 uint64_t job_file_count(const Iolab__Job *job);
 
+/* Each takes NULL, for an option that is not set. */
+uint64_t amount_bytes(const Iolab__Amount *amount);
+bool amount_is_percent(const Iolab__Amount *amount);
 uint64_t pair_value(const Iolab__Pair *pair, enum direction direction);
 
-/* A direction's shares. */
+/* The entries of bssplit, or the zones, that apply to an operation. Returns how many. */
 size_t split_shares(const Iolab__Split *split, enum direction direction,
                     Iolab__Share *const **shares);
 
@@ -81,8 +91,3 @@ uint64_t job_alignment(const Iolab__Job *job, enum direction direction);
 
 /* The largest unit that all its writes are made of, so that any overlap is of whole units. */
 uint64_t job_write_unit(const Iolab__Job *job);
-
-uint64_t greatest_common_divisor(uint64_t a, uint64_t b);
-
-/* Rounded down, with no overflow on the way. */
-uint64_t percent_of(uint64_t whole, uint64_t percent);

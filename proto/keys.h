@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "proto/error.h"
+#include "common/error.h"
 
 #define KEY_BYTES 32
 

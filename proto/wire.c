@@ -1,10 +1,11 @@
 #include "proto/wire.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/text.h"
 #include "proto/bounds.h"
-#include "proto/text.h"
 
 /* Two bytes on the wire can ask for a whole Job in memory, so the wire's limit is not enough. */
 #define MAX_UNPACKED_BYTES (4 * (size_t)MAX_MESSAGE_BYTES)
@@ -162,4 +163,27 @@ Iolab__Result *wire_failure(const struct error *err, struct arena *arena)
     result->has_transient = result->transient = err->kind == ERROR_BUSY;
     result->error = arena_strdup(arena, err->text);
     return result;
+}
+
+/* Skips the type's name, which the values of a top-level enum start with: OPEN_SYNC_ in OpenSync.
+ */
+static const char *without_type(const char *name, const char *type)
+{
+    const char *rest = name;
+
+    for (; *type; type++, rest += *rest == '_')
+        if (*rest++ != toupper((unsigned char)*type))
+            return name;
+    return rest;
+}
+
+struct enum_word wire_enum_word(const ProtobufCEnumDescriptor *descriptor, int value)
+{
+    const ProtobufCEnumValue *found = protobuf_c_enum_descriptor_get_value(descriptor, value);
+    const char *name = found ? without_type(found->name, descriptor->short_name) : "";
+    struct enum_word word = {""};
+
+    for (size_t i = 0; name[i] && i + 1 < sizeof word.text; i++)
+        word.text[i] = (char)tolower((unsigned char)name[i]);
+    return word;
 }

@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-#include "proto/alloc.h"
+#include "common/alloc.h"
 #include "proto/iolab.pb-c.h"
 
 #define WIRE_SET(message, field, value) ((message)->has_##field = 1, (message)->field = (value))
@@ -43,3 +43,11 @@ Iolab__Status wire_status_of(const struct error *err);
 
 /* The result of such a trial. */
 Iolab__Result *wire_failure(const struct error *err, struct arena *arena);
+
+struct enum_word {
+    char text[32];
+};
+
+/* The name of an enum's value as a plan writes it: OPEN_SYNC_NONE is "none". "" if there is none.
+ */
+struct enum_word wire_enum_word(const ProtobufCEnumDescriptor *descriptor, int value);

@@ -1,6 +1,7 @@
 /*
- * An engine carries out requests, and knows nothing of offsets, timing or statistics. It offers
- * `transfer`, which does one request, or `submit` and `reap`, which keep several in flight.
+ * An engine carries out requests, and knows nothing of offsets, timing or statistics. It has
+ * `transfer` if its row in proto/engine.c says that it blocks, and `submit` and `reap` if it
+ * queues. It is given only the operations that the row lists, and fails any other.
  */
 #pragma once
 
@@ -8,7 +9,7 @@
 #include <stdint.h>
 
 #include "agent/os/os.h"
-#include "proto/alloc.h"
+#include "common/alloc.h"
 #include "proto/job.h"
 
 struct request {
@@ -22,7 +23,7 @@ struct request {
     uint32_t number;       /* its number among all the thread's queues */
     uint32_t buffer_index; /* into engine_setup.buffers */
     int64_t result;        /* the bytes moved, or a negative errno */
-    uint64_t issued, due;  /* the loop's own */
+    uint64_t issued, due;  /* set and used only by the loop */
 };
 
 struct engine_file {
@@ -44,7 +45,6 @@ struct engine_setup {
 #define NO_TIMEOUT UINT64_MAX
 
 struct engine {
-    const char *name;
     Iolab__Engine kind;
     bool uses_helpers; /* other threads of the process may do some of its work */
 
@@ -57,8 +57,8 @@ struct engine {
     /* Optional: undoes what must not wait for the worker's exit. Nothing is in flight. */
     int (*close)(void *state, struct error *err);
 
-    /* Optional: lets go of its files' pages, so that the cache can drop those that are clean. */
-    int (*let_go)(void *state, struct error *err);
+    /* Optional: unmaps its files' pages, so that the page cache can drop the clean ones. */
+    int (*drop_pages)(void *state, struct error *err);
 
     /* Optional: the file's descriptor has been opened anew, under the same number. */
     int (*reopened)(void *state, size_t file, struct error *err);
@@ -83,10 +83,8 @@ struct engine {
                 struct request **done);
 };
 
-extern const struct engine sync_engine, psync_engine, pvsync_engine, libaio_engine, io_uring_engine,
-    posixaio_engine, mmap_engine, null_engine;
-
 /* Those that this operating system has. The list ends with NULL. */
 extern const struct engine *const os_engines[];
 
-const struct engine *engine_find(const Iolab__Job *job, struct error *err);
+/* Fails as unsupported if this system lacks it, or if its calls do not match its traits. */
+const struct engine *engine_find(Iolab__Engine kind, struct error *err);

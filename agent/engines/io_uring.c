@@ -5,7 +5,7 @@
 #include <liburing.h>
 #include <string.h>
 
-#include "proto/units.h"
+#include "common/units.h"
 
 #define LARGEST_REGION (1024 * MIB) /* the kernel's limit on one registered buffer */
 
@@ -14,6 +14,7 @@ struct uring {
     const struct engine_file *files;
     struct io_uring_cqe **completions;
     uint16_t *region_of; /* for each buffer, the index of the registered region that holds it */
+    uint8_t opcodes[DIRECTIONS];
     bool fixed_buffers, fixed_files;
 };
 
@@ -126,6 +127,8 @@ static void *uring_open(const struct engine_setup *setup, struct error *err)
     uring->completions = arena_calloc(setup->arena, setup->depth, sizeof(struct io_uring_cqe *));
     uring->fixed_buffers = setup->job->fixedbufs;
     uring->fixed_files = setup->job->registerfiles;
+    uring->opcodes[DIR_READ] = uring->fixed_buffers ? IORING_OP_READ_FIXED : IORING_OP_READ;
+    uring->opcodes[DIR_WRITE] = uring->fixed_buffers ? IORING_OP_WRITE_FIXED : IORING_OP_WRITE;
     if (set_up(&uring->ring, setup->job, setup->depth, err) ||
         (uring->fixed_buffers && register_buffers(uring, setup, err)) ||
         (uring->fixed_files && register_files(uring, setup, err)))
@@ -146,17 +149,16 @@ static int uring_close(void *state, struct error *err)
 static void describe(const struct uring *uring, struct request *request, struct io_uring_sqe *entry)
 {
     int fd = uring->fixed_files ? (int)request->file : uring->files[request->file].fd;
-    bool reads = request->direction == DIR_READ;
 
-    if (request->direction == DIR_SYNC) {
-        io_uring_prep_fsync(entry, fd, request->data_only ? IORING_FSYNC_DATASYNC : 0);
-    } else if (uring->fixed_buffers) {
-        io_uring_prep_rw(reads ? IORING_OP_READ_FIXED : IORING_OP_WRITE_FIXED, entry, fd,
-                         request->buffer, request->length, request->offset);
-        entry->buf_index = uring->region_of[request->buffer_index];
-    } else {
-        io_uring_prep_rw(reads ? IORING_OP_READ : IORING_OP_WRITE, entry, fd, request->buffer,
+    if (request->direction == DIR_READ || request->direction == DIR_WRITE) {
+        io_uring_prep_rw(uring->opcodes[request->direction], entry, fd, request->buffer,
                          request->length, request->offset);
+        if (uring->fixed_buffers)
+            entry->buf_index = uring->region_of[request->buffer_index];
+    } else if (request->direction == DIR_SYNC) {
+        io_uring_prep_fsync(entry, fd, request->data_only ? IORING_FSYNC_DATASYNC : 0);
+    } else { /* no such opcode exists, so the kernel fails the request */
+        io_uring_prep_rw(UINT8_MAX, entry, fd, NULL, 0, 0);
     }
     if (uring->fixed_files)
         entry->flags |= IOSQE_FIXED_FILE;
@@ -164,7 +166,7 @@ static void describe(const struct uring *uring, struct request *request, struct 
 }
 
 /* Whether a call only ran out of time or room. What it left in the ring goes with the next. */
-static bool is_passing(int returned)
+static bool is_transient(int returned)
 {
     return returned >= 0 || returned == -EINTR || returned == -ETIME || returned == -EAGAIN ||
            returned == -EBUSY;
@@ -181,7 +183,7 @@ static int uring_submit(void *state, struct request **requests, unsigned count, 
         describe(uring, requests[taken++], entry);
     if (!reap_follows || taken < count)
         returned = io_uring_submit(&uring->ring);
-    return is_passing(returned) ? (int)taken : returned;
+    return is_transient(returned) ? (int)taken : returned;
 }
 
 static int wait_for(struct uring *uring, unsigned least, uint64_t timeout)
@@ -192,10 +194,12 @@ static int wait_for(struct uring *uring, unsigned least, uint64_t timeout)
 
     if (timeout == NO_TIMEOUT || !least)
         return io_uring_submit_and_wait(&uring->ring, least);
-    /* liburing 2.1 has no call that does both. Before a timed wait there is seldom any to submit.
+    /*
+     * liburing 2.1 cannot submit and wait with a timeout in one call. Seldom is anything left to
+     * submit here.
      */
     returned = io_uring_sq_ready(&uring->ring) ? io_uring_submit(&uring->ring) : 0;
-    if (!is_passing(returned))
+    if (!is_transient(returned))
         return returned;
     return io_uring_wait_cqes(&uring->ring, &first, least, &limit, NULL);
 }
@@ -209,7 +213,7 @@ static int uring_reap(void *state, unsigned least, unsigned most, uint64_t timeo
     if (io_uring_sq_ready(&uring->ring) || io_uring_cq_ready(&uring->ring) < least) {
         int returned = wait_for(uring, least, timeout);
 
-        if (!is_passing(returned))
+        if (!is_transient(returned))
             return returned;
     }
     seen = io_uring_peek_batch_cqe(&uring->ring, uring->completions, most);
@@ -225,7 +229,6 @@ static int uring_reap(void *state, unsigned least, unsigned most, uint64_t timeo
 }
 
 const struct engine io_uring_engine = {
-    .name = "io_uring",
     .kind = IOLAB__ENGINE__ENGINE_IO_URING,
     .uses_helpers = true,
     .check = uring_check,

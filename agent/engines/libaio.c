@@ -8,7 +8,7 @@
 #include <libaio.h>
 #include <stdatomic.h>
 
-#include "proto/clock.h"
+#include "common/clock.h"
 
 #define RING_MAGIC 0xa10a10a1
 
@@ -29,7 +29,9 @@ struct aio {
     struct io_event *events;
 };
 
-/* A job that spells out its calls, by lockstep, like_fio or the size of a reap, gets exactly those.
+/*
+ * Completions are read straight from the ring, unless the job specifies its system calls: by
+ * lockstep, like_fio, or the number to reap.
  */
 static struct ring *usable_ring(io_context_t context, const Iolab__Job *job)
 {
@@ -80,6 +82,8 @@ static int libaio_submit(void *state, struct request **requests, unsigned count,
             io_prep_pread(block, fd, request->buffer, request->length, (long long)request->offset);
         else if (request->direction == DIR_WRITE)
             io_prep_pwrite(block, fd, request->buffer, request->length, (long long)request->offset);
+        else if (request->direction != DIR_SYNC)
+            return -EOPNOTSUPP;
         else if (request->data_only)
             io_prep_fdsync(block, fd);
         else
@@ -130,7 +134,6 @@ static int libaio_reap(void *state, unsigned least, unsigned most, uint64_t time
 }
 
 const struct engine libaio_engine = {
-    .name = "libaio",
     .kind = IOLAB__ENGINE__ENGINE_LIBAIO,
     .open = libaio_open,
     .submit = libaio_submit,

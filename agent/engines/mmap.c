@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "agent/os/os.h"
-#include "proto/units.h"
+#include "common/units.h"
 
 #define NO_ADVICE (-1)
 #define FILL_BYTE 0xa5
@@ -25,7 +25,7 @@ struct mapper {
     size_t count, page_size;
     Iolab__MapOp op;
     int fill;
-    bool direct, lets_go;
+    bool direct, drops_pages;
 };
 
 static int flags_of(const Iolab__Job *job, int *flags, struct error *err)
@@ -86,7 +86,7 @@ static int map_failure(const struct engine_file *file, int code, struct error *e
 }
 
 /* Whether the cache will be dropped while it is mapped. Private or locked pages cannot be. */
-static bool lets_go(const Iolab__Job *job)
+static bool drops_pages(const Iolab__Job *job)
 {
     if (!job_has_files(job) || job_has_map_flag(job, IOLAB__MAP_FLAGS__FLAG__PRIVATE) ||
         job_has_map_flag(job, IOLAB__MAP_FLAGS__FLAG__LOCKED))
@@ -98,7 +98,7 @@ static bool lets_go(const Iolab__Job *job)
 static int map_file(const Iolab__Job *job, struct engine_file *file, size_t page_size,
                     struct mapping *mapping, struct error *err)
 {
-    int protection = PROT_READ | (job_does(job, DIR_WRITE) ? PROT_WRITE : 0);
+    int protection = PROT_READ | (job_modifies(job) ? PROT_WRITE : 0);
     int flags, advice, fd = file->fd;
     uint64_t length = file->length + file->offset % page_size;
 
@@ -115,7 +115,7 @@ static int map_file(const Iolab__Job *job, struct engine_file *file, size_t page
     if (advice != NO_ADVICE && madvise(mapping->start, mapping->length, advice))
         return unsupported(err, "the kernel refuses that advice for %s (%s); try map_advice=none",
                            file->path, strerror(errno));
-    if (lets_go(job) || job->like_fio)
+    if (drops_pages(job) || job->like_fio)
         return 0;
     file->fd = -1;
     return fd >= 0 && close(fd) ? fail_code(err, errno, "cannot close %s", file->path) : 0;
@@ -134,7 +134,7 @@ static void *mmap_open(const struct engine_setup *setup, struct error *err)
     mapper->op = job->map_op;
     mapper->fill = job->buffer_data == IOLAB__BUFFER_DATA__BUFFER_DATA_ZERO ? 0 : FILL_BYTE;
     mapper->direct = job->direct;
-    mapper->lets_go = lets_go(job);
+    mapper->drops_pages = drops_pages(job);
     for (size_t i = 0; i < mapper->count; i++)
         if (map_file(job, &setup->files[i], mapper->page_size, &mapper->mappings[i], err))
             return NULL;
@@ -151,11 +151,11 @@ static int mmap_close(void *state, struct error *err)
     return 0;
 }
 
-static int mmap_let_go(void *state, struct error *err)
+static int mmap_drop_pages(void *state, struct error *err)
 {
     const struct mapper *mapper = state;
 
-    for (size_t i = 0; mapper->lets_go && i < mapper->count; i++)
+    for (size_t i = 0; mapper->drops_pages && i < mapper->count; i++)
         if (madvise(mapper->mappings[i].start, mapper->mappings[i].length, MADV_DONTNEED))
             return fail_code(err, errno, "cannot let go of the mapped pages");
     return 0;
@@ -190,14 +190,19 @@ static void touch(const struct mapper *mapper, volatile char *start, const struc
     }
 }
 
+static int64_t sync_mapping(const struct mapping *mapping)
+{
+    return msync(mapping->start, mapping->length, MS_SYNC) ? -errno : 0;
+}
+
 static int64_t mmap_transfer(void *state, const struct request *request)
 {
     const struct mapper *mapper = state;
     const struct mapping *mapping = &mapper->mappings[request->file];
     char *place;
 
-    if (request->direction == DIR_SYNC)
-        return msync(mapping->start, mapping->length, MS_SYNC) ? -errno : 0;
+    if (request->direction != DIR_READ && request->direction != DIR_WRITE)
+        return request->direction == DIR_SYNC ? sync_mapping(mapping) : -EOPNOTSUPP;
     place = mapping->start + (request->offset - mapping->offset);
     if (mapper->op == IOLAB__MAP_OP__MAP_OP_TOUCH)
         touch(mapper, place, request);
@@ -214,12 +219,11 @@ static int64_t mmap_transfer(void *state, const struct request *request)
 }
 
 const struct engine mmap_engine = {
-    .name = "mmap",
     .kind = IOLAB__ENGINE__ENGINE_MMAP,
     .check = mmap_check,
     .open = mmap_open,
     .close = mmap_close,
-    .let_go = mmap_let_go,
+    .drop_pages = mmap_drop_pages,
     .reopened = mmap_reopened,
     .mapping = mmap_mapping,
     .transfer = mmap_transfer,

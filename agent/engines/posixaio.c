@@ -6,7 +6,7 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "proto/clock.h"
+#include "common/clock.h"
 
 struct posix {
     const struct engine_file *files;
@@ -37,9 +37,17 @@ static int start(struct aiocb *block, int fd, const struct request *request)
     block->aio_nbytes = request->length;
     block->aio_offset = (off_t)request->offset;
     block->aio_sigevent.sigev_notify = SIGEV_NONE;
-    if (request->direction == DIR_SYNC)
+    switch (request->direction) {
+    case DIR_READ:
+        return aio_read(block);
+    case DIR_WRITE:
+        return aio_write(block);
+    case DIR_SYNC:
         return aio_fsync(request->data_only ? O_DSYNC : O_SYNC, block);
-    return request->direction == DIR_READ ? aio_read(block) : aio_write(block);
+    default:
+        errno = EOPNOTSUPP;
+        return -1;
+    }
 }
 
 static int posix_submit(void *state, struct request **requests, unsigned count, bool reap_follows)
@@ -99,7 +107,6 @@ static int posix_reap(void *state, unsigned least, unsigned most, uint64_t timeo
 }
 
 const struct engine posixaio_engine = {
-    .name = "posixaio",
     .kind = IOLAB__ENGINE__ENGINE_POSIXAIO,
     .uses_helpers = true,
     .open = posix_open,

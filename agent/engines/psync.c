@@ -25,8 +25,11 @@ static int64_t result_of(ssize_t returned)
     return returned < 0 ? -errno : returned;
 }
 
-static int64_t sync_file(int fd, const struct request *request)
+/* The operations that the three engines do in the same way. */
+static int64_t do_other(int fd, const struct request *request)
 {
+    if (request->direction != DIR_SYNC)
+        return -EOPNOTSUPP;
     return result_of(request->data_only ? fdatasync(fd) : fsync(fd));
 }
 
@@ -34,8 +37,8 @@ static int64_t sync_transfer(void *state, const struct request *request)
 {
     struct open_file *file = (struct open_file *)state + request->file;
 
-    if (request->direction == DIR_SYNC)
-        return sync_file(file->fd, request);
+    if (request->direction != DIR_READ && request->direction != DIR_WRITE)
+        return do_other(file->fd, request);
     if (file->position != request->offset && lseek(file->fd, (off_t)request->offset, SEEK_SET) < 0)
         return -errno;
     file->position = request->offset + request->length;
@@ -59,7 +62,7 @@ static int64_t psync_transfer(void *state, const struct request *request)
         return result_of(pread(fd, request->buffer, request->length, (off_t)request->offset));
     if (request->direction == DIR_WRITE)
         return result_of(pwrite(fd, request->buffer, request->length, (off_t)request->offset));
-    return sync_file(fd, request);
+    return do_other(fd, request);
 }
 
 static int64_t pvsync_transfer(void *state, const struct request *request)
@@ -71,11 +74,10 @@ static int64_t pvsync_transfer(void *state, const struct request *request)
         return result_of(preadv(fd, &vector, 1, (off_t)request->offset));
     if (request->direction == DIR_WRITE)
         return result_of(pwritev(fd, &vector, 1, (off_t)request->offset));
-    return sync_file(fd, request);
+    return do_other(fd, request);
 }
 
 const struct engine sync_engine = {
-    .name = "sync",
     .kind = IOLAB__ENGINE__ENGINE_SYNC,
     .open = open_files,
     .reopened = sync_reopened,
@@ -83,14 +85,12 @@ const struct engine sync_engine = {
 };
 
 const struct engine psync_engine = {
-    .name = "psync",
     .kind = IOLAB__ENGINE__ENGINE_PSYNC,
     .open = open_files,
     .transfer = psync_transfer,
 };
 
 const struct engine pvsync_engine = {
-    .name = "pvsync",
     .kind = IOLAB__ENGINE__ENGINE_PVSYNC,
     .open = open_files,
     .transfer = pvsync_transfer,

@@ -1,8 +1,8 @@
 #include "agent/monitor/counters.h"
 
 #include "agent/os/os.h"
+#include "common/units.h"
 #include "proto/job.h"
-#include "proto/units.h"
 #include "proto/wire.h"
 
 static const struct {

@@ -3,7 +3,7 @@
 
 #include "agent/monitor/series.h"
 #include "agent/monitor/stalls.h"
-#include "proto/alloc.h"
+#include "common/alloc.h"
 
 /* The series has a column for each `enum counter`. One that this machine lacks is left out. */
 void counters_report(const struct series *series, Iolab__Result *result, struct arena *arena);

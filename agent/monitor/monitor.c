@@ -4,7 +4,7 @@
 
 #include "agent/monitor/counters.h"
 #include "agent/os/os.h"
-#include "proto/clock.h"
+#include "common/clock.h"
 #include "proto/wire.h"
 
 /* These bound a result: a job has at most the first, and all jobs together the second. */
@@ -16,11 +16,11 @@
 #define TOTALS OPS(DIRECTIONS)
 
 /* One job's threads, at one instant. Times count from the trial's start. */
-struct glance {
+struct snapshot {
     bool began, ended;
     uint64_t first_began, last_ended;
     size_t active;
-    uint64_t rested_until; /* of the active threads, the earliest */
+    uint64_t paused_until; /* of the active threads, the earliest */
     uint64_t totals[TOTALS];
 };
 
@@ -47,80 +47,90 @@ static uint64_t since_start(const struct monitor *monitor, uint64_t instant)
     return instant > monitor->setup.start_at ? instant - monitor->setup.start_at : 0;
 }
 
-static struct glance glance_at(const struct monitor *monitor, const struct watched_job *watched)
+static struct snapshot snapshot_of(const struct monitor *monitor, const struct watched_job *watched)
 {
-    struct glance glance = {.ended = true, .first_began = UINT64_MAX, .rested_until = UINT64_MAX};
+    struct snapshot snapshot = {
+        .ended = true, .first_began = UINT64_MAX, .paused_until = UINT64_MAX};
 
     for (size_t i = 0; i < watched->job->numjobs; i++) {
         const struct gauge *gauge = &watched->gauges[i];
         struct reading span = cell_read(&gauge->span); /* first: once ended, the counts are final */
 
-        glance.ended &= span.second != 0;
+        snapshot.ended &= span.second != 0;
         if (!span.first)
             continue;
-        glance.began = true;
-        glance.first_began = MIN(glance.first_began, since_start(monitor, span.first));
-        glance.last_ended = MAX(glance.last_ended, since_start(monitor, span.second));
+        snapshot.began = true;
+        snapshot.first_began = MIN(snapshot.first_began, since_start(monitor, span.first));
+        snapshot.last_ended = MAX(snapshot.last_ended, since_start(monitor, span.second));
         if (!span.second) {
-            glance.active++;
-            glance.rested_until =
-                MIN(glance.rested_until, since_start(monitor, cell_read(&gauge->rest).first));
+            snapshot.active++;
+            snapshot.paused_until =
+                MIN(snapshot.paused_until, since_start(monitor, cell_read(&gauge->pause).first));
         }
         for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
             struct reading done = cell_read(&gauge->measured[direction]);
 
-            glance.totals[OPS(direction)] += done.first;
-            glance.totals[BYTES(direction)] += done.second;
+            snapshot.totals[OPS(direction)] += done.first;
+            snapshot.totals[BYTES(direction)] += done.second;
         }
     }
-    return glance;
+    return snapshot;
 }
 
-static void end_tick(struct watched_job *watched, const struct glance *glance, uint64_t now)
+static uint64_t bytes_moved(const struct snapshot *snapshot)
 {
-    uint64_t total = glance->totals[BYTES(DIR_READ)] + glance->totals[BYTES(DIR_WRITE)];
+    uint64_t bytes = 0;
+
+    for (enum direction direction = 0; direction < DIRECTIONS; direction++)
+        bytes += snapshot->totals[BYTES(direction)];
+    return bytes;
+}
+
+static void end_tick(struct watched_job *watched, const struct snapshot *snapshot, uint64_t now)
+{
+    uint64_t total = bytes_moved(snapshot);
     uint64_t length = stalls_tick_length(watched->job);
     struct tick tick = {
         .start = watched->tick.start,
         .end = MAX(now, watched->tick.start),
         .bytes = total - watched->tick.bytes,
-        /* A rest that ended in the tick's first tenth may have been a long way from its trouble. */
-        .rested = glance->active ? glance->rested_until > watched->tick.start + length / 10
-                                 : !glance->ended || watched->tick.rested,
-        .active_part = (double)MAX(glance->active, 1) / (double)watched->job->numjobs,
+        /* A pause that ended in the first tenth of the tick does not explain a slow tick. */
+        .paused = snapshot->active ? snapshot->paused_until > watched->tick.start + length / 10
+                                   : !snapshot->ended || watched->tick.paused,
+        .active_part = (double)MAX(snapshot->active, 1) / (double)watched->job->numjobs,
     };
 
     stalls_add(watched->stalls, tick);
-    watched->tick = (struct tick){.start = tick.end, .bytes = total, .rested = tick.rested};
+    watched->tick = (struct tick){.start = tick.end, .bytes = total, .paused = tick.paused};
     watched->next_tick = ((tick.end + length / 2) / length + 1) * length;
 }
 
 static void poll_job(const struct monitor *monitor, struct watched_job *watched, uint64_t now,
                      bool last)
 {
-    struct glance glance = glance_at(monitor, watched);
+    struct snapshot snapshot = snapshot_of(monitor, watched);
     uint64_t length = stalls_tick_length(watched->job);
 
-    if (!glance.began || (glance.first_began >= now && !last)) {
+    if (!snapshot.began || (snapshot.first_began >= now && !last)) {
         watched->next_tick = now + MIN(length, watched->samples.interval);
         return;
     }
     if (!watched->samples.edges) {
-        series_add(&watched->samples, glance.first_began, (uint64_t[TOTALS]){0});
-        watched->tick.start = glance.first_began;
-        watched->next_tick = glance.first_began + length / 2;
+        series_add(&watched->samples, snapshot.first_began, (uint64_t[TOTALS]){0});
+        watched->tick.start = snapshot.first_began;
+        watched->next_tick = snapshot.first_began + length / 2;
     }
-    watched->ended = glance.ended || last;
+    watched->ended = snapshot.ended || last;
     if (watched->ended) {
-        now = glance.active ? now : glance.last_ended;
-        end_tick(watched, &glance, now);
-        series_end(&watched->samples, now, glance.totals);
+        now = snapshot.active ? now : snapshot.last_ended;
+        end_tick(watched, &snapshot, now);
+        series_end(&watched->samples, now, snapshot.totals);
         return;
     }
     if (now >= watched->next_tick)
-        end_tick(watched, &glance, now);
+        end_tick(watched, &snapshot, now);
     if (now >= series_next(&watched->samples))
-        series_add(&watched->samples, now, glance.totals);
+        series_add(&watched->samples, now, snapshot.totals);
 }
 
 static uint64_t job_due(const struct watched_job *watched)
@@ -134,19 +144,22 @@ static uint64_t job_due(const struct watched_job *watched)
 static bool any_has_begun(const struct monitor *monitor)
 {
     for (size_t i = 0; i < monitor->setup.workload->n_jobs; i++)
-        if (glance_at(monitor, &monitor->jobs[i]).first_began <=
+        if (snapshot_of(monitor, &monitor->jobs[i]).first_began <=
             since_start(monitor, monotonic_ns()))
             return true;
     return false;
 }
 
-/* A job with like_fio that ends within its ramp says only then that the ramp was the measurement.
+/*
+ * With like_fio, a job that ends during its ramp has the ramp counted as its measurement. That is
+ * known only when it ends, so its start can be earlier than the first reading of the counters.
  */
 static bool began_long_since(const struct monitor *monitor)
 {
     for (size_t i = 0; i < monitor->setup.workload->n_jobs; i++)
         if (monitor->jobs[i].job->like_fio && monitor->jobs[i].job->ramp_time &&
-            glance_at(monitor, &monitor->jobs[i]).first_began < series_time(&monitor->counters, 0))
+            snapshot_of(monitor, &monitor->jobs[i]).first_began <
+                series_time(&monitor->counters, 0))
             return true;
     return false;
 }
@@ -160,7 +173,7 @@ static void poll_counters(struct monitor *monitor, uint64_t now, bool all_ended)
     if (monitor->counted || (monitor->counting && !all_ended && now < series_next(series)))
         return;
     os_read_counters(monitor->setup.devices, monitor->setup.device_count, values);
-    /* Asked after the reading: one that holds any measured work must not become the first. */
+    /* Checked after reading, so that the first reading kept is from before any measured work. */
     if (!monitor->counting && any_has_begun(monitor)) {
         monitor->counting = true;
         if (began_long_since(monitor)) {
@@ -201,11 +214,11 @@ uint64_t monitor_poll(struct monitor *monitor)
 void monitor_preview(struct monitor *monitor, Iolab__Progress *progress)
 {
     for (size_t i = 0; i < monitor->setup.workload->n_jobs; i++) {
-        struct stall_news news = stalls_so_far(monitor->jobs[i].stalls);
+        struct stall_preview so_far = stalls_so_far(monitor->jobs[i].stalls);
 
-        WIRE_SET(progress, stall_count, progress->stall_count + news.count);
+        WIRE_SET(progress, stall_count, progress->stall_count + so_far.count);
         if (!monitor->jobs[i].ended)
-            WIRE_SET(progress, stalled_for, MAX(progress->stalled_for, news.ongoing));
+            WIRE_SET(progress, stalled_for, MAX(progress->stalled_for, so_far.ongoing));
     }
 }
 
@@ -318,7 +331,7 @@ struct activity monitor_activity(const struct board *board, size_t threads)
     uint64_t now = monotonic_ns();
 
     for (const struct gauge *gauge = board->gauges; gauge < board->gauges + threads; gauge++) {
-        struct reading rest = cell_read(&gauge->rest);
+        struct reading rest = cell_read(&gauge->pause);
 
         activity.sleeping |= rest.second && rest.first > now;
         activity.steps += cell_read(&gauge->unmeasured).first + cell_read(&gauge->span).second;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/worker/board.h"
-#include "proto/alloc.h"
+#include "common/alloc.h"
 
 struct monitor_setup {
     const Iolab__Case *workload;
@@ -17,7 +17,7 @@ struct monitor *monitor_new(const struct monitor_setup *setup);
 /* Takes the readings that are due, and returns when to call again. */
 uint64_t monitor_poll(struct monitor *monitor);
 
-/* Tells of the stalls of all jobs, so far. */
+/* Sets the progress's stall fields, from all jobs so far. */
 void monitor_preview(struct monitor *monitor, Iolab__Progress *progress);
 
 /* Takes the last readings, if it has not yet. */

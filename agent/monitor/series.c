@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "proto/alloc.h"
+#include "common/alloc.h"
 
 #define SLIVERS_PER_INTERVAL 4
 

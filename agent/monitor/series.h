@@ -20,11 +20,10 @@ void series_free(struct series *series);
 /* The first edge opens the first interval. */
 void series_add(struct series *series, uint64_t time, const uint64_t *readings);
 
-/* Adds the last edge. A sliver of an interval, whose rate would mean nothing, joins the one before.
- */
+/* Adds the last edge. A last interval too short to give a meaningful rate joins the one before. */
 void series_end(struct series *series, uint64_t time, const uint64_t *readings);
 
-/* When the next edge is due: on a multiple of the interval, and not a sliver after the last. */
+/* When the next edge is due: on a multiple of the interval, and not just after the last edge. */
 uint64_t series_next(const struct series *series);
 
 uint64_t series_time(const struct series *series, size_t edge);

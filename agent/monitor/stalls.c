@@ -11,10 +11,10 @@
 
 /* Any number of empty ticks, then the busy one that ends them. */
 struct stretch {
-    uint64_t start; /* after any rest */
+    uint64_t start; /* or the end of a deliberate pause, if that is later */
     uint64_t gap_end, end;
     double bytes; /* as if all threads were at work */
-    bool rested;  /* in the busy tick */
+    bool paused;  /* in the busy tick */
 };
 
 /* What the job usually does. */
@@ -127,7 +127,7 @@ static void judge(struct tracker *tracker, const struct stretch *stretch, struct
     }
     if (gap_is_slow && stretch->gap_end > stretch->start)
         mark_slow(tracker, stretch->start, stretch->gap_end, 0);
-    if (tick_is_slow && !stretch->rested)
+    if (tick_is_slow && !stretch->paused)
         mark_slow(tracker, stretch->gap_end, stretch->end, usual.leaves_gaps ? 0 : stretch->bytes);
 }
 
@@ -151,6 +151,12 @@ static void keep(struct stall_finder *finder, struct stretch stretch)
     finder->stretches[finder->count++] = stretch;
 }
 
+/* The empty ticks since the last busy one. */
+static struct stretch open_stretch(const struct stall_finder *finder)
+{
+    return (struct stretch){finder->judged_from, finder->now, finder->now, 0, true};
+}
+
 void stalls_add(struct stall_finder *finder, struct tick tick)
 {
     uint64_t length;
@@ -158,9 +164,12 @@ void stalls_add(struct stall_finder *finder, struct tick tick)
     if (!finder->started)
         finder->last_busy = finder->judged_from = tick.start;
     finder->started = true;
+    /* A pause excuses its own ticks, and not the empty ones before it. */
+    if (!tick.bytes && tick.paused && finder->now > finder->judged_from)
+        keep(finder, open_stretch(finder));
     finder->now = tick.end;
     if (!tick.bytes) {
-        finder->judged_from = tick.rested ? tick.end : finder->judged_from;
+        finder->judged_from = tick.paused ? tick.end : finder->judged_from;
         return;
     }
     length = MAX(tick.end - finder->last_busy, 1);
@@ -169,17 +178,11 @@ void stalls_add(struct stall_finder *finder, struct tick tick)
     histogram_add(&finder->lengths, length);
     histogram_add(&finder->sizes, tick.bytes);
     keep(finder, (struct stretch){finder->judged_from, tick.start, tick.end,
-                                  (double)tick.bytes / tick.active_part, tick.rested});
+                                  (double)tick.bytes / tick.active_part, tick.paused});
     finder->last_busy = finder->judged_from = tick.end;
 }
 
-/* The empty ticks since the last busy one. */
-static struct stretch open_stretch(const struct stall_finder *finder)
-{
-    return (struct stretch){finder->judged_from, finder->now, finder->now, 0, true};
-}
-
-struct stall_news stalls_so_far(struct stall_finder *finder)
+struct stall_preview stalls_so_far(struct stall_finder *finder)
 {
     struct stretch open = open_stretch(finder);
     struct tracker tracker;
@@ -187,7 +190,7 @@ struct stall_news stalls_so_far(struct stall_finder *finder)
     bool ongoing;
 
     if (!finder->count) /* the first operation may just be a long one */
-        return (struct stall_news){0};
+        return (struct stall_preview){0};
     usual = usual_of(finder);
     while (finder->previewed < finder->count)
         judge(&finder->preview, &finder->stretches[finder->previewed++], usual);
@@ -196,7 +199,7 @@ struct stall_news stalls_so_far(struct stall_finder *finder)
     close_stall(&tracker);
     ongoing = tracker.current.duration >= tracker.least &&
               tracker.current.start + tracker.current.duration == finder->now;
-    return (struct stall_news){tracker.list.count, ongoing ? tracker.current.duration : 0};
+    return (struct stall_preview){tracker.list.count, ongoing ? tracker.current.duration : 0};
 }
 
 struct stall_list stalls_finish(struct stall_finder *finder)

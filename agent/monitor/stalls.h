@@ -1,7 +1,8 @@
 /*
- * Finds one job's stalls from what it moved in each tick, a quarter of stall_min. It takes bounded
- * memory: a trial of more than 16,384 busy ticks is judged a part at a time, by the usual rate so
- * far, and what that finds is checked again at the end.
+ * Finds one job's stalls from the bytes that it moved in each tick. A tick lasts a quarter of
+ * stall_min, and a stall is a run of ticks that are far slower than the job's median rate. Memory
+ * is bounded: once 16,384 ticks with I/O have been kept, they are judged against the median so far
+ * and dropped. The stalls found that way are checked against the final median at the end.
  */
 #pragma once
 
@@ -13,7 +14,7 @@
 
 struct tick {
     uint64_t start, end, bytes;
-    bool rested;        /* every thread paused on purpose at some time in it */
+    bool paused;        /* every thread paused on purpose at some time in it */
     double active_part; /* of the job's threads, the fraction still at work */
 };
 
@@ -35,13 +36,13 @@ struct stall_finder *stalls_new(const Iolab__Job *job);
 /* Each tick starts where the last one ended. */
 void stalls_add(struct stall_finder *finder, struct tick tick);
 
-/* A first opinion, by the usual rate so far. It does not affect the last. */
-struct stall_news {
+/* An estimate for the live view, from the median so far. It does not affect the final list. */
+struct stall_preview {
     uint64_t count;
     uint64_t ongoing; /* the length of one that has not ended, or 0 */
 };
 
-struct stall_news stalls_so_far(struct stall_finder *finder);
+struct stall_preview stalls_so_far(struct stall_finder *finder);
 
 /* Call it once. The list belongs to the finder. */
 struct stall_list stalls_finish(struct stall_finder *finder);

@@ -8,9 +8,9 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
-#include "proto/alloc.h"
+#include "common/alloc.h"
+#include "common/text.h"
 #include "proto/iolab.pb-c.h"
-#include "proto/text.h"
 
 /* ---- processes */
 
@@ -149,15 +149,15 @@ struct span {
     size_t length;
 };
 
-enum residence {
-    RESIDENCE_BYTES,
-    RESIDENCE_RESIDENT_BYTES,
-    RESIDENCE_LOCKED_BYTES,
-    RESIDENCE_HUGE_BYTES,
-    RESIDENCE_DISTINCT_PAGES, /* physical ones */
-    RESIDENCE_SEGMENTS,       /* physically contiguous runs, within each span */
-    RESIDENCES,
+enum residency {
+    RESIDENCY_BYTES,
+    RESIDENCY_RESIDENT_BYTES,
+    RESIDENCY_LOCKED_BYTES,
+    RESIDENCY_HUGE_BYTES,
+    RESIDENCY_DISTINCT_PAGES, /* physical ones */
+    RESIDENCY_SEGMENTS,       /* physically contiguous runs, within each span */
+    RESIDENCY_COUNTERS,
 };
 
-/* What the spans really got. What cannot be read is COUNTER_ABSENT. */
-void os_inspect_memory(const struct span *spans, size_t count, uint64_t values[RESIDENCES]);
+/* The pages behind the spans. What cannot be read is COUNTER_ABSENT. */
+void os_inspect_memory(const struct span *spans, size_t count, uint64_t values[RESIDENCY_COUNTERS]);

@@ -12,8 +12,8 @@
 
 /*
  * Two numbers that are read together, with one writer. It writes the copy that is not current and
- * then turns to it, so a writer stopped half way holds up no reader. Only the turn is atomic: on
- * ARMv5, 64-bit atomics take a lock that other processes do not see.
+ * then switches to it, so a writer that is stopped half way blocks no reader. Only `turn` is
+ * atomic: on ARMv5, 64-bit atomics take a lock that other processes do not see.
  */
 struct cell {
     atomic_uint turn;
@@ -24,13 +24,13 @@ struct cell {
 struct gauge {
     _Alignas(128) struct cell measured[DIRECTIONS]; /* operations, bytes */
     struct cell unmeasured;                         /* the same, of the ramp and of verifying */
-    struct cell span; /* when measuring began and when it ended; 0 until then */
-    struct cell rest; /* when its latest pause on purpose ends, and whether that is a sleep */
+    struct cell span;  /* when measuring began and when it ended; 0 until then */
+    struct cell pause; /* when its latest deliberate pause ends, and whether it is asleep */
 };
 
 struct board {
     struct cell created; /* bytes of files laid out so far, and in all */
-    atomic_uint steps;   /* moves whenever other slow work gets somewhere */
+    atomic_uint steps;   /* incremented whenever other slow work makes progress */
     struct gauge gauges[];
 };
 

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "proto/files.h"
+#include "common/files.h"
 #include "proto/wire.h"
 
 int channel_send(const struct channel *channel, const ProtobufCMessage *message)

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 
 #include "agent/worker/worker.pb-c.h"
-#include "proto/text.h"
+#include "common/text.h"
 
 /* The descriptors that a worker starts with. */
 #define WORKER_CHANNEL_FD 0

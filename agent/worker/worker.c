@@ -8,38 +8,38 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "agent/worker/admit.h"
 #include "agent/worker/channel.h"
-#include "agent/worker/check.h"
+#include "agent/worker/check/check.h"
+#include "agent/worker/check/preflight.h"
+#include "agent/worker/check/space.h"
 #include "agent/worker/facts.h"
-#include "agent/worker/provision.h"
-#include "agent/worker/space.h"
-#include "agent/worker/survey.h"
-#include "agent/worker/tally.h"
-#include "agent/worker/targets.h"
+#include "agent/worker/files/provision.h"
+#include "agent/worker/files/targets.h"
+#include "agent/worker/result.h"
+#include "proto/job_rules.h"
 #include "proto/wire.h"
 
 /* It lasts as long as the process, because threads and the kernel may use its parts to the end. */
 struct worker {
     struct arena arena;
     struct channel channel;
-    struct places places;
+    struct policy policy;
     struct layout layout;
-    struct crew crew;
+    struct thread_group group;
     Worker__Report report; /* which lists the targets that the trial uses */
 };
 
-static Worker__Order *receive(struct worker *worker)
+static Worker__Command *receive(struct worker *worker)
 {
-    Worker__Order *order;
+    Worker__Command *command;
 
     while (!channel_has_message(&worker->channel))
         if (!channel_fill(&worker->channel))
             _exit(1);
-    order = channel_take(&worker->channel, &worker->arena, &worker__order__descriptor);
-    if (!order)
+    command = channel_take(&worker->channel, &worker->arena, &worker__command__descriptor);
+    if (!command)
         _exit(1);
-    return order;
+    return command;
 }
 
 static void send_report(const struct worker *worker, const Worker__Report *report)
@@ -55,17 +55,17 @@ static uint64_t left_by_chain(void *context, const struct file *file)
     return file->about.st_ino && file->label.chain == *chain_seed ? file->label.size : 0;
 }
 
-/* So that the agent knows where it is stuck, if it comes to that. */
+/* Tells the agent which targets the trial uses, so that it can avoid them if this worker hangs. */
 static void report_targets(struct worker *worker)
 {
-    const Worker__Site *site = worker->places.site;
+    const Worker__Machine *machine = worker->policy.machine;
     Worker__Report *report = &worker->report;
 
-    for (uint32_t t = 0; t < site->n_targets; t++) {
+    for (uint32_t t = 0; t < machine->n_targets; t++) {
         size_t file = 0;
 
         while (file < worker->layout.file_count &&
-               worker->layout.files[file]->place.target != site->targets[t])
+               worker->layout.files[file]->place.target != machine->targets[t])
             file++;
         if (file < worker->layout.file_count)
             *ARENA_PUSH(&worker->arena, report->targets, report->n_targets) = t;
@@ -75,7 +75,7 @@ static void report_targets(struct worker *worker)
 
 static const Worker__Target *target_used(const struct worker *worker, size_t index)
 {
-    return worker->places.site->targets[worker->report.targets[index]];
+    return worker->policy.machine->targets[worker->report.targets[index]];
 }
 
 static void report_ready(struct worker *worker)
@@ -91,7 +91,7 @@ static void report_ready(struct worker *worker)
     send_report(worker, report);
 }
 
-/* Once its directories are open, whatever is mounted or unmounted cannot lead it elsewhere. */
+/* The directories are open by now, so a later mount or unmount cannot redirect the trial. */
 static int confirm_targets(const struct worker *worker, struct error *err)
 {
     for (size_t t = 0; t < worker->report.n_targets; t++)
@@ -110,11 +110,11 @@ static struct facts read_settings(struct worker *worker)
     return settings;
 }
 
-/* A trial that ran partly under one setting and partly under another is true of neither. */
+/* Fails if a setting changed during the trial, since the result would describe neither value. */
 static int confirm_settings(struct worker *worker, struct facts before, Iolab__Result *result,
                             struct error *err)
 {
-    const Worker__Site *site = worker->places.site;
+    const Worker__Machine *machine = worker->policy.machine;
     struct facts changed = facts_changed(before, read_settings(worker), &worker->arena);
 
     if (changed.count) {
@@ -124,14 +124,14 @@ static int confirm_settings(struct worker *worker, struct facts before, Iolab__R
                     now->name, now->target ? " of " : "", now->target ? now->target : "",
                     old ? old->value : "unset", now->value ? now->value : "unset");
     }
-    changed =
-        facts_changed((struct facts){site->settings, site->n_settings}, before, &worker->arena);
+    changed = facts_changed((struct facts){machine->settings, machine->n_settings}, before,
+                            &worker->arena);
     result->changed_facts = changed.list;
     result->n_changed_facts = changed.count;
     return 0;
 }
 
-/* The case passed these checks as the run began, so what refuses it now may well pass. */
+/* The case passed these checks when the run began, so a refusal now is treated as temporary. */
 static int check_again(struct worker *worker, bool destroy_data, struct error *err)
 {
     struct space space = {.arena = &worker->arena};
@@ -161,8 +161,8 @@ static int run_trial(struct worker *worker, const Iolab__Prepare *trial, Iolab__
     struct facts settings;
     struct board *board;
 
-    if (admit_case(trial->workload, err) ||
-        layout_build(layout, &worker->places, trial->workload, left_by_chain, &chain_seed, err))
+    if (case_validate(trial->workload, err) ||
+        layout_build(layout, &worker->policy, trial->workload, left_by_chain, &chain_seed, err))
         return -1;
     report_targets(worker);
     if (confirm_targets(worker, err) || check_again(worker, trial->destroy_data, err))
@@ -172,23 +172,24 @@ static int run_trial(struct worker *worker, const Iolab__Prepare *trial, Iolab__
     if (board == MAP_FAILED)
         return fail_code(err, errno, "cannot map the memory shared with the agent");
     create_times = arena_calloc(&worker->arena, trial->workload->n_jobs, sizeof *create_times);
-    if (provision_files(&worker->places, layout, chain_seed, board, create_times, err) ||
-        crew_prepare(&worker->crew, layout, prng_derive(trial->seed, trial->id->case_index), board,
-                     &worker->arena, err))
+    if (provision_files(&worker->policy, layout, chain_seed, board, create_times, err) ||
+        thread_group_prepare(&worker->group, layout,
+                             prng_derive(trial->seed, trial->id->case_index), board, &worker->arena,
+                             err))
         return -1;
     settings = read_settings(worker);
     report_ready(worker);
-    if (crew_run(&worker->crew, receive(worker)->start_at, err))
+    if (thread_group_run(&worker->group, receive(worker)->start_at, err))
         return -1;
     report_finished(worker);
-    tally_memory(&worker->crew, result, &worker->arena);
-    for (size_t i = 0; i < worker->crew.count; i++, board_step(board))
-        if (runner_release_memory(worker->crew.runners[i], err))
+    result_add_residency(&worker->group, result, &worker->arena);
+    for (size_t i = 0; i < worker->group.count; i++, board_step(board))
+        if (runner_release_memory(worker->group.runners[i], err))
             return -1;
     if (provision_settle(layout, board, err) || confirm_targets(worker, err) ||
         confirm_settings(worker, settings, result, err))
         return -1;
-    tally(&worker->crew, layout, create_times, result, &worker->arena);
+    result_add_measurements(&worker->group, layout, create_times, result, &worker->arena);
     return 0;
 }
 
@@ -210,31 +211,31 @@ _Noreturn void worker_main(void)
     Iolab__Result result = IOLAB__RESULT__INIT;
     Iolab__Closed cleaned = IOLAB__CLOSED__INIT;
     struct pollfd hangup = {WORKER_CHANNEL_FD, POLLIN, 0};
-    const Worker__Order *order;
+    const Worker__Command *command;
     struct error err;
 
     if (os_become_worker("iolab-worker")) {
         perror("iolab-agent: cannot become a worker");
         _exit(1);
     }
-    /* An agent that died before that call would never be missed. */
+    /* If the agent died before that call, no signal will come, so check for it now. */
     if (poll(&hangup, 1, 0) > 0 && hangup.revents & POLLHUP)
         _exit(1);
     signal(SIGBUS, SIG_DFL); /* the agent explains it, whatever a sanitizer would make of it */
     signal(SIGXFSZ, SIG_IGN);
     raise_descriptor_limit();
-    order = receive(&worker);
-    worker.places = (struct places){&worker.arena, &worker.arena, order->site, NULL};
-    if (order->check) {
-        report.checked = survey(order->site, order->check, &worker.arena);
-        report.site = order->site;
-    } else if (order->trial) {
+    command = receive(&worker);
+    worker.policy = (struct policy){&worker.arena, &worker.arena, command->machine, NULL};
+    if (command->check) {
+        report.checked = preflight_run(command->machine, command->check, &worker.arena);
+        report.machine = command->machine;
+    } else if (command->trial) {
         WIRE_SET(&result, status, IOLAB__STATUS__STATUS_OK);
-        report.result = run_trial(&worker, order->trial, &result, &err)
+        report.result = run_trial(&worker, command->trial, &result, &err)
                             ? wire_failure(&err, &worker.arena)
                             : &result;
     } else {
-        cleaned.error = scratch_clean(order->site, &err) ? err.text : NULL;
+        cleaned.error = scratch_clean(command->machine, &err) ? err.text : NULL;
         report.cleaned = &cleaned;
     }
     send_report(&worker, &report);

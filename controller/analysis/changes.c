@@ -162,7 +162,7 @@ static struct change describe(const struct fit *fit, size_t cut, double origin)
     while (latest + 1 < to && misfit_if_cut(fit, cut, latest + 1) < plausible)
         latest++;
     return (struct change){fit->places[at], fit->places[earliest - 1] + 1, fit->places[latest],
-                           origin + mean_of(fit, from, at), origin + mean_of(fit, at, to)};
+                           .before = origin + mean_of(fit, from, at), .after = origin + mean_of(fit, at, to)};
 }
 
 struct changes changes_find(const double *values, size_t count, double least_fall,

@@ -1,18 +1,8 @@
 /* Where a noisy series steps to a new level and stays there. */
 #pragma once
 
-#include "proto/alloc.h"
-
-struct change {
-    size_t at;               /* the first value of the new level */
-    size_t earliest, latest; /* where else it could well be */
-    double before, after;    /* the levels */
-};
-
-struct changes {
-    struct change *list;
-    size_t count;
-};
+#include "common/alloc.h"
+#include "controller/model/comparison.h"
 
 /*
  * A level lasts at least two values, so one wild value is no change. A step must be significant,

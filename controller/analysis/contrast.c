@@ -1,25 +1,26 @@
 #include "controller/analysis/contrast.h"
+#include "controller/analysis/samples.h"
 
+#include <math.h>
 #include <string.h>
 
 #define NORMAL_95 1.959964
 
-static bool is_one_run(struct side side)
+static bool is_one_period(struct batches side)
 {
-    for (size_t i = 1; i < side.count; i++)
-        if (side.batches[i]->run_id != side.batches[0]->run_id ||
-            side.batches[i]->period != side.batches[0]->period ||
-            strcmp(side.batches[i]->machine, side.batches[0]->machine) != 0)
+    FOR_EACH (batch, side)
+        if ((*batch)->period.id != side.list[0]->period.id)
             return false;
     return true;
 }
 
 bool contrast_needs_drift(const struct pair *pair)
 {
-    return is_one_run(pair->baseline) && is_one_run(pair->other) &&
-           (pair->baseline.batches[0]->run_id != pair->other.batches[0]->run_id ||
-            (pair->on_one_machine &&
-             pair->baseline.batches[0]->period != pair->other.batches[0]->period));
+    const struct batch *base = pair->baseline.batches.list[0], *other = pair->other.batches.list[0];
+
+    return is_one_period(pair->baseline.batches) && is_one_period(pair->other.batches) &&
+           (base->run != other->run ||
+            (pair->on_one_machine && base->period.id != other->period.id));
 }
 
 /* Two machines have periods of their own, and yet drift together in one run. */
@@ -38,7 +39,7 @@ static bool share_their_runs(const struct pair *pair, const struct samples *side
 static size_t trials_in(const struct samples *side, const struct batch *batch)
 {
     for (size_t i = 0; i < side->counts[SAMPLE_RUN]; i++)
-        if (side->runs[i].run_id == batch->run_id && side->runs[i].period == batch->period)
+        if (side->runs[i].period == batch->period.id)
             return side->runs[i].trials;
     return 0;
 }
@@ -60,21 +61,19 @@ static bool has_split_run(const struct samples *side)
  * A change in the middle of a run can leave a period with a trial or none of some level. Such a
  * scrap says nothing of the noise, so it is left out where the run has a period that does.
  */
-static struct side without_scraps(struct side side, const struct samples *sides,
-                                  struct arena *arena)
+static struct batches without_scraps(struct batches side, const struct samples *sides,
+                                     struct arena *arena)
 {
-    struct side kept = {side.level, NULL, 0};
+    struct map runs_to_judge_by = {0};
+    struct batches kept = {0};
 
-    for (size_t i = 0; i < side.count; i++) {
-        bool is_scrap = false;
-
-        for (size_t k = 0; k < side.count && !is_scrap; k++)
-            is_scrap = side.batches[k]->run_id == side.batches[i]->run_id &&
-                       !has_trials_of_both(sides, side.batches[i]) &&
-                       has_trials_of_both(sides, side.batches[k]);
-        if (!is_scrap)
-            *ARENA_PUSH(arena, kept.batches, kept.count) = side.batches[i];
-    }
+    FOR_EACH (batch, side)
+        if (has_trials_of_both(sides, *batch))
+            map_add(&runs_to_judge_by, TUPLE((*batch)->run->number), arena);
+    FOR_EACH (batch, side)
+        if (has_trials_of_both(sides, *batch) ||
+            !map_find(&runs_to_judge_by, TUPLE((*batch)->run->number)))
+            *ARENA_PUSH(arena, kept.list, kept.count) = *batch;
     return kept;
 }
 
@@ -155,10 +154,10 @@ static void lend_spread(struct contrast *contrast, const struct samples *sides,
 static void widen_by_history(struct contrast *contrast, const struct histories *history,
                              size_t column)
 {
-    const struct batch *base = contrast->pair->baseline.batches[0];
-    const struct batch *other = contrast->pair->other.batches[0];
-    struct estimate first = history_spread(history, base, column, other->run_id);
-    struct estimate second = history_spread(history, other, column, other->run_id);
+    const struct batch *base = contrast->pair->baseline.batches.list[0];
+    const struct batch *other = contrast->pair->other.batches.list[0];
+    struct estimate first = history_spread(history, base, column, other->run->id);
+    struct estimate second = history_spread(history, other, column, other->run->id);
     struct estimate *own = &contrast->difference, spread;
 
     first = isnan(first.variance) ? second : first;
@@ -281,17 +280,17 @@ static void compare_with_zeros(struct contrast *contrast, const struct samples *
 struct contrast contrast_make(const struct dataset *dataset, const struct pair *pair, size_t column,
                               struct drift drift)
 {
-    bool logs = samples_are_positive(dataset, pair->baseline, column) &&
-                samples_are_positive(dataset, pair->other, column);
+    bool logs = samples_are_positive(dataset, pair->baseline.batches, column) &&
+                samples_are_positive(dataset, pair->other.batches, column);
     struct arena arena = {0};
-    struct samples sides[] = {samples_take(dataset, pair->baseline, column, logs, &arena),
-                              samples_take(dataset, pair->other, column, logs, &arena)};
+    struct samples sides[] = {samples_take(dataset, pair->baseline.batches, column, logs, &arena),
+                              samples_take(dataset, pair->other.batches, column, logs, &arena)};
     struct contrast contrast;
     enum sample_kind sample;
 
     if (pair->on_one_machine && (has_split_run(&sides[0]) || has_split_run(&sides[1]))) {
-        struct side baseline = without_scraps(pair->baseline, sides, &arena);
-        struct side other = without_scraps(pair->other, sides, &arena);
+        struct batches baseline = without_scraps(pair->baseline.batches, sides, &arena);
+        struct batches other = without_scraps(pair->other.batches, sides, &arena);
 
         sides[0] = samples_take(dataset, baseline, column, logs, &arena);
         sides[1] = samples_take(dataset, other, column, logs, &arena);

@@ -2,234 +2,214 @@
 
 #include <string.h>
 
-#include "controller/plan/options.h"
-
-#define MOST_VALUES_SPELT 3
+#define MOST_VALUES 4 /* that are kept of one side */
 #define UNSET "unset"
 #define WEIGHTY_FACTS "kernel arch os cpu filesystem device_model"
 #define NAMING_FACTS "hostname path mount_point device"
+#define KERNEL_FACTS "kernel_build kernel_config" /* another kernel has others of these */
 
-/* An object whose keys are the side's values. */
-static json_t *values_of(struct side side, struct factor key)
+struct search {
+    const struct dataset *dataset;
+    struct batches sides[2];
+    struct differences found;
+    struct arena *arena;
+};
+
+static bool has_word(struct words words, const char *word)
 {
-    json_t *values = json_object();
-
-    for (size_t i = 0; i < side.count; i++) {
-        const char *value = factor_level(key, side.batches[i]);
-
-        json_object_set_new(values, value ? value : UNSET, json_true());
-    }
-    return values;
-}
-
-static const char *spell_values(json_t *values, struct arena *arena)
-{
-    struct text text = {0};
-    size_t count = 0;
-
-    for (void *at = json_object_iter(values); at && count <= MOST_VALUES_SPELT;
-         at = json_object_iter_next(values, at), count++)
-        text_join(&text, " or ", count < MOST_VALUES_SPELT ? json_object_iter_key(at) : "others");
-    return text_finish(&text, arena);
-}
-
-/* Facts that are long lists, and what parts their items. */
-static const char *separator_of(struct factor key)
-{
-    static const struct {
-        const char *name, *separator;
-    } lists[] = {{"kernel_cmdline", " "}, {"mount_options", ","}, {"mitigations", "|"}};
-
-    for (size_t i = 0; key.kind == KEY_FACT && i < COUNT_OF(lists); i++)
-        if (text_starts_with(key.name, lists[i].name))
-            return lists[i].separator;
-    return NULL;
-}
-
-static bool has_item(const char *list, const char *separator, const char *item, struct arena *arena)
-{
-    char *rest = arena_strdup(arena, list);
-
-    for (char *own; (own = strsep(&rest, separator));)
-        if (!strcmp(text_trim(own), item))
+    FOR_EACH (own, words)
+        if (!strcmp(*own, word))
             return true;
     return false;
 }
 
-static const char *items_not_in(const char *list, const char *other, const char *separator,
-                                struct arena *arena)
+static const char *value_of(struct factor key, const struct batch *batch)
+{
+    const char *value = factor_level(key, batch);
+
+    return value ? value : UNSET;
+}
+
+static bool has_value(struct batches side, struct factor key, const char *value)
+{
+    FOR_EACH (batch, side)
+        if (text_equal(value_of(key, *batch), value))
+            return true;
+    return false;
+}
+
+static struct words values_of(struct batches side, struct factor key, struct arena *arena)
+{
+    struct words values = {0};
+
+    FOR_EACH (batch, side)
+        if (values.count < MOST_VALUES && !has_word(values, value_of(key, *batch)))
+            *ARENA_PUSH(arena, values.list, values.count) = value_of(key, *batch);
+    return values;
+}
+
+/* The items of one list that the other does not have. */
+static struct words items_of(const char *list, const char *separator, struct words but,
+                             struct arena *arena)
 {
     char *rest = arena_strdup(arena, list);
-    struct text own = {0};
+    struct words items = {0};
 
     for (char *item; (item = strsep(&rest, separator));)
-        if (!has_item(other, separator, item = text_trim(item), arena))
-            text_join(&own, separator, item);
-    return own.length ? text_finish(&own, arena) : "(none)";
+        if (!has_word(but, item = text_trim(item)))
+            *ARENA_PUSH(arena, items.list, items.count) = item;
+    return items;
 }
 
-/* Of two lists, only the items in which they differ. */
-static struct difference difference_of(struct factor key, json_t *before, json_t *after,
-                                       struct arena *arena)
+/* Some facts are long lists, of which only the items that differ are of interest. */
+static void narrow_list(struct difference *difference, struct arena *arena)
 {
-    const char *separator = separator_of(key), *first = spell_values(before, arena);
-    const char *second = spell_values(after, arena), *name = arena_strdup(arena, key.name);
+    static const struct property separators[] = {
+        {"kernel_cmdline", " ", false}, {"mount_options", ",", false}, {"mitigations", "|", false}};
+    const char *before = difference->before.list[0], *after = difference->after.list[0];
+    struct words none = {0};
 
-    if (!separator || json_object_size(before) + json_object_size(after) > 2)
-        return (struct difference){key.kind, name, first, second};
-    return (struct difference){key.kind, name, items_not_in(first, second, separator, arena),
-                               items_not_in(second, first, separator, arena)};
+    for (size_t i = 0; i < COUNT_OF(separators); i++) {
+        const char *mark = separators[i].value;
+
+        if (strcmp(difference->name, separators[i].name) != 0)
+            continue;
+        difference->separator = mark;
+        difference->before = items_of(before, mark, items_of(after, mark, none, arena), arena);
+        difference->after = items_of(after, mark, items_of(before, mark, none, arena), arena);
+    }
 }
 
-static void compare_key(struct differences *found, const struct side *sides, struct factor key,
-                        struct arena *arena)
+static void compare_key(struct search *search, struct factor key)
 {
-    json_t *before = values_of(sides[0], key), *after = values_of(sides[1], key);
-    bool differs = MIN(json_object_size(before), json_object_size(after)) == 1;
+    const struct batch *first = search->sides[0].list[0], *second = search->sides[1].list[0];
+    struct difference one = {key.kind, .name = key.name};
 
-    for (void *at = json_object_iter(before); at; at = json_object_iter_next(before, at))
-        differs &= !json_object_get(after, json_object_iter_key(at));
-    if (differs)
-        *ARENA_PUSH(arena, found->list, found->count) = difference_of(key, before, after, arena);
-    json_decref(before);
-    json_decref(after);
+    if (text_equal(value_of(key, first), value_of(key, second)))
+        return;
+    one.before = values_of(search->sides[0], key, search->arena);
+    one.after = values_of(search->sides[1], key, search->arena);
+    if ((one.before.count > 1 || has_value(search->sides[1], key, one.before.list[0])) &&
+        (one.after.count > 1 || has_value(search->sides[0], key, one.after.list[0])))
+        return;
+    if (key.kind == FACTOR_FACT && one.before.count + one.after.count == 2)
+        narrow_list(&one, search->arena);
+    if (key.kind == FACTOR_FACT && !properties_get(first->facts->of_machine, key.name) &&
+        !properties_get(second->facts->of_machine, key.name))
+        one.target = second->target;
+    *ARENA_PUSH(search->arena, search->found.list, search->found.count) = one;
+}
+
+static void add_names(struct properties *names, struct properties more, struct arena *arena)
+{
+    FOR_EACH (one, more)
+        properties_set(names, one->name, "", arena);
 }
 
 /* A name that tells the sides apart is in the first batch of one of them, or of the other. */
-static void compare_kind(struct differences *found, const struct side *sides, enum key_kind kind,
-                         bool weighty, struct arena *arena)
+static void compare_kind(struct search *search, enum factor_kind kind, bool weighty)
 {
-    json_t *names = json_object();
+    struct properties names = {0};
+    struct arena scratch = {0};
 
+    if (kind == FACTOR_FACT && search->sides[0].list[0]->facts == search->sides[1].list[0]->facts)
+        return;
     for (size_t s = 0; s < 2; s++) {
-        const struct batch *batch = sides[s].batches[0];
+        const struct batch *batch = search->sides[s].list[0];
 
-        json_object_update(names, kind == KEY_FACT    ? batch->facts
-                                  : kind == KEY_LABEL ? json_object_get(batch->run, "labels")
-                                                      : json_object_get(batch->job, "options"));
+        add_names(&names,
+                  kind == FACTOR_FACT    ? batch->facts->of_machine
+                  : kind == FACTOR_LABEL ? batch->run->labels
+                                         : batch->job->options,
+                  &scratch);
+        if (kind == FACTOR_FACT)
+            add_names(&names, batch->facts->of_target, &scratch);
     }
-    for (void *at = json_object_iter(names); at; at = json_object_iter_next(names, at)) {
-        const char *name = json_object_iter_key(at);
-
-        if (kind != KEY_FACT || (words_find(WEIGHTY_FACTS, name) >= 0) == weighty)
-            compare_key(found, sides, (struct factor){kind, name}, arena);
+    FOR_EACH (one, names) {
+        if (kind == FACTOR_OPTION)
+            compare_key(search, factor_of_option(search->dataset, one->name));
+        else if (kind == FACTOR_LABEL || (words_contain(WEIGHTY_FACTS, one->name)) == weighty)
+            compare_key(search, (struct factor){kind, one->name, NULL});
     }
-    json_decref(names);
+    arena_free(&scratch);
 }
 
-static bool have_same_surroundings(const struct side *sides)
+struct differences differences_between(const struct dataset *dataset, struct batches before,
+                                       struct batches after, struct arena *arena)
 {
-    const struct batch *first = sides[0].batches[0];
+    struct search search = {dataset, {before, after}, .arena = arena};
 
-    for (size_t s = 0; s < 2; s++)
-        for (size_t i = 0; i < sides[s].count; i++)
-            if (sides[s].batches[i]->facts != first->facts)
-                return false;
-    return true;
+    compare_kind(&search, FACTOR_OPTION, false);
+    compare_kind(&search, FACTOR_FACT, true);
+    compare_kind(&search, FACTOR_LABEL, false);
+    compare_kind(&search, FACTOR_FACT, false);
+    return search.found;
 }
 
-struct differences differences_between(struct side before, struct side after, struct arena *arena)
+struct differences differences_of_facts(const struct batch *before, const struct batch *after,
+                                        struct arena *arena)
 {
-    struct side sides[] = {before, after};
-    bool same_facts = have_same_surroundings(sides);
-    struct differences found = {0};
-
-    compare_kind(&found, sides, KEY_OPTION, false, arena);
-    if (!same_facts)
-        compare_kind(&found, sides, KEY_FACT, true, arena);
-    compare_kind(&found, sides, KEY_LABEL, false, arena);
-    if (!same_facts)
-        compare_kind(&found, sides, KEY_FACT, false, arena);
-    return found;
-}
-
-/* Another kernel is another build, with another configuration and another image to boot. */
-static bool follows_from_kernel(const struct difference *difference)
-{
-    return words_find("kernel_build kernel_config", difference->name) >= 0;
-}
-
-struct differences differences_of_facts(json_t *before, json_t *after, struct arena *arena)
-{
-    const struct batch *first = &(struct batch){.facts = before};
-    const struct batch *second = &(struct batch){.facts = after};
-    struct differences all =
-        differences_between((struct side){NULL, &first, 1}, (struct side){NULL, &second, 1}, arena);
-    bool kernels_differ = strcmp(row_text(before, "kernel"), row_text(after, "kernel")) != 0;
+    struct search search = {NULL, {{&before, 1}, {&after, 1}}, .arena = arena};
+    bool same_kernel =
+        text_equal(facts_get(before->facts, "kernel"), facts_get(after->facts, "kernel"));
     size_t kept = 0;
 
-    for (size_t i = 0; i < all.count; i++)
-        if (!kernels_differ || !follows_from_kernel(&all.list[i]))
-            all.list[kept++] = all.list[i];
-    return (struct differences){all.list, kept};
+    compare_kind(&search, FACTOR_FACT, true);
+    compare_kind(&search, FACTOR_FACT, false);
+    FOR_EACH (one, search.found)
+        if (same_kernel || !words_contain(KERNEL_FACTS, one->name))
+            search.found.list[kept++] = *one;
+    return (struct differences){search.found.list, kept};
 }
 
 /* The memory that a kernel leaves free is a little different at each boot. */
-struct difference differences_within(struct side side, bool on_one_machine, struct arena *arena)
+struct differences differences_within(struct batches side, bool on_one_machine, struct arena *arena)
 {
-    struct factor kernel = {KEY_FACT, "kernel"};
-    json_t *kernels = values_of(side, kernel), *seen = NULL;
-    struct difference found = {0};
+    struct difference kernels = {FACTOR_FACT, .name = "kernel"};
 
-    if (json_object_size(kernels) > 1)
-        found = (struct difference){KEY_FACT, kernel.name, spell_values(kernels, arena), NULL};
-    json_decref(kernels);
-    for (size_t i = 1; on_one_machine && !found.name && i < side.count; i++) {
-        struct differences all = {0};
+    kernels.before = values_of(side, (struct factor){FACTOR_FACT, kernels.name, NULL}, arena);
+    if (kernels.before.count > 1)
+        return (struct differences){arena_copy(arena, &kernels, sizeof kernels), 1};
+    for (size_t i = 1; on_one_machine && i < side.count; i++) {
+        struct differences all = differences_of_facts(side.list[i - 1], side.list[i], arena);
 
-        if (side.batches[i]->facts != side.batches[0]->facts && side.batches[i]->facts != seen)
-            all =
-                differences_of_facts(side.batches[0]->facts, seen = side.batches[i]->facts, arena);
-        for (const struct difference *one = all.list; one < all.list + all.count; one++)
-            if (!found.name && words_find("hostname path memory", one->name) < 0 &&
-                strcmp(one->before, UNSET) != 0)
-                found = (struct difference){
-                    KEY_FACT, one->name, arena_printf(arena, "%s or %s", one->before, one->after),
-                    NULL};
+        FOR_EACH (one, all)
+            if (!words_contain("hostname path memory", one->name) && !has_word(one->before, UNSET))
+                return (struct differences){one, 1};
     }
-    return found;
+    return (struct differences){0};
 }
 
-static bool follows_from_factor(const struct pair *pair, const struct difference *difference)
+static bool follows_from_factor(const struct dataset *dataset, const struct pair *pair,
+                                const struct difference *difference)
 {
     struct factor factor = pair->factor;
-    const struct batch *batch = pair->other.batches[0];
-    const struct option *option = option_find(difference->name);
+    bool has_its_name = !strcmp(difference->name, factor.name);
 
-    if ((difference->kind == factor.kind ||
-         (factor.kind == KEY_LABEL_OR_FACT && difference->kind == KEY_LABEL)) &&
-        !strcmp(difference->name, factor.name))
+    if (has_its_name && difference->kind == factor.kind)
         return true;
-    if (factor.kind == KEY_LABEL_OR_FACT && !strcmp(difference->name, factor.name))
-        return !strcmp(difference->after, pair->other.level) ||
-               !strcmp(difference->before, pair->baseline.level);
-    if (difference->kind == KEY_OPTION)
-        return factor.kind == KEY_OF_JOB || (option && option->traits & NOT_WORK) ||
-               factor_is_swept(factor, batch);
-    return difference->kind == KEY_FACT &&
-           (words_find(NAMING_FACTS, difference->name) >= 0 ||
-            (!strcmp(factor.name, "kernel") && follows_from_kernel(difference)));
+    if (has_its_name && factor.kind == FACTOR_LABEL_OR_FACT)
+        return difference->kind == FACTOR_LABEL || has_word(difference->after, pair->other.level) ||
+               has_word(difference->before, pair->baseline.level);
+    if (difference->kind == FACTOR_OPTION)
+        return factor.kind == FACTOR_JOB || factor.kind == FACTOR_VARIANT ||
+               factor.kind == FACTOR_CASE_KEY ||
+               properties_get(dataset->incidental_options, difference->name) ||
+               factor_is_swept(factor, pair->other.batches.list[0]);
+    return difference->kind == FACTOR_FACT &&
+           (words_contain(NAMING_FACTS, difference->name) ||
+            (!strcmp(factor.name, "kernel") && words_contain(KERNEL_FACTS, difference->name)));
 }
 
-struct differences differences_besides(const struct pair *pair, struct arena *arena)
+struct differences differences_besides(const struct dataset *dataset, const struct pair *pair,
+                                       struct arena *arena)
 {
-    struct differences all = differences_between(pair->baseline, pair->other, arena);
+    struct differences all =
+        differences_between(dataset, pair->baseline.batches, pair->other.batches, arena);
     size_t kept = 0;
 
-    for (size_t i = 0; i < all.count; i++)
-        if (!follows_from_factor(pair, &all.list[i]))
-            all.list[kept++] = all.list[i];
+    FOR_EACH (one, all)
+        if (!follows_from_factor(dataset, pair, one))
+            all.list[kept++] = *one;
     return (struct differences){all.list, kept};
-}
-
-const char *differences_spell(struct differences differences, size_t most, struct arena *arena)
-{
-    struct text text = {0};
-
-    for (size_t i = 0; i < MIN(differences.count, most); i++)
-        text_printf(&text, "%s%s %s → %s", i ? ", " : "", differences.list[i].name,
-                    differences.list[i].before, differences.list[i].after);
-    if (differences.count > most)
-        text_printf(&text, ", and %zu more", differences.count - most);
-    return text_finish(&text, arena);
 }

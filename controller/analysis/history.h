@@ -1,32 +1,18 @@
-/* Each case over its runs: by machine, target, case key, job and direction. */
+/* Each case over its runs: by machine, target, case key, job and operation. */
 #pragma once
 
-#include "controller/analysis/changes.h"
-#include "controller/analysis/pairs.h"
-#include "controller/analysis/stats.h"
+#include "controller/model/comparison.h"
 
 struct histories {
     const struct dataset *dataset;
-    struct side *list; /* each has its batches oldest first */
-    size_t count;
-    json_t *places; /* in the list, by key */
+    struct map all; /* a struct batches for each, oldest first */
 };
 
 struct histories histories_make(const struct dataset *dataset, struct arena *arena);
-void histories_free(struct histories *histories);
 
-/* One metric of one history, with a point for each run that has it. */
-struct trend {
-    struct side *runs;
-    double *values; /* each run's typical one */
-    size_t count;
-};
-
-struct trend history_trend(const struct dataset *dataset, struct side history, size_t column,
-                           struct arena *arena);
-
-/* The levels are in the metric's unit. `margin` is the least change that counts, as a fraction. */
-struct changes history_changes(struct trend trend, double margin, struct arena *arena);
+/* By the dataset's first metrics. `margin` is the least change that counts, as a fraction. */
+struct trends history_trends(const struct dataset *dataset, size_t metric_count, double margin,
+                             struct arena *arena);
 
 /*
  * The variance of one run's logarithm, in the history that a batch belongs to, less one run. It is

@@ -1,26 +1,26 @@
 #include "controller/analysis/samples.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-bool samples_are_positive(const struct dataset *dataset, struct side side, size_t column)
+bool samples_are_positive(const struct dataset *dataset, struct batches batches, size_t column)
 {
-    for (size_t b = 0; b < side.count; b++)
-        for (size_t t = 0; t < side.batches[b]->count; t++)
-            if (side.batches[b]->values[t * dataset->metric_count + column] <= 0)
+    FOR_EACH (batch, batches)
+        for (size_t t = 0; t < (*batch)->count; t++)
+            if (batch_value(dataset, *batch, t, column) <= 0)
                 return false;
     return true;
 }
 
-static int by_machine_and_run(const void *a, const void *b)
+static int by_machine_and_period(const void *a, const void *b)
 {
     const struct batch *first = *(const struct batch *const *)a;
     const struct batch *second = *(const struct batch *const *)b;
     int order = strcmp(first->machine, second->machine);
 
-    if (order || first->run_id != second->run_id)
-        return order ? order : first->run_id > second->run_id ? 1 : -1;
-    return (first->period > second->period) - (first->period < second->period);
+    order = order ? order : COMPARE(first->run->id, second->run->id);
+    return order ? order : COMPARE(first->period.id, second->period.id);
 }
 
 static struct estimate sum_up(const struct samples *samples, enum sample_kind kind, size_t first)
@@ -37,10 +37,10 @@ static void add(struct samples *samples, enum sample_kind kind, double value)
     samples->values[kind][samples->counts[kind]++] = value;
 }
 
-struct samples samples_take(const struct dataset *dataset, struct side side, size_t column,
+struct samples samples_take(const struct dataset *dataset, struct batches side, size_t column,
                             bool logs, struct arena *arena)
 {
-    const struct batch **batches = arena_copy(arena, side.batches, side.count * sizeof *batches);
+    const struct batch **batches = arena_copy(arena, side.list, side.count * sizeof *batches);
     struct samples samples = {logs, .runs = arena_calloc(arena, side.count, sizeof *samples.runs)};
     size_t trials = 0, first_trial = 0, first_run = 0;
 
@@ -48,22 +48,22 @@ struct samples samples_take(const struct dataset *dataset, struct side side, siz
         trials += batches[b]->count;
     for (enum sample_kind kind = 0; kind < SAMPLE_KINDS; kind++)
         samples.values[kind] = arena_calloc(arena, kind ? side.count : trials, sizeof(double));
-    qsort(batches, side.count, sizeof *batches, by_machine_and_run);
+    qsort(batches, side.count, sizeof *batches, by_machine_and_period);
     for (size_t b = 0; b < side.count; b++) {
         bool ends_machine =
             b + 1 == side.count || strcmp(batches[b]->machine, batches[b + 1]->machine) != 0;
 
         for (size_t t = 0; t < batches[b]->count; t++) {
-            double value = batches[b]->values[t * dataset->metric_count + column];
+            double value = batch_value(dataset, batches[b], t, column);
 
             if (!isnan(value))
                 add(&samples, SAMPLE_TRIAL, logs ? log(value) : value);
         }
-        if ((ends_machine || by_machine_and_run(&batches[b], &batches[b + 1])) &&
+        if ((ends_machine || by_machine_and_period(&batches[b], &batches[b + 1])) &&
             samples.counts[SAMPLE_TRIAL] > first_trial) {
             struct run_sample *run = &samples.runs[samples.counts[SAMPLE_RUN]];
 
-            *run = (struct run_sample){batches[b]->run_id, batches[b]->period,
+            *run = (struct run_sample){batches[b]->run->id, batches[b]->period.id,
                                        samples.counts[SAMPLE_TRIAL] - first_trial,
                                        sum_up(&samples, SAMPLE_TRIAL, first_trial)};
             add(&samples, SAMPLE_RUN, run->estimate.mean);
@@ -82,7 +82,7 @@ struct estimate samples_estimate(const struct samples *samples, enum sample_kind
     return sum_up(samples, kind, 0);
 }
 
-double samples_typical(const struct dataset *dataset, struct side side, size_t column)
+double samples_typical(const struct dataset *dataset, struct batches side, size_t column)
 {
     struct arena arena = {0};
     struct samples samples =

@@ -1,15 +1,7 @@
-/* One side's values of a metric: trial by trial, run by run and machine by machine. */
+/* Some batches' values of a metric: trial by trial, run by run and machine by machine. */
 #pragma once
 
-#include "controller/analysis/pairs.h"
 #include "controller/analysis/stats.h"
-
-enum sample_kind {
-    SAMPLE_TRIAL,
-    SAMPLE_RUN,
-    SAMPLE_MACHINE,
-    SAMPLE_KINDS,
-};
 
 /* A run is one sample, or one for each of its periods if the machine rebooted or changed. */
 struct run_sample {
@@ -27,13 +19,13 @@ struct samples {
 };
 
 /* Whether a logarithm can be taken of every value. `column` is among the dataset's metrics. */
-bool samples_are_positive(const struct dataset *dataset, struct side side, size_t column);
+bool samples_are_positive(const struct dataset *dataset, struct batches batches, size_t column);
 
-struct samples samples_take(const struct dataset *dataset, struct side side, size_t column,
+struct samples samples_take(const struct dataset *dataset, struct batches batches, size_t column,
                             bool logs, struct arena *arena);
 
 /* Over the samples of one kind. It may reorder them. */
 struct estimate samples_estimate(const struct samples *samples, enum sample_kind kind);
 
 /* In the metric's own unit; NAN if no trial has it. */
-double samples_typical(const struct dataset *dataset, struct side side, size_t column);
+double samples_typical(const struct dataset *dataset, struct batches batches, size_t column);

@@ -1,26 +1,39 @@
 #include "controller/analysis/signals.h"
+#include "controller/analysis/differences.h"
+#include "controller/analysis/samples.h"
+#include "controller/analysis/verdicts.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define MARGIN 0.1
 #define UNTESTED_RATIO 2
-#define OPS "trial_ops"
-#define DURATION "trial_ns"
+#define FEWEST_REQUESTS 50 /* with fewer, their size is that of someone else's */
+
+/* What a counter is divided by, unless that is another counter. */
+enum divisor {
+    BY_NOTHING,
+    BY_OPERATIONS,
+    BY_TIME,
+    BY_COUNTER,
+};
 
 struct signal {
     struct metric metric;
-    const char *counter, *per;
+    const char *counter;
+    enum divisor divisor;
+    const char *per;
     double floor; /* added before comparing, so that amounts too small to matter look alike */
 };
 
 /* clang-format off */
-#define SIGNAL(name, words, quantity, counter, per, floor) \
-    {{name, words, QUANTITY_##quantity, false, false}, "counter." counter, per, floor}
-#define PER_OP(counter, words, quantity, floor) \
-    SIGNAL(counter "_per_op", words " per operation", quantity, counter, OPS, floor)
-#define SHARE(name, words) SIGNAL(name "_share", words, SHARE, name "_ns", DURATION, 0.25)
-#define LEVEL(counter, words, quantity, floor) SIGNAL(counter, words, quantity, counter, NULL, floor)
+#define SIGNAL(name, words, kind, counter, divisor, per, floor) \
+    {{name, words, .quantity = QUANTITY_##kind}, counter, divisor, per, floor}
+#define PER_OP(counter, words, kind, floor) \
+    SIGNAL(counter "_per_op", words " per operation", kind, counter, BY_OPERATIONS, NULL, floor)
+#define SHARE(name, words) SIGNAL(name "_share", words, SHARE, name "_ns", BY_TIME, NULL, 0.25)
+#define LEVEL(counter, words, kind, floor) SIGNAL(counter, words, kind, counter, BY_NOTHING, NULL, floor)
 
 static const struct signal signals[] = {
     LEVEL("buffer_bytes", "buffer memory", BYTES, 65536),
@@ -55,9 +68,9 @@ static const struct signal signals[] = {
     PER_OP("device_write_merges", "merged writes", COUNT, 0.02),
     PER_OP("device_flushes", "device cache flushes", COUNT, 0.01),
     SIGNAL("device_read_size", "the size of a device read", BYTES, "device_read_bytes",
-           "counter.device_reads", 1),
+           BY_COUNTER, "device_reads", 1),
     SIGNAL("device_write_size", "the size of a device write", BYTES, "device_write_bytes",
-           "counter.device_writes", 1),
+           BY_COUNTER, "device_writes", 1),
     SHARE("device_busy", "time that the device was busy"),
     SHARE("io_pressure", "time that some task waited for I/O"),
     SHARE("cpu_pressure", "time that some task waited for a CPU"),
@@ -67,91 +80,89 @@ static const struct signal signals[] = {
 /* clang-format on */
 
 #define SIGNALS COUNT_OF(signals)
-#define FEWEST_REQUESTS 50 /* with fewer, their size is that of someone else's */
-
-/* After the first metric come these, and then for each signal its counter and its divisor. */
-enum {
-    COLUMN_WRITES = 1,
-    COLUMN_FLUSHES,
-    COLUMN_WRITE_BYTES,
-    COLUMN_OWN_SYNCS,
-    COLUMN_OWN_WRITE_BYTES,
-    COLUMN_SIGNALS,
+/* Where the dataset has what signals are made from. */
+struct columns {
+    size_t counters[SIGNALS], divisors[SIGNALS];
+    size_t writes, flushes, write_bytes, own_syncs, own_write_bytes;
 };
 
-#define COLUMNS (COLUMN_SIGNALS + 2 * SIGNALS)
-#define DEVICE_WRITES "counter.device_writes"
-
-void signals_request(struct dataset *dataset, const struct metric *first, struct arena *arena)
+static struct columns find_columns(struct dataset *dataset)
 {
-    struct metric *metrics = arena_calloc(arena, COLUMNS, sizeof *metrics);
+    struct columns columns = {
+        .writes = dataset_column(dataset, COUNTER_METRIC("device_writes")),
+        .flushes = dataset_column(dataset, COUNTER_METRIC("device_flushes")),
+        .write_bytes = dataset_column(dataset, COUNTER_METRIC("device_write_bytes")),
+        .own_syncs = dataset_column(dataset, (struct metric){.source = SOURCE_TRIAL_OPS,
+                                                             .item = operations[DIR_SYNC].name}),
+        .own_write_bytes =
+            dataset_column(dataset, (struct metric){.source = SOURCE_TRIAL_BYTES,
+                                                    .item = operations[DIR_WRITE].name}),
+    };
 
-    metrics[0] = *first;
-    metrics[COLUMN_WRITES].name = DEVICE_WRITES;
-    metrics[COLUMN_FLUSHES].name = "counter.device_flushes";
-    metrics[COLUMN_WRITE_BYTES].name = "counter.device_write_bytes";
-    metrics[COLUMN_OWN_SYNCS].name = "trial_syncs";
-    metrics[COLUMN_OWN_WRITE_BYTES].name = "trial_write_bytes";
     for (size_t i = 0; i < SIGNALS; i++) {
-        metrics[COLUMN_SIGNALS + 2 * i].name = signals[i].counter;
-        metrics[COLUMN_SIGNALS + 2 * i + 1].name = signals[i].per ? signals[i].per : OPS;
+        struct metric divisor = {.source = signals[i].divisor == BY_TIME ? SOURCE_TRIAL_TIME
+                                                                         : SOURCE_TRIAL_OPS};
+
+        columns.counters[i] = dataset_column(dataset, COUNTER_METRIC(signals[i].counter));
+        columns.divisors[i] =
+            dataset_column(dataset, signals[i].per ? COUNTER_METRIC(signals[i].per) : divisor);
     }
-    dataset->metrics = metrics;
-    dataset->metric_count = COLUMNS;
+    return columns;
+}
+
+void signals_request(struct dataset *dataset)
+{
+    find_columns(dataset);
 }
 
 /*
  * The kernel counts a bare flush as a write of no bytes. Where the device wrote only the jobs' own
  * data, all its flushes were bare. A journal's come with data, and then there is no telling.
  */
-static double writes_with_data(const double *trial)
+static double reading(const struct columns *columns, const double *trial, size_t column)
 {
-    double writes = trial[COLUMN_WRITES], flushes = trial[COLUMN_FLUSHES];
-    double bare = flushes == 0 ? 0 : fmax(flushes, trial[COLUMN_OWN_SYNCS]);
+    double writes = trial[columns->writes], flushes = trial[columns->flushes];
+    double bare = flushes == 0 ? 0 : fmax(flushes, trial[columns->own_syncs]);
 
-    if (bare <= writes / 20)
-        return writes;
+    if (column != columns->writes || bare <= writes / 20)
+        return trial[column];
     if (isnan(flushes) || bare >= writes ||
-        trial[COLUMN_WRITE_BYTES] > 1.1 * trial[COLUMN_OWN_WRITE_BYTES])
+        trial[columns->write_bytes] > 1.1 * trial[columns->own_write_bytes])
         return (double)NAN;
     return writes - bare;
 }
 
-static double reading(const double *trial, size_t column, const char *name)
+static double derive(const struct columns *columns, const double *trial, size_t signal)
 {
-    return name && !strcmp(name, DEVICE_WRITES) ? writes_with_data(trial) : trial[column];
-}
+    double counter = reading(columns, trial, columns->counters[signal]);
+    double divisor = reading(columns, trial, columns->divisors[signal]);
 
-static double derive(const struct signal *signal, double counter, double divisor)
-{
-    if (!signal->per)
+    if (signals[signal].divisor == BY_NOTHING)
         return counter;
-    return divisor >= (signal->per[0] == 'c' ? FEWEST_REQUESTS : 1) ? counter / divisor
-                                                                    : (double)NAN;
+    return divisor >= (signals[signal].per ? FEWEST_REQUESTS : 1) ? counter / divisor : (double)NAN;
 }
 
 /* Each signal has a column with its floor added, and then, after all of those, one without. */
-struct dataset signals_derive(const struct dataset *gathered, struct arena *arena)
+static struct dataset derive_all(struct dataset *gathered, struct arena *arena)
 {
-    struct metric *metrics = arena_calloc(arena, 2 * SIGNALS, sizeof *metrics);
+    struct columns columns = find_columns(gathered);
     struct dataset derived = {
-        .metrics = metrics,
+        .metrics = arena_calloc(arena, 2 * SIGNALS, sizeof(struct metric)),
         .metric_count = 2 * SIGNALS,
-        .batches = arena_copy(arena, gathered->batches, gathered->count * sizeof(struct batch)),
+        .list = arena_copy(arena, gathered->list, gathered->count * sizeof(struct batch)),
         .count = gathered->count,
     };
 
     for (size_t i = 0; i < SIGNALS; i++)
-        metrics[i] = metrics[SIGNALS + i] = signals[i].metric;
-    for (struct batch *batch = derived.batches; batch < derived.batches + derived.count; batch++) {
+        derived.metrics[i] = derived.metrics[SIGNALS + i] = signals[i].metric;
+    FOR_EACH (batch, derived) {
         const double *from = batch->values;
         double *to = batch->values = arena_calloc(arena, batch->count * 2 * SIGNALS, sizeof *to);
 
-        for (size_t t = 0; t < batch->count; t++, from += COLUMNS, to += 2 * SIGNALS) {
+        for (size_t t = 0; t < batch->count;
+             t++, from += gathered->metric_count, to += 2 * SIGNALS) {
             for (size_t i = 0; i < SIGNALS; i++) {
-                to[SIGNALS + i] =
-                    derive(&signals[i], reading(from, COLUMN_SIGNALS + 2 * i, signals[i].counter),
-                           reading(from, COLUMN_SIGNALS + 2 * i + 1, signals[i].per));
+                to[SIGNALS + i] = derive(&columns, from, i);
                 to[i] = to[SIGNALS + i] + signals[i].floor;
             }
         }
@@ -159,59 +170,87 @@ struct dataset signals_derive(const struct dataset *gathered, struct arena *aren
     return derived;
 }
 
-struct pair signals_pair(const struct dataset *derived, const struct dataset *gathered,
-                         const struct pair *pair, struct arena *arena)
+static struct batches in_derived(const struct dataset *derived, const struct dataset *gathered,
+                                 struct batches batches, struct arena *arena)
 {
-    struct pair twin = *pair;
-    struct side *sides[] = {&twin.baseline, &twin.other};
-
-    for (size_t s = 0; s < COUNT_OF(sides); s++) {
-        const struct batch **batches = sides[s]->batches =
-            arena_copy(arena, sides[s]->batches, sides[s]->count * sizeof *batches);
-
-        for (size_t i = 0; i < sides[s]->count; i++)
-            batches[i] = derived->batches + (batches[i] - gathered->batches);
-    }
-    return twin;
+    batches.list = arena_copy(arena, batches.list, batches.count * sizeof *batches.list);
+    FOR_EACH (batch, batches)
+        *batch = derived->list + (*batch - gathered->list);
+    return batches;
 }
 
-double signals_typical(const struct dataset *derived, struct side side, const char *name)
+static double typical(const struct dataset *derived, struct batches side, const char *name)
 {
-    for (size_t i = 0; i < SIGNALS; i++)
-        if (!strcmp(signals[i].metric.name, name))
-            return samples_typical(derived, side, SIGNALS + i);
-    return (double)NAN;
+    size_t signal = 0;
+
+    while (strcmp(signals[signal].metric.name, name) != 0)
+        signal++;
+    return samples_typical(derived, side, SIGNALS + signal);
+}
+
+/* Only the zero page can stand behind several pages of buffers at once. */
+static bool is_zero_page(const struct dataset *derived, struct batches side)
+{
+    const char *page_size = facts_get(side.list[0]->facts, "page_size");
+
+    return page_size && typical(derived, side, "buffer_distinct_pages") < 1.01 &&
+           typical(derived, side, "buffer_bytes") > 1.5 * strtod(page_size, NULL);
 }
 
 static int strongest_first(const void *a, const void *b)
 {
-    double first = ((const struct clue *)a)->strength, second = ((const struct clue *)b)->strength;
-
-    return (first < second) - (first > second);
+    return COMPARE(((const struct clue *)b)->strength, ((const struct clue *)a)->strength);
 }
 
-struct clues signals_compare(const struct dataset *derived, const struct pair *pair,
-                             struct arena *arena)
+static void find_clues(struct explanation *explanation, const struct dataset *derived,
+                       struct pair pair, struct arena *arena)
 {
-    struct pair own = *pair;
     struct arena scratch = {0};
-    struct verdicts verdicts = verdicts_make(derived, SIGNALS, &(struct pairs){&own, 1, NULL},
-                                             MARGIN, (struct drift){0, NULL}, &scratch);
-    struct clues clues = {0};
+    struct comparison verdicts = verdicts_make(derived, SIGNALS, &(struct pairs){&pair, 1, NULL},
+                                               MARGIN, (struct drift){0, NULL}, &scratch);
 
-    for (size_t i = 0; i < verdicts.count; i++) {
-        const struct contrast *contrast = &verdicts.list[i];
-        size_t plain = (size_t)(contrast->metric - derived->metrics) + SIGNALS;
-        double strength = fabs(log(contrast->ratio));
-        bool tested = !isnan(contrast->p_value);
+    FOR_EACH (contrast, verdicts) {
+        struct clue clue = {contrast->metric, .strength = fabs(log(contrast->ratio)),
+                            .tested = !isnan(contrast->p_value)};
 
-        if (tested ? contrast->verdict >= VERDICT_BETTER : strength > log(UNTESTED_RATIO))
-            *ARENA_PUSH(arena, clues.list, clues.count) =
-                (struct clue){contrast->metric, samples_typical(derived, pair->baseline, plain),
-                              samples_typical(derived, pair->other, plain), strength, tested};
+        if (clue.tested ? !verdict_is_difference(contrast->verdict)
+                        : !(clue.strength > log(UNTESTED_RATIO)))
+            continue;
+        clue.before = typical(derived, pair.baseline.batches, clue.signal->name);
+        clue.after = typical(derived, pair.other.batches, clue.signal->name);
+        clue.is_zero_page = !strcmp(clue.signal->name, "buffer_distinct_pages") &&
+                            is_zero_page(derived, clue.before < clue.after ? pair.baseline.batches
+                                                                           : pair.other.batches);
+        *ARENA_PUSH(arena, explanation->clues.list, explanation->clues.count) = clue;
     }
-    if (clues.count)
-        qsort(clues.list, clues.count, sizeof *clues.list, strongest_first);
+    SORT(explanation->clues, strongest_first);
     arena_free(&scratch);
-    return clues;
+}
+
+static bool has_counters(struct batches side)
+{
+    FOR_EACH (batch, side)
+        if ((*batch)->run->tool == TOOL_IOLAB)
+            return true;
+    return false;
+}
+
+struct explanation *signals_explain(struct dataset *dataset, const struct comparison *comparison,
+                                    struct arena *arena)
+{
+    struct explanation *all = arena_calloc(arena, comparison->count, sizeof *all), *next = all;
+    struct dataset derived = derive_all(dataset, arena);
+
+    FOR_EACH (contrast, *comparison) {
+        struct pair twin = *contrast->pair;
+
+        next->contrast = contrast;
+        next->has_counters =
+            has_counters(twin.baseline.batches) && has_counters(twin.other.batches);
+        next->differences = differences_besides(dataset, contrast->pair, arena);
+        twin.baseline.batches = in_derived(&derived, dataset, twin.baseline.batches, arena);
+        twin.other.batches = in_derived(&derived, dataset, twin.other.batches, arena);
+        find_clues(next++, &derived, twin, arena);
+    }
+    return all;
 }

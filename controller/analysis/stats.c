@@ -3,33 +3,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "proto/alloc.h"
+#include "common/alloc.h"
 
 #define TINY 1e-300
 #define PRECISION 1e-12
 #define MOST_TERMS 100000
 #define PERIOD_SLACK 0.2
-
-static int ascending(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-void stats_sort(double *values, size_t count)
-{
-    if (count)
-        qsort(values, count, sizeof *values, ascending);
-}
-
-double stats_mean(const double *values, size_t count)
-{
-    double sum = 0;
-
-    /* From the first, so that equal values give exactly that value. */
-    for (size_t i = 1; i < count; i++)
-        sum += values[i] - values[0];
-    return count ? values[0] + sum / (double)count : (double)NAN;
-}
 
 struct estimate stats_trimmed_mean(double *values, size_t count)
 {
@@ -153,7 +132,7 @@ struct estimate stats_successive_spread(const double *values, size_t count)
 
 static int by_pointee(const void *a, const void *b)
 {
-    return ascending(*(double *const *)a, *(double *const *)b);
+    return COMPARE(**(double *const *)a, **(double *const *)b);
 }
 
 void stats_holm(double **p_values, size_t count)

@@ -1,19 +1,11 @@
 /* Statistics, as pure functions. */
 #pragma once
 
+#include "common/stats.h"
+#include "controller/model/comparison.h"
 #include <stddef.h>
 
 #define ALPHA 0.05 /* of every interval and test */
-
-/* A quantity, and how well it is known. */
-struct estimate {
-    double mean;
-    double variance; /* of that mean; NAN if it is not known */
-    double freedom;  /* the degrees of it */
-};
-
-void stats_sort(double *values, size_t count);
-double stats_mean(const double *values, size_t count);
 
 /* With the lowest and the highest fifth left out, and Yuen's variance. It sorts the values. */
 struct estimate stats_trimmed_mean(double *values, size_t count);

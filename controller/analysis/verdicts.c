@@ -1,16 +1,12 @@
 #include "controller/analysis/verdicts.h"
+#include "common/units.h"
+#include "controller/analysis/stats.h"
 
+#include <math.h>
 #include <string.h>
 
 #define MOST_SAMPLES_ADVISED 100000
 #define NORMAL_80 0.8416 /* advice is for a four in five chance of deciding */
-
-const char *verdict_name(enum verdict verdict)
-{
-    static const char *const names[] = {"inconclusive", "same", "better", "worse"};
-
-    return names[verdict];
-}
 
 static bool is_beyond(double ratio, double margin)
 {
@@ -39,40 +35,30 @@ bool verdict_clears(const struct contrast *contrast, double margin)
                                              : contrast->high <= 1 + margin);
 }
 
-/* All that tells a row from the others, but for its direction and where it ran. */
-static const char *row_key(const struct contrast *contrast, struct arena *arena)
+/* All that tells a row from the others, but for its operation and where it ran; and two more. */
+static struct tuple row_key(const struct contrast *contrast, const char *one, const char *another)
 {
     const struct pair *pair = contrast->pair;
-    const struct batch *other = pair->other.batches[0];
+    const struct batch *other = pair->other.batches.list[0];
 
-    return arena_printf(arena, "%s\n%s\n%s\n%s\n%s\n%s\n%s", pair->factor.name,
-                        contrast->metric->name, pair->baseline.level, pair->other.level,
-                        row_text(other->job, "job"), row_text(other->job, "variant"),
-                        row_text(other->job, "case_key"));
+    return TUPLE(pair->factor.name, contrast->metric->name, pair->baseline.level, pair->other.level,
+                 other->job->name, other->job->variant, other->run_case->key, one, another);
 }
 
-/* What belongs to a whole job is compared once, under the first of its directions. */
-static bool repeats_its_job(const struct contrast *contrast, json_t *seen, struct arena *arena)
+/* What belongs to a whole job is compared once, under the first of its operations. */
+static void add_contrast(struct comparison *verdicts, const struct contrast *contrast,
+                         struct map *seen, struct arena *arena)
 {
-    const struct batch *other = contrast->pair->other.batches[0];
-    const char *key = arena_printf(arena, "%s\n%s\n%s", row_key(contrast, arena), other->machine,
-                                   other->target ? other->target : "");
-    bool repeats = json_object_get(seen, key) != NULL;
+    const struct batch *other = contrast->pair->other.batches.list[0];
 
-    json_object_set_new_nocheck(seen, key, json_true());
-    return repeats;
-}
-
-static void add_contrast(struct verdicts *verdicts, const struct contrast *contrast, json_t *seen,
-                         struct arena *arena)
-{
     if (!contrast->baseline.samples || !contrast->other.samples)
         verdicts->one_sided += contrast->baseline.samples || contrast->other.samples;
-    else if (!contrast->metric->of_job || !repeats_its_job(contrast, seen, arena))
+    else if (!contrast->metric->of_job ||
+             map_add(seen, row_key(contrast, other->machine, other->target), arena))
         *ARENA_PUSH(arena, verdicts->list, verdicts->count) = *contrast;
 }
 
-static void judge_all(struct verdicts *verdicts, struct arena *arena)
+static void judge_all(struct comparison *verdicts, struct arena *arena)
 {
     double **p_values = arena_calloc(arena, verdicts->count, sizeof *p_values);
     size_t tested = 0;
@@ -85,12 +71,12 @@ static void judge_all(struct verdicts *verdicts, struct arena *arena)
         verdicts->list[i].verdict = judge(&verdicts->list[i], verdicts->margin);
 }
 
-struct verdicts verdicts_make(const struct dataset *dataset, size_t metric_count,
-                              const struct pairs *pairs, double margin, struct drift drift,
-                              struct arena *arena)
+struct comparison verdicts_make(const struct dataset *dataset, size_t metric_count,
+                                const struct pairs *pairs, double margin, struct drift drift,
+                                struct arena *arena)
 {
-    struct verdicts verdicts = {.margin = margin};
-    json_t *seen = json_object();
+    struct comparison verdicts = {.margin = margin};
+    struct map seen = {0};
 
     for (size_t first = 0, end = 0; first < pairs->count; first = end) {
         while (end < pairs->count && pairs->list[end].factor.name == pairs->list[first].factor.name)
@@ -99,17 +85,17 @@ struct verdicts verdicts_make(const struct dataset *dataset, size_t metric_count
             for (size_t i = first; i < end; i++) {
                 struct contrast contrast = contrast_make(dataset, &pairs->list[i], column, drift);
 
-                add_contrast(&verdicts, &contrast, seen, arena);
+                add_contrast(&verdicts, &contrast, &seen, arena);
             }
         }
     }
-    json_decref(seen);
+
     judge_all(&verdicts, arena);
     return verdicts;
 }
 
 /* If the truth is as estimated, whether `times` as many samples would probably show it. */
-static bool would_decide(const struct verdicts *verdicts, const struct contrast *contrast,
+static bool would_decide(const struct comparison *verdicts, const struct contrast *contrast,
                          double times)
 {
     struct estimate then = contrast->difference;
@@ -126,7 +112,7 @@ static bool would_decide(const struct verdicts *verdicts, const struct contrast 
            room;
 }
 
-size_t verdict_samples_needed(const struct verdicts *verdicts, const struct contrast *contrast)
+static size_t samples_needed(const struct comparison *verdicts, const struct contrast *contrast)
 {
     size_t have = MIN(contrast->baseline.samples, contrast->other.samples);
     struct contrast as_normal = *contrast;
@@ -151,43 +137,132 @@ static struct interaction interact(const struct contrast *first, const struct co
     struct estimate gap = stats_difference(first->difference, second->difference);
     double reach = stats_half_width(gap, ALPHA);
 
-    return (struct interaction){first,
+    return (struct interaction){first->pair->other.machines.list[0],
                                 exp(gap.mean),
                                 exp(gap.mean - reach),
                                 exp(gap.mean + reach),
                                 stats_p_value(gap),
-                                EFFECT_UNDECIDED};
+                                VERDICT_INCONCLUSIVE};
 }
 
-struct interaction *verdicts_interactions(const struct verdicts *verdicts, struct arena *arena)
+static void find_interactions(struct comparison *comparison, struct arena *arena)
 {
-    struct interaction *all = arena_calloc(arena, verdicts->count, sizeof *all);
-    double **p_values = arena_calloc(arena, verdicts->count, sizeof *p_values);
-    json_t *firsts = json_object();
+    double **p_values = arena_calloc(arena, comparison->count, sizeof *p_values);
+    struct map firsts = {0};
     size_t tested = 0;
 
-    for (size_t i = 0; i < verdicts->count; i++) {
-        const struct contrast *own = &verdicts->list[i], *first;
-        const struct batch *batch = own->pair->other.batches[0];
-        const char *key = arena_printf(arena, "%s\n%s", row_key(own, arena), batch->direction);
+    FOR_EACH (own, *comparison) {
+        const struct batch *batch = own->pair->other.batches.list[0];
+        const struct contrast **first;
 
         if (!own->pair->on_one_machine || isnan(own->p_value) || isnan(own->difference.variance))
             continue;
-        if (!json_object_get(firsts, key))
-            json_object_set_new_nocheck(firsts, key, json_integer((json_int_t)i));
-        first = &verdicts->list[row_integer(firsts, key)];
-        if (strcmp(first->pair->other.batches[0]->machine, batch->machine) != 0) {
-            all[i] = interact(first, own);
-            p_values[tested++] = &all[i].p_value;
+        first = MAP_ITEM(&firsts, const struct contrast *,
+                         row_key(own, batch->operation->name, NULL), arena);
+        *first = *first ? *first : own;
+        if (strcmp((*first)->pair->other.machines.list[0], batch->machine) != 0) {
+            own->interaction = interact(*first, own);
+            p_values[tested++] = &own->interaction.p_value;
         }
     }
-    json_decref(firsts);
     stats_holm(p_values, tested);
-    for (struct interaction *one = all; one < all + verdicts->count; one++) {
-        if (one->first && one->p_value < ALPHA && is_beyond(one->ratio, verdicts->margin))
-            one->verdict = EFFECT_DIFFERS;
-        else if (one->first && lies_within(one->low, one->high, verdicts->margin))
-            one->verdict = EFFECT_SAME;
+    FOR_EACH (own, *comparison) {
+        struct interaction *one = &own->interaction;
+
+        if (one->against && one->p_value < ALPHA && is_beyond(one->ratio, comparison->margin))
+            one->verdict = VERDICT_DIFFERS;
+        else if (one->against && lies_within(one->low, one->high, comparison->margin))
+            one->verdict = VERDICT_SAME;
     }
-    return all;
+}
+
+/* A ratio of 0, or none, is from or to nothing: as large as can be. */
+static int larger_first(const struct contrast *first, const struct contrast *second)
+{
+    return COMPARE(second->ratio > 0 ? fabs(log(second->ratio)) : (double)INFINITY,
+                   first->ratio > 0 ? fabs(log(first->ratio)) : (double)INFINITY);
+}
+
+static int larger_contrast_first(const void *a, const void *b)
+{
+    return larger_first(*(const struct contrast *const *)a, *(const struct contrast *const *)b);
+}
+
+static int larger_agreement_first(const void *a, const void *b)
+{
+    return larger_first(((const struct agreement *)a)->typical,
+                        ((const struct agreement *)b)->typical);
+}
+
+/* A machine's second row that is alike, of another target, say, starts a second agreement. */
+static void find_agreements(struct comparison *comparison, struct arena *arena)
+{
+    struct map groups = {0}, counts = {0};
+
+    FOR_EACH (own, *comparison) {
+        const struct pair *pair = own->pair;
+        const struct batch *batch = pair->other.batches.list[0];
+        struct tuple key =
+            TUPLE(own->metric->name, pair->factor.name, batch->job->name, batch->operation->name,
+                  properties_spell(pair->held, arena), pair->baseline.level, pair->other.level,
+                  own->verdict == VERDICT_BETTER ? "+" : "-", batch->machine);
+        struct agreement *group;
+
+        if (!verdict_is_difference(own->verdict))
+            continue;
+        key.parts[8] = arena_strdup(arena, decimal(++*MAP_ITEM(&counts, int, key, arena)).text);
+        group = MAP_ITEM(&groups, struct agreement, key, arena);
+        *ARENA_PUSH(arena, group->list, group->count) = own;
+    }
+    for (size_t i = 0; i < groups.count; i++) {
+        struct agreement *group = groups.items[i];
+
+        SORT(*group, larger_contrast_first);
+        group->typical = group->list[group->count / 2];
+        *ARENA_PUSH(arena, comparison->agreements.list, comparison->agreements.count) = *group;
+    }
+    SORT(comparison->agreements, larger_agreement_first);
+}
+
+void verdicts_complete(struct comparison *comparison, struct arena *arena)
+{
+    FOR_EACH (contrast, *comparison)
+        contrast->more_needed = samples_needed(comparison, contrast);
+    find_interactions(comparison, arena);
+    find_agreements(comparison, arena);
+}
+
+/* A case that is unsupported at every level is not missing. A job's variants count together. */
+static void find_missing_trials(const struct dataset *dataset, struct gate *gate)
+{
+    FOR_EACH (gap, dataset->gaps) {
+        if (!gate->batch && gap->ending.status != TRIAL_UNSUPPORTED) {
+            gate->batch = &gap->batch;
+            gate->status = gap->ending.status;
+        }
+        if (gate->batch && gap->batch.run == gate->batch->run &&
+            gap->ending.status == gate->status &&
+            !strcmp(gap->batch.machine, gate->batch->machine) &&
+            !strcmp(gap->batch.job->name, gate->batch->job->name))
+            gate->missing_trials += gap->batch.count;
+    }
+}
+
+struct gate verdicts_gate(const struct dataset *dataset, const struct pairs *pairs,
+                          const struct comparison *comparison)
+{
+    struct gate gate = {0};
+
+    FOR_EACH (contrast, *comparison) {
+        gate.worse += contrast->verdict == VERDICT_WORSE;
+        gate.open += !verdict_clears(contrast, comparison->margin);
+    }
+    find_missing_trials(dataset, &gate);
+    gate.missing = gate.batch              ? MISSING_TRIALS
+                   : pairs->unmatched      ? MISSING_COUNTERPART
+                   : comparison->one_sided ? MISSING_METRIC
+                   : comparison->count     ? MISSING_NOTHING
+                                           : MISSING_EVERYTHING;
+    gate.batch = gate.batch ? gate.batch : pairs->unmatched;
+    return gate;
 }

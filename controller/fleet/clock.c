@@ -1,6 +1,6 @@
 #include "controller/fleet/clock.h"
 
-#include "proto/alloc.h"
+#include "common/alloc.h"
 
 #define DRIFT_DIVISOR 10000 /* crystals differ by up to 100 parts in a million */
 

@@ -5,16 +5,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "controller/embedded.h"
+#include "common/embedded.h"
+#include "common/files.h"
 #include "controller/fleet/home.h"
 #include "controller/fleet/ssh.h"
-#include "proto/files.h"
 
 #define AT_A_TIME 8 /* sshd lets ten log in at once, and they may all go through one jump host */
 #define MAX_AGENT_BYTES (64u << 20)
 #define MARK "iolab: "
-#define DEBIAN_ARCHES "amd64 arm64 armhf armel s390x"
-#define MACHINES "x86_64 aarch64|arm64 armv7l|armv8l armv5l|armv5tel|armv5tejl|armv6l s390x"
+
+static const struct {
+    const char *debian, *uname;
+} arches[] = {
+    {"amd64", "x86_64"},        {"arm64", "aarch64 arm64"},
+    {"armhf", "armv7l armv8l"}, {"armel", "armv5l armv5tel armv5tejl armv6l"},
+    {"s390x", "s390x"},
+};
 
 static void assign(struct text *script, const char *variable, const char *value)
 {
@@ -52,18 +58,18 @@ static char *run_step(struct deployment *one, const char *step, const struct rol
 /* `system` is what uname says: "Linux armv7l". */
 static int choose_arch(struct deployment *one, char *system)
 {
-    const char *os = strsep(&system, " "), *name = DEBIAN_ARCHES;
-    int index = system && !strcmp(os, "Linux") ? words_find(MACHINES, system) : -1;
+    const char *os = strsep(&system, " ");
 
-    if (index < 0)
-        return fail(&one->error,
-                    "there is no agent for the architecture %s %s; build one there with `make "
-                    "agent`, and start it by hand",
-                    os, system ? system : "");
-    while (index--)
-        name = strchr(name, ' ') + 1;
-    one->arch = arena_strndup(&one->arena, name, strcspn(name, " "));
-    return 0;
+    for (size_t i = 0; system && !strcmp(os, "Linux") && i < COUNT_OF(arches); i++) {
+        if (words_contain(arches[i].uname, system)) {
+            one->arch = arches[i].debian;
+            return 0;
+        }
+    }
+    return fail(&one->error,
+                "there is no agent for the architecture %s %s; build one there with `make "
+                "agent`, and start it by hand",
+                os, system ? system : "");
 }
 
 /* They are beside this program where it was built, and in ../lib/iolab once it is installed. */

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/utsname.h>
 
-#include "proto/files.h"
+#include "common/files.h"
 
 char *home_path(const char *name, struct arena *arena, struct error *err)
 {

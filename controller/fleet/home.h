@@ -1,7 +1,7 @@
 /* The controller's own state: its key, its inventory and its results. */
 #pragma once
 
-#include "proto/alloc.h"
+#include "common/alloc.h"
 #include "proto/keys.h"
 
 /* NAME within $IOLAB_HOME, or else within the XDG data directory. It makes nothing. */

@@ -108,3 +108,19 @@ char *inspect_digest_facts(const char *base, Iolab__Fact *const *facts, size_t c
     }
     return arena_printf(arena, "%016" PRIx64, hash);
 }
+
+enum trial_status inspect_status(Iolab__Status status)
+{
+    switch (status) {
+    case IOLAB__STATUS__STATUS_OK:
+        return TRIAL_OK;
+    case IOLAB__STATUS__STATUS_UNSUPPORTED:
+        return TRIAL_UNSUPPORTED;
+    case IOLAB__STATUS__STATUS_REFUSED:
+        return TRIAL_REFUSED;
+    case IOLAB__STATUS__STATUS_CANCELLED:
+        return TRIAL_CANCELLED;
+    default:
+        return TRIAL_FAILED;
+    }
+}

@@ -9,10 +9,10 @@
 #include <unistd.h>
 
 #include "controller/fleet/home.h"
-#include "controller/plan/suggest.h"
+#include "common/suggest.h"
 #include "proto/address.h"
 #include "proto/bounds.h"
-#include "proto/files.h"
+#include "common/files.h"
 
 #define FILE_NAME "agents.json"
 #define FORMAT_VERSION 1

@@ -1,7 +1,7 @@
 /* The machines of the lab, which the controller keeps in agents.json. */
 #pragma once
 
-#include "proto/alloc.h"
+#include "common/alloc.h"
 #include "proto/keys.h"
 
 struct machine {

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "proto/bounds.h"
-#include "proto/clock.h"
+#include "common/clock.h"
 #include "proto/frames.h"
 
 #define MONITOR "inproc://monitor"

@@ -9,9 +9,9 @@
 #include <unistd.h>
 
 #include "controller/fleet/home.h"
-#include "proto/clock.h"
-#include "proto/files.h"
-#include "proto/spawn.h"
+#include "common/clock.h"
+#include "common/files.h"
+#include "common/spawn.h"
 
 #define PROGRAM "iolab-agent"
 #define EXIT_PATIENCE (5 * SECOND)

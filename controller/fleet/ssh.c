@@ -7,9 +7,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "proto/clock.h"
-#include "proto/files.h"
-#include "proto/spawn.h"
+#include "common/clock.h"
+#include "common/files.h"
+#include "common/spawn.h"
 
 #define PATIENCE (180 * SECOND)
 #define MAX_OUTPUT_BYTES (1u << 20)

@@ -1,7 +1,7 @@
 /* Running a command on another machine, through the user's own ssh and its configuration. */
 #pragma once
 
-#include "proto/text.h"
+#include "common/text.h"
 
 /* Refuses a [USER@]HOST that ssh, or a ProxyCommand's shell, could take for anything else. */
 int ssh_check_destination(const char *destination, struct error *err);

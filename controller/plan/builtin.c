@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "controller/embedded.h"
-#include "proto/text.h"
+#include "common/embedded.h"
+#include "common/text.h"
 
-#define PREFIX "controller/plans/"
+#define PREFIX "controller/plan/builtin/"
 #define SUFFIX ".fio"
 
 bool builtin_at(size_t index, struct builtin *builtin, struct arena *arena)

@@ -1,9 +1,9 @@
-/* The plans in controller/plans, which are part of the program. */
+/* The plans in controller/plan/builtin, which are part of the program. */
 #pragma once
 
 #include <stdbool.h>
 
-#include "proto/alloc.h"
+#include "common/alloc.h"
 
 struct builtin {
     const char *name;

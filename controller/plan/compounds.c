@@ -2,15 +2,14 @@
 #include "controller/plan/values.h"
 
 #include <inttypes.h>
-#include <limits.h>
 #include <math.h>
 #include <string.h>
 #include <strings.h>
 
+#include "common/units.h"
 #include "controller/plan/options.h"
 #include "proto/bounds.h"
 #include "proto/job.h"
-#include "proto/units.h"
 #include "proto/wire.h"
 
 #define BLANK (-1.0)
@@ -139,7 +138,8 @@ static int read_pattern(struct value_reader *reader, char *text)
         wire_new(reader->arena, &iolab__pattern__descriptor);
     char *argument;
     int kind = read_head(reader, text, &argument);
-    bool random = kind >= IOLAB__PATTERN__KIND__RANDREAD, backwards = argument && *argument == '-';
+    bool random = kind >= 0 && pattern_is_random((Iolab__Pattern__Kind)kind);
+    bool backwards = argument && *argument == '-';
     uint64_t step = 0;
 
     if (kind < 0 ||
@@ -282,7 +282,7 @@ static int read_names(struct value_reader *reader, char *text)
         }
         more = *text == ':';
         name = text_trim(text_finish(&part, reader->arena));
-        if (!*name || strlen(name) >= PATH_MAX || list->n_names == MAX_FILES_PER_CASE)
+        if (!*name || strlen(name) > MAX_PATH_BYTES || list->n_names == MAX_FILES_PER_CASE)
             return fail(reader->err, "a name in it is empty or too long, or there are over %d",
                         MAX_FILES_PER_CASE);
         if (name[0] == '"' || name[0] == '\'')

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "common/suggest.h"
 #include "controller/plan/fio_names.h"
-#include "controller/plan/suggest.h"
 #include "proto/bounds.h"
 
 #define MAX_NOTES 32
@@ -103,7 +103,7 @@ static bool has_directions(const struct option *option)
            option->type == &range_pair_type || option->type == &split_type;
 }
 
-/* As in fio, an empty half of "READ,WRITE" keeps what the option already had. Returns NULL. */
+/* As in fio, an empty half of "READ,WRITE" keeps the earlier value. NULL on failure. */
 static const char *fill_halves(const struct draft *draft, const struct option *option,
                                const char *text, struct error *err)
 {
@@ -225,14 +225,14 @@ static int check_conflict(const struct setting *old, const struct setting *given
     return 0;
 }
 
-static int pass_over(struct draft *draft, const char *name, const char *value, struct error *err)
+static int ignore(struct draft *draft, const char *name, const char *value, struct error *err)
 {
     if (fio_name_judge(name, value, err))
         return -1;
-    if (words_find("output output-format minimal", name) >= 0)
+    if (words_contain("output output-format minimal", name))
         draft_note(draft, "iolab prints its results; for a file, add --format json > FILE");
-    if (words_find(text_string(&draft->passed_over), name) < 0)
-        text_join(&draft->passed_over, " ", name);
+    if (!words_contain(text_string(&draft->ignored), name))
+        text_join(&draft->ignored, " ", name);
     return 0;
 }
 
@@ -258,7 +258,7 @@ static int set(struct draft *draft, const char *name, const char *value, const c
     const struct option *option = option_find(name);
     struct setting *setting;
 
-    if (!option && pass_over(draft, name, value, err))
+    if (!option && ignore(draft, name, value, err))
         return fail_at(err, "%s", place);
     if (!draft->current)
         return fail(err, "%s: %s comes before any section; put [global] or a job's [name] above it",
@@ -279,7 +279,7 @@ static int set(struct draft *draft, const char *name, const char *value, const c
                            : fail_at(err, "%s: %s", place, option->name);
 }
 
-/* What goes wrong before any section suggests a file that is no plan, so reading ends there. */
+/* An error before any section suggests that the file is not a plan, so reading ends there. */
 int draft_set(struct draft *draft, const char *name, const char *value, const char *place,
               struct error *err)
 {

@@ -21,7 +21,7 @@ struct setting {
     bool global;    /* it was not written in a job's own section */
     bool overrides; /* it came from a flag that outranks the plan */
 
-    /* For the plan's builder. */
+    /* Set while expanding: its axis, whether any job had it, and whether it had any effect. */
     struct axis *axis;
     bool met, obeyed;
 };
@@ -40,7 +40,7 @@ struct draft {
     const char **faults; /* a message for each setting that cannot be obeyed */
     size_t fault_count;
     bool is_builtin;
-    struct text passed_over; /* the names of fio's that were */
+    struct text ignored; /* fio's options that were ignored */
 
     struct draft_job globals, *current;
     size_t section, level_bytes;
@@ -63,5 +63,5 @@ int draft_set(struct draft *draft, const char *name, const char *value, const ch
 /* Adds the message in `err` to the faults. It fails once there are too many. */
 int draft_add_fault(struct draft *draft, struct error *err);
 
-/* Says it once, however often it is added. */
+/* A note that is already there is not added again. */
 void draft_note(struct draft *draft, const char *note);

@@ -18,21 +18,6 @@ struct expansion {
     size_t group_count;
 };
 
-static const struct value *fixed_value(const struct draft_job *job, const char *option)
-{
-    const struct setting *setting = job->settings[option_slot(option)];
-
-    return setting ? &setting->levels->value : NULL;
-}
-
-static bool is_taken(const char *const *names, size_t count, const char *name)
-{
-    while (count--)
-        if (!strcmp(names[count], name))
-            return true;
-    return false;
-}
-
 /* fio lets jobs share a name. Here results go by it, so the second is NAME-2. */
 static void name_jobs(struct expansion *expansion)
 {
@@ -49,7 +34,7 @@ static void name_jobs(struct expansion *expansion)
                                   : draft->jobs[i]->section_name;
         for (size_t k = 0; k < i; k++)
             copy += !strcmp(given[k], given[i]);
-        for (copy = MAX(copy, 2); is_taken(names, i, names[i]); copy++)
+        for (copy = MAX(copy, 2); names_find(names, i, names[i]) >= 0; copy++)
             names[i] = arena_printf(draft->arena, "%s-%zu", given[i], copy);
     }
     expansion->names = names;
@@ -76,9 +61,9 @@ static int find_groups(struct expansion *expansion, struct error *err)
     size_t *starts = arena_calloc(draft->arena, draft->job_count + 1, sizeof *starts), count = 0;
 
     for (size_t i = 0; i < draft->job_count; i++) {
-        const struct value *stonewall = fixed_value(draft->jobs[i], "stonewall");
+        const struct setting *stonewall = draft->jobs[i]->settings[option_slot("stonewall")];
 
-        if (!i || (stonewall && stonewall->number))
+        if (!i || (stonewall && stonewall->levels->value.number))
             starts[count++] = i;
         if (i - starts[count - 1] == MAX_JOBS_PER_CASE)
             return fail(err, "%s: at most %d jobs run at one time; use numjobs, or stonewall",

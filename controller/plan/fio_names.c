@@ -5,7 +5,7 @@
 
 #include "controller/plan/options.h"
 
-static const char passed_switches[] =
+static const char ignored_switches[] =
     "group_reporting new_group thread per_job_logs stats disk_util clat_percentiles "
     "lat_percentiles "
     "slat_percentiles block_error_percentiles gtod_reduce disable_lat disable_clat disable_slat "
@@ -14,7 +14,7 @@ static const char passed_switches[] =
     "exitall_on_error verify_fatal verify_dump verify_state_save write_bw_log write_lat_log "
     "write_iops_log write_hist_log minimal append-terse bandwidth-log";
 
-static const char passed_values[] =
+static const char ignored_values[] =
     "description bwavgtime iopsavgtime log_entries log_avg_msec log_hist_msec log_hist_coarseness "
     "log_compression log_compression_cpus log_alternate_epoch_clock_id percentile_list "
     "significant_figures unified_rw_reporting unit_base clocksource gtod_cpu eta eta-newline "
@@ -60,15 +60,15 @@ static const struct {
 
 bool fio_name_is_switch(const char *name)
 {
-    return words_find(passed_switches, name) >= 0;
+    return words_contain(ignored_switches, name);
 }
 
 bool fio_name_is_known(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(refusable); i++)
-        if (words_find(refusable[i].names, name) >= 0)
+        if (words_contain(refusable[i].names, name))
             return true;
-    return fio_name_is_switch(name) || words_find(passed_values, name) >= 0;
+    return fio_name_is_switch(name) || words_contain(ignored_values, name);
 }
 
 void fio_name_offer_all(struct suggestion *suggestion)
@@ -77,8 +77,8 @@ void fio_name_offer_all(struct suggestion *suggestion)
         suggestion_offer(suggestion, options[i].name);
         suggestion_offer_words(suggestion, options[i].aliases);
     }
-    suggestion_offer_words(suggestion, passed_switches);
-    suggestion_offer_words(suggestion, passed_values);
+    suggestion_offer_words(suggestion, ignored_switches);
+    suggestion_offer_words(suggestion, ignored_values);
 }
 
 static int unknown(const char *name, struct error *err)
@@ -94,14 +94,14 @@ static int unknown(const char *name, struct error *err)
 
 int fio_name_judge(const char *name, const char *value, struct error *err)
 {
-    if (fio_name_is_switch(name) || words_find(passed_values, name) >= 0)
+    if (fio_name_is_switch(name) || words_contain(ignored_values, name))
         return 0;
-    if (words_find("exec_prerun exec_postrun", name) >= 0)
+    if (words_contain("exec_prerun exec_postrun", name))
         return fail(err, "%s is refused, since a plan runs no commands; run it yourself", name);
     for (size_t i = 0; i < COUNT_OF(refusable); i++) {
-        if (words_find(refusable[i].names, name) < 0)
+        if (!words_contain(refusable[i].names, name))
             continue;
-        if (value && words_find(refusable[i].harmless, value) >= 0)
+        if (value && words_contain(refusable[i].harmless, value))
             return 0;
         return fail(
             err, "fio has %s, but iolab cannot obey it; remove it, or run this job with fio", name);

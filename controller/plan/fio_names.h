@@ -3,8 +3,8 @@
 
 #include <stdbool.h>
 
-#include "controller/plan/suggest.h"
-#include "proto/error.h"
+#include "common/error.h"
+#include "common/suggest.h"
 
 /*
  * Returns 0 if the setting can be passed over: it only steers fio's output or its processes, or it

@@ -28,7 +28,7 @@ static void describe_work(const struct plan_job *job, struct text *out)
     for (size_t slot = 0; slot < option_count; slot++)
         if (job->values[slot] && !(options[slot].traits & NOT_WORK))
             lines[count++] = xprintf("%s=%s", options[slot].name, job->values[slot]->text);
-    /* Names are no part of the work, but how many files there are is, and who shares them. */
+    /* File names are not part of the key, but their number is, and whether threads share them. */
     if (files && files->n_names > 1 && !plan_job_value(job, "nrfiles"))
         lines[count++] = xprintf("nrfiles=%zu", files->n_names);
     if (files && plan_job_value(job, "numjobs"))
@@ -53,39 +53,39 @@ void identity_set_key(struct plan_case *which)
 }
 
 /* A name by which a case may reach a file. */
-struct mention {
+struct file_use {
     const char *name;
     uint32_t case_index;
 };
 
-struct mentions {
+struct file_uses {
     struct arena arena;
-    struct mention *list;
+    struct file_use *list;
     size_t count;
 };
 
-static void mention(struct mentions *mentions, const char *name, uint32_t case_index)
+static void add_use(struct file_uses *uses, const char *name, uint32_t case_index)
 {
     const char *slash = strrchr(name, '/');
 
-    *ARENA_PUSH(&mentions->arena, mentions->list, mentions->count) =
-        (struct mention){slash ? slash + 1 : name, case_index};
+    *ARENA_PUSH(&uses->arena, uses->list, uses->count) =
+        (struct file_use){slash ? slash + 1 : name, case_index};
 }
 
 /*
- * Only an agent knows where a name leads, and a target may be a device, so this goes by last
- * components and errs towards sharing. That costs nothing but some shuffling.
+ * Only an agent knows which file a name leads to, so this compares the last components of paths. It
+ * may wrongly decide that two groups share a file, which only keeps them in their order.
  */
-static void list_mentions(struct mentions *mentions, const struct plan_job *job, uint32_t index)
+static void list_uses(struct file_uses *uses, const struct plan_job *job, uint32_t index)
 {
     const Iolab__Names *files = names_of(job, "filename"), *targets = names_of(job, "target");
 
     for (size_t i = 0; files && i < files->n_names; i++)
-        mention(mentions, files->names[i], index);
+        add_use(uses, files->names[i], index);
     for (size_t i = 0; !files && targets && i < targets->n_names; i++)
-        mention(mentions, targets->names[i], index);
+        add_use(uses, targets->names[i], index);
     if (!files)
-        mention(mentions, arena_printf(&mentions->arena, "%s.0.0", job->file_stem), index);
+        add_use(uses, arena_printf(&uses->arena, "%s.0.0", job->file_stem), index);
 }
 
 static void join_chains(struct plan_case *cases, size_t count, uint32_t a, uint32_t b)
@@ -108,23 +108,23 @@ static bool has_like_fio(const struct plan_case *cases, size_t count)
 
 void identity_set_chains(struct plan_case *cases, size_t count, uint32_t first)
 {
-    struct mentions mentions = {0};
+    struct file_uses uses = {0};
     bool in_order = has_like_fio(cases, count);
 
     for (uint32_t i = 0; i < count; i++) {
         cases[i].chain = in_order ? first : first + i;
         for (size_t job = 0; count > 1 && job < cases[i].job_count; job++)
-            list_mentions(&mentions, &cases[i].jobs[job], i);
+            list_uses(&uses, &cases[i].jobs[job], i);
     }
-    if (mentions.count)
-        qsort(mentions.list, mentions.count, sizeof *mentions.list, by_text);
-    for (size_t i = 1; i < mentions.count; i++)
-        if (!strcmp(mentions.list[i - 1].name, mentions.list[i].name))
-            join_chains(cases, count, mentions.list[i - 1].case_index, mentions.list[i].case_index);
+    if (uses.count)
+        qsort(uses.list, uses.count, sizeof *uses.list, by_text);
+    for (size_t i = 1; i < uses.count; i++)
+        if (!strcmp(uses.list[i - 1].name, uses.list[i].name))
+            join_chains(cases, count, uses.list[i - 1].case_index, uses.list[i].case_index);
     for (size_t i = 0; i < count; i++) {
         cases[i].follows = cases[i].chain != first + i;
         for (size_t later = i + 1; later < count && !cases[i].leads; later++)
             cases[i].leads = cases[later].chain == cases[i].chain;
     }
-    arena_free(&mentions.arena);
+    arena_free(&uses.arena);
 }

@@ -3,7 +3,7 @@
 
 #include "controller/plan/plan.h"
 
-/* History goes by the key, so what is hashed, and how, can never change. */
+/* History is matched by the key, so what is hashed, and how, can never change. */
 void identity_set_key(struct plan_case *which);
 
 /* For the cases of one variant. A chain's number is `first` plus the place of its first case. */

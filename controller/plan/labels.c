@@ -1,5 +1,6 @@
 #include "controller/plan/labels.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "controller/plan/values.h"
@@ -15,7 +16,10 @@ static bool differ(const struct plan_job *a, const struct plan_job *b)
     return false;
 }
 
-/* Cases go by variant and then by group, so those that differ in one level are a stride apart. */
+/*
+ * Cases are ordered by variant and then by group, so two that differ by one level of an axis are
+ * `stride` apart.
+ */
 struct sweep {
     struct plan *plan;
     size_t groups, axis, stride;
@@ -41,6 +45,7 @@ static const char *first_changed(struct sweep sweep, const char **by_group, size
 {
     const struct plan_case *cases = sweep.plan->cases;
 
+    assert(sweep.groups);
     for (size_t i = cases[index].chain; i <= index; i++)
         if (cases[i].chain == cases[index].chain && by_group[i % sweep.groups])
             return by_group[i % sweep.groups];

@@ -1,7 +1,7 @@
 /*
- * Labels each job and case with only the levels that reached it. A level reaches the jobs whose
- * options it changes. It also reaches those that run beside one, or take over its files, and they
- * call it JOB.OPTION.
+ * Labels each job and case with only the sweep levels that affect it. A level affects the jobs
+ * whose options it changes. It also affects jobs that run beside one of those, or that take over
+ * its files; in their labels it is called JOB.OPTION.
  */
 #pragma once
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "proto/job.h"
+#include "proto/job_rules.h"
 
 static bool is_like_fio(const struct plan_job *job)
 {
@@ -28,69 +28,11 @@ void like_fio_imply(const struct draft_job *written, struct plan_job *job,
     if (!message->like_fio)
         return;
     if (!written->settings[prefill] && job_has_files(message) && !job_fio_reads(message) &&
-        message->ioengine != IOLAB__ENGINE__ENGINE_MMAP)
+        !job_maps(message))
         job->values[prefill] = &zero;
     if (!written->settings[batch] && job_depth(message) > 1)
         job->values[batch] = &one;
 }
-
-static bool has_ragged_range(const Iolab__Job *job)
-{
-    const Iolab__RangePair *pair = job->bsrange;
-
-    return pair && ((pair->read && pair->read->high % pair->read->low) ||
-                    (pair->write && pair->write->high % pair->write->low));
-}
-
-static bool has_share_below_one(const Iolab__Split *split, bool or_fraction)
-{
-    for (enum direction direction = 0; direction < DATA_DIRECTIONS; direction++) {
-        Iolab__Share *const *shares;
-
-        for (size_t i = split_shares(split, direction, &shares); i--;)
-            if (shares[i]->percent < 1 ||
-                (or_fraction && shares[i]->percent != (int)shares[i]->percent))
-                return true;
-    }
-    return false;
-}
-
-static bool has_empty_size(const Iolab__Job *job)
-{
-    return has_share_below_one(job->bssplit, false);
-}
-
-static bool has_odd_zone(const Iolab__Job *job)
-{
-    return job->random_distribution && has_share_below_one(job->random_distribution->zones, true);
-}
-
-static bool has_zipf_of_one(const Iolab__Job *job)
-{
-    return job->random_distribution &&
-           job->random_distribution->kind == IOLAB__DISTRIBUTION__KIND__ZIPF &&
-           job->random_distribution->parameter == 1;
-}
-
-static bool verifies_by_time(const Iolab__Job *job)
-{
-    return job->time_based && job_verifies(job) && (job->do_verify || !job_fio_writes(job));
-}
-
-static const struct {
-    bool (*holds)(const Iolab__Job *job);
-    const char *option, *why;
-} refusals[] = {
-    {job_is_lockstep, "file_service_type", "fio has no lockstep; use roundrobin"},
-    {has_ragged_range, "bsrange",
-     "its top is no multiple of its bottom, and fio's sizes would not be aligned; make it one"},
-    {has_empty_size, "bssplit", "fio takes a share below 1% for a blank; drop that size"},
-    {has_odd_zone, "random_distribution",
-     "fio's zones have whole percentages of the accesses, from 1; round them"},
-    {has_zipf_of_one, "random_distribution", "fio has no zipf of 1; use zipf:1.01"},
-    {verifies_by_time, "verify",
-     "with time_based, fio may end without checking anything; use loops"},
-};
 
 static bool shares_a_file(const Iolab__Job *job, const struct plan_job *other)
 {
@@ -106,8 +48,8 @@ static bool shares_a_file(const Iolab__Job *job, const struct plan_job *other)
     return false;
 }
 
-/* The option by which a job leaves its file other than as a later group's layout expects. */
-static const char *upsets_layout(const Iolab__Job *job)
+/* The option, if any, that makes a job leave its file removed or empty for a later group. */
+static const char *removes_or_empties_file(const Iolab__Job *job)
 {
     if (job->unlink)
         return "unlink";
@@ -151,16 +93,16 @@ static const char *misreading(const struct setting *setting)
 static int check_job(const struct plan_case *which, const Iolab__Job *job,
                      struct setting *const *settings, struct draft *draft, struct error *err)
 {
-    const char *upsetting = upsets_layout(job), *why;
-    const char *later = upsetting ? later_user(which, job) : NULL;
+    const char *cause = removes_or_empties_file(job), *why;
+    const char *later = cause ? later_user(which, job) : NULL;
 
     for (size_t slot = 0; slot < option_count; slot++)
         if (settings[slot] && !(options[slot].traits & ADDED) &&
             (why = misreading(settings[slot])) && cannot_obey(draft, settings[slot], why, err))
             return -1;
-    for (size_t i = 0; i < COUNT_OF(refusals); i++)
-        if (refusals[i].holds(job) &&
-            cannot_obey(draft, settings[option_slot(refusals[i].option)], refusals[i].why, err))
+    for (const struct job_rule *rule = like_fio_rules; rule->is_broken; rule++)
+        if (rule->is_broken(job) &&
+            cannot_obey(draft, settings[option_slot(rule->options)], rule->message, err))
             return -1;
     if (!later)
         return 0;
@@ -168,7 +110,7 @@ static int check_job(const struct plan_case *which, const Iolab__Job *job,
                        "job %s uses the file later, and fio lays out every group's files before "
                        "the first runs; drop it",
                        later);
-    return cannot_obey(draft, settings[option_slot(upsetting)], why, err);
+    return cannot_obey(draft, settings[option_slot(cause)], why, err);
 }
 
 int like_fio_check(const struct plan *plan, struct draft *draft, struct error *err)

@@ -4,12 +4,12 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "common/suggest.h"
 #include "controller/plan/builtin.h"
 #include "controller/plan/expand.h"
 #include "controller/plan/fio_names.h"
 #include "controller/plan/like_fio.h"
 #include "controller/plan/reader.h"
-#include "controller/plan/suggest.h"
 #include "controller/plan/unlike_fio.h"
 
 static char *stem_of(struct arena *arena, const char *path)
@@ -160,14 +160,15 @@ static int write_draft(struct plan *plan, struct draft *draft, const struct plan
         if ((request->source || request->flags[i].varies) &&
             apply_flag(draft, &request->flags[i], err))
             return -1;
-    if (draft->passed_over.length)
+    if (draft->ignored.length)
         draft_note(draft, arena_printf(draft->arena,
                                        "these change nothing in iolab, and are passed over: %s",
-                                       draft->passed_over.data));
+                                       draft->ignored.data));
     return 0;
 }
 
-int plan_load(struct plan *plan, const struct plan_request *request, struct error *err)
+static int load(struct plan *plan, const struct plan_request *request, const char *obstacle,
+                struct error *err)
 {
     struct draft draft = {.arena = &plan->arena};
     struct text whole = {0};
@@ -185,21 +186,35 @@ int plan_load(struct plan *plan, const struct plan_request *request, struct erro
     plan->fault_count = draft.fault_count;
     plan->text = text_finish(&whole, &plan->arena);
     if (!status && !draft.is_builtin)
-        unlike_fio_warn(plan, &draft);
+        unlike_fio_warn(plan, &draft, obstacle);
     plan->notes = draft.notes;
     plan->note_count = draft.note_count;
-    text_free(&draft.passed_over);
+    text_free(&draft.ignored);
     return status;
+}
+
+/* A pasted line never asked for like_fio by name, so where only that is in the way, it runs
+ * without. */
+int plan_load(struct plan *plan, const struct plan_request *request, struct error *err)
+{
+    struct plan_request plain = *request;
+    struct plan other;
+
+    if (!load(plan, request, NULL, err))
+        return 0;
+    plain.pasted_from_fio = false;
+    if (!request->pasted_from_fio)
+        return -1;
+    if (load(&other, &plain, err->text, &(struct error){0})) {
+        plan_free(&other);
+        return -1;
+    }
+    plan_free(plan);
+    *plan = other;
+    return 0;
 }
 
 void plan_free(struct plan *plan)
 {
     arena_free(&plan->arena);
-}
-
-const char *schedule_name(enum schedule schedule)
-{
-    static const char *const names[] = {"together", "independent", "serial"};
-
-    return names[schedule];
 }

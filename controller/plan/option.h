@@ -3,14 +3,14 @@
 
 #include <stdbool.h>
 
-#include "proto/alloc.h"
-#include "proto/iolab.pb-c.h"
+#include "common/alloc.h"
+#include "proto/job_bounds.h"
 
 struct value;
 struct value_type;
 
 enum option_trait {
-    NOT_WORK = 1 << 0, /* it leaves the work as it is, and so is no part of a case key */
+    NOT_WORK = 1 << 0, /* it does not change the I/O, so it is not in the case key */
     NO_SWEEP = 1 << 1, /* it shapes the run itself */
     ADDED = 1 << 2,    /* fio does not have it */
 };
@@ -29,10 +29,12 @@ struct option {
     const char *help;
 
     const char *aliases;
-    const char *choices; /* in the order of the protobuf enum; "a|b" are one, called a */
+    /* By enum value, the choices that are not written as in iolab.proto. "a|b" is a, or also b. */
+    const char *const *spellings;
+    size_t spelling_count;
     const char *lacking; /* choices that only fio has */
     const char *alias_note;
-    uint64_t least, most; /* `most` 0 is no limit of its own */
+    struct bounds bounds; /* only for an option that is not a field of Job */
     unsigned traits;
     const struct scope *scope;
 

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "controller/plan/suggest.h"
+#include "common/suggest.h"
 
 const struct option *option_find(const char *name)
 {
@@ -16,7 +16,7 @@ const struct option *option_find(const char *name)
     for (char *dash = plain; (dash = strchr(dash, '-'));)
         *dash = '_';
     for (const struct option *option = options; option < options + option_count; option++)
-        if (!strcasecmp(option->name, plain) || words_find(option->aliases, plain) >= 0)
+        if (!strcasecmp(option->name, plain) || words_contain(option->aliases, plain))
             return option;
     return NULL;
 }

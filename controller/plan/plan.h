@@ -1,15 +1,10 @@
 /* A plan with its sweeps multiplied out: the cases that a run consists of. */
 #pragma once
 
+#include "controller/model/run.h"
 #include "controller/plan/options.h"
 
-enum schedule {
-    SCHEDULE_TOGETHER,
-    SCHEDULE_INDEPENDENT,
-    SCHEDULE_SERIAL,
-};
-
-const char *schedule_name(enum schedule schedule);
+#define MAX_TRIALS 1000000 /* of a run, over all its machines */
 
 /* A swept option. */
 struct axis {
@@ -22,13 +17,12 @@ struct plan_job {
     const char *name; /* unique in the plan */
     const char *file_stem;
     const struct value *values[MAX_OPTIONS]; /* by option_slot; NULL at the default */
-    const char *
-        *axis_names; /* what it calls each axis of the plan; NULL if that never reached it */
+    const char **axis_names; /* its name for each axis; NULL where that does not affect it */
     const char *variant;
 };
 
 struct plan_case {
-    const char *variant; /* of the axes that reached it */
+    const char *variant; /* of the axes that affect it */
     size_t *levels;      /* its level on each axis */
     char key[17];
     struct plan_job *jobs;

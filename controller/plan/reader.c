@@ -5,8 +5,8 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "controller/plan/encoding.h"
-#include "proto/files.h"
+#include "common/encoding.h"
+#include "common/files.h"
 
 /* A file counts for at least this, so that small ones cannot include each other for ever. */
 #define LEAST_FILE_COST 1024
@@ -88,7 +88,10 @@ static int read_bytes(struct reader *reader, const char *name, const char *bytes
         return too_large(name, err);
     text = encoding_to_utf8(bytes, size, reader->draft->arena);
     if (!text)
-        return fail(err, "%s is not text; a plan is a fio job file, in UTF-8 or UTF-16", name);
+        return fail(err,
+                    "%s is not text; a plan is a fio job file, in UTF-8, or in UTF-16 with a "
+                    "byte-order mark",
+                    name);
     encoding_normalise(text);
     while (text && *text)
         if (read_line(reader, strsep(&text, "\n"), name, ++number, err))

@@ -3,11 +3,7 @@
 
 #include "controller/plan/draft.h"
 #include "controller/plan/plan.h"
-
-/* Of the jobs of one case so far. */
-struct case_totals {
-    uint64_t threads, files;
-};
+#include "proto/job_rules.h"
 
 /*
  * Checks a job, and leaves it with only the values that are not defaults and that have an effect,

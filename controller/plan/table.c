@@ -1,20 +1,18 @@
-/* The rows of the option table. A default can never change: stored case keys depend on it. */
+/*
+ * The rows of the option table. An option's bounds are in proto/job_bounds.c, and its choices are
+ * the values of its enum in iolab.proto. A default can never change: stored case keys depend on it.
+ */
 #include "controller/plan/options.h"
 
 #include <inttypes.h>
 
+#include "controller/model/run.h"
 #include "proto/bounds.h"
-#include "proto/clock.h"
 #include "proto/job.h"
-
-static bool writes(const Iolab__Job *job)
-{
-    return job_does(job, DIR_WRITE);
-}
 
 static bool syncs_at_end(const Iolab__Job *job)
 {
-    return job->like_fio ? job_fio_writes(job) : writes(job);
+    return job->like_fio ? job_fio_writes(job) : job_modifies(job);
 }
 
 /* To fio, do_verify=0 also means that a job goes over its files only once. */
@@ -23,14 +21,9 @@ static bool heeds_do_verify(const Iolab__Job *job)
     return job_verifies(job) || (job->like_fio && job->io_size);
 }
 
-static bool maps(const Iolab__Job *job)
-{
-    return job->ioengine == IOLAB__ENGINE__ENGINE_MMAP;
-}
-
 static bool calls_on_files(const Iolab__Job *job)
 {
-    return job_has_files(job) && !maps(job);
+    return job_has_files(job) && !job_maps(job);
 }
 
 static bool uses_io_uring(const Iolab__Job *job)
@@ -50,7 +43,7 @@ static bool ends_by_amount(const Iolab__Job *job)
 
 static bool writes_random_data(const Iolab__Job *job)
 {
-    return writes(job) && job_has_buffers(job) &&
+    return job_does(job, DIR_WRITE) && job_has_buffers(job) &&
            job->buffer_data == IOLAB__BUFFER_DATA__BUFFER_DATA_RANDOM;
 }
 
@@ -64,7 +57,7 @@ static bool is_bound(const Iolab__Job *job)
     return job->cpus_allowed != NULL;
 }
 
-static const struct scope writing = {writes, "a job that writes", false};
+static const struct scope writing = {job_modifies, "a job that writes", false};
 static const struct scope ending = {syncs_at_end, "a job that writes", false};
 static const struct scope mixing = {job_is_mixed, "rw=readwrite or randrw", false};
 static const struct scope random_access = {job_is_random, "a random rw", false};
@@ -79,7 +72,7 @@ static const struct scope random_data = {writes_random_data, "writes of random b
 static const struct scope bound = {is_bound, "cpus_allowed", false};
 static const struct scope verifying = {heeds_do_verify, "verify", false};
 static const struct scope with_buffers = {job_has_buffers, "buffers, so map_op=copy", true};
-static const struct scope mapping = {maps, "ioengine=mmap", true};
+static const struct scope mapping = {job_maps, "ioengine=mmap", true};
 static const struct scope io_uring = {uses_io_uring, "ioengine=io_uring", true};
 
 static const char *negated(const struct value *value, struct arena *arena)
@@ -103,20 +96,24 @@ static const char *zero_or_random(const struct value *value, struct arena *arena
     .name = (option_name), .type = &option_type##_type, .fallback = (option_default), \
     .help = (option_help)
 
+#define SPELLINGS(...)                               \
+    .spellings = (const char *const[]){__VA_ARGS__}, \
+    .spelling_count = COUNT_OF(((const char *const[]){__VA_ARGS__}))
+
 /* clang-format off */
 const struct option options[] = {
     /* the run */
     {OPTION("name", text, NULL, "The job's name in results, in place of its section's."),
-     .most = MAX_NAME_BYTES, .traits = NOT_WORK | NO_SWEEP},
+     .bounds = {0, MAX_NAME_BYTES}, .traits = NOT_WORK | NO_SWEEP},
     {OPTION("stonewall", boolean, "0", "Start a new group, which runs apart from the jobs before."),
      .aliases = "wait_for_previous", .traits = NOT_WORK | NO_SWEEP},
     {OPTION("repeat", count, NULL, "Rounds: 1, or 8 when the plan sweeps."),
-     .least = 1, .most = 100000, .traits = NOT_WORK | NO_SWEEP | ADDED},
+     .bounds = {1, 100000}, .traits = NOT_WORK | NO_SWEEP | ADDED},
     {OPTION("schedule", choice, "together",
             "Whether machines start each trial at one instant, go at their own pace, or take turns."),
-     .choices = "together independent serial", .traits = NOT_WORK | NO_SWEEP | ADDED},
-    {OPTION("numjobs", count, "1", "Threads that each run the job. Their results are merged."),
-     .least = 1, .most = MAX_THREADS_PER_CASE},
+     .spellings = schedule_names, .spelling_count = SCHEDULE_UNKNOWN,
+     .traits = NOT_WORK | NO_SWEEP | ADDED},
+    {OPTION("numjobs", count, "1", "Threads that each run the job. Their results are merged.")},
     {OPTION("exitall", boolean, "0", "When any thread ends, end its whole group. It holds for every job.")},
 
     /* what is done */
@@ -124,7 +121,7 @@ const struct option options[] = {
             "Do just what fio 3.33 would, where iolab's defaults differ. A leading `fio` implies it."),
      .traits = ADDED},
     {OPTION("ioengine", choice, "psync", "How I/O is issued."),
-     .choices = "psync sync pvsync libaio|aio io_uring posixaio mmap null",
+     SPELLINGS([IOLAB__ENGINE__ENGINE_LIBAIO] = "libaio|aio"),
      .lacking = "vsync pvsync2 cpuio net netsplice splice ftruncate filecreate filestat filedelete "
                 "exec falloc e4defrag gfapi gfapi_async mtd sg io_uring_cmd nbd rdma rados rbd "
                 "pmemblk dev-dax libpmem http dfs nfs libhdfs libiscsi libzbc libcufile xnvme "
@@ -133,42 +130,40 @@ const struct option options[] = {
     {OPTION("rw", pattern, "read",
             "The access pattern. After a colon: bytes to skip after each sequential operation, or "
             "operations for each random offset."),
-     .aliases = "readwrite", .choices = "read write readwrite|rw randread randwrite randrw",
+     .aliases = "readwrite", SPELLINGS([IOLAB__PATTERN__KIND__READWRITE] = "readwrite|rw"),
      .lacking = "trim randtrim trimwrite randtrimwrite"},
     {OPTION("rwmixread", count, "50", "The percentage of a mixed job's operations that are reads."),
-     .most = 100, .scope = &mixing},
+     .scope = &mixing},
     {OPTION("rwmixwrite", count, "50", "The percentage that are writes."),
-     .most = 100, .stands_for = "rwmixread", .translate = rest_of_100},
+     .bounds = {0, 100}, .stands_for = "rwmixread", .translate = rest_of_100},
     {OPTION("bs", size_pair, "4k", "The size of each operation; or of reads, then of writes."),
-     .aliases = "blocksize", .least = 1, .most = MAX_BLOCK_SIZE},
+     .aliases = "blocksize"},
     {OPTION("bsrange", range_pair, NULL, "Sizes drawn evenly from the multiples of the least."),
-     .aliases = "blocksize_range", .least = 1, .most = MAX_BLOCK_SIZE},
-    {OPTION("bssplit", split, NULL, "Sizes, each with its percentage of the operations."),
-     .least = 1, .most = MAX_BLOCK_SIZE},
+     .aliases = "blocksize_range"},
+    {OPTION("bssplit", split, NULL, "Sizes, each with its percentage of the operations.")},
     {OPTION("blockalign", size_pair, NULL,
             "What random offsets are multiples of, if not the least size. It implies norandommap."),
-     .aliases = "ba", .least = 1, .scope = &random_access},
+     .aliases = "ba", .scope = &random_access},
     {OPTION("random_distribution", distribution, "random",
             "How offsets are spread: zipf:THETA, normal[:PERCENT], zoned:ACCESSES/EXTENT:..."),
-     .choices = "random zipf normal zoned", .lacking = "pareto zoned_abs", .scope = &random_access},
+     SPELLINGS([IOLAB__DISTRIBUTION__KIND__UNIFORM] = "random"), .lacking = "pareto zoned_abs",
+     .scope = &random_access},
     {OPTION("norandommap", boolean, "0", "Draw each offset anew, not each block once a pass."),
      .scope = &random_access},
     {OPTION("randrepeat", boolean, "1", "Use the same random sequence in every trial.")},
     {OPTION("randseed", count, NULL, "The seed of that sequence.")},
 
     /* how much, and for how long */
-    {OPTION("size", amount, NULL, "The region that a thread uses, shared among its files."),
-     .least = 1},
-    {OPTION("filesize", size_range, NULL, "The size of each file."), .least = 1},
+    {OPTION("size", amount, NULL, "The region that a thread uses, shared among its files.")},
+    {OPTION("filesize", size_range, NULL, "The size of each file.")},
     {OPTION("io_size", amount, NULL, "How much to move, if not the region's size."),
-     .aliases = "io_limit", .least = 1, .scope = &by_amount},
+     .aliases = "io_limit", .scope = &by_amount},
     {OPTION("number_ios", count, "0", "Stop after this many operations, if that comes first."),
      .scope = &by_amount},
     {OPTION("offset", amount, "0", "Where in each file the region starts."),
      .aliases = "fileoffset"},
     {OPTION("offset_increment", amount, "0", "Added to the offset for each further thread.")},
-    {OPTION("loops", count, "1", "How many times to do it all."),
-     .least = 1, .most = UINT32_MAX, .scope = &by_amount},
+    {OPTION("loops", count, "1", "How many times to do it all."), .scope = &by_amount},
     {OPTION("runtime", time, "0", "Stop after this long, if that comes first."),
      .aliases = "timeout"},
     {OPTION("time_based", boolean, "0", "Go round again until runtime is up.")},
@@ -183,24 +178,28 @@ const struct option options[] = {
     {OPTION("filename", names, NULL, "Files or devices that all the job's threads share."),
      .traits = NOT_WORK, .scope = &with_files},
     {OPTION("nrfiles", count, "1", "Files for each thread."),
-     .aliases = "nr_files", .least = 1, .most = MAX_FILES_PER_CASE},
+     .aliases = "nr_files"},
     {OPTION("file_service_type", service, "roundrobin",
             "Which file is next; after a colon, the operations before moving on. lockstep gives "
             "each file a queue, and each step reaps one request and submits one on every queue."),
-     .choices = "roundrobin sequential random lockstep", .lacking = "zipf pareto normal gauss"},
+     .lacking = "zipf pareto normal gauss"},
 
     /* files */
     {OPTION("direct", boolean, "0", "Open with O_DIRECT."), .scope = &with_files},
     {OPTION("buffered", boolean, "1", "The opposite of direct."),
      .stands_for = "direct", .translate = negated},
     {OPTION("sync", choice, "none", "Open with O_SYNC or O_DSYNC."),
-     .choices = "none|0 sync|1 dsync", .scope = &unmapped},
+     SPELLINGS([IOLAB__OPEN_SYNC__OPEN_SYNC_NONE] = "none|0",
+               [IOLAB__OPEN_SYNC__OPEN_SYNC_ALL] = "sync|1",
+               [IOLAB__OPEN_SYNC__OPEN_SYNC_DATA] = "dsync"), .scope = &unmapped},
     {OPTION("invalidate", boolean, "1", "Drop the files from the page cache before each trial."),
      .scope = &with_files},
     {OPTION("fadvise_hint", choice, "1", "Tell the kernel the access pattern, or a given one."),
-     .choices = "1 0 random sequential", .lacking = "noreuse"},
+     SPELLINGS([IOLAB__FILE_ADVICE__FILE_ADVICE_PATTERN] = "1",
+               [IOLAB__FILE_ADVICE__FILE_ADVICE_NONE] = "0"), .lacking = "noreuse"},
     {OPTION("fallocate", choice, "native", "How a new file's space is reserved."),
-     .choices = "native none|0 posix|1 keep truncate", .scope = &with_files},
+     SPELLINGS([IOLAB__FALLOCATE__FALLOCATE_NONE] = "none|0",
+               [IOLAB__FALLOCATE__FALLOCATE_POSIX] = "posix|1"), .scope = &with_files},
     {OPTION("prefill", boolean, "1", "Write iolab's own files in full before they are used."),
      .traits = ADDED, .scope = &with_files},
     {OPTION("overwrite", boolean, "0", "Write them in full even with prefill=0."),
@@ -220,16 +219,15 @@ const struct option options[] = {
      .scope = &ending},
 
     /* queues */
-    {OPTION("iodepth", count, "1", "Requests that a thread keeps in flight."),
-     .least = 1, .most = MAX_IODEPTH, .scope = &queued},
+    {OPTION("iodepth", count, "1", "Requests that a thread keeps in flight."), .scope = &queued},
     {OPTION("iodepth_batch", count, "0", "The most to submit in one call; 0 is all that are ready."),
-     .aliases = "iodepth_batch_submit", .most = MAX_IODEPTH, .scope = &batching},
+     .aliases = "iodepth_batch_submit", .scope = &batching},
     {OPTION("iodepth_batch_complete_min", count, NULL,
             "Completions to wait for, if not 1; 0 polls."),
-     .aliases = "iodepth_batch_complete", .most = MAX_IODEPTH, .scope = &batching},
+     .aliases = "iodepth_batch_complete", .scope = &batching},
     {OPTION("iodepth_batch_complete_max", count, NULL,
             "The most to reap in one call: by default the least if that is given, or else all."),
-     .most = MAX_IODEPTH, .scope = &batching},
+     .scope = &batching},
     {OPTION("fixedbufs", boolean, "0", "Register the buffers with io_uring."), .scope = &io_uring},
     {OPTION("registerfiles", boolean, "0", "Register the files with it."), .scope = &io_uring},
     {OPTION("sqthread_poll", boolean, "0", "Have a kernel thread poll for submissions."),
@@ -239,24 +237,22 @@ const struct option options[] = {
     {OPTION("rate", size_pair, "0", "Bytes a second, for each thread and direction.")},
     {OPTION("rate_iops", count_pair, "0", "Operations a second, likewise.")},
     {OPTION("rate_process", choice, "linear", "Even gaps between operations, or random ones."),
-     .choices = "linear poisson", .scope = &limited},
+     .scope = &limited},
     {OPTION("thinktime", microseconds, "0", "Let the queue empty, and pause this long.")},
-    {OPTION("thinktime_blocks", count, "1", "Operations between such pauses."),
-     .least = 1, .scope = &thinking},
+    {OPTION("thinktime_blocks", count, "1", "Operations between such pauses."), .scope = &thinking},
     {OPTION("cpus_allowed", cpus, NULL, "The CPUs that the threads may run on.")},
     {OPTION("cpus_allowed_policy", choice, "shared", "All share those CPUs, or the group's threads each get one in turn."),
-     .choices = "shared split", .scope = &bound},
+     .scope = &bound},
 
     /* buffers */
     {OPTION("iomem", choice, "malloc", "Where buffers come from. With mmap each is its own mapping."),
-     .aliases = "mem", .choices = "malloc mmap mmapshared mmaphuge thp",
-     .lacking = "shm shmhuge cudamalloc", .scope = &with_buffers},
+     .aliases = "mem", .lacking = "shm shmhuge cudamalloc", .scope = &with_buffers},
     {OPTION("buffer_lock", choice, "none", "Lock the buffers. map_locked implies iomem=mmap."),
-     .choices = "none map_locked mlock", .traits = ADDED, .scope = &with_buffers},
+     .traits = ADDED, .scope = &with_buffers},
     {OPTION("buffer_data", choice, "random",
             "Random bytes, zeros, or buffers that user space never touches. Writes reuse the random "
             "bytes, and so compress in larger records, unless refill_buffers is set."),
-     .choices = "random zero untouched", .traits = ADDED},
+     .traits = ADDED},
     {OPTION("zero_buffers", boolean, "0", "The same as buffer_data=zero."),
      .stands_for = "buffer_data", .translate = zero_or_random},
     {OPTION("refill_buffers", boolean, "0", "Fill a buffer anew for each write, so that no data compresses."),
@@ -264,35 +260,35 @@ const struct option options[] = {
     {OPTION("scramble_buffers", boolean, "1", "Change a word of each sector for each write, so that none is a duplicate."),
      .scope = &random_data},
     {OPTION("verify", choice, "0", "Write data that can be checked, and check it."),
-     .choices = "0|none xxhash|md5|crc64|crc32|crc32c|crc32c-intel|crc16|crc7|sha1|sha256|sha512|"
-                "sha3-224|sha3-256|sha3-384|sha3-512|meta",
+     SPELLINGS([IOLAB__VERIFY__VERIFY_NONE] = "0|none",
+               [IOLAB__VERIFY__VERIFY_XXHASH] = "xxhash|md5|crc64|crc32|crc32c|crc32c-intel|crc16|"
+                   "crc7|sha1|sha256|sha512|sha3-224|sha3-256|sha3-384|sha3-512|meta"),
      .lacking = "pattern null", .alias_note = "verify uses xxHash, whichever checksum is named"},
     {OPTION("do_verify", boolean, "1", "With 0, write such data but leave it unchecked."),
      .scope = &verifying},
 
     /* mappings */
     {OPTION("map_flags", map_flags, "none", "Flags for mmap, joined by +; or none."),
-     .choices = "private locked populate noreserve nosync aligned_super prefault_read shared",
      .traits = ADDED, .scope = &mapping},
     {OPTION("map_advice", choice, "auto",
             "For madvise, too late for pages that map_flags faults in. auto follows fadvise_hint."),
-     .choices = "auto none sequential random willneed hugepage nohugepage",
+     SPELLINGS([IOLAB__MAP_ADVICE__MAP_ADVICE_UNSET] = "auto"),
      .traits = ADDED, .scope = &mapping},
     {OPTION("map_backing", choice, "file",
             "Map a file (shared by default) or anonymous memory (private by default)."),
-     .choices = "file anonymous", .traits = ADDED, .scope = &mapping},
+     .traits = ADDED, .scope = &mapping},
     {OPTION("map_op", choice, "copy", "memcpy, memset, or one byte of each page."),
-     .choices = "copy fill touch", .traits = ADDED, .scope = &mapping},
+     .traits = ADDED, .scope = &mapping},
 
     /* watching */
     {OPTION("stall_below", amount, "20%", "A stall is slower than this: of the usual rate, or bytes a second."),
-     .least = 1, .traits = NOT_WORK | ADDED},
+     .traits = NOT_WORK | ADDED},
     {OPTION("stall_min", time, "100ms", "A stall lasts at least this long."),
-     .least = MILLISECOND, .traits = NOT_WORK | ADDED},
+     .traits = NOT_WORK | ADDED},
     {OPTION("sample_interval", time, "100ms", "The length of a sample, until a long trial coarsens it."),
-     .least = MILLISECOND, .traits = NOT_WORK | ADDED},
+     .traits = NOT_WORK | ADDED},
     {OPTION("trial_timeout", time, "600s", "Fail a trial that makes no progress for this long."),
-     .least = MILLISECOND, .traits = NOT_WORK | ADDED},
+     .traits = NOT_WORK | ADDED},
 };
 /* clang-format on */
 

@@ -2,16 +2,16 @@
 
 #include <sys/stat.h>
 
+#include "common/units.h"
 #include "controller/plan/job_name.h"
 #include "proto/job.h"
-#include "proto/units.h"
 
 /* A job of one case. */
 struct subject {
     const Iolab__Job *job;
     const struct draft_job *written;
     struct arena *arena;
-    bool follows_maker; /* an earlier job names its files too */
+    bool shares_earlier_files; /* an earlier job names its files too */
 };
 
 static bool sets(const struct subject *subject, const char *option)
@@ -45,31 +45,21 @@ static bool makes_files(const struct subject *subject)
     return false;
 }
 
-static bool is_percent(const Iolab__Amount *amount)
-{
-    return amount && amount->percent;
-}
-
-static uint64_t bytes_of(const Iolab__Amount *amount)
-{
-    return amount ? amount->bytes : 0;
-}
-
 /* How much of a file each thread uses; 0 if that is not known, or not the same for all. */
 static uint64_t region_of(const struct subject *subject, size_t index)
 {
     const Iolab__Job *job = subject->job;
     uint64_t whole = job->filesize ? job->filesize->low : found_size(subject, index);
-    uint64_t start = bytes_of(job->offset);
+    uint64_t start = amount_bytes(job->offset);
 
-    if (!job->filesize && bytes_of(job->size))
+    if (!job->filesize && amount_bytes(job->size))
         return job->size->bytes / job_file_count(job);
-    if (whole == UINT64_MAX || start >= whole || is_percent(job->offset) ||
+    if (whole == UINT64_MAX || start >= whole || amount_is_percent(job->offset) ||
         (job->offset_increment && job->numjobs > 1) ||
         (job->filesize && job->filesize->high != whole))
         return 0;
-    return is_percent(job->size) ? MIN(whole - start, percent_of(whole, job->size->percent))
-                                 : whole - start;
+    return amount_is_percent(job->size) ? MIN(whole - start, percent_of(whole, job->size->percent))
+                                        : whole - start;
 }
 
 /* The bytes of one pass, or 0 likewise. */
@@ -90,10 +80,10 @@ static uint64_t pass_of(const struct subject *subject)
 
 static bool exceeds_pass(const struct subject *subject)
 {
-    return bytes_of(subject->job->io_size) > pass_of(subject);
+    return amount_bytes(subject->job->io_size) > pass_of(subject);
 }
 
-static bool goes_round(const struct subject *subject)
+static bool repeats_region(const struct subject *subject)
 {
     const Iolab__Job *job = subject->job;
     double pass = (double)pass_of(subject), each = pass;
@@ -128,16 +118,15 @@ static bool prefills(const struct subject *subject)
 {
     const Iolab__Job *job = subject->job;
 
-    return !sets(subject, "prefill") && !job->overwrite && !job_fio_reads(job) &&
-           job->ioengine != IOLAB__ENGINE__ENGINE_MMAP && makes_files(subject);
+    return !sets(subject, "prefill") && !job->overwrite && !job_fio_reads(job) && !job_maps(job) &&
+           makes_files(subject);
 }
 
 static bool batches(const struct subject *subject)
 {
     const Iolab__Job *job = subject->job;
 
-    return job_depth(job) > 1 && job_has_files(job) &&
-           job->ioengine != IOLAB__ENGINE__ENGINE_POSIXAIO && !sets(subject, "iodepth_batch") &&
+    return job_depth(job) > 1 && job_engine(job)->batches && !sets(subject, "iodepth_batch") &&
            !sets(subject, "iodepth_batch_complete_min") &&
            !sets(subject, "iodepth_batch_complete_max");
 }
@@ -148,7 +137,8 @@ static bool invalidates_once(const struct subject *subject)
     /* Such a job never comes to the end of a file, so only a queue ends its passes. */
     bool endless = draws_offsets(job) && (job->time_based || !job_is_queued(job));
 
-    return job->invalidate && !job->direct && job_has_files(job) && goes_round(subject) && !endless;
+    return job->invalidate && !job->direct && job_has_files(job) && repeats_region(subject) &&
+           !endless;
 }
 
 static bool queues_syncs(const struct subject *subject)
@@ -171,7 +161,7 @@ static bool syncs_written_files(const struct subject *subject)
 /* To fio, a time_based job with one file goes round within a single pass. */
 static bool syncs_once_between_passes(const struct subject *subject)
 {
-    return syncs_as_it_goes(subject->job) && !subject->job->time_based && goes_round(subject);
+    return syncs_as_it_goes(subject->job) && !subject->job->time_based && repeats_region(subject);
 }
 
 static bool syncs_once(const struct subject *subject)
@@ -179,7 +169,8 @@ static bool syncs_once(const struct subject *subject)
     const Iolab__Job *job = subject->job;
 
     return sets(subject, "end_fsync") && job_fio_writes(job) &&
-           (job->end_fsync ? goes_round(subject) : job_is_mixed(job) && !job_does(job, DIR_WRITE));
+           (job->end_fsync ? repeats_region(subject)
+                           : job_is_mixed(job) && !job_does(job, DIR_WRITE));
 }
 
 static bool counts_each_loop(const struct subject *subject)
@@ -188,15 +179,15 @@ static bool counts_each_loop(const struct subject *subject)
 
     if (job->loops == 1)
         return exceeds_pass(subject) && sets(subject, "do_verify");
-    return exceeds_pass(subject) || is_percent(job->io_size) ||
-           ((job->io_size || job->number_ios) && goes_round(subject) && job->filesize);
+    return exceeds_pass(subject) || amount_is_percent(job->io_size) ||
+           ((job->io_size || job->number_ios) && repeats_region(subject) && job->filesize);
 }
 
 static bool draws_each_loop(const struct subject *subject)
 {
     const Iolab__Job *job = subject->job;
 
-    return draws_offsets(job) && job_is_queued(job) && !job->time_based && goes_round(subject);
+    return draws_offsets(job) && job_is_queued(job) && !job->time_based && repeats_region(subject);
 }
 
 static bool outlasts_ramp(const struct subject *subject)
@@ -214,16 +205,15 @@ static bool wraps_with_holes(const struct subject *subject)
     if (!step)
         return false;
     if (job_is_random(job) || job_is_mixed(job) || sizes_vary(job) || job_file_count(job) > 1 ||
-        job->offset || job->offset_increment || subject->follows_maker || !region ||
+        job->offset || job->offset_increment || subject->shares_earlier_files || !region ||
         found_size(subject, 0) > region)
         return true;
     return step < 0 ? step != -2 * block || region % (uint64_t)block
                     : region % (uint64_t)(block + step);
 }
 
-/* Where the region is not known, it goes by all that decides it. A disk is taken to come out even.
- */
-static bool is_ragged(const struct subject *subject, size_t index)
+/* Whether the region ends in a partial block. A device is assumed to hold whole blocks. */
+static bool has_partial_block(const struct subject *subject, size_t index)
 {
     const Iolab__Job *job = subject->job;
     uint64_t block = job_all_block_sizes(job).least, region = region_of(subject, index);
@@ -231,20 +221,20 @@ static bool is_ragged(const struct subject *subject, size_t index)
 
     if (region)
         return region % block;
-    return (whole == UINT64_MAX ? MIB : whole) % block || bytes_of(job->offset) % block ||
-           bytes_of(job->offset_increment) % block;
+    return (whole == UINT64_MAX ? MIB : whole) % block || amount_bytes(job->offset) % block ||
+           amount_bytes(job->offset_increment) % block;
 }
 
 static bool drops_last_block(const struct subject *subject)
 {
     const Iolab__Job *job = subject->job;
-    bool matters = is_percent(job->io_size) || draws_offsets(job) || job_is_mixed(job) ||
-                   goes_round(subject) || job->offset_increment || job->filesize ||
-                   subject->follows_maker;
+    bool matters = amount_is_percent(job->io_size) || draws_offsets(job) || job_is_mixed(job) ||
+                   repeats_region(subject) || job->offset_increment || job->filesize ||
+                   subject->shares_earlier_files;
 
     for (size_t i = 0; i < (job->filename ? job->filename->n_names : 1); i++)
-        if (is_ragged(subject, i) &&
-            (matters || found_size(subject, i) > bytes_of(job->offset) + region_of(subject, i)))
+        if (has_partial_block(subject, i) &&
+            (matters || found_size(subject, i) > amount_bytes(job->offset) + region_of(subject, i)))
             return true;
     return false;
 }
@@ -261,7 +251,7 @@ static bool stays_in_region(const struct subject *subject)
     const Iolab__Distribution *spread = job->random_distribution;
     bool ranks = spread && spread->kind != IOLAB__DISTRIBUTION__KIND__ZONED;
 
-    for (enum direction direction = 0; direction < DATA_DIRECTIONS; direction++)
+    for (enum direction direction = 0; direction < FIO_DIRECTIONS; direction++)
         if (job_does(job, direction) && (ranks || job_has_fio_map(job)) &&
             (job_alignment(job, direction) != job_least_block(job) ||
              job_block_sizes(job, direction).least != job_least_block(job)))
@@ -359,7 +349,7 @@ static void find_differences(const struct plan_case *which, struct draft_job *co
     }
 }
 
-void unlike_fio_warn(struct plan *plan, const struct draft *draft)
+void unlike_fio_warn(struct plan *plan, const struct draft *draft, const char *obstacle)
 {
     bool found[COUNT_OF(differences)] = {0};
     struct text line = {0};
@@ -371,7 +361,11 @@ void unlike_fio_warn(struct plan *plan, const struct draft *draft)
     for (size_t k = 0; k < COUNT_OF(differences); k++)
         if (found[k])
             text_join(&line, "; ", differences[k].what);
-    if (line.length)
+    if (obstacle)
+        *ARENA_PUSH(&plan->arena, plan->warnings, plan->warning_count) =
+            arena_printf(&plan->arena, "this runs without like_fio (%s)%s%s", obstacle,
+                         line.length ? ", so unlike fio, iolab " : "", text_string(&line));
+    else if (line.length)
         *ARENA_PUSH(&plan->arena, plan->warnings, plan->warning_count) = arena_printf(
             &plan->arena, "unlike fio, iolab %s. For fio's numbers, add like_fio=1", line.data);
     text_free(&line);

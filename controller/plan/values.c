@@ -2,34 +2,28 @@
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
-#include "controller/plan/suggest.h"
-#include "proto/units.h"
+#include "common/suggest.h"
+#include "common/units.h"
 #include "proto/wire.h"
 
 static struct number_text spell_count(uint64_t count)
 {
-    struct number_text out;
-
-    snprintf(out.text, sizeof out.text, "%" PRIu64, count);
-    return out;
+    return decimal((int64_t)count);
 }
 
 static int accept_number(struct value_reader *reader, uint64_t number,
                          struct number_text (*spell)(uint64_t))
 {
-    const struct option *option = reader->option;
-
-    if (number < option->least)
+    if (number < reader->bounds.least)
         return fail(reader->err, "%s is too small; the least is %s", spell(number).text,
-                    spell(option->least).text);
-    if (option->most && number > option->most)
+                    spell(reader->bounds.least).text);
+    if (number > reader->bounds.most)
         return fail(reader->err, "%s is too large; the limit is %s", spell(number).text,
-                    spell(option->most).text);
+                    spell(reader->bounds.most).text);
     text_printf(&reader->canonical, "%s", spell(number).text);
     reader->value->number = number;
     return 0;
@@ -75,14 +69,25 @@ static int read_time_value(struct value_reader *reader, char *text)
     return read_duration(reader, text, &reader->value->number);
 }
 
+/* The ways to write an enum value, as "a|b" with the canonical one first. NULL past the last. */
+static const char *spelling_of(const struct option *option, int value, struct arena *arena)
+{
+    const ProtobufCEnumDescriptor *choices = job_option_choices(option->name);
+
+    if ((size_t)value < option->spelling_count && option->spellings[value])
+        return option->spellings[value];
+    if (!choices || (unsigned)value >= choices->n_values)
+        return NULL;
+    return arena_strdup(arena, wire_enum_word(choices, value).text);
+}
+
 const char *value_list_choices(const struct option *option, struct arena *arena)
 {
     struct text list = {0};
+    const char *words;
 
-    for (const char *choice = option->choices; choice; choice = strchr(choice, ' ')) {
-        choice += *choice == ' ';
-        text_join(&list, ", ", arena_strndup(arena, choice, strcspn(choice, " |")));
-    }
+    for (int value = 0; (words = spelling_of(option, value, arena)); value++)
+        text_join(&list, ", ", arena_strndup(arena, words, strcspn(words, "|")));
     return text_finish(&list, arena);
 }
 
@@ -90,39 +95,40 @@ int value_read_choice(struct value_reader *reader, const char *text)
 {
     const struct option *option = reader->option;
     struct suggestion suggestion = {.typed = text};
-    int found = words_find(option->choices, text);
-    const char *choice = option->choices, *all;
+    const char *words, *all;
 
-    if (found >= 0) {
-        for (int i = 0; i < found; i++)
-            choice = strchr(choice, ' ') + 1;
-        text_append(&reader->canonical, choice, strcspn(choice, " |"));
-        return found;
+    for (int value = 0; (words = spelling_of(option, value, reader->arena)); value++) {
+        if (words_contain(words, text)) {
+            text_append(&reader->canonical, words, strcspn(words, "|"));
+            return value;
+        }
+        suggestion_offer_words(&suggestion, words);
     }
     all = arena_printf(reader->arena, "choose from %s", value_list_choices(option, reader->arena));
-    if (words_find(option->lacking, text) >= 0)
+    if (words_contain(option->lacking, text))
         return fail(reader->err, "fio has %s, but iolab does not; %s", text, all);
-    suggestion_offer_words(&suggestion, option->choices);
     return fail(reader->err, "'%s' is not one of its values; %s", text,
                 suggestion_or(&suggestion, all));
 }
 
 static int read_choice_value(struct value_reader *reader, char *text)
 {
-    int found = value_read_choice(reader, text);
+    int value = value_read_choice(reader, text);
 
-    reader->value->number = (uint64_t)found;
-    if (found >= 0 && reader->option->alias_note && strcasecmp(text, reader->canonical.data) != 0 &&
-        found > 0)
+    if (value < 0)
+        return -1;
+    reader->value->number = (uint64_t)value;
+    if (strcasecmp(text, reader->canonical.data) != 0 &&
+        !text_equal(reader->option->fallback, reader->canonical.data))
         reader->note = reader->option->alias_note;
-    return found < 0 ? -1 : 0;
+    return 0;
 }
 
 static int read_text_value(struct value_reader *reader, char *text)
 {
-    if (strlen(text) > reader->option->most)
+    if (strlen(text) > reader->bounds.most)
         return fail(reader->err, "it is longer than %" PRIu64 " bytes; shorten it",
-                    reader->option->most);
+                    reader->bounds.most);
     text_printf(&reader->canonical, "%s", text);
     return 0;
 }
@@ -141,9 +147,9 @@ static int read_amount_value(struct value_reader *reader, char *text)
     text[strlen(text) - 1] = '\0';
     if (read_decimal(text_trim(text), &percent, reader->err))
         return -1;
-    if (percent < (double)reader->option->least || percent > 100 || percent != (int)percent)
+    if (percent < (double)reader->bounds.least || percent > 100 || percent != (int)percent)
         return fail(reader->err, "a percentage is a whole number from %" PRIu64 " to 100",
-                    reader->option->least);
+                    reader->bounds.least);
     WIRE_SET(amount, percent, (uint32_t)percent);
     text_printf(&reader->canonical, "%u%%", amount->percent);
     return 0;
@@ -277,7 +283,7 @@ static bool replace_keywords(const char *text, const struct machine_sizes *machi
     return any;
 }
 
-/* A value with keywords cannot be worked out, so it only loses its spaces and its capitals. */
+/* A value with $ncpus or the like differs by machine, so only its spacing and case are unified. */
 static void tidy(const char *text, bool is_name, struct text *out)
 {
     text_free(out);
@@ -312,7 +318,9 @@ static int read_whole(struct value_reader *reader, const char *text,
 int value_read(const struct option *option, const char *text, const struct machine_sizes *machine,
                struct arena *arena, struct value *value, const char **note, struct error *err)
 {
-    struct value_reader reader = {.option = option, .arena = arena, .value = value, .err = err};
+    struct bounds bounds = option->bounds.most ? option->bounds : job_option_bounds(option->name);
+    struct value_reader reader = {
+        .option = option, .bounds = bounds, .arena = arena, .value = value, .err = err};
     struct value_reader as_fio = reader;
     int status = read_whole(&reader, text, machine);
     struct error ignored;

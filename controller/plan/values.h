@@ -1,14 +1,14 @@
 /* The types of option. Each reads its text into a protobuf field's value and one canonical text. */
 #pragma once
 
+#include "common/numbers.h"
+#include "common/text.h"
 #include "controller/plan/option.h"
-#include "proto/numbers.h"
-#include "proto/text.h"
 
 struct value {
     const char *text; /* two values are the same if these are */
     bool is_number;   /* `number` stands for it in stored parameters */
-    uint64_t number;  /* also a boolean, or the place of a choice */
+    uint64_t number;  /* also a boolean, or the enum value of a choice */
     void *message;    /* for a field that is one */
     bool per_machine; /* `text` has $ncpus or the like, and the rest is for one machine */
 
@@ -33,6 +33,7 @@ const char *value_list_choices(const struct option *option, struct arena *arena)
 
 struct value_reader {
     const struct option *option;
+    struct bounds bounds;
     struct arena *arena;
     struct number_reader numbers;
     struct value *value;
@@ -58,7 +59,7 @@ extern const struct value_type range_pair_type, split_type, pattern_type, servic
 int value_read_size(struct value_reader *reader, const char *text, uint64_t *size);
 int value_read_range(struct value_reader *reader, char *text, bool of_times, void **range);
 
-/* Returns the place of `text` among the option's choices. */
+/* Returns the enum value that `text` names, or -1. */
 int value_read_choice(struct value_reader *reader, const char *text);
 
 /*

@@ -73,17 +73,18 @@ bool claim_is_asked_to_stop(struct store *store, int64_t run_id)
 static int mark_the_dead(void *context, struct error *err)
 {
     struct store *store = context;
-    json_t *runs = store_rows(store, "list_running", NO_ARGS, err);
-    int status = 0;
+    struct rows rows = store_select(store, "list_running", NO_ARGS, err);
+    struct arena arena = {0};
+    struct ids dead = {0};
+    int status;
 
-    for (size_t i = 0; !status && i < json_array_size(runs); i++) {
-        int64_t id = row_integer(json_array_get(runs, i), "id");
-
-        if (!claim_is_held(store, id))
-            status = store_execute(store, "mark_interrupted", ARGS(SQL_INT(id)), err);
-    }
-    json_decref(runs);
-    return status;
+    while (rows_next(&rows))
+        if (!claim_is_held(store, rows_integer(&rows, "id")))
+            *ARENA_PUSH(&arena, dead.list, dead.count) = rows_integer(&rows, "id");
+    status = rows_end(&rows) || (dead.count && store_execute(store, "mark_interrupted",
+                                                             ARGS(encode_ids(dead, &arena)), err));
+    arena_free(&arena);
+    return status ? -1 : 0;
 }
 
 /* It is one transaction, so that a resume cannot come between the looking and the marking. */

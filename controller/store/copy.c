@@ -8,9 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/files.h"
 #include "controller/store/internal.h"
-#include "controller/store/open.h"
-#include "proto/files.h"
 
 #define MAGIC "SQLite format 3"
 
@@ -39,73 +38,65 @@ static const struct part whole_run = PART("run", of_run);
 
 struct copier {
     struct store *from, *to;
-    const char *runs;
+    struct ids runs;
 };
 
 static int insert_row(struct store *store, const char *name, int64_t parent, sqlite3_stmt *row,
                       struct error *err)
 {
-    sqlite3_stmt *insert = store_statement(store, name, ARGS(SQL_INT(parent)), err);
-    int code = SQLITE_OK;
+    struct rows insert = store_select(store, name, ARGS(INTEGER(parent)), err);
 
-    if (!insert)
-        return -1;
-    for (int i = 1; code == SQLITE_OK && i < sqlite3_column_count(row); i++)
-        code = sqlite3_bind_value(insert, i + 1, sqlite3_column_value(row, i));
-    return store_finish(store, insert, code == SQLITE_OK ? sqlite3_step(insert) : code, err);
+    for (int i = 1; insert.statement && insert.code == SQLITE_OK && i < sqlite3_column_count(row);
+         i++)
+        insert.code = sqlite3_bind_value(insert.statement, i + 1, sqlite3_column_value(row, i));
+    rows_next(&insert);
+    return rows_end(&insert);
 }
 
 /* Nothing hangs from these rows, so they need no ids, and go in by one statement. */
 static int copy_leaves(const struct copier *copier, const struct part *part, int64_t parent,
                        int64_t new_parent, struct error *err)
 {
-    sqlite3_stmt *rows = store_statement(copier->from, part->out, ARGS(SQL_INT(parent)), err);
-    struct incoming *incoming;
+    struct rows rows = store_select(copier->from, part->out, ARGS(INTEGER(parent)), err);
+    int status = store_add_incoming(copier->to, err);
 
-    if (!rows || store_add_incoming(copier->to, err))
-        return -1;
-    incoming = copier->to->incoming;
-    *incoming = (struct incoming){rows, sqlite3_step(rows)};
-    if (incoming->code == SQLITE_ROW &&
-        store_execute(copier->to, part->in, ARGS(SQL_INT(new_parent)), err)) {
-        sqlite3_reset(rows);
-        return -1;
+    if (!status && rows_next(&rows)) {
+        *copier->to->incoming = (struct incoming){rows.statement, rows.code};
+        status = store_execute(copier->to, part->in, ARGS(INTEGER(new_parent)), err);
+        rows.code = status ? SQLITE_DONE : copier->to->incoming->code;
     }
-    return store_finish(copier->from, rows, incoming->code, err);
+    return rows_end(&rows) || status ? -1 : 0;
 }
 
 /* Returns the id of the last row that it made, 0 if there was none, or -1. */
 static int64_t copy_part(const struct copier *copier, const struct part *part, int64_t parent,
                          int64_t new_parent, struct error *err)
 {
-    sqlite3_stmt *rows = store_statement(copier->from, part->out, ARGS(SQL_INT(parent)), err);
-    int64_t id = rows ? 0 : -1;
-    int code = SQLITE_DONE;
+    struct rows rows = store_select(copier->from, part->out, ARGS(INTEGER(parent)), err);
+    int64_t id = 0;
 
-    while (id >= 0 && (code = sqlite3_step(rows)) == SQLITE_ROW) {
-        id = insert_row(copier->to, part->in, new_parent, rows, err)
+    while (id >= 0 && rows_next(&rows)) {
+        int64_t own = rows_integer(&rows, "id");
+
+        id = insert_row(copier->to, part->in, new_parent, rows.statement, err)
                  ? -1
                  : sqlite3_last_insert_rowid(copier->to->db);
         for (const struct part *child = part->children; id >= 0 && child->in; child++)
-            if (child->children
-                    ? copy_part(copier, child, sqlite3_column_int64(rows, 0), id, err) < 0
-                    : copy_leaves(copier, child, sqlite3_column_int64(rows, 0), id, err))
+            if (child->children ? copy_part(copier, child, own, id, err) < 0
+                                : copy_leaves(copier, child, own, id, err))
                 id = -1;
     }
-    return rows && store_finish(copier->from, rows, id < 0 ? SQLITE_DONE : code, err) ? -1 : id;
+    return rows_end(&rows) ? -1 : id;
 }
 
 static int copy_chosen(void *context, struct error *err)
 {
     const struct copier *copier = context;
-    json_t *runs = store_rows(copier->from, "list_copyable", ARGS(SQL_TEXT(copier->runs)), err);
-    int status = runs ? 0 : -1;
 
-    for (size_t i = 0; !status && i < json_array_size(runs); i++)
-        status =
-            copy_part(copier, &whole_run, row_integer(json_array_get(runs, i), "id"), 0, err) < 0;
-    json_decref(runs);
-    return status ? -1 : store_execute(copier->to, "mark_export", NO_ARGS, err);
+    FOR_EACH (id, copier->runs)
+        if (copy_part(copier, &whole_run, *id, 0, err) < 0)
+            return -1;
+    return store_execute(copier->to, "mark_export", NO_ARGS, err);
 }
 
 static int copy_pages(const struct copier *copier, struct error *err)
@@ -126,7 +117,7 @@ static int fill_export(void *context, struct error *err)
 {
     struct copier *copier = context;
     int64_t is_whole =
-        store_integer(copier->from, "is_whole_database", ARGS(SQL_TEXT(copier->runs)), err);
+        store_integer(copier->from, "is_whole_database", ARGS(INTEGER(copier->runs.count)), err);
 
     if (is_whole < 0)
         return -1;
@@ -160,7 +151,7 @@ static int publish_export(int fd, const char *path, struct error *err)
     return status;
 }
 
-int copy_export(struct store *store, const char *runs, const char *path, struct error *err)
+int copy_export(struct store *store, struct ids runs, const char *path, struct error *err)
 {
     struct copier copier = {store, NULL, runs};
     int fd = -1;
@@ -185,62 +176,62 @@ static int settle_in(struct store *store, int64_t id, const char *lab,
     struct arena arena = {0};
     const char *ending = arena_printf(&arena, "@%s", lab);
     struct arguments names =
-        ARGS(SQL_INT(id), SQL_TEXT(ending), SQL_TEXT(strcmp(lab, arrival->lab) ? ending : ""),
-             SQL_TEXT(arrival->machine));
+        ARGS(INTEGER(id), TEXT(ending), TEXT(strcmp(lab, arrival->lab) ? ending : ""),
+             TEXT(arrival->machine));
     int status =
         store_execute(store, "rename_trial_machines", names, err) ||
         store_execute(store, "rename_boot_machines", names, err) ||
         store_execute(store, "rename_warning_machines", names, err) ||
         store_execute(store, "settle_imported_run",
-                      ARGS(SQL_INT(id), SQL_TEXT(arrival->lab), SQL_INT(arrival->machine != NULL),
-                           SQL_TEXT(row_dump(arrival->labels, &arena))),
+                      ARGS(INTEGER(id), TEXT(arrival->lab), INTEGER(arrival->machine != NULL),
+                           encode_properties(arrival->labels, &arena)),
                       err);
 
     arena_free(&arena);
     return status ? -1 : 0;
 }
 
-static int import_run(const struct copier *copier, const json_t *run, const struct arrival *arrival,
-                      struct error *err)
+static int import_run(const struct copier *copier, const struct rows *run,
+                      const struct arrival *arrival, struct error *err)
 {
     int64_t id =
-        store_integer(copier->to, "find_run_by_uuid", ARGS(SQL_TEXT(row_text(run, "uuid"))), err);
+        store_integer(copier->to, "find_run_by_uuid", ARGS(TEXT(rows_peek(run, "uuid"))), err);
     bool is_new = !id;
     int64_t ok;
 
-    if (arrival->machine && row_integer(run, "machines") > 1)
+    if (arrival->machine && rows_integer(run, "machines") > 1)
         return fail(err, "a run in it has several machines, and --machine names one; drop it");
     if (is_new)
-        id = copy_part(copier, &whole_run, row_integer(run, "id"), 0, err);
-    if (id < 0 || (is_new && settle_in(copier->to, id, row_text(run, "lab"), arrival, err)))
+        id = copy_part(copier, &whole_run, rows_integer(run, "id"), 0, err);
+    if (id < 0 || (is_new && settle_in(copier->to, id, rows_peek(run, "lab"), arrival, err)))
         return -1;
-    if ((ok = store_integer(copier->to, "count_ok", ARGS(SQL_INT(id)), err)) < 0)
+    if ((ok = store_integer(copier->to, "count_ok", ARGS(INTEGER(id)), err)) < 0)
         return -1;
-    if (ok < row_integer(run, "ok"))
+    if (ok < rows_integer(run, "ok"))
         return fail(err,
                     "run %lld is here with %lld results, and the file has %lld of it; to take "
                     "those, `iolab delete %lld` first",
-                    (long long)id, (long long)ok, (long long)row_integer(run, "ok"), (long long)id);
-    json_array_append_new(arrival->runs,
-                          json_pack("{sI sb}", "run_id", (json_int_t)id, "imported", is_new));
+                    (long long)id, (long long)ok, (long long)rows_integer(run, "ok"),
+                    (long long)id);
+    arrival->note(arrival->context, id, is_new);
     return 0;
 }
 
 int copy_import(struct store *store, const char *path, const struct arrival *arrival,
                 struct error *err)
 {
-    struct copier copier = {store_open(path, STORE_COPY, err), store, NULL};
-    json_t *runs = NULL;
+    struct copier copier = {store_open(path, STORE_COPY, err), .to = store};
     int status = -1;
 
-    if (copier.from && store_integer(copier.from, "is_sound", NO_ARGS, err) != 1)
+    if (copier.from && store_integer(copier.from, "is_sound", NO_ARGS, err) != 1) {
         error_set(err, ERROR_FAILED, "%s is cut short or damaged; export it again", path);
-    else if (copier.from && (runs = store_rows(copier.from, "list_copyable", ARGS(SQL_NULL), err)))
-        status = 0;
-    for (size_t i = 0; !status && i < json_array_size(runs); i++)
-        if (import_run(&copier, json_array_get(runs, i), arrival, err))
-            status = fail_at(err, "%s", path);
-    json_decref(runs);
+    } else if (copier.from) {
+        struct rows runs = store_select(copier.from, "list_copyable", NO_ARGS, err);
+
+        for (status = 0; !status && rows_next(&runs);)
+            status = import_run(&copier, &runs, arrival, err) ? fail_at(err, "%s", path) : 0;
+        status = rows_end(&runs) ? -1 : status;
+    }
     store_close(copier.from);
     return status;
 }

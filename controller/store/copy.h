@@ -6,17 +6,18 @@
 
 #include "controller/store/store.h"
 
-/* `runs` is a selection's ids. It replaces no file but an empty one, or an earlier export. */
-int copy_export(struct store *store, const char *runs, const char *path, struct error *err);
+/* It replaces no file but an empty one, or an earlier export. */
+int copy_export(struct store *store, struct ids runs, const char *path, struct error *err);
 
 /* Whether a file that begins with these bytes can be one. */
 bool copy_looks_like_export(const char *bytes, size_t size);
 
 struct arrival {
-    const char *lab;      /* this one. The machines of any other are called NAME@LAB */
-    const char *machine;  /* unless they are said to be this one of ours */
-    const json_t *labels; /* to add */
-    json_t *runs;         /* gets a row for each: run_id, and whether it was `imported` */
+    const char *lab;          /* this one. The machines of any other are called NAME@LAB */
+    const char *machine;      /* unless they are said to be this one of ours */
+    struct properties labels; /* to add */
+    void (*note)(void *context, int64_t run_id, bool is_new); /* is told of each run in the file */
+    void *context;
 };
 
 /* Copies in the runs that are not there yet. Call it within a transaction. */

@@ -1,10 +1,12 @@
-/* Aggregates that SQLite lacks: median, percentile, stddev and histogram_percentile. */
+/* Functions that SQLite lacks: median, percentile, stddev, histogram_percentile, moves_data. */
 #include "controller/store/internal.h"
 
 #include <math.h>
 #include <stdlib.h>
 
+#include "common/stats.h"
 #include "proto/histogram.h"
+#include "proto/operation.h"
 
 struct numbers {
     double *values;
@@ -53,61 +55,48 @@ static void gather(sqlite3_context *context, int count, sqlite3_value **argument
     numbers->values[numbers->count++] = sqlite3_value_double(arguments[0]);
 }
 
-static int ascending(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-/* Interpolated between the two nearest, as NumPy does. */
 static void finish_percentile(sqlite3_context *context)
 {
     struct numbers *numbers = sqlite3_aggregate_context(context, 0);
-    double place, below, above;
 
-    if (!numbers || !numbers->count)
-        return;
-    qsort(numbers->values, numbers->count, sizeof(double), ascending);
-    place = numbers->percent / 100 * (double)(numbers->count - 1);
-    below = numbers->values[(size_t)floor(place)];
-    above = numbers->values[MIN((size_t)ceil(place), numbers->count - 1)];
-    sqlite3_result_double(context, below + (above - below) * (place - floor(place)));
-    free(numbers->values);
+    if (numbers) {
+        sqlite3_result_double(context,
+                              stats_percentile(numbers->values, numbers->count, numbers->percent));
+        free(numbers->values);
+    }
 }
 
-/* Of a sample, so over n - 1. */
 static void finish_stddev(sqlite3_context *context)
 {
     struct numbers *numbers = sqlite3_aggregate_context(context, 0);
-    double mean = 0, squares = 0;
 
-    if (!numbers)
-        return;
-    for (size_t i = 0; i < numbers->count; i++)
-        mean += numbers->values[i] / (double)numbers->count;
-    for (size_t i = 0; i < numbers->count; i++)
-        squares += (numbers->values[i] - mean) * (numbers->values[i] - mean);
-    if (numbers->count > 1)
-        sqlite3_result_double(context, sqrt(squares / (double)(numbers->count - 1)));
-    free(numbers->values);
+    if (numbers) {
+        sqlite3_result_double(context, stats_deviation(numbers->values, numbers->count));
+        free(numbers->values);
+    }
 }
 
-static void merge_bucket(sqlite3_context *context, int count, sqlite3_value **arguments)
+void store_add_bucket(struct histogram *histogram, int64_t low, int64_t high, int64_t count)
+{
+    histogram->counts[histogram_bucket((uint64_t)(low + (high - low) / 2))] += (uint64_t)count;
+    histogram->max = MAX(histogram->max, (uint64_t)high);
+}
+
+static void merge_bucket(sqlite3_context *context, int argument_count, sqlite3_value **arguments)
 {
     struct merged *merged = sqlite3_aggregate_context(context, sizeof *merged);
     int64_t low = sqlite3_value_int64(arguments[0]), high = sqlite3_value_int64(arguments[1]);
-    int64_t operations = sqlite3_value_int64(arguments[2]);
+    int64_t count = sqlite3_value_int64(arguments[2]);
 
-    (void)count;
-    if (!merged || !read_percent(context, arguments[3], &merged->percent) || !operations)
+    (void)argument_count;
+    if (!merged || !read_percent(context, arguments[3], &merged->percent) || !count)
         return;
-    if (low < 0 || high < low || operations < 0) {
+    if (low < 0 || high < low || count < 0) {
         sqlite3_result_error(context, "histogram_percentile takes low_ns, high_ns, count, percent",
                              -1);
         return;
     }
-    merged->histogram.counts[histogram_bucket((uint64_t)(low + (high - low) / 2))] +=
-        (uint64_t)operations;
-    merged->histogram.max = MAX(merged->histogram.max, (uint64_t)high);
+    store_add_bucket(&merged->histogram, low, high, count);
 }
 
 static void finish_histogram(sqlite3_context *context)
@@ -117,6 +106,16 @@ static void finish_histogram(sqlite3_context *context)
     if (merged && histogram_count(&merged->histogram))
         sqlite3_result_int64(context,
                              (int64_t)histogram_percentile(&merged->histogram, merged->percent));
+}
+
+/* So that no statement need know the operations by name. */
+static void moves_data(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+    const struct operation *operation =
+        operation_find((const char *)sqlite3_value_text(arguments[0]));
+
+    (void)count;
+    sqlite3_result_int(context, operation && operation->moves_data);
 }
 
 int store_add_functions(sqlite3 *db)
@@ -132,7 +131,8 @@ int store_add_functions(sqlite3 *db)
         {"stddev", 1, gather, finish_stddev},
         {"histogram_percentile", 4, merge_bucket, finish_histogram},
     };
-    int code = SQLITE_OK;
+    int code = sqlite3_create_function(db, "moves_data", 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
+                                       NULL, moves_data, NULL, NULL);
 
     for (size_t i = 0; i < COUNT_OF(functions) && code == SQLITE_OK; i++)
         code = sqlite3_create_function(db, functions[i].name, functions[i].argument_count,

@@ -1,179 +1,182 @@
-/* This reads statements column by column, and not as JSON rows: a history can have a million. */
 #include "controller/store/gather.h"
 
-#include <stdio.h>
-#include <stdlib.h>
+#include <math.h>
 #include <string.h>
 
 #include "controller/store/internal.h"
-#include "proto/text.h"
+#include "controller/store/runs.h"
 
-#define OF_RUN (1u << KEY_OF_RUN | 1u << KEY_LABEL)
-#define OF_JOB (1u << KEY_OF_JOB | 1u << KEY_OPTION)
-#define OF_MACHINE (1u << KEY_MACHINE)
-#define OF_FACTS (1u << KEY_FACT | 1u << KEY_LABEL_OR_FACT)
-#define OF_TRIALS (1u << KEY_TARGET | 1u << KEY_DIRECTION | OF_FACTS)
+static const char *const lookups[SOURCES] = {
+    [SOURCE_PHASE] = "read_phase",           [SOURCE_COUNTER] = "read_counter",
+    [SOURCE_TRIAL_OPS] = "read_trial_ops",   [SOURCE_TRIAL_BYTES] = "read_trial_bytes",
+    [SOURCE_TRIAL_TIME] = "read_trial_time",
+};
 
-/* The first columns of list_dataset_trials. */
-enum {
-    COLUMN_TRIAL,
-    COLUMN_DIRECTION,
-    COLUMN_TARGET,
+struct machine_period {
+    const char *machine, *digest;
+    struct period period;
 };
 
 struct gatherer {
     struct store *store;
+    struct ids runs;
     struct conditions conditions;
+    bool with_gaps;
     struct dataset *dataset;
-    bool with_gaps, wants_phases, wants_counters;
-    int *columns;  /* of each metric; -1 for one that is in the last column's JSON */
-    json_t *known; /* jobs, sets of facts and names, by their text: most runs repeat them */
-    json_t *facts; /* by their digest and target */
-    struct batch batch;
+    struct arena *arena;
+    struct error *err;
+
+    struct map names, cases, jobs, facts; /* most runs repeat these, so each is read once */
+    struct map facts_by_digest;
+    struct {
+        int id, round, attempt, direction, target, *of_metric;
+    } columns; /* of list_trials, which can have a million rows */
+    struct {
+        struct machine_period *list;
+        size_t count;
+    } periods;          /* of the run in hand */
+    struct batch batch; /* as far as it is known */
 };
 
-static void add_key_name(void *known, json_t *row)
+static int list_names(struct store *store, const char *statement, struct ids runs,
+                      struct words *names, struct arena *arena, struct error *err)
 {
-    json_object_set_new(json_object_get(known, row_text(row, "kind")), row_text(row, "name"),
-                        json_true());
+    struct rows rows = store_select(store, statement, ARGS(encode_ids(runs, arena)), err);
+
+    while (rows_next(&rows))
+        *ARENA_PUSH(arena, names->list, names->count) = rows_text(&rows, "key", arena);
+    return rows_end(&rows);
 }
 
-json_t *gather_key_names(struct store *store, const char *runs, struct error *err)
+int gather_factor_names(struct store *store, struct ids runs, struct factor_names *names,
+                        struct arena *arena, struct error *err)
 {
-    json_t *known = json_pack("{s{}s{}s{}}", "labels", "axes", "facts");
-
-    if (!store_query(store, "list_key_names", ARGS(SQL_TEXT(runs)),
-                     &(struct row_visitor){NULL, add_key_name, known}, err))
-        return known;
-    json_decref(known);
-    return NULL;
+    *names = (struct factor_names){0};
+    if (list_names(store, "list_label_names", runs, &names->labels, arena, err) ||
+        list_names(store, "list_axis_names", runs, &names->axes, arena, err))
+        return -1;
+    return list_names(store, "list_fact_names", runs, &names->facts, arena, err);
 }
 
-static const char *text_at(sqlite3_stmt *statement, int column)
+/* The dataset's one copy of a name, which may be NULL. */
+static const char *keep(struct gatherer *gatherer, const char *name)
 {
-    return (const char *)sqlite3_column_text(statement, column);
+    const char **kept =
+        name ? MAP_ITEM(&gatherer->names, const char *, TUPLE(name), gatherer->arena) : NULL;
+
+    if (kept && !*kept)
+        *kept = arena_strdup(gatherer->arena, name);
+    return kept ? *kept : NULL;
 }
 
-/* The one object for this text. It lasts as long as the dataset. */
-static json_t *known_object(const struct gatherer *gatherer, const char *text)
+static int find_facts(struct gatherer *gatherer, const struct machine_period *own,
+                      struct batch *batch)
 {
-    json_t *objects = json_object_get(gatherer->known, "objects");
-    json_t *object = json_object_get(objects, text ? text : "");
+    const struct facts **known = MAP_ITEM(&gatherer->facts_by_digest, const struct facts *,
+                                          TUPLE(own->digest, batch->target), gatherer->arena);
+    struct rows rows =
+        store_select(gatherer->store, "read_facts",
+                     ARGS(INTEGER(own->period.id), TEXT(batch->target)), gatherer->err);
 
-    if (!object) {
-        object = text ? json_loads(text, 0, NULL) : NULL;
-        object = object ? object : json_object();
-        json_object_set_new_nocheck(objects, text ? text : "", object);
+    if (!*known && rows_next(&rows)) {
+        const char *of_machine = rows_peek(&rows, "of_machine"),
+                   *of_target = rows_peek(&rows, "of_target");
+        struct facts *facts =
+            MAP_ITEM(&gatherer->facts, struct facts, TUPLE(of_machine, of_target), gatherer->arena);
+
+        if (!facts->of_machine.count)
+            *facts = (struct facts){decode_properties(of_machine, gatherer->arena),
+                                    decode_properties(of_target, gatherer->arena)};
+        *known = facts;
     }
-    return object;
+    batch->facts = *known;
+    return rows_end(&rows);
 }
 
-/* The same for a name, which may be NULL. */
-static const char *known_name(const struct gatherer *gatherer, const char *name)
+static void find_columns(struct gatherer *gatherer, const struct rows *rows)
 {
-    json_t *names = json_object_get(gatherer->known, "names");
+    const struct dataset *dataset = gatherer->dataset;
 
-    if (name && !json_object_get(names, name))
-        json_object_set_new_nocheck(names, name, row_string(name));
-    return name ? row_text(names, name) : NULL;
+    gatherer->columns.id = rows_column(rows, "trial_id");
+    gatherer->columns.round = rows_column(rows, "round");
+    gatherer->columns.attempt = rows_column(rows, "attempt");
+    gatherer->columns.direction = rows_column(rows, "direction");
+    gatherer->columns.target = rows_column(rows, "target");
+    gatherer->columns.of_metric = arena_calloc(gatherer->arena, dataset->metric_count, sizeof(int));
+    for (size_t m = 0; m < dataset->metric_count; m++)
+        if (dataset->metrics[m].source == SOURCE_RESULT)
+            gatherer->columns.of_metric[m] = rows_column(rows, dataset->metrics[m].name);
 }
 
-static json_t *find_facts(const struct gatherer *gatherer, const json_t *boot, const char *target,
-                          struct error *err)
+static double real_at(sqlite3_stmt *statement, int column)
 {
-    sqlite3_stmt *statement;
-    char key[1024];
-    json_t *facts;
-    int code;
-
-    snprintf(key, sizeof key, "%s %s", row_text(boot, "facts"), target ? target : "");
-    facts = json_object_get(gatherer->facts, key);
-    if (facts)
-        return facts;
-    statement = store_statement(gatherer->store, "gather_facts",
-                                ARGS(SQL_INT(row_integer(boot, "id")), SQL_TEXT(target)), err);
-    if (!statement)
-        return NULL;
-    while ((code = sqlite3_step(statement)) == SQLITE_ROW)
-        json_object_set_nocheck(gatherer->facts, key,
-                                facts = known_object(gatherer, text_at(statement, 0)));
-    return store_finish(gatherer->store, statement, code, err) ? NULL : facts;
+    return sqlite3_column_type(statement, column) == SQLITE_NULL
+               ? (double)NAN
+               : sqlite3_column_double(statement, column);
 }
 
-static void find_columns(struct gatherer *gatherer, sqlite3_stmt *statement)
+static int add_trial(const struct gatherer *gatherer, sqlite3_stmt *row, struct batch *batch)
 {
-    struct dataset *dataset = gatherer->dataset;
-
-    gatherer->columns = arena_calloc(&dataset->arena, dataset->metric_count, sizeof(int));
-    for (size_t m = 0; m < dataset->metric_count; m++) {
-        int column = sqlite3_column_count(statement) - 1;
-
-        while (column >= 0 &&
-               strcmp(sqlite3_column_name(statement, column), dataset->metrics[m].name) != 0)
-            column--;
-        gatherer->columns[m] = column;
-    }
-}
-
-static void add_trial(const struct gatherer *gatherer, sqlite3_stmt *statement, struct batch *batch)
-{
-    struct dataset *dataset = gatherer->dataset;
-    const char *text = text_at(statement, sqlite3_column_count(statement) - 1);
-    json_t *others = text ? json_loads(text, 0, NULL) : NULL;
+    const struct dataset *dataset = gatherer->dataset;
+    int64_t id = sqlite3_column_int64(row, gatherer->columns.id);
     double *values;
 
-    batch->values = arena_grow(&dataset->arena, batch->values, batch->count,
+    batch->values = arena_grow(gatherer->arena, batch->values, batch->count,
                                dataset->metric_count * sizeof(double));
     values = batch->values + batch->count * dataset->metric_count;
-    *ARENA_PUSH(&dataset->arena, batch->trial_ids, batch->count) =
-        sqlite3_column_int64(statement, COLUMN_TRIAL);
+    *ARENA_PUSH(gatherer->arena, batch->trials, batch->count) =
+        (struct trial){id, (uint32_t)sqlite3_column_int(row, gatherer->columns.round),
+                       (uint32_t)sqlite3_column_int(row, gatherer->columns.attempt)};
     for (size_t m = 0; m < dataset->metric_count; m++) {
-        int column = gatherer->columns[m];
+        const struct metric *metric = &dataset->metrics[m];
+        struct rows other;
 
-        if (column < 0 || sqlite3_column_type(statement, column) == SQLITE_NULL)
-            values[m] = row_number(others, dataset->metrics[m].name);
-        else
-            values[m] = sqlite3_column_double(statement, column);
+        if (metric->source == SOURCE_RESULT) {
+            values[m] = metric->needs_data && !batch->operation->moves_data
+                            ? (double)NAN
+                            : real_at(row, gatherer->columns.of_metric[m]);
+            continue;
+        }
+        other = store_select(gatherer->store, lookups[metric->source],
+                             ARGS(INTEGER(id), TEXT(metric->item), INTEGER(batch->job_position)),
+                             gatherer->err);
+        values[m] = rows_next(&other) ? real_at(other.statement, 0) : (double)NAN;
+        if (rows_end(&other))
+            return -1;
     }
-    json_decref(others);
+    return 0;
 }
 
-static int gather_trials(struct gatherer *gatherer, int64_t case_id, int64_t job,
-                         const json_t *boot, struct error *err)
+static int gather_trials(struct gatherer *gatherer, const struct machine_period *own)
 {
     struct dataset *dataset = gatherer->dataset;
-    struct batch *next = &gatherer->batch, *open = NULL;
-    sqlite3_stmt *statement =
-        store_statement(gatherer->store, "list_dataset_trials",
-                        ARGS(SQL_INT(case_id), SQL_INT(job), SQL_TEXT(next->machine),
-                             SQL_INT(row_integer(boot, "id")), SQL_INT(gatherer->wants_phases),
-                             SQL_INT(gatherer->wants_counters)),
-                        err);
-    int code;
+    struct batch next = gatherer->batch, *open = NULL;
+    struct rows rows = store_select(gatherer->store, "list_trials",
+                                    ARGS(INTEGER(next.case_id), INTEGER(next.job_position),
+                                         TEXT(own->machine), INTEGER(own->period.id)),
+                                    gatherer->err);
+    int status = 0;
 
-    if (!statement)
-        return -1;
-    if (!gatherer->columns)
-        find_columns(gatherer, statement);
-    next->direction = NULL;
-    while ((code = sqlite3_step(statement)) == SQLITE_ROW) {
-        const char *direction = known_name(gatherer, text_at(statement, COLUMN_DIRECTION));
-        const char *target = known_name(gatherer, text_at(statement, COLUMN_TARGET));
+    while (!status && rows_next(&rows)) {
+        const char *direction, *target;
 
-        if (direction != next->direction || target != next->target) {
-            next->direction = direction;
-            next->target = target;
-            next->facts = find_facts(gatherer, boot, target, err);
-            if (!next->facts)
-                break;
+        if (!gatherer->columns.of_metric)
+            find_columns(gatherer, &rows);
+        direction = (const char *)sqlite3_column_text(rows.statement, gatherer->columns.direction);
+        target = (const char *)sqlite3_column_text(rows.statement, gatherer->columns.target);
+        if (!next.operation || !text_equal(direction, next.operation->name) ||
+            !text_equal(target, next.target)) {
+            next.operation = operation_find(direction);
+            next.target = keep(gatherer, target);
+            status = find_facts(gatherer, own, &next);
             open = NULL;
-            if (conditions_hold(gatherer->conditions, OF_TRIALS, next))
-                *(open = ARENA_PUSH(&dataset->arena, dataset->batches, dataset->count)) = *next;
+            if (!status && next.operation &&
+                conditions_hold(gatherer->conditions, FACTOR_FACT, FACTOR_DIRECTION, &next))
+                *(open = ARENA_PUSH(gatherer->arena, dataset->list, dataset->count)) = next;
         }
-        if (open)
-            add_trial(gatherer, statement, open);
+        status = open ? add_trial(gatherer, rows.statement, open) : status;
     }
-    return store_finish(gatherer->store, statement, code, err);
+    return rows_end(&rows) || status ? -1 : 0;
 }
 
 /* A gap has no target, and perhaps no facts. A condition that cannot be judged lets it pass. */
@@ -181,159 +184,198 @@ static bool is_wanted_gap(struct conditions conditions, const struct batch *batc
 {
     bool judged = true;
 
-    for (size_t i = 0; i < conditions.count; i++)
-        if (OF_FACTS >> conditions.list[i].key.kind & 1 &&
-            !factor_level(conditions.list[i].key, batch))
-            judged = false;
-    return conditions_hold(conditions, OF_MACHINE | (judged ? OF_FACTS : 0), batch);
+    FOR_EACH (one, conditions)
+        if (one->factor.kind == FACTOR_FACT || one->factor.kind == FACTOR_LABEL_OR_FACT)
+            judged &= factor_level(one->factor, batch) != NULL;
+    return conditions_hold(conditions, FACTOR_MACHINE,
+                           judged ? FACTOR_LABEL_OR_FACT : FACTOR_MACHINE, batch);
 }
 
-static int gather_gaps(const struct gatherer *gatherer, int64_t case_id, struct error *err)
+static int by_period(const void *id, const void *own)
 {
-    json_t *rows = store_rows(gatherer->store, "list_dataset_gaps", ARGS(SQL_INT(case_id)), err);
+    return COMPARE(*(const int64_t *)id, ((const struct machine_period *)own)->period.id);
+}
+
+static int begin_gap(struct gatherer *gatherer, const struct rows *rows, struct gap *gap)
+{
+    static const struct facts none;
+    int64_t period = rows_integer(rows, "boot");
+    const struct machine_period *own =
+        gatherer->periods.count ? bsearch(&period, gatherer->periods.list, gatherer->periods.count,
+                                          sizeof *own, by_period)
+                                : NULL;
+
+    *gap = (struct gap){gatherer->batch,
+                        {rows_trial_status(rows), keep(gatherer, rows_peek(rows, "error"))},
+                        .first_trial = rows_integer(rows, "id")};
+    gap->batch.machine = keep(gatherer, rows_peek(rows, "machine"));
+    gap->batch.period = (struct period){period, NULL};
+    gap->batch.facts = &none;
+    return own ? find_facts(gatherer, own, &gap->batch) : 0;
+}
+
+static bool continues(const struct gap *gap, const struct rows *rows)
+{
+    return gap->ending.status != TRIAL_FAILED &&
+           gap->batch.period.id == rows_integer(rows, "boot") &&
+           text_equal(gap->batch.machine, rows_peek(rows, "machine")) &&
+           text_equal(trial_status_names[gap->ending.status], rows_peek(rows, "status")) &&
+           text_equal(gap->ending.error, rows_peek(rows, "error"));
+}
+
+static int gather_gaps(struct gatherer *gatherer)
+{
     struct dataset *dataset = gatherer->dataset;
-    int status = rows ? 0 : -1;
+    struct rows rows = store_select(gatherer->store, "list_gaps",
+                                    ARGS(INTEGER(gatherer->batch.case_id)), gatherer->err);
+    bool is_repeat =
+        dataset->gaps.count &&
+        dataset->gaps.list[dataset->gaps.count - 1].batch.case_id == gatherer->batch.case_id;
+    struct gap next, *open = NULL;
+    int status = 0;
 
-    for (size_t i = 0; !status && i < json_array_size(rows); i++) {
-        const json_t *row = json_array_get(rows, i);
-        struct gap gap = {
-            {gatherer->batch.run_id, 0, gatherer->batch.run, gatherer->batch.job,
-             find_facts(gatherer, row, NULL, err), known_name(gatherer, row_text(row, "machine")),
-             .count = (size_t)row_integer(row, "trials")},
-            known_name(gatherer, row_text(row, "status")),
-        };
-
-        gap.batch.trial_ids = arena_calloc(&dataset->arena, gap.batch.count, sizeof(int64_t));
-        for (size_t t = 0; t < gap.batch.count; t++)
-            gap.batch.trial_ids[t] =
-                json_integer_value(json_array_get(json_object_get(row, "ids"), t));
-        status = gap.batch.facts ? 0 : -1;
-        if (!status && is_wanted_gap(gatherer->conditions, &gap.batch))
-            *ARENA_PUSH(&dataset->arena, dataset->gaps, dataset->gap_count) = gap;
+    while (!status && rows_next(&rows)) {
+        if (!open || !continues(open, &rows)) {
+            status = begin_gap(gatherer, &rows, open = &next);
+            next.is_repeat = is_repeat;
+            if (!status && is_wanted_gap(gatherer->conditions, &next.batch))
+                *(open = ARENA_PUSH(gatherer->arena, dataset->gaps.list, dataset->gaps.count)) =
+                    next;
+        }
+        open->batch.count++;
     }
-    json_decref(rows);
-    return status;
+    return rows_end(&rows) || status ? -1 : 0;
 }
 
-static int gather_job(struct gatherer *gatherer, int64_t case_id, int64_t job, const json_t *boots,
-                      struct error *err)
+static int read_periods(struct gatherer *gatherer, struct arena *arena)
 {
-    for (size_t i = 0; i < json_array_size(boots); i++) {
-        const json_t *boot = json_array_get(boots, i);
+    struct rows rows = store_select(gatherer->store, "list_periods",
+                                    ARGS(INTEGER(gatherer->batch.run->id)), gatherer->err);
 
-        gatherer->batch.machine = known_name(gatherer, row_text(boot, "machine"));
-        gatherer->batch.period = row_integer(boot, "id");
-        gatherer->batch.boot_id = known_name(gatherer, row_text(boot, "boot_id"));
-        if (conditions_hold(gatherer->conditions, OF_MACHINE, &gatherer->batch) &&
-            gather_trials(gatherer, case_id, job, boot, err))
+    while (rows_next(&rows))
+        *ARENA_PUSH(arena, gatherer->periods.list, gatherer->periods.count) =
+            (struct machine_period){
+                keep(gatherer, rows_peek(&rows, "machine")),
+                rows_text(&rows, "digest", arena),
+                {rows_integer(&rows, "id"), keep(gatherer, rows_peek(&rows, "boot_id"))}};
+    return rows_end(&rows);
+}
+
+static void read_job(struct gatherer *gatherer, const struct rows *rows)
+{
+    struct run_case *which = MAP_ITEM(
+        &gatherer->cases, struct run_case,
+        TUPLE(rows_peek(rows, "case_key"), rows_peek(rows, "variant"), rows_peek(rows, "levels")),
+        gatherer->arena);
+    struct job *job = MAP_ITEM(&gatherer->jobs, struct job,
+                               TUPLE(rows_peek(rows, "job"), rows_peek(rows, "job_variant"),
+                                     rows_peek(rows, "job_levels"), rows_peek(rows, "options")),
+                               gatherer->arena);
+
+    if (!which->key)
+        *which = rows_case(rows, gatherer->arena);
+    if (!job->name)
+        *job = rows_job(rows, gatherer->arena);
+    gatherer->batch = (struct batch){gatherer->batch.run, which, job, rows_integer(rows, "case_id"),
+                                     .job_position = (unsigned)rows_integer(rows, "position")};
+}
+
+static int gather_job(struct gatherer *gatherer)
+{
+    FOR_EACH (own, gatherer->periods) {
+        gatherer->batch.machine = own->machine;
+        gatherer->batch.period = own->period;
+        if (conditions_hold(gatherer->conditions, FACTOR_MACHINE, FACTOR_MACHINE,
+                            &gatherer->batch) &&
+            gather_trials(gatherer, own))
             return -1;
     }
-    return gatherer->with_gaps ? gather_gaps(gatherer, case_id, err) : 0;
+    return gatherer->with_gaps ? gather_gaps(gatherer) : 0;
 }
 
-static int gather_run(struct gatherer *gatherer, struct error *err)
+static int gather_run(struct gatherer *gatherer)
 {
-    struct arguments run = ARGS(SQL_INT(gatherer->batch.run_id));
-    sqlite3_stmt *jobs = store_statement(gatherer->store, "list_dataset_jobs", run, err);
-    int code = SQLITE_DONE, status = jobs ? 0 : -1;
-    json_t *boots = NULL;
+    struct rows rows = store_select(gatherer->store, "list_jobs",
+                                    ARGS(INTEGER(gatherer->batch.run->id)), gatherer->err);
+    struct arena arena = {0};
+    int status = 0;
 
-    while (!status && (code = sqlite3_step(jobs)) == SQLITE_ROW) {
-        gatherer->batch.job = known_object(gatherer, text_at(jobs, 2));
-        if (!conditions_hold(gatherer->conditions, OF_JOB, &gatherer->batch))
-            continue;
-        boots = boots ? boots : store_rows(gatherer->store, "list_dataset_boots", run, err);
-        status = boots ? gather_job(gatherer, sqlite3_column_int64(jobs, 0),
-                                    sqlite3_column_int64(jobs, 1), boots, err)
-                       : -1;
+    gatherer->periods.count = 0;
+    while (!status && rows_next(&rows)) {
+        read_job(gatherer, &rows);
+        if (conditions_hold(gatherer->conditions, FACTOR_JOB, FACTOR_OPTION, &gatherer->batch))
+            status = (!gatherer->periods.count && read_periods(gatherer, &arena)) ||
+                     gather_job(gatherer);
     }
-    json_decref(boots);
-    if (jobs && store_finish(gatherer->store, jobs, status ? SQLITE_DONE : code, err))
-        return -1;
-    return status;
+    arena_free(&arena);
+    return rows_end(&rows) || status ? -1 : 0;
 }
 
-struct gathering {
-    struct gatherer gatherer;
-    const char *runs;
-};
+static int oldest_first(const void *a, const void *b)
+{
+    const struct run *first = a, *second = b;
+    int order = strcmp(first->started_at, second->started_at);
+
+    return order ? order : COMPARE(first->id, second->id);
+}
 
 static int gather_runs(void *context, struct error *err)
 {
-    struct gathering *gathering = context;
-    struct gatherer *gatherer = &gathering->gatherer;
-    json_t *rows =
-        store_rows(gatherer->store, "list_dataset_runs", ARGS(SQL_TEXT(gathering->runs)), err);
-    int status = rows ? 0 : -1;
+    struct gatherer *gatherer = context;
+    struct dataset *dataset = gatherer->dataset;
 
-    json_object_set_new(gatherer->known, "runs", rows);
-    for (size_t i = 0; !status && i < json_array_size(rows); i++) {
-        gatherer->batch.run = json_array_get(rows, i);
-        gatherer->batch.run_id = row_integer(gatherer->batch.run, "id");
-        if (conditions_hold(gatherer->conditions, OF_RUN, &gatherer->batch))
-            status = gather_run(gatherer, err);
+    dataset->runs.list = arena_calloc(gatherer->arena, gatherer->runs.count, sizeof(struct run));
+    FOR_EACH (id, gatherer->runs)
+        if (runs_read(gatherer->store, *id, false, &dataset->runs.list[dataset->runs.count++],
+                      gatherer->arena, err))
+            return -1;
+    SORT(dataset->runs, oldest_first);
+    FOR_EACH (run, dataset->runs) {
+        gatherer->batch.run = run;
+        if (conditions_hold(gatherer->conditions, FACTOR_RUN, FACTOR_LABEL, &gatherer->batch) &&
+            gather_run(gatherer))
+            return -1;
     }
-    return status;
+    return 0;
 }
 
-int gather_dataset(struct store *store, const char *runs, struct conditions conditions,
+int gather_dataset(struct store *store, struct ids runs, struct conditions conditions,
                    bool with_gaps, struct dataset *dataset, struct error *err)
 {
-    struct gathering gathering = {{store, conditions, dataset, with_gaps, .facts = json_object()},
-                                  runs};
-    struct gatherer *gatherer = &gathering.gatherer;
-    int status;
+    struct gatherer gatherer = {store,           runs,      conditions, with_gaps, dataset,
+                                &dataset->arena, .err = err};
 
-    gatherer->known = dataset->kept = json_pack("{s{}s{}}", "objects", "names");
-    for (size_t m = 0; m < dataset->metric_count; m++) {
-        gatherer->wants_phases |= text_starts_with(dataset->metrics[m].name, "phase.");
-        gatherer->wants_counters |= text_starts_with(dataset->metrics[m].name, "counter.");
-    }
-    status = store_snapshot(store, gather_runs, &gathering, err);
-    json_decref(gatherer->facts);
-    return status;
+    return store_snapshot(store, gather_runs, &gatherer, err);
 }
 
-/* Adds a condition for each level that the dataset has, and returns them as a JSON array. */
-static char *allow_levels(struct conditions *conditions, const struct dataset *dataset,
-                          struct factor key, struct arena *arena)
+/* Adds a condition that allows the levels which the dataset has, and returns those. */
+static struct datum allow_levels(struct conditions *conditions, const struct dataset *dataset,
+                                 enum factor_kind kind, struct arena *arena)
 {
-    json_t *seen = json_object(), *levels = json_array();
-    char *text;
+    struct words levels = factor_levels(factor_of_kind(kind), dataset, arena);
 
-    for (size_t i = 0; i < dataset->count; i++) {
-        const char *level = factor_level(key, &dataset->batches[i]);
-
-        if (!level || json_object_get(seen, level))
-            continue;
-        json_object_set_new(seen, level, json_true());
-        json_array_append_new(levels, json_string(level));
-        conditions_allow(conditions, key, level, arena);
-    }
-    text = row_dump(levels, arena);
-    json_decref(seen);
-    json_decref(levels);
-    return text;
+    FOR_EACH (level, levels)
+        conditions_allow(conditions, factor_of_kind(kind), *level, arena);
+    return encode_words(levels, arena);
 }
 
-int gather_past(struct store *store, const struct dataset *like, size_t most_runs,
-                const char *until, struct dataset *past, struct error *err)
+int gather_past(struct store *store, const struct dataset *like, size_t metric_count,
+                size_t most_runs, const char *until, struct dataset *past, struct error *err)
 {
     struct conditions conditions = {0};
-    const char *keys, *machines;
-    json_t *rows;
-    int status;
+    struct datum keys, machines;
+    struct ids runs = {0};
+    struct rows rows;
 
-    *past = (struct dataset){.metrics = like->metrics, .metric_count = like->metric_count};
-    keys = allow_levels(&conditions, like, (struct factor){KEY_OF_JOB, "case_key"}, &past->arena);
-    machines =
-        allow_levels(&conditions, like, (struct factor){KEY_MACHINE, "machine"}, &past->arena);
-    rows = store_rows(store, "list_runs_like",
-                      ARGS(SQL_TEXT(keys), SQL_TEXT(machines), SQL_INT(most_runs), SQL_TEXT(until)),
-                      err);
-    status = rows ? gather_dataset(store, row_text(json_array_get(rows, 0), "runs"), conditions,
-                                   false, past, err)
-                  : -1;
-    json_decref(rows);
-    return status;
+    *past = (struct dataset){.metrics = like->metrics,
+                             .metric_count = metric_count,
+                             .option_defaults = like->option_defaults,
+                             .incidental_options = like->incidental_options};
+    keys = allow_levels(&conditions, like, FACTOR_CASE_KEY, &past->arena);
+    machines = allow_levels(&conditions, like, FACTOR_MACHINE, &past->arena);
+    rows = store_select(store, "list_runs_like",
+                        ARGS(keys, machines, INTEGER(most_runs), TEXT(until)), err);
+    while (rows_next(&rows))
+        *ARENA_PUSH(&past->arena, runs.list, runs.count) = rows_integer(&rows, "id");
+    return rows_end(&rows) ? -1 : gather_dataset(store, runs, conditions, false, past, err);
 }

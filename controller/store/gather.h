@@ -1,20 +1,20 @@
-/* Reading runs into a dataset. `runs` is a selection's ids. */
+/* Reading runs into a dataset. Whether that succeeds or not, free the dataset's arena afterwards.
+ */
 #pragma once
 
-#include "controller/dataset.h"
+#include "controller/model/factor.h"
 #include "controller/store/store.h"
 
-/* What factor_resolve needs to know of these runs. The caller owns it; NULL on failure. */
-json_t *gather_key_names(struct store *store, const char *runs, struct error *err);
+int gather_factor_names(struct store *store, struct ids runs, struct factor_names *names,
+                        struct arena *arena, struct error *err);
 
-/*
- * Set the dataset's metrics first. Whether it succeeds or not, free the dataset afterwards. Besides
- * columns and phases, a metric may be counter.NAME, or one of the trial's totals in dataset.sql.
- */
-int gather_dataset(struct store *store, const char *runs, struct conditions conditions,
+/* Give the dataset its metrics first. */
+int gather_dataset(struct store *store, struct ids runs, struct conditions conditions,
                    bool with_gaps, struct dataset *dataset, struct error *err);
 
-/* The same for the latest runs that have the cases of `like` on its machines. `until` may be NULL.
+/*
+ * The latest runs that have the cases of `like` on its machines, by the first `metric_count` of its
+ * metrics. `until` is a date, or NULL.
  */
-int gather_past(struct store *store, const struct dataset *like, size_t most_runs,
-                const char *until, struct dataset *past, struct error *err);
+int gather_past(struct store *store, const struct dataset *like, size_t metric_count,
+                size_t most_runs, const char *until, struct dataset *past, struct error *err);

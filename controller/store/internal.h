@@ -1,9 +1,10 @@
 /* What the files of the store share among themselves. */
 #pragma once
 
-#include <sqlite3.h>
-
+#include "controller/model/datum.h"
 #include "controller/store/store.h"
+#include "proto/histogram.h"
+#include <sqlite3.h>
 
 struct prepared {
     const char *name;
@@ -22,7 +23,7 @@ struct store {
     struct arena arena;
     struct prepared *prepared;
     size_t prepared_count;
-    bool in_user_query;
+
     struct incoming *incoming;      /* NULL until store_add_incoming */
     const struct error *why_copied; /* if the file could not be upgraded, and `db` is a copy */
     int claim_fd;                   /* -1 until claim.c needs it */
@@ -42,16 +43,67 @@ bool store_is_export(const char *path);
  */
 struct store *store_open_nameless(const char *path, int *fd, struct error *err);
 
-/* A named statement, ready to step; or NULL. The caller resets it. */
-sqlite3_stmt *store_statement(struct store *store, const char *name, struct arguments arguments,
-                              struct error *err);
+/* The statements of sql/ are run by name. A parameter that has no argument is NULL. */
+struct arguments {
+    const struct datum *list;
+    size_t count;
+};
 
-/* Resets a statement whose last step returned `code`, and fails unless that was its end. */
-int store_finish(const struct store *store, sqlite3_stmt *statement, int code, struct error *err);
+#define ARGS(...) \
+    ((struct arguments){(struct datum[]){__VA_ARGS__}, COUNT_OF(((struct datum[]){__VA_ARGS__}))})
+#define NO_ARGS ((struct arguments){NULL, 0})
 
-/* Steps a statement to its end, and resets it. */
-int store_visit(const struct store *store, sqlite3_stmt *statement,
-                const struct row_visitor *visitor, struct error *err);
+int store_execute(struct store *store, const char *name, struct arguments arguments,
+                  struct error *err);
+
+/* The same, and returns the id of the row that it inserted; or -1. */
+int64_t store_insert(struct store *store, const char *name, struct arguments arguments,
+                     struct error *err);
+
+/* The first column of the first row; 0 if there is none, or -1. */
+int64_t store_integer(struct store *store, const char *name, struct arguments arguments,
+                      struct error *err);
+
+/* A statement that is being read. If anything fails, rows_next is false and rows_end says so. */
+struct rows {
+    struct store *store;
+    sqlite3_stmt *statement;
+    int code;
+    struct error *err;
+};
+
+struct rows store_select(struct store *store, const char *name, struct arguments arguments,
+                         struct error *err);
+bool rows_next(struct rows *rows);
+int rows_end(struct rows *rows);
+
+/* Of the current row. A column that the statement does not have is a bug, and aborts. */
+int rows_column(const struct rows *rows, const char *name);
+int64_t rows_integer(const struct rows *rows, const char *name);
+const char *rows_peek(const struct rows *rows, const char *name); /* until the next row */
+const char *rows_text(const struct rows *rows, const char *name, struct arena *arena);
+
+/* From the columns `status`; and from those of the statement list_jobs. */
+enum trial_status rows_trial_status(const struct rows *rows);
+struct job rows_job(const struct rows *rows, struct arena *arena);
+struct run_case rows_case(const struct rows *rows, struct arena *arena);
+
+/* What is kept as JSON, in a column or for json_each(). */
+struct properties decode_properties(const char *json, struct arena *arena);
+struct placement decode_placement(const char *json, struct arena *arena);
+struct datum encode_properties(struct properties properties, struct arena *arena);
+struct datum encode_placement(struct placement placement, struct arena *arena);
+struct datum encode_words(struct words words, struct arena *arena);
+struct datum encode_ids(struct ids runs, struct arena *arena);
+
+/* Both within a transaction. The first inserts a run's cases and warnings. */
+int store_insert_design(struct store *store, const struct run *run, struct error *err);
+
+int store_insert_events(struct store *store, int64_t run_id, struct events events,
+                        struct error *err);
+
+/* A row of `bucket`. */
+void store_add_bucket(struct histogram *histogram, int64_t low, int64_t high, int64_t count);
 
 int store_add_incoming(struct store *store, struct error *err);
 

@@ -4,13 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "controller/embedded.h"
-#include "proto/text.h"
+#include "common/embedded.h"
+#include "common/text.h"
 
 #define APPLICATION_ID 0x696f6c62 /* "iolb" */
 
 /* The SQL that makes a version from the one before; NULL past the latest. */
-static const char *migration_to(json_int_t version)
+static const char *migration_to(int64_t version)
 {
     for (const struct embedded_file *file = embedded_files; file->path; file++)
         if (text_starts_with(file->path, "schema/") &&
@@ -20,16 +20,16 @@ static const char *migration_to(json_int_t version)
 }
 
 /* 0 is a database with nothing in it. */
-static json_int_t read_version(struct store *store, struct error *err)
+static int64_t read_version(struct store *store, struct error *err)
 {
-    json_t *rows = store_rows(store, "identify", NO_ARGS, err);
-    json_int_t application = 0, version = 0, objects = 0;
+    struct rows rows = store_select(store, "identify", NO_ARGS, err);
+    bool found = rows_next(&rows);
+    int64_t application = found ? rows_integer(&rows, "application_id") : 0;
+    int64_t version = found ? rows_integer(&rows, "user_version") : 0;
+    int64_t objects = found ? rows_integer(&rows, "objects") : 0;
 
-    if (!rows)
+    if (rows_end(&rows))
         return -1;
-    json_unpack(rows, "[{sIsIsI}]", "application_id", &application, "user_version", &version,
-                "objects", &objects);
-    json_decref(rows);
     if (!application && !version && !objects)
         return 0;
     if (application != APPLICATION_ID || version < 1)
@@ -49,7 +49,7 @@ static int run_script(struct store *store, const char *sql, struct error *err)
 static int upgrade(void *context, struct error *err)
 {
     struct store *store = context;
-    json_int_t version = read_version(store, err);
+    int64_t version = read_version(store, err);
     char *stamp;
     int status;
 
@@ -69,7 +69,7 @@ static int upgrade(void *context, struct error *err)
 
 int store_migrate(struct store *store, bool may_create, struct error *err)
 {
-    json_int_t version = read_version(store, err);
+    int64_t version = read_version(store, err);
 
     if (version < 0)
         return -1;

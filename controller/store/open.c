@@ -1,13 +1,12 @@
-#include "controller/store/open.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "common/files.h"
 #include "controller/store/claim.h"
 #include "controller/store/internal.h"
-#include "proto/files.h"
 
 static void forget_statements(struct store *store)
 {

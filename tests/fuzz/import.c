@@ -1,22 +1,17 @@
 /* Any text is refused with a reason, or is a report of fio's that can be stored. */
 #include "tests/fuzz/fuzz.h"
 
-#include "controller/fio/bare.h"
-#include "controller/fio/report.h"
-#include "controller/fio/variants.h"
-#include "controller/plan/encoding.h"
-#include "controller/store/adopt.h"
-#include "controller/store/open.h"
+#include "common/encoding.h"
+#include "controller/exchange/fio/bare.h"
+#include "controller/exchange/fio/report.h"
+#include "controller/exchange/merge.h"
+#include "controller/store/import.h"
 
 static struct store *store;
 
-static int store_and_take_back(void *reports, struct error *err)
+static int store_and_roll_back(void *import, struct error *err)
 {
-    json_t *labels = json_object();
-
-    REQUIRE(adopt_reports(store, &(struct adoption){reports, "m", "lab", "", labels}, err) > 0,
-            err->text);
-    json_decref(labels);
+    REQUIRE(!import_store(store, import, err), err->text);
     return -1;
 }
 
@@ -24,16 +19,21 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct arena arena = {0};
     const char *text = encoding_to_utf8((const char *)data, size, &arena);
+    struct imported_sources sources = {0};
     struct error err = {0};
-    json_t *reports = fio_report_read(text ? text : "", &err);
+    int status = fio_report_read(text ? text : "", &sources, &arena, &err);
 
     store = store ? store : store_open("import.db", STORE_WRITE, &err);
-    REQUIRE(store && (json_array_size(reports) || err.text[0]), err.text);
-    fio_bare_match(reports, NULL);
-    fio_variants_find(reports);
-    if (json_array_size(reports))
-        (void)store_transaction(store, store_and_take_back, reports, &err);
-    json_decref(reports);
+    REQUIRE(store && (status ? err.text[0] != '\0' : sources.count > 0), err.text);
+    if (!status) {
+        struct import import;
+
+        fio_bare_match(sources, (struct imported_sources){0}, &arena);
+        import = sources_merge(sources, TOOL_FIO, &arena);
+        import.run.command = "";
+        import.run.lab = "lab";
+        (void)store_transaction(store, store_and_roll_back, &import, &err);
+    }
     arena_free(&arena);
     return 0;
 }

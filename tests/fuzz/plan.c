@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "agent/worker/admit.h"
+#include "proto/job_rules.h"
 #include "controller/plan/plan.h"
 
 #define CASES_TRIED 4
@@ -38,7 +38,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         plan.case_count = 0;
     }
     for (size_t i = 0; i < MIN(plan.case_count, CASES_TRIED); i++) {
-        REQUIRE(!admit_case(plan_case_message(&plan.cases[i], NULL, &plan.arena, &err), &err),
+        REQUIRE(!case_validate(plan_case_message(&plan.cases[i], NULL, &plan.arena, &err), &err),
                 err.text);
         check_values_read_back(plan.cases[i].jobs, &plan.arena);
     }

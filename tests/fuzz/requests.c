@@ -7,14 +7,14 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "agent/session.h"
-#include "agent/worker/admit.h"
-#include "agent/worker/check.h"
-#include "agent/worker/stream.h"
-#include "agent/worker/targets.h"
+#include "agent/server/session.h"
+#include "agent/worker/check/check.h"
+#include "agent/worker/files/targets.h"
+#include "agent/worker/load/offsets.h"
+#include "proto/job_rules.h"
 
 #define MOST_FILES 32
-#define OPERATIONS 100
+#define REQUESTS 100
 #define RUN "00000000-0000-0000-0000-000000000000"
 
 static uint64_t nothing_left(void *context, const struct file *file)
@@ -25,15 +25,15 @@ static uint64_t nothing_left(void *context, const struct file *file)
 
 static void walk(const Iolab__Job *job, const struct thread_layout *thread, struct arena *arena)
 {
-    for (enum direction direction = 0; direction < DATA_DIRECTIONS; direction++) {
-        struct stream_setup setup = {job, direction, thread->extents, thread->file_count, 1};
-        struct stream *stream = job_does(job, direction) ? stream_new(&setup, arena) : NULL;
+    for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
+        struct offsets_setup setup = {job, direction, thread->extents, thread->file_count, 1};
+        struct offsets *offsets = job_transfers(job, direction) ? offsets_new(&setup, arena) : NULL;
         struct request request;
 
-        for (int i = 0; stream && i < OPERATIONS; i++) {
+        for (int i = 0; offsets && i < REQUESTS; i++) {
             const struct engine_file *file;
 
-            stream_next(stream, ANY_FILE, &request);
+            offsets_next(offsets, ANY_FILE, &request);
             file = &thread->extents[request.file];
             REQUIRE(request.length && request.length <= job_all_block_sizes(job).most &&
                         request.offset >= file->offset &&
@@ -45,9 +45,9 @@ static void walk(const Iolab__Job *job, const struct thread_layout *thread, stru
 
 static void examine(const Iolab__Case *workload, struct arena *arena)
 {
-    Worker__Site *site = wire_new(arena, &worker__site__descriptor);
-    Worker__Target *target = WIRE_ADD(arena, site, targets, &worker__target__descriptor);
-    struct places places = {arena, arena, site, NULL};
+    Worker__Machine *machine = wire_new(arena, &worker__machine__descriptor);
+    Worker__Target *target = WIRE_ADD(arena, machine, targets, &worker__target__descriptor);
+    struct policy policy = {arena, arena, machine, NULL};
     struct layout layout;
     struct error err;
     char here[4096];
@@ -56,14 +56,14 @@ static void examine(const Iolab__Case *workload, struct arena *arena)
     target->name = target->path = target->given = getcwd(here, sizeof here);
     target->mount_point = arena_strdup(arena, "/");
     target_pin(target, arena);
-    site->scratch_name = arena_strdup(arena, "scratch");
-    site->ledger = arena_strdup(arena, "ledger");
-    if (admit_case(workload, &err))
+    machine->scratch_name = arena_strdup(arena, "scratch");
+    machine->ledger = arena_strdup(arena, "ledger");
+    if (case_validate(workload, &err))
         return;
     for (size_t i = 0; i < workload->n_jobs; i++)
         files += workload->jobs[i]->numjobs * job_file_count(workload->jobs[i]);
     if (files <= MOST_FILES &&
-        !layout_build(&layout, &places, workload, nothing_left, NULL, &err)) {
+        !layout_build(&layout, &policy, workload, nothing_left, NULL, &err)) {
         (void)check_layout(&layout, false, &err);
         for (size_t i = 0; i < layout.file_count; i++)
             REQUIRE(text_starts_with(layout.files[i]->path, here) &&
@@ -72,7 +72,7 @@ static void examine(const Iolab__Case *workload, struct arena *arena)
         for (size_t i = 0; i < layout.thread_count; i++)
             walk(workload->jobs[layout.threads[i].job_index], &layout.threads[i], arena);
     }
-    for (const struct folder *folder = places.folders; folder; folder = folder->next)
+    for (const struct folder *folder = policy.folders; folder; folder = folder->next)
         close(folder->fd);
 }
 
@@ -82,12 +82,15 @@ static void answer(const Iolab__Request *request)
     Iolab__Request opening = IOLAB__REQUEST__INIT;
     Iolab__Welcome welcome = IOLAB__WELCOME__INIT;
     Iolab__Open open = IOLAB__OPEN__INIT;
-    struct steward steward = {0};
-    struct session session = {.gate = &(struct gate){0}, .steward = &steward, .welcome = &welcome};
+    struct task_thread task_thread = {0};
+    struct session session = {
+        .listener = &(struct listener){0}, .task_thread = &task_thread, .welcome = &welcome};
     struct peer peer = {.route_size = 1};
     struct error err;
 
-    REQUIRE(!mailbox_open(&steward.tasks, &err) && !mailbox_open(&steward.signals, &err), err.text);
+    REQUIRE(!message_queue_open(&task_thread.tasks, &err) &&
+                !message_queue_open(&task_thread.signals, &err),
+            err.text);
     open.run = (char[]){RUN};
     opening.open = &open;
     session_answer(&session, &peer, request);
@@ -95,8 +98,8 @@ static void answer(const Iolab__Request *request)
     session_answer(&session, &peer, request);
     session_answer(&session, &peer, request);
     session_end(&session);
-    mailbox_close(&steward.tasks);
-    mailbox_close(&steward.signals);
+    message_queue_close(&task_thread.tasks);
+    message_queue_close(&task_thread.signals);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -7,6 +7,7 @@ import pytest
 
 import manual
 from rig import BUILD, NOBODY, TINY, closed_port, shell, wait_for
+from said import lines_with
 
 
 def give(lab, path, text=None, mode=0o700):
@@ -72,7 +73,9 @@ def inventory(lab):
 
 def test_several_hosts_are_deployed_and_serve_after_logout(lab):
     said = lab.iolab(f"agents deploy one tester@two six --dir {lab.dir} --tag near").stderr
-    assert "Added two (amd64) at 127.0.0.2:" in said and "at [::1]:" in said
+    addresses = {row["name"]: row["address"] for row in lab.json("agents")}
+    assert addresses["two"].startswith("127.0.0.2:") and addresses["six"].startswith("[::1]:")
+    assert all(lines_with(said, name, "amd64", address) for name, address in addresses.items())
     lab.iolab(f"run --on near {TINY}")
     assert sorted(lab.column("SELECT machine FROM results")) == ["one", "six", "two"]
 
@@ -82,7 +85,7 @@ def test_a_second_deploy_upgrades_it_and_keeps_its_identity(lab):
     before, program = inventory(lab), lab.states / "iolab-agent-one/iolab-agent"
     with open(lab.root / "amd64/iolab-agent", "ab") as newer:
         newer.write(b"newer")
-    assert "Upgraded one" in lab.iolab(f"agents deploy one --dir ssd={lab.dir}").stderr
+    assert lines_with(lab.iolab(f"agents deploy one --dir ssd={lab.dir}").stderr, "Upgraded", "one")
     assert inventory(lab) == before and "near" in before
     assert program.read_bytes().endswith(b"newer")
     assert lab.one("agents")["targets"] == ["ssd"]
@@ -92,7 +95,7 @@ def test_an_upgrade_that_cannot_start_leaves_the_old_agent_serving(lab):
     lab.iolab(f"agents deploy one --dir old={lab.dir}")
     before = inventory(lab)
     said = lab.iolab(f"agents deploy one --device {lab.dir}", code=3).stderr
-    assert "not a block device" in said and inventory(lab) == before
+    assert lines_with(said, lab.dir, "block") and inventory(lab) == before
     assert lab.one("agents")["targets"] == ["old"]
 
 
@@ -100,8 +103,8 @@ def test_a_busy_agent_is_neither_upgraded_nor_removed(lab):
     lab.iolab(f"agents deploy one --dir {lab.dir}")
     lab.start(f"run --on one {TINY} --time_based --runtime=60 --rate_iops=10")
     wait_for(lambda: lab.one("agents")["state"] == "busy")
-    assert "serving a run" in lab.iolab(f"agents deploy one --dir {lab.dir}", code=3).stderr
-    assert "serving a run" in lab.iolab("agents remove one --stop", code=3).stderr
+    assert "serving" in lab.iolab(f"agents deploy one --dir {lab.dir}", code=3).stderr
+    assert "serving" in lab.iolab("agents remove one --stop", code=3).stderr
 
 
 def test_its_script_starts_it_again_after_a_reboot(lab):
@@ -130,8 +133,8 @@ def test_remove_with_stop_undoes_it(lab):
 
 @pytest.mark.parametrize("host, mode, reason", [
     ("gone", 0o700, "Connection refused"),
-    ("vax", 0o700, "no agent for the architecture Linux vax"),
-    ("two", 0o500, "is read-only"),
+    ("vax", 0o700, "Linux vax"),
+    ("two", 0o500, "read-only"),
 ])
 def test_a_failure_is_named_and_leaves_the_inventory_as_it_was(lab, host, mode, reason):
     lab.iolab(f"agents deploy one --dir {lab.dir}")
@@ -175,5 +178,5 @@ def test_the_commands_of_a_page_that_deploy_run(lab, page):
 def test_another_agent_of_that_name_is_not_replaced(lab):
     lab.agent("one")
     before = inventory(lab)
-    assert "is another agent" in lab.iolab(f"agents deploy one --dir {lab.dir}", code=3).stderr
+    assert "--name" in lab.iolab(f"agents deploy one --dir {lab.dir}", code=3).stderr
     assert inventory(lab) == before and not list(lab.states.iterdir())

@@ -47,7 +47,7 @@ def test_locked_buffers_runs_everywhere_and_compares_by_arch(lab):
 
 
 def test_mmap_stall_runs_everywhere(lab):
-    lab.iolab("run mmap-stall --on all --size=16m --bs=16m --runtime=2s")
+    lab.iolab("run mmap-stall --on all --size=16m --bs=16m --runtime=2s --repeat=1")
     assert set(latest(lab, "arch, ops > 0")) == {(arch, 1) for arch in ARCHES}
     assert set(latest(lab, "variant, status", "trials")) == \
         {("map_flags=none", "ok"), ("map_flags=nosync+aligned_super", "unsupported")}

@@ -67,7 +67,7 @@ def test_the_service_starts_once_its_configuration_allows_a_controller(packages,
     command = re.search("ExecStart=(.*)", moved)[1].split()
     config = (root / "etc/iolab/agent.conf").read_text().replace("/var/lib/iolab-agent/files", ".")
     lab.write("agent.conf", config)
-    assert "no controller is allowed" in lab.finish(lab.spawn(command), code=2).stderr
+    assert "--allow" in lab.finish(lab.spawn(command), code=2).stderr
     lab.write("agent.conf", config.replace("#allow = KEY", "allow = " + lab.iolab("key").stdout)
               .replace("#listen = 0.0.0.0:7465", "listen = 127.0.0.1:0"))
     lab.iolab(lab.spawn(command).stdout.readline().removeprefix("iolab "))

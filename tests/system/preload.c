@@ -26,7 +26,7 @@
 
 #include "agent/worker/board.h"
 #include "agent/worker/channel.h"
-#include "proto/clock.h"
+#include "common/clock.h"
 
 #define NEVER UINT64_MAX
 

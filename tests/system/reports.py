@@ -40,3 +40,9 @@ class Forge:
                        iops in zip(machines, values)])
             for level, size in enumerate(("4k", "8k"))
             for values in zip(*(levels[level] for levels in machines.values()))))
+
+    def facts(self, **facts):
+        """Gives the latest run's machines facts, as an agent would have."""
+        for name, value in facts.items():
+            self.lab.sql("INSERT INTO fact SELECT id, '', ?, ? FROM boot "
+                         "WHERE run_id = (SELECT max(id) FROM run)", name, value)

@@ -2,6 +2,7 @@
 import pytest
 
 from rig import BUILD, TINY, closed_port, shell
+from said import lines_with
 
 
 def agent(lab, *flags):
@@ -32,10 +33,11 @@ def test_flags_add_to_the_file_and_outrank_it(lab):
 
 
 @pytest.mark.parametrize("text, words", [
-    ("\nalow = 1", "conf:2: 'alow' is not a setting"), ("dir =", "conf:1: dir has no value"),
-    ("dir = /nowhere", "conf:1: --dir /nowhere"), ("dir = .".encode("utf-16"), "save it as UTF-8")])
+    ("\nalow = 1", ["conf:2", "alow", "allow"]), ("dir =", ["conf:1", "dir", "value"]),
+    ("dir = /nowhere", ["conf:1", "/nowhere"]), ("dir = .".encode("utf-16"), ["conf", "UTF-8"])])
 def test_a_bad_configuration_is_refused_with_its_line(lab, text, words):
-    assert words in lab.finish(agent(lab, "--config", lab.write("conf", text)), code=2).stderr
+    said = lab.finish(agent(lab, "--config", lab.write("conf", text)), code=2).stderr
+    assert lines_with(said, *words)
 
 
 @pytest.mark.parametrize("host", ["[::1]", "localhost"])
@@ -49,7 +51,7 @@ def test_a_daemon_serves_until_it_is_stopped(lab):
     flags = \
         ["--daemon", "--allow", lab.iolab("key").stdout.strip(), "--dir=.", "--listen=127.0.0.1:0"]
     assert register(lab, lab.finish(agent(lab, *flags)).stdout)["state"] == "up"
-    assert "another agent is using" in lab.finish(agent(lab, *flags), code=2).stderr
+    assert lines_with(lab.finish(agent(lab, *flags), code=2).stderr, lab.root / "state", "--state")
     lab.iolab(f"run --on all {TINY}")
     lab.finish(agent(lab, "--stop"))
     assert lab.one("agents")["state"] == "down"

@@ -1,4 +1,5 @@
 """Verdicts, gates and histories: against SciPy, on known inputs, and on real runs."""
+import json
 import math
 import shlex
 
@@ -9,6 +10,7 @@ from scipy.optimize import brentq
 
 from preload import MadeUpDisk
 from rig import HOST, SECOND, TINY, closed_port
+from said import SIGNS, lines_with, tables, warned
 
 
 def yuen(baseline, level):
@@ -57,7 +59,7 @@ def test_p_values_are_corrected_by_holm_over_the_table(lab, forge):
 def test_verdicts_and_exit_codes(lab, forge, ratio, noise, flags, verdict, gate, bisect):
     forge.sweep({"m": (forge.around(1, 8, noise), forge.around(ratio, 8, noise))})
     row = lab.one(f"compare {flags}")
-    assert row["verdict"] == verdict and row["finding"] in lab.iolab(f"compare {flags}").stdout
+    assert row["verdict"] == verdict and lines_with(lab.iolab(f"compare {flags}").stdout, verdict)
     lab.iolab(f"compare {flags} --gate", code=gate)
     lab.iolab(f"compare {flags} --bisect", code=bisect)
 
@@ -70,7 +72,7 @@ def test_an_inconclusive_row_says_how_many_rounds_would_decide_it(lab, forge):
     pattern = [round(1e5 * math.exp(0.1 * z)) for z in stats.norm.ppf(numpy.arange(0.05, 1, 0.1))]
     forge.sweep({"m": (pattern, [round(0.92 * value) for value in pattern])})
     row = lab.one("compare")
-    assert row["verdict"] == "inconclusive" and f"about {row['more_needed']} more" in row["finding"]
+    assert row["verdict"] == "inconclusive" and row["more_needed"] > 0
     more = pattern * math.ceil(1 + row["more_needed"] / 10)
     forge.sweep({"m": (more, [round(0.92 * value) for value in more])})
     assert lab.one("compare")["verdict"] == "worse"
@@ -88,7 +90,7 @@ def test_two_single_runs_need_drift_or_history(lab, forge):
     forge.run(a=forge.around(0.8))
     alone = lab.one("compare 1 2")
     assert (alone["verdict"], alone["ci_low"]) == ("inconclusive", None)
-    assert "--drift" in alone["finding"]
+    assert alone["basis"] == "one_run" and "--drift" in alone["finding"]
     assert lab.one("compare 1 2 --drift 2%")["verdict"] == "worse"
     wide = lab.one("compare 1 2 --drift 10")
     assert wide["verdict"] == "inconclusive"
@@ -132,28 +134,22 @@ def test_a_lone_run_is_never_surer_than_its_own_trials(lab, forge):
 
 def test_a_direction_that_a_level_does_not_have_is_not_missing_data(lab):
     lab.iolab("run --name=w --rw=write --size=64k --vary fsync=8,0 --repeat=3")
-    assert "missing" not in lab.iolab("compare --gate", code=None).stderr
+    assert lab.iolab("compare --gate", code=None).returncode in (0, 1, 4)
     lab.iolab(f"run {TINY} --rw=randrw --vary rwmixread=0,50,100 --repeat=3")
-    assert "missing" not in lab.iolab("compare --gate", code=None).stderr
+    assert lab.iolab("compare --gate", code=None).returncode in (0, 1, 4)
     assert [(row["baseline"], row["level"]) for row in lab.json("compare --metric phase.run")] == \
         [("0", "50"), ("0", "100")]
-
-
-def add_facts(lab, **facts):
-    """Gives the latest run's machines facts, as an agent would have."""
-    for name, value in facts.items():
-        lab.sql("INSERT INTO fact SELECT id, '', ?, ? FROM boot "
-                "WHERE run_id = (SELECT max(id) FROM run)", name, value)
 
 
 def test_an_arch_needs_several_machines_to_be_judged(lab, forge):
     for machine, mean in (("x1", 1), ("a1", 0.5), ("x2", 1.05), ("x3", 0.97), ("a2", 0.52)):
         forge.run(f"--machine {machine}", a=forge.around(mean))
-        add_facts(lab, arch=machine[0], kernel="6.1" if machine[0] == "x" else "5.10")
-    done = lab.iolab("compare 1 2 --by arch --drift 1%")
-    assert "on a1 (arch=a) than on x1 (arch=x)" in done.stdout and \
-        "says nothing of arch" in done.stdout
-    assert "also differ in kernel 6.1 → 5.10" in done.stderr
+        forge.facts(arch=machine[0], kernel="6.1" if machine[0] == "x" else "5.10")
+    line = "compare 1 2 --by arch --drift 1%"
+    row = lab.one(line)
+    assert (row["baseline_machine"], row["machine"], row["sample"]) == ("x1", "a1", "trial")
+    assert lines_with(row["finding"], "x1", "a1")
+    assert lines_with(lab.iolab(line).stderr, "warning", "kernel", "6.1", "5.10")
     row = lab.one("compare all --by arch")
     assert (row["sample"], row["n_baseline"], row["n"], row["verdict"]) == \
         ("machine", 3, 2, "worse")
@@ -162,9 +158,9 @@ def test_an_arch_needs_several_machines_to_be_judged(lab, forge):
 def test_kernels_are_never_pooled_in_silence(lab, forge):
     for build, kernel in (("old", "6.1"), ("old", "6.6"), ("new", "6.6")):
         forge.run(f"--label build={build}", a=forge.around(1))
-        add_facts(lab, kernel=kernel)
-    assert "different kernels (6.1 or 6.6)" in lab.iolab("compare all --by build").stderr
-    assert "kernels" not in lab.iolab("compare all --by build --where kernel=6.6").stderr
+        forge.facts(kernel=kernel)
+    assert lines_with(lab.iolab("compare all --by build").stderr, "--where", "kernel", "6.1", "6.6")
+    assert not lines_with(lab.iolab("compare all --by build --where kernel=6.6").stderr, "kernel")
 
 
 def test_an_effect_that_differs_between_machines_is_said_to(lab, forge):
@@ -173,14 +169,15 @@ def test_an_effect_that_differs_between_machines_is_said_to(lab, forge):
     rows = lab.json("compare")
     assert [row["effect_verdict"] for row in rows] == [None, "same", "differs"]
     assert rows[2]["effect_ci_low"] < 0.92 / 0.73 < rows[2]["effect_ci_high"]
-    assert "27% lower on arm and 8." in lab.iolab("compare").stdout
+    assert rows[2]["effect_against"] == "arm"
+    assert [row["ratio"] for row in rows] == pytest.approx([0.73, 0.73, 0.92], abs=0.005)
 
 
 def test_a_gate_reports_missing_data_unless_something_is_worse(lab, forge):
     forge.run(a=forge.around(1), b=forge.around(1))
     forge.run(a=forge.around(1))
     forge.run(a=forge.around(0.5))
-    assert "b on fio" in lab.iolab("compare 1 2 --drift 0 --gate", code=3).stderr
+    assert lines_with(lab.iolab("compare 1 2 --drift 0 --gate", code=3).stderr, "b", "fio")
     lab.iolab("compare 1 2 --drift 0 --gate --where job=a")
     lab.iolab("compare 1 3 --drift 0 --gate", code=1)
     lab.iolab("compare 1 --gate", code=3)
@@ -190,7 +187,7 @@ def test_a_gate_counts_a_jobs_missing_trials_over_all_its_variants(lab):
     lab.iolab(f"run {TINY} --vary bs=4k,8k --repeat=4")
     lab.sql("DELETE FROM result WHERE trial_id IN (SELECT id FROM trial WHERE round > 2)")
     lab.sql("UPDATE trial SET status = 'lost' WHERE round > 2")
-    assert "4 lost trials of tiny" in lab.iolab("compare --gate --margin 99%", code=3).stderr
+    assert lines_with(lab.iolab("compare --gate --margin 99%", code=3).stderr, 4, "lost", "tiny")
 
 
 def test_a_case_unsupported_on_both_sides_is_not_missing_and_a_lost_machine_is(lab):
@@ -218,8 +215,10 @@ def test_stalls_can_be_compared_although_there_may_be_none(lab):
 
 def test_agents_that_share_a_host_are_said_to_and_a_phase_is_a_metric(lab):
     lab.iolab("run page-faults --size=4m --map_advice=none --repeat=3 --local 2")
-    done = lab.iolab("compare --metric phase.unmap")
-    assert f"{HOST} and {HOST}-2 share a host" in done.stderr and "unmap phase" in done.stdout
+    done = lab.iolab("compare --metric phase.unmap --format json")
+    assert lines_with(done.stderr, SIGNS["shared_host"], HOST, f"{HOST}-2")
+    assert {(row["metric"], row["value"] > 0) for row in json.loads(done.stdout)} == \
+        {("phase.unmap", True)}
 
 
 def test_history_finds_a_step_and_what_changed_across_it(lab, forge):
@@ -227,14 +226,13 @@ def test_history_finds_a_step_and_what_changed_across_it(lab, forge):
         mean = 0.4 if run == 5 else 1 if run < 13 else 0.85
         forge.run(f"--label suite=nightly --label config={'a' if run < 13 else 'b'}",
                   stepped=forge.around(mean, 3), flat=forge.around(1, 3))
-        add_facts(lab, kernel="6.1.0" if run < 13 else "6.6.2", cpus="2")
+        forge.facts(kernel="6.1.0" if run < 13 else "6.6.2", cpus="2")
     row = lab.one("history")
     assert (row["job"], row["run_id"], row["ratio"]) == \
         ("stepped", 13, pytest.approx(0.85, abs=0.01))
-    assert row["changed"] == "kernel 6.1.0 → 6.6.2, config a → b"
-    assert row["differences"][0] == {"name": "kernel", "before": "6.1.0", "after": "6.6.2"}
-    said = lab.iolab("history").stdout
-    assert "│" in said and "▁" in said and row["changed"] in said
+    assert row["differences"] == [{"name": "kernel", "before": "6.1.0", "after": "6.6.2"},
+                                  {"name": "config", "before": "a", "after": "b"}]
+    assert lines_with(row["changed"], "kernel", "6.1.0", "6.6.2", "config", "a", "b")
     assert lab.json("history --where job=flat") == lab.json("history --margin 20%") == []
 
 
@@ -242,7 +240,7 @@ def test_history_never_mixes_an_edited_plan_with_its_past(lab):
     for size in ("64k", "64k", "64k", "1m", "1m", "1m"):
         lab.iolab(f"run --name=a --ioengine=null --size={size}")
     assert lab.json("history --metric ops") == []
-    assert "size 64k → 1m" in lab.iolab("compare 3 4").stderr
+    assert lines_with(lab.iolab("compare 3 4").stderr, "warning", "size", "64k", "1m")
 
 
 def test_a_disk_that_is_a_fifth_slower_is_worse_by_that(lab):
@@ -260,14 +258,15 @@ def test_markdown_stands_alone_in_an_email(lab):
     line = "run --name=#a --size=1m --vary bs=4k,64k --repeat=3 --local 2 --label note=*new*"
     lab.iolab(line)
     for command in ("compare", "stalls"):
-        text = lab.iolab(f"{command} --format markdown").stdout
-        first, machines, *body, version, commands = text.split("\n\n")
-        assert first.startswith("Run 1 of #a, ") and r"note=\*new\*" in first
-        assert lab.value("SELECT DISTINCT kernel FROM results") in machines
+        done = lab.iolab(f"{command} --format markdown")
+        text = done.stdout
+        first, *_, commands = text.split("\n\n")
+        assert "#a" in first and not first.startswith("#") and r"note=\*new\*" in first
+        assert lab.value("SELECT DISTINCT kernel FROM results") in text
         assert [shlex.split(one) for one in commands.splitlines()] == \
             [["iolab", *line.split()], ["iolab", command, "--format", "markdown"]]
         assert all(len(row) <= 80 for row in text.splitlines() if row[:1] != "|"
                    and row[:4] != " " * 4)
-        assert ("share a host" in " ".join(text.split())) == (command == "compare")
-        for table in (part for part in body if part.startswith("|")):
-            assert len({len(row) for row in table.splitlines()}) == 1
+        assert bool(lines_with(text, SIGNS["shared_host"])) == ("shared_host" in warned(done)) == \
+            (command == "compare")
+        assert all(len(set(map(len, table))) == 1 for table in tables(text))

@@ -13,7 +13,7 @@ SCHEMA = (SOURCE / "docs/schema.md").read_text()
 def test_every_documented_query_answers_and_every_column_is_documented(lab):
     lab.iolab("run queue-depth --local 2 --size=1m --runtime=10ms --ramp_time=0 --repeat=1")
     (lab.dir / "sub").mkdir()
-    lab.iolab("run mmap-stall --size=1m --bs=1m --runtime=300ms --dir=sub")
+    lab.iolab("run mmap-stall --size=1m --bs=1m --runtime=300ms --repeat=1 --dir=sub")
     lab.sql("REPLACE INTO stall SELECT max(trial_id), 0, ?, ?, 'unknown' FROM result",
             100 * MS, 150 * MS)
     queries = re.findall(r"```sql\n(.*?)```", SCHEMA, re.S)

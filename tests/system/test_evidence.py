@@ -10,6 +10,7 @@ import pytest
 from disks import Disk, mount
 from preload import THINKING, Hold
 from rig import MIB, Agent, needs_root, read_until, shell, trial_worker, wait_for
+from said import NO_SPACE, lines_with, warned
 
 pytestmark = needs_root
 LOOP_CHANGE_FD = 0x4c06
@@ -29,11 +30,11 @@ def test_trials_do_not_run_on_the_disk_under_a_target_that_was_unmounted(lab):
     hold.reached()
     shell("umount", "--lazy", point)
     hold.release()
-    assert "no longer on the filesystem that the run began with" in lab.finish(run, 3).stderr
+    assert lines_with(lab.finish(run, 3).stderr, point, "filesystem", "mount")
     assert not list(point.iterdir())
     assert lab.count("lost") == 5 - lab.count() > 0
 
-    assert "not what the run began with" in lab.iolab("resume", code=3).stderr
+    assert lines_with(lab.iolab("resume", code=3).stderr, point, "began")
     assert not list(point.iterdir())
     disk.attach()
     lab.iolab("resume")
@@ -49,7 +50,7 @@ def test_a_standing_agent_refuses_an_unmounted_target_and_takes_one_mounted_anew
     line = "run --name=w --rw=write --size=64k --target=d --on a"
     lab.iolab(line)
     shell("umount", point)
-    assert f"{point} is no longer mounted" in lab.iolab(line, code=3).stderr
+    assert lines_with(lab.iolab(line, code=3).stderr, point, "mounted")
     assert not list(point.iterdir()) and lab.count() == 1
     second.format()
     second.attach(point=point)
@@ -62,8 +63,10 @@ def test_a_new_agent_on_a_target_that_was_mounted_last_time_gets_a_warning(lab):
     line = f"run --name=w --rw=write --size=64k --dir {point}"
     lab.iolab(line)
     shell("umount", point)
-    assert f"{point} was mounted in the last run" in lab.iolab(line).stderr
-    assert f"{point} was mounted in the last run" in lab.iolab("show").stderr
+    said = lab.iolab(line).stderr
+    stored = "\n".join(lab.column("SELECT warning FROM warnings WHERE run_id = 2"))
+    [warning] = lines_with(stored, point, "mounted")
+    assert warning in said and warning in lab.iolab("show").stderr
 
 
 def test_a_device_that_is_given_another_disk_during_a_run_is_not_measured(lab):
@@ -77,7 +80,7 @@ def test_a_device_that_is_given_another_disk_during_a_run_is_not_measured(lab):
     with open(path) as device:
         fcntl.ioctl(device, LOOP_CHANGE_FD, other.fileno())
     hold.release()
-    assert "no longer the disk that the run began with" in lab.finish(run, 3).stderr
+    assert lines_with(lab.finish(run, 3).stderr, path, "disk", "began")
     assert lab.count("lost") == 5 - lab.count() > 0
 
 
@@ -90,7 +93,7 @@ def test_facts_are_those_of_each_trial_and_a_change_is_named(lab):
     hold.reached()
     disk.set("read_ahead_kb", 4)
     hold.release()
-    assert "read_ahead_kb of d 512 → 4" in lab.finish(run).stderr
+    assert lines_with(lab.finish(run).stderr, "warning", "read_ahead_kb", "d", 512, 4)
     lab.check_whole(8)
     seen = lab.column("SELECT value FROM trials JOIN facts USING (facts_id) "
                       "WHERE name = 'read_ahead_kb' ORDER BY round")
@@ -99,7 +102,7 @@ def test_facts_are_those_of_each_trial_and_a_change_is_named(lab):
 
     shown = lab.iolab("show")
     assert "read_ahead_kb=512" in shown.stdout and "read_ahead_kb=4" in shown.stdout
-    assert "read_ahead_kb of d 512 → 4" in shown.stderr
+    assert lines_with(shown.stderr, "warning", "read_ahead_kb", "d", 512, 4)
     row = lab.one("compare --by read_ahead_kb")
     assert (row["n_baseline"], row["n"], row["basis"]) == (3, 5, "one_run")
 
@@ -113,7 +116,7 @@ def test_a_trial_during_which_a_fact_changed_is_run_again(lab):
     hold.reached()
     disk.set("read_ahead_kb", 4)
     hold.release()
-    assert "changed from 512 to 4 while it ran" in lab.finish(run).stderr
+    assert lines_with(lab.finish(run).stderr, "read_ahead_kb", 512, 4)
     assert lab.column("SELECT value FROM trials JOIN facts USING (facts_id) "
                       "WHERE name = 'read_ahead_kb' AND status = 'ok'") == ["4"]
 
@@ -138,7 +141,7 @@ def test_a_copied_agent_is_refused_the_directory_that_its_twin_is_using(lab):
     twin.start()
     lab.iolab("agents add b", twin.address, twin.key)
     said = lab.iolab("run --name=w --rw=write --size=64k --target=shared --on b", code=3).stderr
-    assert "in use by another agent" in said and "secret.key" in said
+    assert lines_with(said, lab.dir, "secret.key", "--state")
     assert list(lab.dir.glob("iolab-*/w.0.0"))
     run.send_signal(signal.SIGINT)
     lab.finish(run, 130)
@@ -170,19 +173,19 @@ def counters(lab):
 
 def test_btrfs_refuses_direct_io_below_its_sector(lab):
     line = f"run --name=r --size=1m --direct=1 --dir {btrfs(lab)}"
-    assert "not a multiple of 4096" in lab.iolab(line, "--bs=512", code=3).stderr
+    assert lines_with(lab.iolab(line, "--bs=512", code=3).stderr, "bs=512", 4096)
     lab.iolab(line, "--bs=4k")
 
 
 def test_every_device_of_a_btrfs_is_counted(lab):
     done = lab.iolab(f"run --name=r --size=16m --bs=64k --direct=1 --dir {btrfs(lab, 3)}")
-    assert counters(lab)["device_read_bytes"] >= 16 * MIB and "device saw" not in done.stderr
+    assert counters(lab)["device_read_bytes"] >= 16 * MIB and "no_device" not in warned(done)
 
 
 def test_a_filesystem_that_compresses_gets_a_warning_unless_the_data_cannot_be(lab):
     line = f"run --name=w --rw=write --size=1m --dir {btrfs(lab, 1, '-ocompress=zlib')}"
-    assert "compresses data" in lab.iolab(line).stderr
-    assert "compresses data" not in lab.iolab(line, "--refill_buffers").stderr
+    assert "refill_buffers" in lab.iolab(line).stderr
+    assert "compress" not in lab.iolab(line, "--refill_buffers").stderr
 
 
 def test_a_device_that_keeps_no_statistics_has_no_counters_and_no_warning(lab):
@@ -191,7 +194,7 @@ def test_a_device_that_keeps_no_statistics_has_no_counters_and_no_warning(lab):
     disk.set("iostats", 0)
     done = lab.iolab(f"run --name=r --size=4m --direct=1 --dir {point}")
     assert not [name for name in counters(lab) if name.startswith("device_")]
-    assert "device saw" not in done.stderr
+    assert "no_device" not in warned(done)
 
 
 def test_an_overlay_is_counted_by_the_disk_under_it(lab):
@@ -201,19 +204,18 @@ def test_an_overlay_is_counted_by_the_disk_under_it(lab):
     mount(lab, "-t", "overlay", "overlay", "-o",
           f"lowerdir={point}/lower,upperdir={point}/upper,workdir={point}/work", merged)
     done = lab.iolab(f"run --name=r --size=1m --io_size=8m --dir {merged}")
-    assert counters(lab)["device_read_bytes"] >= MIB and "page cache" in done.stderr
+    assert counters(lab)["device_read_bytes"] >= MIB and "page_cache" in warned(done)
 
 
-@pytest.mark.parametrize("flags, warned", [
+@pytest.mark.parametrize("flags, is_cached", [
     ("--rw=write --bs=128k --io_size=64m --end_fsync=1", True),
     ("--rw=write --bs=128k --io_size=64m --fdatasync=1", False),
     ("--rw=write --bs=128k", False),
     ("--rw=read --ioengine=mmap --io_size=64m", True),
     ("--rw=read --ioengine=mmap", False)])
-def test_io_that_the_page_cache_took_instead_of_the_disk_gets_a_warning(lab, flags, warned):
+def test_io_that_the_page_cache_took_instead_of_the_disk_gets_a_warning(lab, flags, is_cached):
     lab.iolab(f"run --name=j --size=4m {flags} --dir {Disk(lab).mount()}")
-    assert ("the page cache;" in (said := lab.iolab("show").stderr) or
-            "in the page cache" in said) == warned
+    assert ("page_cache" in warned(lab.iolab("show"))) == is_cached
 
 
 @pytest.mark.parametrize("partitioned", [False, True])
@@ -259,7 +261,7 @@ def test_a_frozen_target_is_waited_out(lab):
     lab.finish(run, 3)
     lab.iolab("resume", code=3)  # if the host was too slow to thaw it in time, this runs the rest
     for status, error in lab.sql("SELECT status, error FROM trials WHERE status <> 'ok'"):
-        assert status == "failed" and "nothing happened" in error
+        assert status == "failed" and "trial_timeout" in error
     assert lab.count() > lab.count("failed")
 
 
@@ -270,7 +272,7 @@ def test_a_full_state_disk_leaves_the_trials_for_resume(lab):
     agent = lab.agent("a")
     with pytest.raises(OSError):
         (state / "filler").write_bytes(bytes(MIB))
-    assert "No space" in lab.iolab("run --name=r --size=64k --repeat=5 --on a", code=3).stderr
+    assert NO_SPACE in lab.iolab("run --name=r --size=64k --repeat=5 --on a", code=3).stderr
     assert lab.count("lost") == 5
     (state / "filler").unlink()
     lab.iolab("resume")

@@ -81,16 +81,21 @@ def test_a_job_that_fio_failed_has_no_results(lab, forge):
     assert lab.json("show") == []
 
 
-@pytest.mark.parametrize("spoil", [
-    lambda text: text[:len(text) // 2], lambda text: "", lambda text: '{"jobs": 3}',
-    lambda text: "a,b\n1,2\n", lambda text: text.replace("fio-3.33", "fio-2.2"),
-    lambda text: text.replace('"total_ios": 200', '"total_ios": -1'), lambda text: "\0\1\2",
+@pytest.mark.parametrize("spoil, cause", [
+    (lambda text: text[:len(text) // 2], "cut short"),
+    (lambda text: "", "fio's JSON"),
+    (lambda text: '{"jobs": 3}', "fio's JSON"),
+    (lambda text: "a,b\n1,2\n", "fio's JSON"),
+    (lambda text: "\0\1\2", "fio's JSON"),
+    (lambda text: text.replace("fio-3.33", "fio-2.2"), "fio-2.2"),
+    (lambda text: text.replace('"total_ios": 200', '"total_ios": -1'), "negative"),
 ], ids=range(7))
-def test_a_truncated_or_foreign_file_is_named_and_nothing_is_stored(lab, forge, spoil):
+def test_a_truncated_or_foreign_file_is_named_and_nothing_is_stored(lab, forge, spoil, cause):
     lab.iolab(f"run {TINY}")
     good, bad = forge.file([entry("a", 100)]), forge.file([entry("a", 200)])
     bad.write_text(spoil(bad.read_text()))
-    assert bad.name in lab.refusal("import", good, bad)
+    said = lab.refusal("import", good, bad)
+    assert bad.name in said and cause in said
     assert lab.value("SELECT count(*) FROM runs") == 1
 
 
@@ -144,8 +149,9 @@ def test_a_truncated_export_is_named_and_nothing_is_stored(lab, other, forge):
 def test_an_export_replaces_only_an_earlier_export(lab):
     lab.iolab(f"run {TINY}")
     notes = lab.write("notes.txt", "mine")
-    assert "not an earlier export" in lab.refusal("export -o", notes)
-    assert "is the database that is being read" in lab.refusal("export -o", lab.db)
+    for path, cause in ((notes, "exists"), (lab.db, "being read")):
+        said = lab.refusal("export -o", path)
+        assert path.name in said and cause in said
     assert notes.read_text() == "mine"
     for _ in range(2):
         lab.iolab("export -o out.iolab")
@@ -200,7 +206,9 @@ def test_an_export_with_more_of_a_run_is_not_passed_over(lab):
     lab.iolab("resume")
     lab.iolab("export -o late")
     lab.iolab("import early --db theirs")
-    assert "with 1 results, and the file has 2" in lab.refusal("import late --db theirs")
+    said = lab.refusal("import late --db theirs")
+    assert "late" in said and "run 1" in said and "has 2" in said
+    assert lab.one("sql 'SELECT count(*) AS n FROM results' --db theirs") == {"n": 1}
     assert "being read" in lab.refusal("export --db late -o late")
 
 
@@ -226,5 +234,7 @@ def test_a_group_of_unlike_jobs_is_not_given_the_last_ones_options(lab, jobs, al
     lab.write("g.fio", "[global]\nioengine=null\nsize=8m\nrate_iops=1000\nruntime=200ms\n"
               f"time_based\ngroup_reporting\n{jobs}")
     lab.finish(lab.spawn(["fio", "--output-format=json", "--output=g.json", "g.fio"]))
-    assert ("group_reporting" in lab.iolab("import g.json").stderr) != alike
+    lab.iolab("import g.json")
+    assert bool(lab.sql("SELECT 1 FROM warnings WHERE warning LIKE '%group_reporting%'")) != alike
+    assert lab.column("SELECT options ->> 'last_job' IS NULL FROM job") == [alike]
     assert lab.column("SELECT DISTINCT params LIKE '%\"bs%' FROM results") == [alike]

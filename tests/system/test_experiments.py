@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from rig import KIB, MIB, shell
+from said import lines_with
 from traces import operations, trace_iolab
 
 SHORT = "--runtime=150ms --filesize=16m"
@@ -13,7 +14,7 @@ SHORT = "--runtime=150ms --filesize=16m"
 def test_both_run_on_hand_started_agents_and_plain_sqlite_reads_them(lab):
     agents = [lab.agent("a"), lab.agent("b")]
     lab.iolab(f"run locked-buffers --on all {SHORT} --repeat=1")
-    lab.iolab("run mmap-stall --on all --runtime=300ms")
+    lab.iolab("run mmap-stall --on all --runtime=300ms --repeat=1")
     for view in ("results", "phases", "samples"):
         rows = shell("sqlite3", lab.db,
                      "SELECT t.run_id, t.machine, count(DISTINCT trial_id) FROM trials t "
@@ -25,10 +26,10 @@ def test_both_run_on_hand_started_agents_and_plain_sqlite_reads_them(lab):
 
 
 def test_nosync_is_unsupported_on_linux_with_the_reason(lab):
-    said = lab.iolab("run mmap-stall --runtime=100ms").stdout
+    said = lab.iolab("run mmap-stall --runtime=100ms --repeat=1").stderr
     [(status, error)] = lab.sql("SELECT status, error FROM trials WHERE variant LIKE '%nosync%'")
     assert status == "unsupported" and "MAP_NOSYNC" in error and "FreeBSD" in error
-    assert error in said
+    assert error in said and error in lab.iolab("show").stdout
     assert set(lab.column("SELECT phase FROM phases")) == {"create", "open", "map", "run", "unmap"}
 
 
@@ -39,7 +40,7 @@ def test_an_ordinary_user_can_lock_the_default_but_not_the_original_depth(lab):
     assert lab.one(line, "--iodepth=16")["variant"] == "buffer_lock=none"
     status, error = lab.sql("SELECT status, error FROM trials WHERE status <> 'ok'")[0]
     assert status == "unsupported"
-    assert re.search(r"lock 16\S* MiB.*8\S* MiB.*ulimit -l", error)
+    assert lines_with(error, 16, 8, "MiB", "ulimit -l")
 
 
 def test_a_machine_that_can_run_nothing_makes_the_run_incomplete(lab):
@@ -76,7 +77,7 @@ def test_locked_buffers_makes_the_original_calls(lab, lock):
 
 def test_mmap_stall_makes_the_original_calls(lab):
     threads = trace_iolab(
-        lab, "mmap-stall --runtime=200ms --map_flags=none",
+        lab, "mmap-stall --runtime=200ms --map_flags=none --repeat=1",
         "write,mmap,munmap,close,fsync,msync,madvise,fadvise64,fallocate,ftruncate")
     on_file = [[call for call in thread if re.search(f"mmap-stall.0.0>|{200 * MIB}", call[1])]
                for thread in threads]
@@ -91,7 +92,7 @@ def test_mmap_stall_makes_the_original_calls(lab):
 
 
 @pytest.mark.parametrize("plan, flags, rows", [
-    ("disk-survey", "--size=8m --runtime=50ms --ramp_time=10ms", 8),
+    ("disk-survey", "--size=8m --runtime=50ms --ramp_time=10ms --repeat=1", 8),
     ("queue-depth", "--size=8m --runtime=50ms --ramp_time=10ms --repeat=1", 8),
     ("mmap-vs-direct", "--size=2m --repeat=1", 8),
     ("page-faults", "--size=16m --repeat=1", 2),

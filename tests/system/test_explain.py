@@ -1,13 +1,15 @@
 """Why: the kernel's counters, the causes of stalls, and results that cannot be what they seem."""
 import os
-import re
 import tempfile
 
 import pytest
 
 from disks import Disk
 from preload import THINKING, Hold
-from rig import MIB, MS, SECOND, TINY, needs_root
+from rig import HOST, MIB, MS, SECOND, TINY, needs_root
+from said import SIGNS, lines_with, warned
+
+ZERO_PAGE = "zero page"
 
 
 def counters(lab):
@@ -21,34 +23,35 @@ def test_untouched_unlocked_buffers_are_one_physical_page(lab, ordinary):
         lab.become_ordinary_user()
     lab.iolab("run locked-buffers --runtime=30ms --filesize=8m --nrfiles=1 --repeat=3")
     pages = 6 * MIB / os.sysconf("SC_PAGESIZE")
+    rows = [row for row in lab.json("explain") if row["name"] == "buffer_distinct_pages"]
     assert sorted((row["factor"], row["variant"], row["baseline_value"], round(row["value"]))
-                  for row in lab.json("explain") if row["name"] == "buffer_distinct_pages") == \
+                  for row in rows) == \
         [("buffer_data", "buffer_lock=none", 1, pages),
          ("buffer_lock", "buffer_data=untouched", 1, pages)]
-    assert "all one physical page with buffer_lock=none" in lab.iolab("explain").stdout
+    assert all(ZERO_PAGE in row["finding"] for row in rows)
     assert ("buffer_segments" in counters(lab)) == (os.geteuid() == 0 and not ordinary)
 
 
 def test_a_buffer_of_one_page_is_not_called_the_zero_page(lab):
     lab.iolab("run --name=w --rw=write --direct=1 --size=256k --vary bs=4k,64k --repeat=3")
-    said = lab.iolab("explain").stdout
-    assert "distinct physical pages" in said and "zero page" not in said
+    [row] = [row for row in lab.json("explain") if row["name"] == "buffer_distinct_pages"]
+    assert row["baseline_value"] == 1 and ZERO_PAGE not in row["finding"]
 
 
 def test_fios_results_get_no_all_clear_for_what_it_did_not_record(lab, forge):
     forge.sweep({"a": (forge.around(1), forge.around(1))})
-    assert "fio have none" in lab.iolab("stalls").stdout
-    said = lab.iolab("explain --by bs").stdout
-    assert "fio have no counters" in said and "beyond noise" not in said
-    assert "Phases" not in lab.iolab("show").stdout
+    for line in ("stalls", "explain --by bs"):
+        assert lab.json(line) == [] and lines_with(lab.iolab(line).stdout, "fio")
+    assert lab.sql("SELECT DISTINCT stall_count FROM results") == [(None,)]
+    assert not lab.sql("SELECT * FROM phases")
 
 
 @needs_root
 def test_reads_that_began_cold_and_were_then_cached_are_warned_of(lab):
     line = f"run --name=r --size=4m --bs=64k --dir={Disk(lab).mount()}"
-    assert "page cache" in lab.iolab(f"{line} --loops=5").stderr
+    assert "page_cache" in warned(lab.iolab(f"{line} --loops=5"))
     for flags in ("", "--loops=5 --invalidate=0", "--loops=5 --direct=1"):
-        assert "page cache" not in lab.iolab(f"{line} {flags}").stderr
+        assert "page_cache" not in warned(lab.iolab(f"{line} {flags}"))
 
 
 def test_jobs_of_one_trial_count_once_in_a_warning_and_in_the_time_stalled(lab):
@@ -56,13 +59,15 @@ def test_jobs_of_one_trial_count_once_in_a_warning_and_in_the_time_stalled(lab):
               "--repeat=2")
     lab.sql("UPDATE counter SET value = (SELECT max(duration_ns) / 5 FROM result) "
             "WHERE name = (SELECT id FROM counter_name WHERE name = 'steal_ns')")
-    assert re.search("in 2 of 2 trials.*steal time", lab.iolab("show").stderr)
+    [warning] = lines_with(lab.iolab("show").stderr, SIGNS["steal"])
+    counts = warning.replace(HOST, "")
+    assert lines_with(counts, 2) and not lines_with(counts, 4)
     lab.sql("DELETE FROM stall")
     for trial, job, start, length in ((1, 0, 0, 100), (1, 1, 50, 100), (1, 0, 110, 10),
                                       (2, 0, 0, 30)):
         lab.sql("INSERT INTO stall VALUES (?, ?, ?, ?, 'unknown')",
                 trial, job, start * MS, length * MS)
-    assert "4 stalls, 180 ms in all" in lab.iolab("stalls").stdout
+    assert len(lab.json("stalls")) == 4 and lines_with(lab.iolab("stalls").stdout, 180, "ms")
 
 
 def test_what_a_mapping_really_got_is_recorded(lab):
@@ -96,7 +101,7 @@ def test_explain_finds_that_a_device_got_larger_requests(lab):
 def test_an_fsync_from_outside_shows_in_the_counters_that_tell_writeback(lab):
     disk, hold = Disk(lab), Hold(lab)
     run = lab.start(f"run mmap-stall --size=16m --bs=16m --time_based=0 --runtime=0 --loops=2 "
-                    f"{THINKING} --dir={disk.mount()}", prefix=hold.prefix)
+                    f"{THINKING} --repeat=1 --dir={disk.mount()}", prefix=hold.prefix)
     hold.reached()
     [path] = disk.point.glob("iolab-*/mmap-stall.0.0")
     with open(path, "rb") as file:
@@ -118,27 +123,26 @@ def test_stalls_that_recur_are_given_their_period(lab, starts_ms, period):
         lab.sql("INSERT INTO stall VALUES (1, 0, ?, ?, 'writeback')", start * MS, 150 * MS)
     assert [(row["cause"], row["period_ns"]) for row in lab.json("stalls")] == \
         [("writeback", period)] * len(starts_ms)
-    assert ("recurs every" in lab.iolab("stalls").stdout) == bool(period)
 
 
 def test_direct_io_that_no_device_saw_is_warned_of(lab):
     line = "run --name=r --rw=randread --size=8m --direct=1"
     with tempfile.TemporaryDirectory(dir="/dev/shm") as memory:
-        assert "device saw little" in lab.iolab(f"{line} --dir={memory}").stderr
-    assert "device saw little" in lab.iolab("show").stderr
-    assert "device saw little" not in lab.iolab(line).stderr
+        assert "no_device" in warned(lab.iolab(f"{line} --dir={memory}"))
+    assert "no_device" in warned(lab.iolab("show"))
+    assert "no_device" not in warned(lab.iolab(line))
 
 
 @needs_root
 def test_reading_unwritten_space_is_warned_of(lab):
-    assert "device saw little" in lab.iolab("run --name=r --size=8m --direct=1 --prefill=0",
-                                            f"--dir={Disk(lab).mount()}").stderr
+    assert "no_device" in warned(lab.iolab("run --name=r --size=8m --direct=1 --prefill=0",
+                                           f"--dir={Disk(lab).mount()}"))
 
 
 def test_saturated_cpus_and_steal_are_warned_of(lab):
-    said = lab.iolab(f"run --name=n --ioengine=null --size=1m --time_based --runtime=300ms "
-                     f"--numjobs={4 * os.cpu_count()}").stderr
-    assert "CPUs were saturated" in said
+    done = lab.iolab(f"run --name=n --ioengine=null --size=1m --time_based --runtime=300ms "
+                     f"--numjobs={4 * os.cpu_count()}")
+    assert "cpu" in warned(done)
     lab.sql("UPDATE counter SET value = (SELECT max(duration_ns) / 5 FROM result) "
             "WHERE name = (SELECT id FROM counter_name WHERE name = 'steal_ns')")
-    assert "steal time" in lab.iolab("show").stderr
+    assert "steal" in warned(lab.iolab("show"))

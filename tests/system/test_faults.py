@@ -11,6 +11,7 @@ from disks import Disk
 from preload import THINKING, Hold
 from rig import (MIB, SECOND, TINY, descendants, is_alive, needs_root, read_until, shell,
                  trial_worker, wait_for, within)
+from said import NO_SPACE, lines_with
 
 PACED = "--name=w --rw=write --size=256k --rate_iops=200 --time_based"
 BRIEF = f"--name=w --rw=write --size=64k {THINKING}"
@@ -105,7 +106,7 @@ def test_after_the_lease_an_agent_cleans_up_serves_others_and_keeps_the_result(l
     assert lab.one("agents")["state"] == "busy" and list(agent.dir.iterdir())
     agent.hold.release()
     wait_for(lambda: lab.one("agents")["state"] == "up")
-    assert time.monotonic() - began >= 2 and "silent for 2.00 s" in agent.log.read_text()
+    assert time.monotonic() - began >= 2 and lines_with(agent.log.read_text(), "silent", "2.00")
     assert not list(agent.dir.iterdir())
     lab.iolab(f"run {TINY} --on a")
     assert len(agent.spooled()) == 1
@@ -119,7 +120,8 @@ def test_a_full_spool_refuses_new_trials_and_evicts_nothing(lab):
     old = agent.state / "spool" / "old.result"
     with old.open("wb") as file:
         file.truncate(256 * MIB)
-    assert "spool is full" in lab.iolab(f"run {TINY} --on a", code=3).stderr and old.exists()
+    assert lines_with(lab.iolab(f"run {TINY} --on a", code=3).stderr, old.parent, "full")
+    assert old.exists()
 
 
 def test_a_killed_agent_takes_its_worker_and_on_restarting_cleans_up_and_rejoins(lab):
@@ -132,7 +134,7 @@ def test_a_killed_agent_takes_its_worker_and_on_restarting_cleans_up_and_rejoins
     good.hold.reached()
     assert list(bad.dir.iterdir())
     bad.start()
-    assert "bad: the connection" in read_until(run, "bad: has rejoined")
+    assert lines_with(read_until(run, "^bad: .*rejoined"), "bad", "connection")
     good.hold.release()
     assert "resume 1" in lab.finish(run, code=3).stderr
     assert lab.count(machine="good") == 3
@@ -159,11 +161,11 @@ def test_a_frozen_agent_is_named_in_time_and_delivers_what_it_holds_when_it_thaw
     bad.hold.reached()
     bad.process.send_signal(signal.SIGSTOP)
     with within(10):
-        read_until(run, "^bad: .*has not answered for 7 s")
+        read_until(run, "^bad: .*answered.* 7 s")
     bad.hold.release()
     good.hold.reached()
     bad.process.send_signal(signal.SIGCONT)
-    read_until(run, "^bad: has rejoined")
+    read_until(run, "^bad: .*rejoined")
     good.hold.release()
     lab.finish(run, code=3)
     assert lab.column("SELECT status FROM trials WHERE machine = 'bad' ORDER BY round") == \
@@ -202,7 +204,7 @@ def cut_file_short(agent, worker):
 
 
 @pytest.mark.parametrize("harm, flags, cause", [
-    (kill_worker, "", "out-of-memory killer"), (cut_file_short, "--ioengine=mmap", "SIGBUS")])
+    (kill_worker, "", "out-of-memory"), (cut_file_short, "--ioengine=mmap", "SIGBUS")])
 def test_a_worker_that_dies_fails_its_trial_alone_and_keeps_its_samples(lab, harm, flags, cause):
     agent = held_agent(lab, "a")
     run = lab.start(f"run {BRIEF} --repeat=2 --on a {flags}")
@@ -224,7 +226,7 @@ def test_an_io_error_fails_the_trial_with_its_place(lab):
     shell("losetup", "--set-capacity", disk.path)
     hold.release()
     said = lab.finish(run, code=3).stderr
-    assert "write of 4096 bytes at offset" in said and disk.path in said
+    assert lines_with(said, "write", 4096, "offset", disk.path)
     assert lab.value("SELECT sum(ops) FROM samples") == 40
 
 
@@ -238,7 +240,7 @@ def test_a_disk_that_fills_during_a_trial_fails_it(lab):
         while True:
             hog.write(bytes(MIB))
     hold.release()
-    assert "No space left" in lab.finish(run, code=3).stderr
+    assert NO_SPACE in lab.finish(run, code=3).stderr
     assert lab.value("SELECT status FROM trials") == "failed"
 
 
@@ -250,11 +252,11 @@ def test_a_worker_stuck_in_the_kernel_times_out_and_only_its_target_is_refused(l
     worker = agent.hold.release()
     with disk.frozen():
         said = lab.finish(run, code=3).stderr
-        assert "nothing happened for 1.00 s" in said and f"{worker}, cannot be killed" in said
+        assert lines_with(said, "trial_timeout", "1.00", worker, "killed")
         assert lab.value("SELECT sum(duration_ns) FROM samples") >= SECOND
         assert lab.value("SELECT ops FROM samples ORDER BY start_ns DESC LIMIT 1") == 0
-        assert "stuck in the kernel" in lab.iolab("run --name=r --size=1m --on a --target=ice",
-                                                  code=3).stderr
+        said = lab.iolab("run --name=r --size=1m --on a --target=ice", code=3).stderr
+        assert lines_with(said, worker, "stuck")
         lab.iolab("run --name=r --size=1m --on a")
         assert agent.is_clean()
     wait_for(lambda: not list(disk.point.glob("iolab-*")))
@@ -309,7 +311,7 @@ def test_stop_ends_the_trials_of_a_controller_that_has_died(lab):
 def test_a_run_that_is_going_cannot_be_resumed(lab):
     run = lab.start(f"run {PACED} --runtime=60")
     wait_for(lambda: trial_worker(run.pid))
-    assert "still going" in lab.refusal("resume")
+    assert lines_with(lab.refusal("resume"), "stop", 1)
     assert lab.one("runs")["status"] == "running"
 
 
@@ -320,7 +322,7 @@ def test_controllers_that_wait_for_the_same_agents_all_get_their_turn(lab):
     with said.open("a") as log:
         others = [lab.start(f"run {TINY} --wait --on {order}", stderr=log)
                   for order in ("a,b,c", "c,b,a", "b,c,a")]
-    wait_for(lambda: f"process {first.pid}" in said.read_text())
+    wait_for(lambda: lines_with(said.read_text(), first.pid))
     wanted.hold.release()
     for run in (*others, first):
         lab.finish(run)
@@ -342,7 +344,7 @@ def test_a_reader_slower_than_the_lease_costs_nothing_but_time(lab):
         reader.execute("BEGIN")
         reader.execute("SELECT count(*) FROM trials").fetchall()
         agent.hold.release()
-        read_until(run, "waiting to store results")  # which it says after 2 s
+        read_until(run, "^waiting")  # which it says after 2 s
         time.sleep(1.5)
         assert run.poll() is None
     lab.finish(run)

@@ -6,6 +6,7 @@ import pytest
 
 from disks import Disk
 from rig import KIB, MIB, needs_root
+from said import lines_with
 
 PRECIOUS = bytes(range(256)) * 4096
 WRITE = "run --name=w --rw=write --size=1m"
@@ -20,8 +21,8 @@ def test_a_file_that_iolab_did_not_create_is_written_only_with_destroy_data(lab)
     file = lab.write("data", PRECIOUS)
     assert "--destroy-data" in lab.iolab(f"{WRITE} --filename=data", code=3).stderr
     assert lab.one("run --name=r --filename=data --unlink=1")["bytes"] == MIB
-    assert "extends only its own" in lab.iolab("run --name=r --filename=data --size=2m",
-                                               code=3).stderr
+    said = lab.iolab("run --name=r --filename=data --size=2m", code=3).stderr
+    assert lines_with(said, file, "extends", "size")
     assert file.read_bytes() == PRECIOUS
     lab.iolab(f"{WRITE} --filename=data --size=1m --io_size=4k --destroy-data --unlink=1")
     after = file.read_bytes()
@@ -57,7 +58,7 @@ def test_a_device_needs_granting_and_writing_it_needs_destroy_data(lab):
     line = f"{WRITE} --filename={disk.path}"
     assert f"--device {disk.path}" in lab.iolab(f"{line} --destroy-data", code=3).stderr
     said = lab.iolab(f"{line} --device={disk.path}", code=3).stderr
-    assert "ext4 labelled 'photos'" in said and "--destroy-data" in said
+    assert lines_with(said, disk.path, "ext4", "photos", "--destroy-data")
     assert "photos" in lab.iolab(f"{line} --device={disk.path} --destroy-data --dry-run").stderr
     assert lab.one(f"run --name=r --filename={disk.path} --device={disk.path}")["bytes"] == 16 * MIB
     assert disk.contents() == before
@@ -67,8 +68,8 @@ def test_a_device_needs_granting_and_writing_it_needs_destroy_data(lab):
 def test_a_mounted_device_is_never_written(lab):
     disk = Disk(lab, 16 * MIB)
     disk.mount()
-    assert "in use" in lab.iolab(f"{WRITE} --filename={disk.path} --device={disk.path} "
-                                 "--destroy-data", code=3).stderr
+    done = lab.iolab(f"{WRITE} --filename={disk.path} --device={disk.path} --destroy-data", code=3)
+    assert lines_with(done.stderr, disk.path, "mounted")
 
 
 def test_readonly_refuses_a_plan_that_writes(lab):
@@ -132,12 +133,12 @@ def test_readonly_covers_every_job_wherever_it_stands(lab):
 
 
 def test_a_missing_file_with_no_size_is_named(lab):
-    assert f"{lab.dir}/typo does not exist" in lab.iolab("run --name=r --filename=typo",
-                                                         code=3).stderr
+    said = lab.iolab("run --name=r --filename=typo", code=3).stderr
+    assert lines_with(said, lab.dir / "typo", "exist", "size")
 
 
 def test_readonly_never_makes_up_a_file_that_was_mistyped(lab):
     lab.write("data.bin", bytes(MIB))
     lab.iolab("run --name=r --size=64k --readonly --filename=data.bin")
     said = lab.iolab("run --name=r --size=64k --readonly --filename=dtaa.bin", code=3).stderr
-    assert "dtaa.bin does not exist, and readonly" in said
+    assert lines_with(said, "dtaa.bin", "exist", "readonly")

@@ -8,6 +8,7 @@ import pytest
 
 from disks import Disk, succeeds
 from rig import KIB, MIB, needs_root, shell, wait_for
+from said import BUSY_HOST, lines_with, warned
 from traces import IO_CALLS, operations, trace_iolab
 
 ETCD = "--name=etcd --rw=write --ioengine=sync --fdatasync=1 --bs=2300 --size=1m"
@@ -53,18 +54,18 @@ def test_like_fio_brings_fios_defaults_and_explicit_options_win(lab, line, optio
 
 
 def test_all_that_like_fio_cannot_obey_is_named_at_once(lab):
-    said = lab.refusal("plan fio --name=j --rw=randwrite --size=1.5m --bsrange=4k-10k --verify=md5 "
-                       "--time_based --runtime=1 --random_distribution=zipf:1")
-    assert set(re.findall(r"like_fio cannot obey this (\w+)", said)) == \
-        {"size", "bsrange", "verify", "random_distribution"}
+    said = lab.refusal("plan --like_fio --name=j --rw=randwrite --size=1.5m --bsrange=4k-10k "
+                       "--verify=md5 --time_based --runtime=1 --random_distribution=zipf:1")
+    assert {line.split(": ")[1] for line in lines_with(said, "like_fio")} == \
+        {"--size", "--bsrange", "--verify", "--random_distribution"}
 
 
 @pytest.mark.parametrize("line, words", [
     (ETCD, "prefills"),
     ("--name=j --rw=write --bs=128k --size=64m --time_based --runtime=1s --end_fsync=1",
-     "invalidates the cache once"),
+     "invalidates"),
     (f"{AIO} --rw=randread", "batches"),
-    (f"{AIO} --rw=randwrite --fsync=1", "queues each fsync"),
+    (f"{AIO} --rw=randwrite --fsync=1", "fsync"),
     ("--name=j --size=1m --rate_iops=100", "latency"),
     ("--name=j --size=1MiB", "1024"),
 ])
@@ -117,7 +118,7 @@ def test_with_like_fio_libaio_waits_for_each_sync(lab):
 def test_with_like_fio_a_job_that_ends_within_its_ramp_is_measured(lab):
     done = lab.iolab("run fio --name=j --size=1m --direct=1 --ramp_time=100")
     assert lab.sql("SELECT ops, (SELECT sum(ops) FROM samples) FROM results") == [(256, 256)]
-    assert "warning" not in done.stderr + done.stdout
+    assert warned(done) <= BUSY_HOST
 
 
 def test_with_like_fio_verify_reads_back_each_block(lab):
@@ -129,7 +130,7 @@ def test_with_like_fio_a_users_file_is_still_safe(lab):
     path = lab.write("data", b"x" * MIB)
     line = "run fio --name=j --filename=data --rw=write"
     assert "--destroy-data" in lab.iolab(line, code=None).stderr
-    assert "extends only" in lab.iolab(f"{line} --size=2m --destroy-data", code=None).stderr
+    assert "extends" in lab.iolab(f"{line} --size=2m --destroy-data", code=None).stderr
     assert path.read_bytes() == b"x" * MIB
 
 
@@ -143,7 +144,8 @@ def test_a_job_named_for_a_device_uses_it(lab):
         reads = [op for thread in trace_iolab(lab, f"{line} --device={disk.path}", "pread64")
                  for op in operations(thread) if op.file == disk.path]
         assert len(reads) == 1024
-    assert "named for a device" in lab.refusal(f"plan --name={disk.path} --size=4m --nrfiles=2")
+    said = lab.refusal(f"plan --name={disk.path} --size=4m --nrfiles=2")
+    assert lines_with(said, "nrfiles", f"filename={disk.path}")
 
 
 def test_a_job_named_for_a_path_has_its_files_there(lab):
@@ -207,3 +209,10 @@ def test_a_file_that_went_with_its_run_is_missed_with_the_remedy(lab, flags):
     assert "keep_files=1" in lab.iolab(read, code=None).stderr
     lab.iolab(f"{write} --keep_files=1")
     assert lab.one(read)["bytes"] == MIB
+
+
+def test_a_pasted_line_that_like_fio_refuses_runs_without_it_and_says_so(lab):
+    job = "--name=j --rw=write --size=1.5m"
+    assert "size" in lab.iolab(f"run {job} --like_fio", code=2).stderr
+    assert lab.one(f"run fio {job}")["bytes"] == 1536 * 1024
+    assert lab.value("SELECT count(*) FROM warnings WHERE warning LIKE '%without like_fio%'") == 1

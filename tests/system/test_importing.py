@@ -43,7 +43,8 @@ def test_runs_in_one_file_are_rounds_even_back_to_back_or_side_by_side(lab, join
 
 def test_a_run_that_text_runs_into_is_not_passed_over(lab):
     text = document([entry("a", 1)]) + "note: " + document([entry("a", 2)], 5000)
-    assert "other text" in lab.refusal("import", lab.write("a.json", text))
+    said = lab.refusal("import", lab.write("a.json", text))
+    assert "a.json" in said and "other text" in said
 
 
 def test_quick_runs_of_real_fio_are_all_kept(lab):
@@ -73,6 +74,8 @@ def test_what_the_first_release_imported_is_still_recognised(lab):
         '"read": {"total_ios": 1}}]}'
     take(lab, text)
     assert lab.value("SELECT digest FROM source") == "5b44370c25e5ca9ec5561c53b607cbf1"
+    assert lab.sql("SELECT uuid, case_key FROM run, run_case") == \
+        [("f0508dcb-5787-8907-8d8b-0a41dea3655b", "004b54fea650bbcf")]
 
 
 def with_latencies(submission, whole_percentiles=False):
@@ -95,7 +98,10 @@ def test_a_row_has_one_kind_of_latency(lab, submission, whole, added, warned):
 
 def test_show_has_the_percentiles_of_plain_json(lab):
     take(lab, with_latencies(100))
-    assert "280 us  900 us" in lab.iolab("show").stdout
+    row = lab.one("show")
+    assert (row["lat_p50_ns"], row["lat_p99_ns"]) == (280000, 900000)
+    # The table for people pools trials, which no machine format does.
+    assert {"280", "900"} <= set(lab.iolab("show").stdout.split())
 
 
 TWO_GLOBALS = f"{NULL}bs=4k\ndirect=0\n[a]\n[global]\nbs=1m\ndirect=1\nrw=write\n[b]\nstonewall\n"
@@ -103,7 +109,7 @@ TWO_GLOBALS = f"{NULL}bs=4k\ndirect=0\n[a]\n[global]\nbs=1m\ndirect=1\nrw=write\
 
 def test_a_job_has_only_the_global_sections_above_it(lab):
     [warning] = take(lab, fio(lab, TWO_GLOBALS))
-    assert warning.startswith("job a ")
+    assert "job a " in warning and "[global]" in warning
     assert params(lab, "bs", "direct", "rw") == {"a": (4 * KIB, 0, None), "b": (MIB, 1, "write")}
 
 
@@ -153,6 +159,31 @@ def test_a_job_is_labelled_only_with_what_is_true_of_it(lab):
                 for at, size in ((0, "4k"), (5000, "8k"))))
     assert lab.sql("SELECT name, variant FROM job ORDER BY 1, 2") == [
         ("a", "bs=4k"), ("a", "bs=8k"), ("fill", ""), ("noise", "a.bs=4k"), ("noise", "a.bs=8k")]
+
+
+def sweep_after_fill(forge, filled):
+    """Files that sweep job a's iodepth. At the depths in `filled`, a group `fill` comes first."""
+    return [forge.file([entry("fill", 1000)] * (depth in filled)
+                       + [{**entry("a", iops, {"iodepth": depth}), "groupid": 1}])
+            for depth, iops in zip("24" * 4, forge.around(1))]
+
+
+@pytest.mark.parametrize("filled", ["2", "4", "24"])
+def test_a_gate_does_not_miss_a_job_that_the_sweep_never_reached(lab, forge, filled):
+    lab.iolab("import", *sweep_after_fill(forge, filled))
+    assert [row["job"] for row in lab.json("compare --by iodepth --gate")] == ["a"]
+
+
+def test_a_sweep_is_found_although_the_first_group_is_not_swept(lab, forge):
+    lab.iolab("import", *sweep_after_fill(forge, "24"))
+    assert [row["job"] for row in lab.json("compare --gate")] == ["a"]
+
+
+def test_a_gate_misses_a_job_that_only_one_run_has(lab, forge):
+    for filled in ("24", ""):
+        lab.iolab("import", *sweep_after_fill(forge, filled))
+    lab.iolab("compare 1 2 --by iodepth --gate")
+    assert "fill" in lab.iolab("compare 1 2 --drift 0 --gate", code=3).stderr
 
 
 def test_a_warnings_machine_is_renamed_with_its_trials(lab):

@@ -12,6 +12,7 @@ from disks import Disk
 from preload import Hold
 from rig import (HOST, MIB, MS, SECOND, TINY, closed_port, needs_root, read_until, seconds_lost,
                  trial_worker, wait_for, within)
+from said import lines_with
 
 STRANGER = "5a" * 32
 
@@ -30,19 +31,19 @@ def run_with_one_bad_machine(lab, flags=TINY):
 def test_an_unreachable_agent_is_named_and_the_others_run(lab):
     lab.agent("good")
     lab.iolab(f"agents add bad 127.0.0.1:{closed_port()} {STRANGER}")
-    assert "start iolab-agent" in run_with_one_bad_machine(lab)
+    assert lines_with(run_with_one_bad_machine(lab), "iolab-agent", "--listen")
 
 
 def test_a_frozen_agent_is_named_and_the_others_run(lab):
     lab.agent("good")
     lab.agent("bad").process.send_signal(signal.SIGSTOP)
-    assert "does not answer" in run_with_one_bad_machine(lab)
+    assert "frozen" in run_with_one_bad_machine(lab)
 
 
 def test_a_wrong_agent_key_is_named(lab):
     good, bad = lab.agent("good"), lab.agent("bad")
     lab.iolab(f"agents add bad {bad.address} {good.key}")
-    assert "key is not the one registered" in run_with_one_bad_machine(lab)
+    assert lines_with(run_with_one_bad_machine(lab), bad.address, "key", "registered")
 
 
 def test_a_controller_whose_key_is_not_allowed_runs_nothing_and_is_told_why(lab):
@@ -55,14 +56,14 @@ def test_a_controller_whose_key_is_not_allowed_runs_nothing_and_is_told_why(lab)
 
 @needs_root
 @pytest.mark.parametrize("flags, cause", [
-    ("--bs=512 --direct=1 --size=1m", "bs=512 is not a multiple of 4096"),
-    ("--size=80m", "lower size"),
+    ("--bs=512 --direct=1 --size=1m", ["bs=512", 4096]),
+    ("--size=80m", ["space", "size"]),
 ])
 def test_a_disk_that_cannot_take_the_job_is_named_before_anything_is_written(lab, flags, cause):
     roomy, awkward = Disk(lab, 128 * MIB), Disk(lab, 32 * MIB, sector=4096)
     lab.agent("good", f"--dir=disk={roomy.mount()}")
     lab.agent("bad", f"--dir=disk={awkward.mount()}")
-    assert cause in run_with_one_bad_machine(lab, f"--name=r --target=disk {flags}")
+    assert lines_with(run_with_one_bad_machine(lab, f"--name=r --target=disk {flags}"), *cause)
     assert [path.name for path in awkward.point.iterdir()] == ["lost+found"]
 
 
@@ -93,7 +94,7 @@ def test_machines_are_chosen_by_name_and_tag_and_never_unasked(lab):
     for flags, machines in (("--on arm", "a b"), ("--on slow,c", "b c"), ("", HOST),
                             ("--local 2", f"{HOST} {HOST}-2")):
         assert [row["machine"] for row in lab.json(f"run {TINY} {flags}")] == machines.split()
-    assert "did you mean slow" in lab.refusal(f"run {TINY} --on sloww")
+    assert lines_with(lab.refusal(f"run {TINY} --on sloww"), "sloww", "slow")
 
 
 def starts(lab, schedule):

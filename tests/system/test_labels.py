@@ -6,6 +6,7 @@ import pytest
 
 from preload import THINKING, Hold
 from rig import TINY, trial_worker, wait_for
+from said import lines_with, tables
 from terminal import Terminal
 
 PRECONDITION = """
@@ -36,7 +37,7 @@ def test_a_job_before_the_swept_one_is_not_labelled_or_compared_by_it(lab):
     for line in ("compare", "compare --by bs", "compare --where bs=4k --where bs=16k"):
         assert lab.one(line)["job"] == "measure"
     assert lab.iolab("compare --gate", code=None).returncode != 3
-    assert lab.iolab("show").stdout.split("Phases")[0].count("fill") == 1
+    assert "".join(tables(lab.iolab("show --format md").stdout)[0]).count("fill") == 1
     lab.iolab("rerun")
     assert labels(lab) == expected
 
@@ -78,7 +79,7 @@ def test_boots_of_one_run_are_shown_apart_and_each_is_one_sample(lab):
     reboot_after(lab, 4, kernel="9.9")
     shown = lab.iolab("show")
     assert "kernel=9.9" in shown.stdout and f"kernel={os.uname().release}" in shown.stdout
-    assert f"kernel {os.uname().release} → 9.9" in shown.stderr
+    assert lines_with(shown.stderr, "warning", "kernel", os.uname().release, "9.9")
 
     row = lab.one("compare --by kernel")
     assert (row["ratio"], row["ci_low"], row["verdict"]) == \
@@ -93,22 +94,24 @@ def test_a_sweep_that_spans_a_reboot_is_compared_within_each_boot(lab, rounds_be
     lab.iolab(f"run {TINY} --vary randseed=1,2 --repeat=8")
     reboot_after(lab, rounds_before, kernel="9.9")
     assert lab.one("compare")["verdict"] == "same"
-    assert "pools trials under different kernels" in lab.iolab("compare").stderr
+    assert lines_with(lab.iolab("compare").stderr, "warning", "--where", "kernel", "9.9")
 
 
 def test_boots_that_differ_in_one_kernel_parameter_are_told_apart_by_it(lab):
     lab.iolab(f"run {TINY} --repeat=4")
     line = lab.value("SELECT value FROM facts WHERE name = 'kernel_cmdline'")
     reboot_after(lab, 2, kernel_cmdline=f"init_on_alloc=7 {line}")
-    assert "kernel_cmdline (none) → init_on_alloc=7" in lab.iolab("show").stderr
+    [warning] = lines_with(lab.iolab("show").stderr, "kernel_cmdline", "init_on_alloc=7")
+    assert not any(lines_with(warning, word) for word in line.split() if "=" in word)
 
 
 def test_warnings_stay_with_a_run(lab):
     first, second = lab.root / "a", lab.root / "b"
     first.mkdir(), second.mkdir()
-    sign = "no job uses target b; to measure each target, add --vary target=a,b"
     line = f"run --name=r --size=64k --dir a={first} --dir b={second}"
-    assert lab.iolab(line).stderr.count(sign) == 1
+    said = lab.iolab(line).stderr
+    [sign] = lab.column("SELECT warning FROM warnings WHERE warning LIKE '%--vary target=a,b%'")
+    assert said.count(sign) == 1
     assert sign in lab.iolab("show").stderr and sign in lab.iolab("show --format md").stdout \
         .replace("\n", " ")
     lab.iolab("report -o r.html")
@@ -116,7 +119,7 @@ def test_warnings_stay_with_a_run(lab):
     lab.iolab("export -o e.iolab")
     lab.iolab("import e.iolab --db other.db")
     assert sign in lab.iolab("show --db other.db").stderr
-    assert "no job uses" not in lab.iolab(line, "--vary", "target=a,b", "--repeat=1").stderr
+    assert sign not in lab.iolab(line, "--vary", "target=a,b", "--repeat=1").stderr
 
 
 def test_a_copy_of_a_run_that_is_going_cannot_take_its_agent(lab):
@@ -128,7 +131,7 @@ def test_a_copy_of_a_run_that_is_going_cannot_take_its_agent(lab):
     # On a host so slow that the first seems to have gone, it is the first that is told.
     told, other = wait_for(lambda: (second, run) if second.poll() is not None else
                            (run, second) if run.poll() is not None else None, 100)
-    assert f"(process {other.pid})" in lab.finish(told, 3).stderr
+    assert lines_with(lab.finish(told, 3).stderr, other.pid)
     other.send_signal(signal.SIGINT)
     lab.finish(other, 130)
 
@@ -139,10 +142,10 @@ def test_a_paused_controller_is_told_who_has_taken_its_run(lab):
     wait_for(lambda: trial_worker(agent.process.pid))
     lab.iolab("export -o copy.iolab")
     run.send_signal(signal.SIGSTOP)
-    wait_for(lambda: "add --wait" not in lab.iolab("stop --db copy.iolab", code=None).stderr and
+    wait_for(lambda: "--wait" not in lab.iolab("stop --db copy.iolab", code=None).stderr and
              not trial_worker(agent.process.pid))
     run.send_signal(signal.SIGCONT)
-    assert "it is serving a run for" in lab.finish(run, 3).stderr
+    assert lines_with(lab.finish(run, 3).stderr, "serving", "process")
 
 
 def test_a_run_that_stands_still_says_so_in_place_of_the_time_left(lab):

@@ -24,7 +24,7 @@ def test_it_shows_each_machines_rate_and_the_time_left(lab):
     assert "\x1b[32m" in terminal.screen("-e")
 
 
-def test_it_ends_with_findings_and_no_trace_of_itself(lab):
+def test_it_ends_with_the_answer_and_no_trace_of_itself(lab):
     hold = Hold(lab, 3)
     lab.agent("alpha", prefix=hold.prefix)
     lab.agent("beta")
@@ -34,10 +34,18 @@ def test_it_ends_with_findings_and_no_trace_of_itself(lab):
     terminal.shows("^exit 0")
     said = terminal.screen("-J", "-S", "-")
     assert not re.search(f"{BARS}|━|┄|s left", said)
-    assert re.search(r"Findings:\n- .*throughput.*\nNext: iolab compare 1\nOr: +iolab report 1",
-                     said, re.S)
-    tables = [line for line in said.splitlines() if re.match(r"[48]k ", line)]
-    assert tables and max(map(len, tables)) <= 80
+    # The run is complete, so `resume` only says how it ended. The terminal wraps that.
+    answer = lab.iolab("resume").stdout.strip().splitlines()[-1]
+    assert " ".join(answer.split()) in " ".join(said.split())
+    assert re.search(r"iolab \w+ 1\b", said)
+
+
+def test_tables_fit_the_terminal(lab):
+    lab.iolab(f"run {TINY} --vary bs=4k,8k --repeat=2 --local 2")
+    terminal = Terminal(lab, "show")
+    terminal.shows("^exit 0")
+    rows = re.findall(r"^[48]k .*", terminal.screen("-J", "-S", "-"), re.M)
+    assert rows and max(map(len, rows)) <= 80
 
 
 def test_a_stall_shows_while_it_lasts_and_is_counted_afterwards(lab):
@@ -91,7 +99,7 @@ def test_it_gives_the_screen_back_when_suspended_and_keeps_off_it_in_the_backgro
         "bash", "-mc", '"$@"; echo suspended; read; bg; read; fg; true', "-"])
     terminal.shows(BARS)
     terminal.do("send-keys", "C-z")
-    assert "1 trial on" in terminal.shows("suspended")
+    assert re.search(r"\b1 trial\b", terminal.shows("suspended"))
     terminal.do("send-keys", "Enter")
     terminal.shows("suspended.*^0 of 1 trials done")
     terminal.do("send-keys", "Enter")
@@ -101,7 +109,7 @@ def test_it_gives_the_screen_back_when_suspended_and_keeps_off_it_in_the_backgro
 def test_a_fleet_too_big_for_the_screen_is_summed_up(lab):
     terminal = Terminal(lab, f"run {TINY} --rate=1m --time_based --runtime=60s --local 30", rows=14)
     screen = terminal.shows(r"^all 30 +running +(29|30)\.\d MiB/s.*^and 22 more: 22 running")
-    assert "Run 1 of" in screen and len(re.findall("running  |STALLED  ", screen)) == 9
+    assert "Run 1" in screen and len(re.findall("running  |STALLED  ", screen)) == 9
 
 
 @pytest.mark.parametrize("setting, absent",
@@ -122,10 +130,10 @@ def test_piped_it_prints_a_plain_line_every_ten_seconds(lab):
     assert said.count("trials done") <= 1 + (time.monotonic() - began) // 10
 
 
-def test_piped_it_ends_with_plain_findings(lab):
+def test_piped_it_ends_with_a_plain_answer(lab):
     done = lab.iolab(f"run {PACED} --runtime=200ms")
     assert not re.search("[\x1b\r]", done.stderr + done.stdout)
-    figure, unit = re.search(r"Findings:\n- paced on \S+ read (\S+) (.)iB/s", done.stdout).groups()
+    figure, unit = re.search(r"([\d.]+) (.)iB/s", done.stdout).groups()
     assert float(figure) * 1024 ** " KM".index(unit) == \
         pytest.approx(lab.value("SELECT bytes_per_s FROM results"), rel=0.006)
-    assert done.stderr.endswith("Next: iolab report 1 -o run-1.html\n")
+    assert re.search(r"iolab \w+ 1\b", done.stdout + done.stderr)

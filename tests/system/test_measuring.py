@@ -77,7 +77,8 @@ def shown_stall(terminal):
 
 
 def check_stall(lab, terminal, least):
-    terminal.shows("^exit 0")
+    screen = terminal.shows("^exit 0")
+    assert lab.json("stalls"), screen
     stall = max(lab.json("stalls"), key=lambda row: row["duration_ns"])
     [(duration, stalled)] = lab.sql("SELECT duration_ns, stall_ns FROM results")
     assert least <= stall["duration_ns"] <= stalled < duration
@@ -89,7 +90,8 @@ def check_stall(lab, terminal, least):
 def test_a_worker_held_during_mmap_stall_has_a_stall_for_as_long(lab, ops):
     hold = Hold(lab, after=500)
     terminal = Terminal(lab, f"run mmap-stall --size=64k --bs=64k --time_based=0 --runtime=0 "
-                        f"--loops={ops} --map_flags=none {THINKING}", prefix=hold.prefix)
+                        f"--loops={ops} --map_flags=none --repeat=1 {THINKING}",
+                        prefix=hold.prefix)
     hold.reached()
     least = shown_stall(terminal)
     hold.release()
@@ -172,7 +174,7 @@ def test_more_fixed_buffers_than_the_kernel_can_register_apart_carry_the_right_d
 def test_fixed_buffers_that_cannot_be_joined_are_registered_or_the_remedy_is_named(lab):
     done = lab.iolab("run --name=j --ioengine=io_uring --fixedbufs --rw=randrw --size=1m "
                      "--iodepth=9000 --iomem=mmapshared", code=None)
-    assert done.returncode == 0 or "use iomem=malloc" in done.stderr  # as the kernel allows
+    assert done.returncode == 0 or "iomem=malloc" in done.stderr  # as the kernel allows
 
 
 @pytest.mark.parametrize("engine", ENGINES)

@@ -10,6 +10,7 @@ import numpy
 import pytest
 
 from rig import TINY
+from said import lines_with
 
 VIEWS = {
     "runs": "run_id uuid started_at plan labels status",
@@ -58,7 +59,7 @@ def test_runs_are_chosen_by_number_range_or_distance_from_the_last(lab):
     for words, runs in (("", [4]), ("last~1", [3]), ("2..3", [2, 3]), ("all", [1, 2, 3, 4]),
                         ("1 last", [1, 4])):
         assert [row["run_id"] for row in lab.json(f"show {words}")] == runs
-    assert "no run 9" in lab.refusal("show 9")
+    assert lines_with(lab.refusal("show 9"), 9, "runs")
 
 
 def test_text_stays_text(lab):
@@ -84,16 +85,17 @@ def test_sql_changes_nothing(lab, query):
 
 
 @pytest.mark.parametrize("script, wanted", [
-    ("CREATE TABLE mine (x)", "another program's"),
-    ("PRAGMA application_id = 0x696f6c62; PRAGMA user_version = 999", "later iolab"),
+    ("CREATE TABLE mine (x)", "program"),
+    ("PRAGMA application_id = 0x696f6c62; PRAGMA user_version = 999", "upgrade"),
 ])
 def test_a_foreign_or_newer_database_is_refused_unchanged(lab, script, wanted):
     path = lab.dir / "other.db"
     with closing(sqlite3.connect(path)) as db:
         db.executescript(script)
     before = path.read_bytes()
-    assert wanted in lab.refusal(f"run {TINY} --db other.db")
-    assert wanted in lab.refusal("runs --db other.db") and path.read_bytes() == before
+    for line in (f"run {TINY}", "runs"):
+        assert lines_with(lab.refusal(f"{line} --db other.db"), "other.db", wanted)
+    assert path.read_bytes() == before
 
 
 def test_every_command_has_help_with_an_example(lab):
@@ -104,9 +106,11 @@ def test_every_command_has_help_with_an_example(lab):
 
 
 def test_a_misspelt_command_flag_or_format_gets_a_suggestion(lab):
-    assert "did you mean compare" in lab.refusal("compar")
-    assert "did you mean --dry-run" in lab.refusal(f"run {TINY} --dryrun")
-    assert "did you mean json" in lab.refusal("runs --format=jsno")
+    for line, meant, other in (("compar", "compare", "history"),
+                               (f"run {TINY} --dryrun", "--dry-run", "--wait"),
+                               ("runs --format=jsno", "json", "csv")):
+        said = lab.refusal(line)
+        assert lines_with(said, meant) and other not in said
 
 
 def test_sql_has_the_aggregates_that_sqlite_lacks(lab):
@@ -124,13 +128,15 @@ def test_sql_has_the_aggregates_that_sqlite_lacks(lab):
 
 
 def test_show_adds_up_machines_that_ran_together(lab):
-    line = f"run {TINY} --local 3"
-    assert "Fleet totals" in lab.iolab(line).stdout
-    assert lab.value("SELECT ops FROM totals") == 3 * 16
-    # 100, 200 and 300 operations, in 100, 150 and 200 ms: 600 by the time that the last is done.
-    lab.sql("UPDATE result SET ops = 100 * trial_id, duration_ns = 50000000 * (trial_id + 1)")
-    assert re.search(r"Fleet totals.*\n\n.*\n.* 3 +1 .* 3\.00 k", lab.iolab("show").stdout)
-    assert "Fleet" not in lab.iolab(f"{line} --schedule=serial").stdout
+    for schedule, totals in (("together", [(3, 600, 3000)]), ("serial", [])):
+        lab.iolab(f"run {TINY} --local 3 --schedule={schedule}")
+        assert lab.column("SELECT ops FROM totals") == [3 * 16] * len(totals)
+        # 100, 200 and 300 operations, in 100, 150 and 200 ms: 600 by the time the last is done.
+        lab.sql("UPDATE result SET ops = 100 * (1 + trial_id % 3), "
+                "duration_ns = 50000000 * (2 + trial_id % 3)")
+        assert lab.sql("SELECT machines, ops, iops FROM totals") == totals
+        assert len(lines_with(lab.iolab("show").stdout, "3.00", "k")) == len(totals)
+        lab.iolab("delete last")
 
 
 def test_csv_has_its_header_although_it_has_no_rows(lab, forge):

@@ -4,6 +4,7 @@ import os
 import pytest
 
 from rig import KIB, MIB, SECOND, TINY
+from said import lines_with
 
 CLEAN = """\
 [global]
@@ -34,7 +35,7 @@ def shout(line):
 
 @pytest.mark.parametrize("saved", [
     CLEAN.replace("\n", "\r\n"), CLEAN.replace("\n", "\r"), "\ufeff" + CLEAN, CLEAN.rstrip(),
-    CLEAN.replace("\n", "\r\n").encode("utf-16"), CLEAN.encode("utf-16-be"),
+    CLEAN.replace("\n", "\r\n").encode("utf-16"), ("\ufeff" + CLEAN).encode("utf-16-be"),
     CLEAN.replace("\n", " \t\n\t  "), CLEAN.replace("=", " = "), CLEAN.replace("=", "\t=\t"),
     CLEAN.replace("\n", " ; a comment\n\n# another\n"), CLEAN.replace("{1,8}", "{ 1, 8 }"),
     CLEAN.replace("4k", "4 KB"), CLEAN.replace("4k", "4096"), CLEAN.replace("16m", "16MiB"),
@@ -46,11 +47,16 @@ def test_a_plan_as_people_save_it_reads_like_the_clean_one(lab, saved):
     assert plan(lab, saved) == plan(lab, CLEAN)
 
 
+def test_utf_16_without_a_byte_order_mark_is_refused(lab):
+    path = lab.write("plan.fio", CLEAN.encode("utf-16-le"))
+    assert "byte-order mark" in lab.iolab(f"plan {path}", code=2).stderr
+
+
 @pytest.mark.parametrize("lines, wanted", [
-    ("iodeph=4", "did you mean iodepth"),
-    ("ioengine=libaoi", "did you mean libaio"),
-    ("rw=randomread", "did you mean randread"),
-    ("ioengine=mmap\nmap_flags=populte", "did you mean populate"),
+    ("iodeph=4", "iodepth?"),
+    ("ioengine=libaoi", "libaio?"),
+    ("rw=randomread", "randread?"),
+    ("ioengine=mmap\nmap_flags=populte", "populate?"),
     ("bs=4q", "bs"), ("bs=0", "bs"), ("bs=", "bs"), ("iodepth=-1", "iodepth"),
     ("filesize=99999999999999999999", "filesize"), ("filesize=20000p", "filesize"),
     ("runtime=9999999999h", "runtime"), ("rw=randrw\nrwmixread=101", "rwmixread"),
@@ -103,8 +109,9 @@ def test_a_machines_own_sizes_are_filled_in(lab):
 
 
 def test_sweeps_multiply_and_are_named_in_order(lab):
-    rows = lab.json("plan locked-buffers")
-    assert len(rows) == 8 and rows[0]["rounds"] == 8
+    rows = lab.json("plan locked-buffers --repeat=3")
+    assert len(rows) == 8 and rows[0]["rounds"] == 3
+    assert plan(lab, "[a]\nsize=1m\nrepeat=7\n")[0]["rounds"] == 7
     assert rows[0]["variant"] == "buffer_data=untouched buffer_lock=none nrfiles=1"
     assert len({row["case_key"] for row in rows}) == 8
 
@@ -155,10 +162,10 @@ def test_an_empty_half_keeps_the_global_value(lab):
     rows = plan(lab, "[global]\nsize=1m\nrw=rw\nbs=64k\nrate_iops=100,200\n"
                      "[a]\nbs=,8k\nrate_iops=50,\n[b]\nbs=8k,\nrate_iops=,50\n")
     assert params(rows, "bs", "rate_iops") == [("64k,8k", "50,200"), ("8k,64k", "100,50")]
-    assert "write both" in lab.refusal("plan plan.fio --bs=,4k")
+    assert lines_with(lab.refusal("plan plan.fio --bs=,4k"), "--bs", "both")
 
 
 def test_sync_on_a_mapping_gets_a_note(lab):
     line = "plan --name=w --rw=write --size=1m --sync=dsync --prefill=1"
-    assert "not mapped" in lab.iolab(f"{line} --ioengine=mmap").stderr
-    assert not lab.iolab(line).stderr
+    assert lines_with(lab.iolab(f"{line} --ioengine=mmap").stderr, "sync", "mapped")
+    assert not lab.iolab(line).stderr  # `plan` measures nothing, so a busy host cannot add to it

@@ -125,7 +125,7 @@ def test_a_controller_that_is_paused_while_it_greets_an_agent_does_not_blame_it(
             runs[0].send_signal(signal.SIGCONT)
     peer.Agent(lab, messages, "sound", pause_controller)
     runs.append(lab.start(f"run {TINY} --on sound"))
-    assert "does not answer" not in lab.finish(runs[0]).stderr
+    assert "sound: " not in lab.finish(runs[0]).stderr and lab.count() == 1
 
 
 def other_protocol(reply):

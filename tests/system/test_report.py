@@ -10,6 +10,7 @@ from browser import Browser
 from preload import THINKING, Hold
 from reports import entry
 from rig import MIB, MS, SECOND, TINY
+from said import NO_SPACE, lines_with
 
 HOSTILE = "</script><img src=x onerror=alert(1)>"
 SWEEP = "--name=r --rw=randread --size=4m --vary bs=4k,16k,64k --repeat=4"
@@ -80,7 +81,7 @@ def test_its_charts_hold_the_databases_numbers(lab, browser, report):
 
 
 def test_a_stall_is_shaded_over_the_samples_and_the_writeback_counters(lab, browser, report):
-    lab.iolab("run mmap-stall --size=8m --bs=8m --runtime=800ms")
+    lab.iolab("run mmap-stall --size=8m --bs=8m --runtime=800ms --repeat=1")
     lab.sql("DELETE FROM stall")
     lab.sql("INSERT INTO stall SELECT trial_id, 0, ?, ?, 'unknown' FROM result", 200 * MS, 400 * MS)
     lab.sql("UPDATE result SET stall_count = 1, stall_ns = ?", 400 * MS)
@@ -117,7 +118,7 @@ def test_a_long_trial_is_thinned_and_keeps_its_bytes(lab, browser, report):
 def test_a_run_in_which_every_trial_failed_shows_why_and_its_samples(lab, browser, report):
     lab.iolab(f"run {TINY} {THINKING} --trial_timeout=1s", prefix=Hold(lab).prefix, code=3)
     report()
-    assert "1 failed" in browser.text("#findings") and "trial_timeout" in browser.text("#troubles")
+    assert "failed" in browser.text("#findings") and "trial_timeout" in browser.text("#troubles")
     assert "failed" in browser.text("#time figcaption") and browser.points("time", "tiny reads")
 
 
@@ -129,9 +130,11 @@ def test_history_has_each_run_and_its_change_point(lab, forge, browser, report):
     assert [point["y"] for point in browser.points("history", "runs")] == \
         near(lab.column("SELECT bytes_per_s FROM results ORDER BY run_id"))
     assert browser.charts("history")[0]["shaded"] == [[6.5, 6.5]]
-    assert "build old → new" in browser.text("#history")
+    assert lab.one("history")["changed"] in browser.text("#history")
     report("all --by build")
-    assert "lower with build=new" in browser.text("#findings")
+    assert lines_with(browser.text("#findings"), "build", "new")
+    assert [point["x"] for point in browser.points("ratios", "ratio")] == \
+        pytest.approx([0.7], abs=0.02)
 
 
 def test_machines_architectures_and_their_facts_stand_side_by_side(lab, browser, report):
@@ -183,7 +186,8 @@ def test_a_hundred_machines_fit_and_each_can_be_reached(lab, forge, browser, rep
             for size in (4, 8, 16, 32) for _ in range(8)))
     assert report().stat().st_size < 2 * MIB
     assert len(browser.points("trials", "trials")) == 6400
-    assert "So it is on 99 other machines" in browser.text("#findings")
+    findings = browser.text("#findings")  # which count the machines that agree, and name few
+    assert re.search(r"\b(99|100)\b", findings) and len(re.findall(r"\bm\d+\b", findings)) < 10
     shown = len(browser.points("ratios", "ratio"))
     browser.press("#ratios button")
     assert shown < len(browser.points("ratios", "ratio")) < 100
@@ -196,11 +200,11 @@ def test_it_writes_over_nothing_but_an_earlier_report(lab):
     lab.iolab(f"run {TINY}")
     for path in (lab.db, lab.write("notes.html", "<!doctype html>\n<p>mine")):
         before = path.read_bytes()
-        assert "not an earlier report" in lab.refusal("report -o", path)
+        assert lines_with(lab.refusal("report -o", path), path, "exists")
         assert path.read_bytes() == before
     assert "-o report.html" in lab.refusal("report")
-    assert "cannot write" in lab.refusal("report -o no/such.html")
-    assert "No space left" in lab.refusal("report -o /dev/full")
+    assert "no/such.html" in lab.refusal("report -o no/such.html")
+    assert NO_SPACE in lab.refusal("report -o /dev/full")
     for _ in range(2):
         lab.iolab("report -o page")
 

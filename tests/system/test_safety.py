@@ -8,6 +8,7 @@ import pytest
 from disks import Disk
 from preload import Hold
 from rig import MIB, SANITIZED, TINY, descendants, needs_root, read_proc
+from said import lines_with
 from test_files import PRECIOUS
 
 
@@ -68,7 +69,8 @@ def test_a_file_put_in_iolabs_own_directory_is_left_alone(lab):
     lab.iolab("run --name=r --size=64k --keep_files")
     [scratch] = lab.dir.iterdir()
     (scratch / "w.0.0").write_bytes(PRECIOUS)
-    assert "is not iolab's" in lab.iolab("run --name=w --size=64k --rw=write", code=3).stderr
+    said = lab.iolab("run --name=w --size=64k --rw=write", code=3).stderr
+    assert lines_with(said, scratch / "w.0.0", "move")
     lab.iolab("run --name=r --size=64k")
     assert [path.read_bytes() for path in scratch.iterdir()] == [PRECIOUS]
 
@@ -130,5 +132,5 @@ def test_a_disk_that_took_anothers_place_is_not_written(lab):
     by_id.symlink_to(second.path)
     said = \
         lab.iolab(f"run --on a --name=w --rw=write --target={by_id} --destroy-data", code=3).stderr
-    assert f"is no longer {first.path}" in said
+    assert lines_with(said, by_id, first.path, "restart")
     assert not first.counters()["writes"] and not second.counters()["writes"]

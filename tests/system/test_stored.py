@@ -64,11 +64,13 @@ def test_the_export_imports_whole(lab):
     check_rows(lab, runs={1, 2, 3}, but="trial_id")  # an import numbers trials afresh
 
 
-@pytest.mark.parametrize("line, sign", [
-    ("show 1", "config=débug"), ("stalls 1", "touch"), ("compare 1 --by map_op", "inconclusive"),
-    ("history", "paced"), ("show 2", "kernel=6.1")])
-def test_commands_answer_from_it(old, line, sign):
-    assert sign in old.iolab(line).stdout
+@pytest.mark.parametrize("line, key, values", [
+    ("show 1", "labels", [{"config": "débug"}] * 4), ("show 2", "labels", [{"kernel": "6.1"}]),
+    ("stalls 1", "variant", ["map_flags=none map_op=touch"]),
+    ("compare 1 --by map_op", "verdict", ["inconclusive"]), ("history", "run_id", [])])
+def test_commands_answer_from_it(old, line, key, values):
+    """tests/golden/stored.txt has what they say to people."""
+    assert [row[key] for row in old.json(line)] == values
 
 
 def test_the_keys_and_the_inventory_still_join_the_lab(old, dut):

@@ -6,6 +6,7 @@ import pytest
 from disks import Disk
 from preload import THINKING, Hold
 from rig import MIB, needs_root
+from said import lines_with
 
 BLOCK = 4096
 WRITE = "run --name=w --rw=randwrite --filename=data --destroy-data --verify=crc32c"
@@ -48,7 +49,7 @@ def test_a_reader_names_the_file_and_offset_of_damage(lab, damage, finding):
     damage(data, earlier)
     file.write_bytes(data)
     said = lab.iolab(READ, code=3).stderr
-    assert f"verify failed in {file} at offset {5 * BLOCK}" in said and finding in said
+    assert lines_with(said, "verify", file, 5 * BLOCK, finding)
     assert lab.column("SELECT status FROM trials") == ["ok", "ok", "ok", "failed"]
 
 
@@ -63,8 +64,7 @@ def test_a_disk_that_loses_a_write_of_the_second_pass_is_caught(lab):
     hold.advance(64 + 1)
     os.pwrite(disk.image.fileno(), first_pass, 0)
     hold.release()
-    assert "offset 0: the block is stale: it is from pass 1, not pass 2" in \
-        lab.finish(run, code=3).stderr
+    assert lines_with(lab.finish(run, code=3).stderr, disk.path, 0, "stale", "pass", 1, 2)
 
 
 def test_a_later_group_checks_what_an_earlier_one_wrote(lab):
@@ -80,11 +80,11 @@ def test_two_writers_in_one_place_are_refused(lab):
 
 def test_a_later_run_checks_a_kept_file_as_it_is_and_never_one_just_made(lab):
     line = "run --filename=f --verify=md5 --keep_files=1 --prefill=0"
-    assert "write it first" in lab.iolab(f"{line} --name=r --size=1m", code=3).stderr
+    assert "keep_files=1" in lab.iolab(f"{line} --name=r --size=1m", code=3).stderr
     lab.iolab(f"{line} --name=w --size=1m --rw=write --do_verify=0")
     assert [lab.one(f"{line} --name=r {size}")["bytes"] for size in ("--size=512k", "")] == \
         [MIB // 2, MIB]
-    assert "write it first" in lab.iolab(f"{line} --name=r --size=2m", code=3).stderr
+    assert "keep_files=1" in lab.iolab(f"{line} --name=r --size=2m", code=3).stderr
 
 
 def test_reading_back_takes_nothing_from_the_runtime(lab):
@@ -105,4 +105,4 @@ def test_a_kept_file_that_is_verified_stays_and_is_not_said_to_go(lab):
     line = "run --name=k --size=64k --verify=md5"
     lab.iolab(f"{line} --rw=write --keep_files=1")
     for _ in range(2):
-        assert "was kept" not in lab.iolab(line).stderr
+        assert "keep_files" not in lab.iolab(line).stderr

@@ -10,6 +10,7 @@ import pytest
 
 from disks import succeeds
 from rig import KIB, MIB, SOURCE, TINY, needs_root, shell, wait_for
+from said import NO_SPACE, TOO_LARGE, lines_with
 
 OUTPUTS = ["report -o", "export -o", "export all -o"]
 
@@ -56,7 +57,7 @@ def test_a_full_disk_keeps_the_earlier_output(two_runs, small, command):
     two_runs.iolab(command, small / "out")
     fill(small)
     before = contents(small)
-    assert f"{small}/out: No space left" in two_runs.refusal(command, small / "out")
+    assert lines_with(two_runs.refusal(command, small / "out"), small / "out", NO_SPACE)
     assert contents(small) == before
 
 
@@ -91,11 +92,11 @@ def test_a_report_follows_a_link_keeps_its_mode_and_may_go_to_a_pipe(two_runs):
                                   "options", "runs", f"run {TINY}"])
 def test_lost_output_names_its_cause(two_runs, line):
     with open("/dev/full", "w") as full:
-        assert "output: No space left" in two_runs.iolab(line, stdout=full, code=3).stderr
+        assert lines_with(two_runs.iolab(line, stdout=full, code=3).stderr, "output", NO_SPACE)
     with open(two_runs.dir / "out", "w") as out:
         out.seek(64 * MIB)
-        assert "output: File too large" in \
-            two_runs.iolab(line, stdout=out, code=3, prefix=limited(64 * MIB)).stderr
+        said = two_runs.iolab(line, stdout=out, code=3, prefix=limited(64 * MIB)).stderr
+        assert lines_with(said, "output", TOO_LARGE)
 
 
 @pytest.mark.parametrize("line", [f"run {TINY}", "delete 1", "import old.iolab", "rerun 1",
@@ -120,7 +121,7 @@ def test_an_agent_names_a_limit_on_size(lab):
 def test_a_database_on_a_full_disk_says_so_and_can_be_read(lab, small, line):
     db = shutil.copyfile(SOURCE / "tests/fixtures/v1/results.db", small / "results.db")
     fill(small)
-    assert "No space left" in failure(lab, line, "--db", db)
+    assert NO_SPACE in failure(lab, line, "--db", db)
     assert len(lab.json("runs --db", db)) == 4
 
 
@@ -143,7 +144,7 @@ def test_a_read_only_database_of_any_format_is_read_and_never_changed(lab, upgra
     lab.iolab("export all -o all.iolab --db", db)
     assert len(lab.json("runs --db all.iolab")) == 4
     for line in ("delete 1", f"run {TINY}"):
-        assert "is read-only" in failure(lab, line, "--db", db)
+        assert "read-only" in failure(lab, line, "--db", db)
     assert contents(shelf) == before
 
 

@@ -1,8 +1,8 @@
 #include "tests/unit/unit.h"
 
-#include "agent/worker/stopwatch.h"
+#include "agent/worker/load/loop_clock.h"
+#include "common/clock.h"
 #include "controller/fleet/clock.h"
-#include "proto/clock.h"
 
 #define HOURS (7200 * SECOND)
 
@@ -34,14 +34,14 @@ TEST(an_old_probe_gives_way_to_a_slower_new_one)
 /* However long this thread is kept waiting, each reading lies between the two around it. */
 TEST(the_stopwatch_keeps_time_with_the_monotonic_clock)
 {
-    struct stopwatch watch;
+    struct loop_clock clock;
 
-    stopwatch_mark(&watch);
+    loop_clock_mark(&clock);
     sleep_until(monotonic_ns() + 20 * MILLISECOND);
-    stopwatch_calibrate(&watch);
+    loop_clock_calibrate(&clock);
     for (int i = 0; i < 10; i++) {
-        uint64_t before = monotonic_ns(), reading = stopwatch_now(&watch), after = monotonic_ns();
-        uint64_t drift = (after - watch.ns) / 1000 * (watch.scale != 0);
+        uint64_t before = monotonic_ns(), reading = loop_clock_now(&clock), after = monotonic_ns();
+        uint64_t drift = (after - clock.ns) / 1000 * (clock.scale != 0);
 
         assert_in_range(reading, before - drift, after + drift);
         sleep_until(after + 10 * MILLISECOND);

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "common/prng.h"
 #include "proto/histogram.h"
-#include "proto/prng.h"
 
 #define VALUES 2000
 

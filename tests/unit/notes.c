@@ -3,17 +3,17 @@
 
 #include <string.h>
 
-#include "agent/worker/notes.h"
+#include "agent/worker/check/notes.h"
 #include "proto/wire.h"
 
 /* Whether a job with one file, on a filesystem of this type, gets a note with these words. */
 static bool is_noted(Iolab__Job job, const char *type, const char *words)
 {
     struct arena arena = {0};
-    Worker__Site *site = wire_new(&arena, &worker__site__descriptor);
-    Worker__Target *target = WIRE_ADD(&arena, site, targets, &worker__target__descriptor);
+    Worker__Machine *machine = wire_new(&arena, &worker__machine__descriptor);
+    Worker__Target *target = WIRE_ADD(&arena, machine, targets, &worker__target__descriptor);
     struct target_state state = {.mount = {.type = arena_strdup(&arena, type)}};
-    struct notes notes = {site, &state, false, wire_new(&arena, &iolab__opened__descriptor),
+    struct notes notes = {machine, &state, false, wire_new(&arena, &iolab__opened__descriptor),
                           &arena};
     struct file *file = &(struct file){.place = {.target = target}};
     struct thread_layout thread = {.files = &file, .file_count = 1};

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "common/clock.h"
+#include "common/numbers.h"
 #include "controller/plan/options.h"
-#include "proto/clock.h"
-#include "proto/numbers.h"
 
 #define REFUSED UINT64_MAX
 

@@ -4,7 +4,7 @@
 
 #include "agent/monitor/series.h"
 #include "agent/monitor/stalls.h"
-#include "proto/units.h"
+#include "common/units.h"
 
 #define TICK (25 * MILLISECOND)
 
@@ -51,6 +51,13 @@ TEST(slow_operations_at_their_usual_pace_and_rests_are_none)
     check(&usual, "..#..#..#..#...................#..#..#", 1, 1, 12, 20);
 }
 
+TEST(a_stall_that_ends_in_a_rest_counts)
+{
+    check(&usual, "#####......z#####", 1, 1, 5, 6);
+    check(&usual, "#####......zzz", 1, 1, 5, 6);
+    check(&usual, "#####...zz...#####", 1, 0, 0, 0);
+}
+
 TEST(a_fixed_threshold_is_obeyed)
 {
     Iolab__Amount below = IOLAB__AMOUNT__INIT;
@@ -87,6 +94,7 @@ TEST(a_series_coarsens_and_keeps_its_ends)
 
 RUN_TESTS(cmocka_unit_test(a_stall_is_a_long_enough_stretch_below_the_threshold),
           cmocka_unit_test(slow_operations_at_their_usual_pace_and_rests_are_none),
+          cmocka_unit_test(a_stall_that_ends_in_a_rest_counts),
           cmocka_unit_test(a_fixed_threshold_is_obeyed),
           cmocka_unit_test(a_very_long_trial_counts_every_stall),
           cmocka_unit_test(a_series_coarsens_and_keeps_its_ends))

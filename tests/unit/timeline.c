@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "agent/monitor/monitor.h"
-#include "agent/worker/tally.h"
+#include "agent/worker/result.h"
 #include "proto/wire.h"
 
 #define MS MILLISECOND
@@ -145,7 +145,7 @@ static int device_reap(void *unused, unsigned least, unsigned most, uint64_t tim
 }
 
 static const struct engine device = {
-    .name = "made up", .transfer = device_transfer, .submit = device_submit, .reap = device_reap};
+    .transfer = device_transfer, .submit = device_submit, .reap = device_reap};
 
 static Iolab__Pair *pair(uint64_t read, uint64_t write)
 {
@@ -184,8 +184,8 @@ static const Iolab__Result *run(Iolab__Job *job, struct script script)
     Iolab__Job on_files = *job, *watched = &on_files;
     Iolab__Case workload = IOLAB__CASE__INIT, watched_workload;
     Iolab__Result *result = wire_new(&world.arena, &iolab__result__descriptor);
-    struct places places = {.arena = &world.arena, .lasting_arena = &world.arena};
-    struct crew crew = {.runners = &(struct runner *){&runner}, .count = 1};
+    struct policy policy = {.arena = &world.arena, .lasting_arena = &world.arena};
+    struct thread_group group = {.runners = &(struct runner *){&runner}, .count = 1};
     struct layout layout;
     struct error err;
 
@@ -196,7 +196,7 @@ static const Iolab__Result *run(Iolab__Job *job, struct script script)
     workload.jobs = &job;
     watched_workload = workload;
     watched_workload.jobs = &watched;
-    assert_int_equal(layout_build(&layout, &places, &workload, NULL, NULL, &err), 0);
+    assert_int_equal(layout_build(&layout, &policy, &workload, NULL, NULL, &err), 0);
     runner = (struct runner){.job = job, .layout = layout.threads, .seed = 1};
     runner.loop.stop = &never;
     runner.loop.gauge = shared.board.gauges;
@@ -205,7 +205,7 @@ static const Iolab__Result *run(Iolab__Job *job, struct script script)
     world.monitor = monitor_new(&(struct monitor_setup){
         .workload = &watched_workload, .board = &shared.board, .start_at = START});
     assert_int_equal(runner_run(&runner, START, &err), 0);
-    tally(&crew, &layout, (uint64_t[]){0}, result, &world.arena);
+    result_add_measurements(&group, &layout, (uint64_t[]){0}, result, &world.arena);
     monitor_finish(world.monitor, result, &world.arena);
     world.monitor = NULL;
     arena_move(&world.arena, &runner.arena);

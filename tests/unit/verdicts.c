@@ -1,11 +1,15 @@
 /* Seeded simulations of the code behind compare and history. Each prints the rate that it found. */
 #include "tests/unit/unit.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common/prng.h"
+#include "controller/analysis/changes.h"
+#include "controller/analysis/pairs.h"
+#include "controller/analysis/stats.h"
 #include "controller/analysis/verdicts.h"
-#include "proto/prng.h"
 
 #define MARGIN 0.05
 #define TABLES 10000
@@ -55,7 +59,7 @@ static void draw(const struct world *world, struct dataset *dataset, struct prng
         if (!is_level || !world->shared_runs)
             drift = world->drift * normal(prng);
         for (size_t t = 0; t < world->trials; t++) {
-            double *value = &dataset->batches[i].values[t];
+            double *value = &dataset->list[i].values[t];
 
             *value = 1000 * truth * exp(drift + world->noise * normal(prng));
             if (prng_unit(prng) < world->outliers)
@@ -69,26 +73,33 @@ static void draw(const struct world *world, struct dataset *dataset, struct prng
 /* Each row is a job, and the levels are those of a label. */
 static void build(const struct world *world, struct dataset *dataset)
 {
-    dataset->kept = json_array();
-    for (size_t i = 0; i < 2 * world->rows * world->runs; i++) {
-        size_t run = i % (2 * world->runs);
-        struct batch *batch = ARENA_PUSH(&dataset->arena, dataset->batches, dataset->count);
+    static const struct run_case only_case = {.key = "", .variant = ""};
+    static const struct facts none;
+    struct arena *arena = &dataset->arena;
 
-        *batch = (struct batch){
-            .run_id = (int64_t)(world->shared_runs ? run / 2 : run),
-            .run = json_pack("{s{ss}}", "labels", "build", i % 2 ? "new" : "old"),
-            .job = json_pack("{so}", "job", json_sprintf("%zu", i / (2 * world->runs))),
+    for (size_t i = 0; i < 2 * world->rows * world->runs; i++) {
+        size_t number = i % (2 * world->runs);
+        struct run *run = ARENA_NEW(arena, struct run);
+        struct job *job = ARENA_NEW(arena, struct job);
+
+        run->id = (int64_t)(world->shared_runs ? number / 2 : number);
+        properties_set(&run->labels, "build", i % 2 ? "new" : "old", arena);
+        job->name = arena_printf(arena, "%zu", i / (2 * world->runs));
+        *ARENA_PUSH(arena, dataset->list, dataset->count) = (struct batch){
+            run,
+            &only_case,
+            job,
             .machine = "m",
-            .direction = "read",
+            .facts = &none,
+            .operation = &operations[DIR_READ],
+            .trials = arena_calloc(arena, world->trials, sizeof(struct trial)),
             .count = world->trials,
-            .values = arena_calloc(&dataset->arena, world->trials, sizeof(double)),
+            .values = arena_calloc(arena, world->trials, sizeof(double)),
         };
-        json_array_append_new(dataset->kept, batch->run);
-        json_array_append_new(dataset->kept, batch->job);
     }
 }
 
-static void tally(const struct world *world, const struct verdicts *verdicts, struct rates *rates)
+static void tally(const struct world *world, const struct comparison *verdicts, struct rates *rates)
 {
     const struct contrast *first = verdicts->list;
     bool alarm = false, passes = true;
@@ -106,26 +117,26 @@ static void tally(const struct world *world, const struct verdicts *verdicts, st
 
 static struct rates simulate(struct world world, double tables)
 {
-    struct error err;
-    struct dataset dataset = {
-        .metrics = metric_find(world.stalls > 0 ? "stall_count" : "iops", &err), .metric_count = 1};
+    struct dataset dataset = {0};
     struct prng prng = {2009};
     struct rates rates = {0};
     struct pairs pairs = {0};
 
     tables = effort(tables);
+    dataset_column(&dataset, metrics[world.stalls > 0 ? METRIC_STALL_COUNT : METRIC_IOPS]);
     build(&world, &dataset);
-    pairs_add(&pairs, &dataset, (struct factor){KEY_LABEL, "build"}, NULL, false, &dataset.arena);
+    pairs_add(&pairs, &dataset, (struct factor){FACTOR_LABEL, .name = "build"}, NULL, false,
+              &dataset.arena);
     for (int table = 0; table < tables; table++) {
         struct arena arena = {0};
-        struct verdicts verdicts;
+        struct comparison verdicts;
 
         draw(&world, &dataset, &prng);
         verdicts = verdicts_make(&dataset, 1, &pairs, MARGIN, (struct drift){NAN, NULL}, &arena);
         tally(&world, &verdicts, &rates);
         arena_free(&arena);
     }
-    dataset_free(&dataset);
+    arena_free(&dataset.arena);
     rates = (struct rates){rates.false_alarms / tables, rates.first_worse / tables,
                            rates.first_covered / tables, rates.gates_passed / tables};
     printf("rows %2zu runs %zu trials %2zu noise %.2f drift %.2f outliers %.1f stalls %g truth %g: "
@@ -201,9 +212,9 @@ static struct found follow(size_t runs, double step, double bad_night)
         struct changes changes;
 
         for (size_t run = 0; run < runs; run++)
-            values[run] = (run >= at ? step : 1) * exp(0.03 * normal(&prng));
-        values[prng_below(&prng, runs)] *= bad_night;
-        changes = history_changes((struct trend){NULL, values, runs}, MARGIN, &arena);
+            values[run] = log(run >= at ? step : 1) + 0.03 * normal(&prng);
+        values[prng_below(&prng, runs)] += log(bad_night);
+        changes = changes_find(values, runs, -log1p(-MARGIN), log1p(MARGIN), &arena);
         found.any += (changes.count > 0) / histories;
         found.placed += (changes.count == 1 && changes.list->at + 1 - at <= 2) / histories;
         arena_free(&arena);

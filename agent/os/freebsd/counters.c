@@ -9,7 +9,7 @@
 #include <sys/time.h>
 
 #include "agent/os/freebsd/sysctl.h"
-#include "proto/clock.h"
+#include "common/clock.h"
 
 static const struct {
     enum counter counter;

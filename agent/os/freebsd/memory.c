@@ -105,7 +105,7 @@ static bool count_span(struct span span, uint64_t *resident, uint64_t *super)
 }
 
 /* No call tells of locks, or of physical addresses. */
-void os_inspect_memory(const struct span *spans, size_t count, uint64_t values[RESIDENCES])
+void os_inspect_memory(const struct span *spans, size_t count, uint64_t values[RESIDENCY_COUNTERS])
 {
     uint64_t bytes = 0, resident = 0, super = 0;
     bool counted = true;
@@ -114,9 +114,9 @@ void os_inspect_memory(const struct span *spans, size_t count, uint64_t values[R
         bytes += spans[i].length;
         counted = counted && count_span(spans[i], &resident, &super);
     }
-    for (size_t i = 0; i < RESIDENCES; i++)
+    for (size_t i = 0; i < RESIDENCY_COUNTERS; i++)
         values[i] = COUNTER_ABSENT;
-    values[RESIDENCE_BYTES] = bytes;
-    values[RESIDENCE_RESIDENT_BYTES] = counted ? resident : COUNTER_ABSENT;
-    values[RESIDENCE_HUGE_BYTES] = counted ? super : COUNTER_ABSENT;
+    values[RESIDENCY_BYTES] = bytes;
+    values[RESIDENCY_RESIDENT_BYTES] = counted ? resident : COUNTER_ABSENT;
+    values[RESIDENCY_HUGE_BYTES] = counted ? super : COUNTER_ABSENT;
 }

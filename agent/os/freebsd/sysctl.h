@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "proto/alloc.h"
+#include "common/alloc.h"
 
 /* One that is an unsigned number of 32 or 64 bits. */
 bool sysctl_number(const char *name, uint64_t *value);

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "agent/os/linux/procfs.h"
-#include "proto/clock.h"
+#include "common/clock.h"
 
 #define SECTOR 512 /* in /sys/block/X/stat, whatever the device's own */
 #define FLUSHES_COLUMN 15

@@ -7,7 +7,7 @@
 #include <xxhash.h>
 
 #include "agent/os/linux/procfs.h"
-#include "proto/files.h"
+#include "common/files.h"
 
 #define MAX_CONFIG_BYTES (4u << 20)
 
@@ -127,7 +127,7 @@ static const char *governors(struct arena *arena)
     for (size_t i = 0; i < policies.gl_pathc; i++) {
         const char *governor = procfs_read(arena, policies.gl_pathv[i]);
 
-        if (governor && words_find(text_string(&list), governor) < 0)
+        if (governor && !words_contain(text_string(&list), governor))
             text_join(&list, " ", governor);
     }
     globfree(&policies);

@@ -7,7 +7,7 @@
 #include <sys/resource.h>
 
 #include "agent/os/linux/procfs.h"
-#include "proto/units.h"
+#include "common/units.h"
 
 #define THP_DIRECTORY "/sys/kernel/mm/transparent_hugepage"
 

@@ -11,7 +11,7 @@
 #include <sys/sysmacros.h>
 
 #include "agent/os/linux/procfs.h"
-#include "proto/files.h"
+#include "common/files.h"
 
 #define DEEPEST_OVERLAY 2 /* the kernel's own limit */
 
@@ -105,7 +105,7 @@ static void add_layers(struct os_disks *disks, const char *options, unsigned dep
     char *rest = arena_strdup(arena, options), real[PATH_MAX];
 
     for (char *value; (value = strsep(&rest, ","));) {
-        if (words_find("upperdir lowerdir lowerdir+", strsep(&value, "=")) < 0)
+        if (!words_contain("upperdir lowerdir lowerdir+", strsep(&value, "=")))
             continue;
         for (const char *layer; (layer = strsep(&value, ":"));) {
             if (layer[0] == '/' && depth < DEEPEST_OVERLAY && realpath(layer, real))

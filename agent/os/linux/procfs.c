@@ -6,7 +6,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "proto/files.h"
+#include "common/files.h"
 
 #define MAX_FILE_BYTES (16u << 20)
 

@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "proto/alloc.h"
+#include "common/alloc.h"
 
 /* The file's text without white space at its ends, or NULL. */
 char *procfs_read(struct arena *arena, const char *path);

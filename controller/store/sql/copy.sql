@@ -114,8 +114,7 @@ SELECT ?1, id, c1, c2, c3 FROM incoming CROSS JOIN counter_name ON name = c0;
 -- name: list_copyable
 SELECT id, uuid, lab, (SELECT count(DISTINCT machine) FROM trials WHERE run_id = run.id) AS machines,
        (SELECT count(*) FROM trials WHERE run_id = run.id AND status = 'ok') AS ok
-FROM run WHERE ?1 IS NULL OR id IN (SELECT value FROM json_each(?1))
-ORDER BY id;
+FROM run ORDER BY id;
 
 -- name: count_ok
 SELECT count(*) FROM trials WHERE run_id = ? AND status = 'ok';
@@ -145,9 +144,9 @@ UPDATE run SET setting = iif(lab = ?2 AND NOT ?3, setting, NULL), lab = iif(?3, 
                labels = json_patch(labels, ?4)
 WHERE id = ?1;
 
--- Whether the runs ?1 are all that the file has ever held: its pages may keep traces of others.
+-- Whether ?1 runs are all that the file has ever held: its pages may keep traces of others.
 -- name: is_whole_database
-SELECT json_array_length(?1) = seq AND (SELECT journal_mode <> 'wal' FROM pragma_journal_mode)
+SELECT ?1 = seq AND (SELECT journal_mode <> 'wal' FROM pragma_journal_mode)
 FROM sqlite_sequence WHERE name = 'run';
 
 -- name: interrupt_copies

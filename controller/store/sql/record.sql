@@ -115,37 +115,8 @@ RETURNING attempts;
 SELECT id FROM run WHERE status = 'running';
 
 -- name: mark_interrupted
-UPDATE run SET status = 'interrupted' WHERE id = ? AND status = 'running';
-
--- name: list_statuses
-SELECT machine, position AS case_index, round, status
-FROM run_case JOIN trial ON trial.case_id = run_case.id WHERE run_id = ?;
+UPDATE run SET status = 'interrupted' WHERE id IN (SELECT value FROM json_each(?));
 
 -- name: delete_run
 DELETE FROM run WHERE id = ?;
 
--- name: recall_run
-SELECT id, uuid, tool, status, plan, plan_text, seed, rounds, schedule, labels, setting
-FROM run WHERE id = json_extract(?, '$[0]');
-
--- name: recall_cases
-SELECT chain, variant, levels, case_key,
-       (SELECT json_group_array(json_object('name', name, 'file_stem', file_stem,
-                                            'options', json(options)))
-        FROM (SELECT * FROM job WHERE case_id = run_case.id ORDER BY position)) AS jobs
-FROM run_case WHERE run_id = ? ORDER BY position;
-
--- name: recall_warnings
-SELECT text FROM warning WHERE run_id = ? AND machine = '' ORDER BY id;
-
--- The facts of each machine's targets: as run ?1 first had them; or, if that is 0, as they were in
--- the machine's last run, if that is recent.
--- name: recall_targets
-SELECT machine, boot_id, target, name, value
-FROM boot JOIN fact ON fact.boot = boot.id
-WHERE target <> '' AND name IN ('path', 'mount_point', 'filesystem', 'device', 'device_model')
-  AND boot.id IN (
-    SELECT min(id) FROM boot WHERE run_id = ?1 GROUP BY machine
-    UNION ALL
-    SELECT max(id) FROM boot WHERE ?1 = 0 AND id > (SELECT max(id) FROM boot) - 10000
-    GROUP BY +machine);

@@ -1,0 +1,20 @@
+/* What the agent's owner allows trials to use. No controller or plan can add to it. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "agent/worker/worker.pb-c.h"
+#include "common/alloc.h"
+
+struct target_grant {
+    const char *flag, *argument; /* such as "dir" and "ssd=/mnt/ssd" */
+    const char *base;            /* as for config_file_path */
+    bool device, read_only;
+};
+
+/* Fails unless the directory or device exists. */
+int grants_add_target(Worker__Machine *machine, struct target_grant grant, struct arena *arena,
+                      struct error *err);
+
+/* After the last of those: names each target that was given no name, and refuses duplicates. */
+int grants_name_targets(Worker__Machine *machine, struct arena *arena, struct error *err);

@@ -1,0 +1,40 @@
+/* Answers requests, and keeps track of the one run that holds the agent. It does no file I/O. */
+#pragma once
+
+#include "agent/server/listener.h"
+#include "agent/server/tasks.h"
+
+struct session {
+    const struct listener *listener;
+    struct task_thread *task_thread;
+    Iolab__Welcome *welcome; /* complete, except for `holder` */
+    uint64_t default_lease;
+
+    /* The run. `run` is NULL when there is none. */
+    char *run, *controller;
+    struct peer holder;
+    uint64_t lease, last_heard;
+    bool closing;
+    unsigned
+        closes_to_ignore; /* clean-ups still under way from before its controller reconnected */
+
+    /* The latest trial, whether or not it has finished. */
+    struct arena trial_arena;
+    Iolab__TrialId *trial;
+    bool trial_in_progress;
+};
+
+/* `request` is NULL for a message that could not be read. */
+void session_answer(struct session *session, const struct peer *peer,
+                    const Iolab__Request *request);
+
+/* Sends the task thread's replies to the controller. */
+void session_relay(struct session *session);
+
+/*
+ * Closes the run if its controller has been silent for a whole lease. Returns when to call again.
+ */
+uint64_t session_check_lease(struct session *session);
+
+/* Cancels the current trial, and frees what the session holds. */
+void session_end(struct session *session);

@@ -1,9 +1,0 @@
-/* Whether this machine may and can run a case: policy, alignment and limits. It writes nothing. */
-#pragma once
-
-#include "agent/worker/layout.h"
-
-int check_layout(const struct layout *layout, bool destroy_data, struct error *err);
-
-/* What would be lost with a disk. */
-char *check_disk_contents(const struct file *file, struct arena *arena);

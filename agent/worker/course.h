@@ -1,7 +1,0 @@
-/* What a thread does between its start and its end: the ramp, loops, end_fsync and verify. */
-#pragma once
-
-#include "agent/worker/runner.h"
-
-/* For a job without like_fio. It calls runner_begin when measuring starts. */
-int course_run(struct runner *runner, struct error *err);

@@ -1,0 +1,353 @@
+#include "agent/worker/load/runner.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "agent/os/os.h"
+#include "agent/worker/fio/passes.h"
+#include "agent/worker/load/passes.h"
+
+void runner_end_phase(struct runner *runner, enum phase phase, uint64_t began)
+{
+    runner->phases[phase] += MAX(monotonic_ns() - began, 1);
+}
+
+static int bind_to_cpus(const struct runner *runner, struct error *err)
+{
+    const Iolab__Numbers *cpus = runner->job->cpus_allowed;
+    bool split = runner->job->cpus_allowed_policy == IOLAB__CPU_POLICY__CPU_POLICY_SPLIT;
+
+    if (cpus &&
+        os_bind_thread(cpus->numbers + (split ? runner->layout->number % cpus->n_numbers : 0),
+                       split ? 1 : cpus->n_numbers))
+        return fail_code(err, errno, "cannot obey cpus_allowed");
+    return os_sharpen_timers() ? fail_code(err, errno, "cannot set the timer slack") : 0;
+}
+
+static int advise(const struct engine_file *file, int advice, struct error *err)
+{
+    int code = posix_fadvise(file->fd, (off_t)file->offset, (off_t)file->length, advice);
+
+    if (code == ENODEV) /* a FreeBSD disk, which has no cache to advise */
+        return 0;
+    return code ? fail_code(err, code, "posix_fadvise failed on %s", file->path) : 0;
+}
+
+int runner_invalidate(const struct runner *runner, size_t index, struct error *err)
+{
+    struct engine_file file = runner->layout->extents[index];
+    const Iolab__Job *job = runner->job;
+
+    if (!job->invalidate || !runner->layout->files)
+        return 0;
+    /* Of a disk, fio drops all, once what is dirty has been written. */
+    if (job->like_fio && runner->layout->files[index]->kind == FILE_DISK) {
+        file.offset = file.length = 0;
+        if (!job->direct && job_does(job, DIR_WRITE) && fdatasync(file.fd))
+            return fail_code(err, errno, "what was written to %s did not reach it", file.path);
+    }
+    return advise(&file, POSIX_FADV_DONTNEED, err);
+}
+
+static int open_file(const struct runner *runner, size_t index, struct error *err)
+{
+    const Iolab__Job *job = runner->job;
+    int flags = (job_modifies(job) ? O_RDWR : O_RDONLY) | (job->direct ? O_DIRECT : 0);
+
+    if (job->sync != IOLAB__OPEN_SYNC__OPEN_SYNC_NONE)
+        flags |= job->sync == IOLAB__OPEN_SYNC__OPEN_SYNC_DATA ? O_DSYNC : O_SYNC;
+    return layout_open(runner->layout->files[index], flags, err);
+}
+
+static int advise_opened(const struct runner *runner, size_t index, struct error *err)
+{
+    const Iolab__Job *job = runner->job;
+
+    if (runner_invalidate(runner, index, err))
+        return -1;
+    if (job->fadvise_hint == IOLAB__FILE_ADVICE__FILE_ADVICE_NONE ||
+        job->map_advice != IOLAB__MAP_ADVICE__MAP_ADVICE_UNSET)
+        return 0;
+    return advise(&runner->layout->extents[index],
+                  job_advises_random(job) ? POSIX_FADV_RANDOM : POSIX_FADV_SEQUENTIAL, err);
+}
+
+static int open_files(const struct runner *runner, struct error *err)
+{
+    for (size_t i = 0; i < runner->layout->file_count; i++) {
+        runner->layout->extents[i].fd = open_file(runner, i, err);
+        if (runner->layout->extents[i].fd < 0 || advise_opened(runner, i, err))
+            return -1;
+    }
+    return 0;
+}
+
+int runner_reopen(const struct runner *runner, size_t index, struct error *err)
+{
+    const struct engine_file *file = &runner->layout->extents[index];
+    int fd, code;
+
+    if (!runner->layout->files)
+        return 0;
+    fd = open_file(runner, index, err);
+    if (fd < 0)
+        return -1;
+    /* Under its old number, which the engine may have kept. */
+    code = dup2(fd, file->fd) < 0 ? errno : 0;
+    close(fd);
+    if (code)
+        return fail_code(err, code, "cannot open %s again", file->path);
+    return advise_opened(runner, index, err) ? -1 : loop_reopened(&runner->loop, index, err);
+}
+
+static struct histogram *new_histogram(struct runner *runner)
+{
+    struct histogram *histogram = ARENA_NEW(&runner->arena, struct histogram);
+
+    /* Fault in the likely buckets now, and not while the job is being timed. */
+    for (unsigned i = 0; i < histogram_bucket(SECOND); i += 64)
+        ((volatile uint64_t *)histogram->counts)[i] = 0;
+    return histogram;
+}
+
+static void prepare_stats(struct runner *runner)
+{
+    for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
+        struct op_stats *stats = &runner->measured[direction];
+
+        if (!job_does(runner->job, direction))
+            continue;
+        stats->cell = &runner->loop.gauge->measured[direction];
+        stats->latency = new_histogram(runner);
+        if (job_is_rate_limited(runner->job) && !runner->job->like_fio &&
+            operations[direction].moves_data)
+            stats->service = new_histogram(runner);
+    }
+    runner->unmeasured.cell = &runner->loop.gauge->unmeasured;
+    if (runner->job->ramp_time || job_verifies(runner->job))
+        runner->unmeasured.latency = new_histogram(runner);
+}
+
+static int open_engine(struct runner *runner, struct error *err)
+{
+    const Iolab__Job *job = runner->job;
+    struct engine_setup setup = {
+        .arena = &runner->arena,
+        .job = job,
+        .files = runner->layout->extents,
+        .file_count = runner->layout->file_count,
+        .buffers = runner->buffers.each,
+        .buffer_count = runner->buffers.count,
+        .buffer_size = runner->buffers.size,
+        .depth = job_depth(job),
+    };
+    uint64_t began;
+
+    if (job_verifies(job))
+        verify_init(&runner->verifier, job, setup.files, setup.file_count, &runner->arena);
+    if (job_only_verifies(job))
+        runner->loop.check = CHECK_FOUND;
+    source_init(&runner->loop.source, &setup, job_verifies(job) ? &runner->verifier : NULL,
+                runner->seed);
+    runner->loop.engine = engine_find(job->ioengine, err);
+    began = monotonic_ns();
+    if (!runner->loop.engine || loop_open(&runner->loop, &setup, err))
+        return -1;
+    runner_end_phase(runner, job_maps(runner->job) ? PHASE_MAP : PHASE_OPEN, began);
+    return 0;
+}
+
+int runner_prepare(struct runner *runner, struct error *err)
+{
+    struct prng data = {prng_derive(runner->seed, clock_ns(CLOCK_REALTIME))};
+    uint64_t began;
+
+    /* First, so that memory is allocated near the CPUs that will use it. */
+    if (bind_to_cpus(runner, err))
+        return -1;
+    prepare_stats(runner);
+    began = monotonic_ns();
+    if (runner->layout->files) {
+        if (open_files(runner, err))
+            return -1;
+        runner_end_phase(runner, PHASE_OPEN, began);
+    }
+    began = monotonic_ns();
+    if (buffers_allocate(&runner->buffers, runner->job, &data, &runner->arena, err))
+        return -1;
+    if (runner->buffers.count)
+        runner_end_phase(runner, PHASE_ALLOCATE, began);
+    if (open_engine(runner, err))
+        return -1;
+    runner->fio = runner->job->like_fio ? fio_thread_new(runner) : NULL;
+    return 0;
+}
+
+/* Turns measuring on or off: where operations are counted, and whether their costs are. */
+static void measure(struct runner *runner, bool on)
+{
+    bool was_on = runner->loop.stats[DIR_READ] == &runner->measured[DIR_READ];
+    struct rusage usage = {0};
+    uint64_t now[COSTS];
+
+    getrusage(RUSAGE_THREAD, &usage); /* fails only for a bad argument */
+    now[COST_CPU_NS] = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    now[COST_MINOR_FAULTS] = (uint64_t)usage.ru_minflt;
+    now[COST_MAJOR_FAULTS] = (uint64_t)usage.ru_majflt;
+    now[COST_VOLUNTARY_SWITCHES] = (uint64_t)usage.ru_nvcsw;
+    now[COST_INVOLUNTARY_SWITCHES] = (uint64_t)usage.ru_nivcsw;
+    for (enum cost cost = 0; cost < COSTS; cost++) {
+        runner->costs[cost] += was_on ? now[cost] - runner->cost_marks[cost] : 0;
+        runner->cost_marks[cost] = now[cost];
+    }
+    for (enum direction direction = 0; direction < DIRECTIONS; direction++)
+        runner->loop.stats[direction] = on ? &runner->measured[direction] : &runner->unmeasured;
+}
+
+void runner_set_paused(const struct runner *runner, bool paused)
+{
+    cell_write(&runner->loop.gauge->pause, paused ? UINT64_MAX : monotonic_ns(), false);
+}
+
+int runner_drop_cache(const struct runner *runner, struct error *err)
+{
+    const struct engine_file *files = runner->loop.files;
+
+    if (loop_drop_pages(&runner->loop, err))
+        return -1;
+    for (size_t i = 0; i < runner->layout->file_count; i++)
+        if (files[i].fd >= 0 && advise(&files[i], POSIX_FADV_DONTNEED, err))
+            return -1;
+    return 0;
+}
+
+int runner_check(struct runner *runner, int (*read_back)(struct runner *, struct error *),
+                 struct error *err)
+{
+    const atomic_bool never = false, *stop = runner->loop.stop;
+    uint64_t began = monotonic_ns(), took;
+    int status;
+
+    measure(runner, false);
+    runner_set_paused(runner, true);
+    runner->loop.stop = &never; /* exitall ends the writing, not the checking of it */
+    runner->loop.check = CHECK_OWN;
+    status = read_back(runner, err);
+    runner->loop.check = CHECK_NOTHING;
+    runner->loop.stop = stop;
+    runner_set_paused(runner, false);
+    measure(runner, runner->began || runner->ramp_began);
+    took = monotonic_ns() - began;
+    runner->phases[PHASE_VERIFY] += took;
+    runner->checking_time += runner->began || runner->ramp_began ? took : 0;
+    rate_postpone(&runner->loop.source.rate, took);
+    return status;
+}
+
+static void show_counts(struct runner *runner)
+{
+    for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
+        struct op_stats *stats = &runner->measured[direction];
+
+        stats->cell = &runner->loop.gauge->measured[direction];
+        cell_write(stats->cell, stats->ops, stats->bytes);
+    }
+    cell_write(&runner->loop.gauge->span, runner->began, 0);
+}
+
+void runner_begin_ramp(struct runner *runner)
+{
+    for (enum direction direction = 0; direction < DIRECTIONS; direction++)
+        runner->measured[direction].cell = runner->unmeasured.cell;
+    measure(runner, true);
+    runner->ramp_began = monotonic_ns();
+}
+
+void runner_measure_ramp(struct runner *runner)
+{
+    runner->began = runner->ramp_began;
+    show_counts(runner);
+}
+
+static void discard_ramp(struct runner *runner)
+{
+    for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
+        struct op_stats *stats = &runner->measured[direction];
+
+        runner->unmeasured.ops += stats->ops;
+        stats->ops = stats->bytes = 0;
+        if (stats->latency)
+            memset(stats->latency, 0, sizeof *stats->latency);
+    }
+    measure(runner, false);
+    memset(runner->costs, 0, sizeof runner->costs);
+    runner->checking_time = runner->phases[PHASE_SYNC] = 0;
+    runner_end_phase(runner, PHASE_RAMP, runner->ramp_began);
+}
+
+void runner_begin(struct runner *runner)
+{
+    if (runner->ramp_began)
+        discard_ramp(runner);
+    measure(runner, true);
+    runner->began = monotonic_ns();
+    show_counts(runner);
+}
+
+static uint64_t start_delay(const struct runner *runner)
+{
+    const Iolab__Range *range = runner->job->startdelay;
+    struct prng prng = {prng_derive(~runner->seed, 2)};
+
+    return range ? range->low + prng_below(&prng, range->high - range->low + 1) : 0;
+}
+
+int runner_run(struct runner *runner, uint64_t start_at, struct error *err)
+{
+    const Iolab__Job *job = runner->job;
+    struct loop *loop = &runner->loop;
+    uint64_t due = start_at + start_delay(runner), now;
+
+    measure(runner, false);
+    loop_sleep_until(loop, due);
+    if (atomic_load(loop->stop) && job->startdelay)
+        return 0;
+    now = monotonic_ns();
+    runner->lateness = now > due ? now - due : 0;
+    if (runner->fio ? fio_thread_run(runner->fio, err) : passes_run(runner, err))
+        return -1;
+    runner->ended = monotonic_ns();
+    measure(runner, false);
+    cell_write(&loop->gauge->span, runner->began, runner->ended);
+    runner->phases[PHASE_RUN] =
+        runner->ended - runner->began - runner->checking_time - runner->phases[PHASE_SYNC];
+    return 0;
+}
+
+int runner_finish(struct runner *runner, struct error *err)
+{
+    if (!job_maps(runner->job) && loop_close(&runner->loop, err))
+        return -1;
+    for (size_t i = 0; i < runner->layout->file_count; i++) {
+        const struct engine_file *file = &runner->layout->extents[i];
+
+        if (file->fd >= 0 && close(file->fd))
+            return fail_code(err, errno, "cannot close %s", file->path);
+    }
+    return 0;
+}
+
+int runner_release_memory(struct runner *runner, struct error *err)
+{
+    uint64_t began = monotonic_ns();
+
+    if (job_maps(runner->job)) {
+        if (loop_close(&runner->loop, err))
+            return -1;
+        runner_end_phase(runner, PHASE_UNMAP, began);
+    }
+    return buffers_release(&runner->buffers, err);
+}

@@ -1,0 +1,87 @@
+/* Decides what a thread does next: the operation, the offset, the data, and when it is due. */
+#pragma once
+
+#include "agent/worker/load/buffers.h"
+#include "agent/worker/load/offsets.h"
+#include "agent/worker/load/rate.h"
+#include "agent/worker/load/verify.h"
+
+#define UNLIMITED (INT64_MAX / 2) /* leaves room to add and subtract */
+
+/* How much may still be issued. The deadline is on the loop's clock. */
+struct budget {
+    int64_t bytes, ops;
+    uint64_t deadline;
+};
+
+enum next {
+    NEXT_REQUEST,
+    NEXT_WAIT,  /* nothing is due before source.wake */
+    NEXT_THINK, /* finish what is in flight, then pause for thinktime */
+    NEXT_END,
+};
+
+struct source {
+    struct budget left;
+    uint64_t wake;
+    struct rate_limiter rate;
+
+    const Iolab__Job *job;
+    struct offsets *offsets[DIRECTIONS];
+    struct offsets *replay; /* repeats the offsets of the writes, for verifying */
+    struct verifier *verifier;
+    char **buffers;
+    uint32_t first_buffer[DIRECTIONS];
+    struct prng prng, data_prng;
+    struct mix mix;
+    bool only_reads; /* with no rate or thinktime, so source_next can take its fast path */
+    bool limited, replaying, sync_due, thinking;
+    uint64_t writes, unverified_writes, since_think;
+    uint64_t thought_until; /* no request is due before the end of the latest thinktime */
+    bool *unsynced;         /* for each file, whether it has been written since its last sync */
+    uint32_t file_count, last_synced;
+};
+
+/* `verifier` is NULL unless the job verifies. */
+void source_init(struct source *source, const struct engine_setup *setup, struct verifier *verifier,
+                 uint64_t seed);
+
+void source_rewind(struct source *source);
+
+/* While on, the source yields a read for each write since it was last on. It sets `left`. */
+void source_replay(struct source *source, bool on);
+
+/* Whether filling in a write takes time that must not count as its latency. */
+bool source_prepares_data(const struct source *source);
+
+enum next source_next_in_full(struct source *source, uint64_t now, uint32_t file,
+                              struct request *request);
+
+/* Fills in the request if it returns NEXT_REQUEST. `file` is as for offsets_next. */
+static inline enum next source_next(struct source *source, uint64_t now, uint32_t file,
+                                    struct request *request)
+{
+    if (source->left.bytes <= 0 || source->left.ops <= 0 || now >= source->left.deadline)
+        return NEXT_END;
+    if (!source->only_reads)
+        return source_next_in_full(source, now, file, request);
+    /* A request starts out as a read into its own buffer, so only its offset is missing. */
+    offsets_next(source->offsets[DIR_READ], file, request);
+    source->left.bytes -= request->length;
+    source->left.ops--;
+    return NEXT_REQUEST;
+}
+
+/* Initialises a request, once, before it is first given to source_next. */
+void source_adopt(const struct source *source, struct request *request, uint32_t number);
+
+/* The rest are for a caller that chooses the offsets itself. */
+
+/* Gives a read or a write its buffer, and a write its data. */
+void source_fill(struct source *source, struct request *request);
+
+/* Makes it a read into a buffer that cannot still hold the block from when it was written. */
+void source_blank(const struct source *source, struct request *request);
+
+/* Whether the request is due, perhaps in the other direction. If not, it will be at `wake`. */
+bool source_obey_rate(struct source *source, uint64_t now, struct request *request);

@@ -1,0 +1,81 @@
+#include "controller/analysis/timing.h"
+
+#include <math.h>
+
+#include "controller/analysis/stats.h"
+
+static void find_periods(struct stalls stalls)
+{
+    double *starts = xcalloc(stalls.count, sizeof *starts);
+
+    for (size_t first = 0, end = 0; first < stalls.count; first = end) {
+        double period;
+
+        for (; end < stalls.count && stalls.list[end].trial_id == stalls.list[first].trial_id &&
+               text_equal(stalls.list[end].job.name, stalls.list[first].job.name);
+             end++)
+            starts[end] = (double)stalls.list[end].start_ns;
+        period = stats_period(starts + first, end - first);
+        for (size_t i = first; i < end; i++)
+            stalls.list[i].period_ns = (int64_t)period;
+    }
+    free(starts);
+}
+
+static int by_trial_and_start(const void *a, const void *b)
+{
+    const struct stall *first = a, *second = b;
+    int order = COMPARE(first->trial_id, second->trial_id);
+
+    return order ? order : COMPARE(first->start_ns, second->start_ns);
+}
+
+static double total_time(struct stalls stalls)
+{
+    struct arena arena = {0};
+    int64_t covered = 0;
+    double total = 0;
+
+    stalls.list = arena_copy(&arena, stalls.list, stalls.count * sizeof *stalls.list);
+    SORT(stalls, by_trial_and_start);
+    FOR_EACH (stall, stalls) {
+        bool follows = stall > stalls.list && stall[-1].trial_id == stall->trial_id;
+        int64_t from = follows ? MAX(covered, stall->start_ns) : stall->start_ns;
+
+        covered = MAX(from, stall->start_ns + stall->duration_ns);
+        total += (double)(covered - from);
+    }
+    arena_free(&arena);
+    return total;
+}
+
+void timing_settle_stalls(struct stalls *stalls, const struct ids *trials)
+{
+    size_t kept = 0;
+
+    FOR_EACH (stall, *stalls)
+        if (!trials || ids_have(*trials, stall->trial_id))
+            stalls->list[kept++] = *stall;
+    stalls->count = kept;
+    find_periods(*stalls);
+    stalls->total_ns = total_time(*stalls);
+}
+
+void timing_thin(struct series *series, size_t most)
+{
+    size_t count = series->count;
+
+    series->count = MIN(count, most);
+    for (size_t i = 0, place = 0; i < count; place++) {
+        struct interval joined = {series->list[i].start_ns, 0, 0};
+
+        for (; i < count && i * series->count / count == place; i++) {
+            double value = series->list[i].value;
+
+            joined.duration_ns += series->list[i].duration_ns;
+            joined.value = series->is_level ? fmax(joined.value, value) : joined.value + value;
+        }
+        joined.value *= series->is_level ? 1 : 1e9 / (double)joined.duration_ns;
+        series->list[place] = joined;
+    }
+}

@@ -1,0 +1,197 @@
+/* agents deploy, and agents remove --stop. */
+#include "controller/cli/agents.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "controller/fleet/deploy.h"
+#include "controller/fleet/home.h"
+#include "controller/fleet/links.h"
+#include "controller/fleet/ssh.h"
+#include "controller/output/text/console.h"
+#include "proto/bounds.h"
+
+static int read_targets(struct invocation *call, struct rollout *rollout, struct error *err)
+{
+    for (size_t i = 0; i < call->flag_count; i++) {
+        const struct plan_flag *flag = &call->flags[i];
+
+        if (!words_contain(TARGET_FLAGS, flag->name))
+            continue;
+        if (!text_is_plain(flag->value))
+            return fail(err, "--%s has a control character; retype it", flag->name);
+        *ARENA_PUSH(&call->arena, rollout->flags, rollout->flag_count) =
+            arena_printf(&call->arena, "--%s=%s", flag->name, flag->value);
+    }
+    return rollout->flag_count ? 0 : fail(err, "give --dir DIR: where trials may run there");
+}
+
+/* A machine goes by its host, with anything that is unusual in a file's name made a dash. */
+static int name_machine(struct invocation *call, struct machine *machine, struct error *err)
+{
+    const char *given = invocation_value(call, "name"), *at = strrchr(machine->ssh, '@');
+    char *name = arena_strdup(&call->arena, given ? given : at ? at + 1 : machine->ssh);
+
+    for (char *letter = name; *letter; letter++)
+        if (!isalnum((unsigned char)*letter) && !strchr("._-", *letter))
+            *letter = letter == name ? '_' : '-';
+    machine->name = name;
+    if (given && (strcmp(given, name) != 0 || call->operands.count > 2))
+        return fail(err, "--name is for one host, and has only letters, digits and \"._-\"");
+    return inventory_check_name(name, err);
+}
+
+/* A machine that is deployed again keeps its port, and its tags unless it is given others. */
+static void inherit(struct deployment *one, const struct machine *known)
+{
+    struct address address;
+
+    if (known->ssh && !address_parse(known->address, &address, &one->error))
+        one->usual_port = address.port;
+    if (!one->machine.tag_count) {
+        one->machine.tags = known->tags;
+        one->machine.tag_count = known->tag_count;
+    }
+}
+
+static int read_hosts(struct invocation *call, const struct machines *known,
+                      struct rollout *rollout, struct error *err)
+{
+    struct words tags = invocation_values(call, "tag");
+    uint64_t port = 0;
+
+    if (invocation_number(call, "port", 1, 65535, &port, err))
+        return -1;
+    for (size_t i = 0; i < tags.count; i++)
+        if (inventory_check_name(tags.list[i], err))
+            return fail_at(err, "%s", "--tag");
+    for (size_t i = 1; i < call->operands.count; i++) {
+        struct deployment *one = ARENA_PUSH(&call->arena, rollout->list, rollout->count);
+
+        one->machine = (struct machine){
+            .ssh = call->operands.list[i], .tags = tags.list, .tag_count = tags.count};
+        one->port = (unsigned)port;
+        one->usual_port = DEFAULT_PORT;
+        if (ssh_check_destination(one->machine.ssh, err) || name_machine(call, &one->machine, err))
+            return -1;
+        for (const struct deployment *earlier = rollout->list; earlier < one; earlier++)
+            if (!strcmp(earlier->machine.name, one->machine.name))
+                return fail(err, "%s is named twice; deploy one with --name", one->machine.name);
+        if (inventory_find(known, one->machine.name))
+            inherit(one, inventory_find(known, one->machine.name));
+    }
+    return rollout->count ? 0 : fail(err, "name the hosts, as in `iolab agents deploy pi@arm1`");
+}
+
+/* With `known`, fails those whose old agents are busy. Otherwise, those whose new ones are down. */
+static int call_agents(const struct rollout *rollout, const struct machines *known,
+                       const struct keypair *keys, struct arena *arena, struct error *err)
+{
+    struct deployment **called = arena_calloc(arena, rollout->count, sizeof *called);
+    struct machines machines = {0};
+    struct links links;
+
+    for (struct deployment *one = rollout->list; one < rollout->list + rollout->count; one++) {
+        const struct machine *machine =
+            known ? inventory_find(known, one->machine.name) : &one->machine;
+
+        if (machine && !one->failed) {
+            called[machines.count] = one;
+            *ARENA_PUSH(arena, machines.list, machines.count) = *machine;
+        }
+    }
+    if (links_greet_all(&links, &machines, keys, err))
+        return -1;
+    for (size_t i = 0; i < links.count; i++) {
+        const struct link *link = &links.list[i];
+
+        if (known && link->state == LINK_UP && link->welcome->holder) {
+            called[i]->failed = true;
+            error_set(&called[i]->error, ERROR_BUSY,
+                      "it is serving a run for %s; let that end first", link->welcome->holder);
+        } else if (!known && link->state != LINK_UP) {
+            called[i]->failed = true;
+            error_set(&called[i]->error, ERROR_FAILED,
+                      "its agent started, but cannot be reached at %s; open that port to this "
+                      "machine, or choose another with --port",
+                      link->machine->address);
+            deploy_undo(called[i]);
+        }
+    }
+    links_close(&links);
+    return 0;
+}
+
+static int enrol(struct deployment *one, const struct machine *known)
+{
+    bool replaced = false;
+
+    /* A host that was installed anew has a new key, and is still the same machine. */
+    if (!one->failed && known && !key_equal(&known->key, &one->machine.key) &&
+        (!known->ssh || strcmp(known->ssh, one->machine.ssh) != 0)) {
+        error_set(&one->error, ERROR_REFUSED,
+                  "%s is another agent, at %s; remove that first, or give --name", known->name,
+                  known->address);
+        one->failed = true;
+        deploy_undo(one);
+    }
+    if (!one->failed && inventory_add(&one->machine, &replaced, &one->error)) {
+        one->failed = true;
+        deploy_undo(one);
+    }
+    if (one->failed)
+        console_say("%s: %s", one->machine.ssh, one->error.text);
+    else
+        console_say("%s %s (%s) at %s.", replaced ? "Upgraded" : "Added", one->machine.name,
+                    one->arch, one->machine.address);
+    return one->failed ? EXIT_INCOMPLETE : EXIT_DONE;
+}
+
+int agents_deploy(struct invocation *call, struct error *err)
+{
+    struct rollout rollout = {0};
+    struct machines known;
+    struct keypair keys;
+    int code = EXIT_DONE;
+
+    if (inventory_load(&known, &call->arena, err) || read_hosts(call, &known, &rollout, err) ||
+        read_targets(call, &rollout, err) || home_keys(&keys, err) ||
+        call_agents(&rollout, &known, &keys, &call->arena, err))
+        return -1;
+    rollout.controller = &keys.public_key;
+    deploy_start(&rollout);
+    if (call_agents(&rollout, NULL, &keys, &call->arena, err))
+        code = -1;
+    for (size_t i = 0; i < rollout.count; i++) {
+        if (code >= 0 &&
+            enrol(&rollout.list[i], inventory_find(&known, rollout.list[i].machine.name)))
+            code = EXIT_INCOMPLETE;
+        arena_free(&rollout.list[i].arena);
+    }
+    return code;
+}
+
+int agents_stop_and_remove(struct invocation *call, const char *name, struct error *err)
+{
+    struct deployment one = {.machine.name = name};
+    const struct machine *machine;
+    struct machines known;
+    struct keypair keys;
+    const char *note;
+
+    if (inventory_load(&known, &call->arena, err) || home_keys(&keys, err) ||
+        call_agents(&(struct rollout){.list = &one, .count = 1}, &known, &keys, &call->arena, err))
+        return -1;
+    if (one.failed) {
+        console_say("%s: %s", name, one.error.text);
+        return EXIT_INCOMPLETE;
+    }
+    machine = inventory_find(&known, name);
+    if (machine && deploy_remove(machine, &note, &call->arena, err)) {
+        console_say("iolab: %s. It is still registered.", err->text);
+        return machine->ssh ? EXIT_INCOMPLETE : EXIT_USAGE;
+    }
+    if (machine && *note)
+        console_say("%s: %s", name, note);
+    return inventory_remove(name, err);
+}

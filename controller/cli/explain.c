@@ -1,0 +1,29 @@
+#include "controller/cli/command.h"
+
+#include "controller/analysis/signals.h"
+#include "controller/output/text/explanation.h"
+#include "controller/output/text/warnings.h"
+
+static int explain_runs(struct study *study, struct error *err)
+{
+    const struct format *format = study->question.call->format;
+    struct dataset *dataset = &study->question.dataset;
+
+    if (study->question.metric_count > 1)
+        return fail(err, "explain takes one --metric; run it again for another");
+    signals_request(dataset);
+    if (study_compare(study, err))
+        return -1;
+    explanation_print(format, &study->comparison,
+                      signals_explain(dataset, &study->comparison, &dataset->arena));
+    warnings_print(format, study->warnings);
+    return EXIT_DONE;
+}
+
+const struct command explain_command = {
+    .name = "explain",
+    .settings = "format db by baseline margin drift",
+    .lists = "where metric",
+    .most_operands = SIZE_MAX,
+    .with_study = explain_runs,
+};

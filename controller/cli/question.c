@@ -1,0 +1,163 @@
+#include "controller/cli/question.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "common/suggest.h"
+#include "controller/analysis/pairs.h"
+#include "controller/output/text/comparison.h"
+
+#define DEFAULT_MARGIN 0.05
+
+int question_read_metrics(struct question *question, struct error *err)
+{
+    struct words given = invocation_values(question->call, "metric");
+
+    FOR_EACH (list, given) {
+        char *rest = arena_strdup(&question->dataset.arena, *list);
+
+        for (char *word; (word = strsep(&rest, ","));) {
+            const struct metric *metric = metric_find(text_trim(word), err);
+
+            if (!metric)
+                return -1;
+            dataset_column(&question->dataset, *metric);
+        }
+    }
+    if (!given.count)
+        dataset_column(&question->dataset, metrics[METRIC_BYTES_PER_S]);
+    question->metric_count = question->dataset.metric_count;
+    question->margin = DEFAULT_MARGIN;
+    return invocation_percent(question->call, "margin", &question->margin, err);
+}
+
+static bool has(struct words names, const char *name)
+{
+    return names_find(names.list, names.count, name) >= 0;
+}
+
+static int unknown_factor(const struct factor_names *names, const char *name, struct error *err)
+{
+    const struct words *sets[] = {&names->labels, &names->axes, &names->facts};
+    struct suggestion suggestion = {.typed = name};
+
+    for (enum factor_kind kind = 0; kind < FACTOR_KINDS; kind++)
+        if (factor_names[kind])
+            suggestion_offer(&suggestion, factor_names[kind]);
+    for (size_t i = 0; i < COUNT_OF(sets); i++)
+        FOR_EACH (known, *sets[i])
+            suggestion_offer(&suggestion, *known);
+    for (size_t i = 0; i < option_count; i++)
+        suggestion_offer(&suggestion, options[i].name);
+    return fail(err, "'%s' is no option, label or fact of these runs; %s", name,
+                suggestion_or(&suggestion, "try machine, run, job, arch or kernel"));
+}
+
+/* A label outranks an option or a fact of its name, since someone chose it. */
+static int find_factor(const struct question *question, const char *name, struct factor *factor,
+                       struct error *err)
+{
+    const struct factor_names *names = &question->names;
+    const struct option *option = option_find(name);
+    const char *dot = strchr(name, '.');
+
+    for (enum factor_kind kind = 0; kind < FACTOR_KINDS; kind++) {
+        *factor = factor_of_kind(kind);
+        if (factor->name && !strcasecmp(factor->name, strcmp(name, "run_id") ? name : "run"))
+            return 0;
+    }
+    if (has(names->labels, name))
+        *factor = (struct factor){has(names->facts, name) ? FACTOR_LABEL_OR_FACT : FACTOR_LABEL,
+                                  .name = name};
+    else if (option && (option->stands_for || option->traits & NO_SWEEP) &&
+             !has(names->axes, option->name))
+        return fail(err, "%s is not kept with a job; use %s", name,
+                    option->stands_for ? option->stands_for : "job, or a label");
+    else if (option || has(names->axes, name))
+        *factor = factor_of_option(&question->dataset, option ? option->name : name);
+    else if (has(names->facts, name))
+        *factor = (struct factor){FACTOR_FACT, .name = name};
+    else if (text_starts_with(name, "label.") && has(names->labels, dot + 1))
+        *factor = (struct factor){FACTOR_LABEL, .name = dot + 1};
+    else if (text_starts_with(name, "fact.") && has(names->facts, dot + 1))
+        *factor = (struct factor){FACTOR_FACT, .name = dot + 1};
+    else
+        return unknown_factor(names, name, err);
+    return 0;
+}
+
+/* An option's level is stored in one spelling: 4k for 4096. */
+static const char *spell_level(struct factor factor, const char *typed, struct arena *arena)
+{
+    const char *dot = strrchr(factor.name, '.'), *note;
+    const struct option *option = option_find(dot ? dot + 1 : factor.name);
+    struct machine_sizes machine = own_machine_sizes();
+    struct error ignored;
+    struct value value;
+
+    if (factor.kind != FACTOR_OPTION || !option ||
+        value_read(option, typed, &machine, arena, &value, &note, &ignored))
+        return typed;
+    return value.text;
+}
+
+int question_read_conditions(struct question *question, struct error *err)
+{
+    struct words given = invocation_values(question->call, "where");
+    struct arena *arena = &question->dataset.arena;
+
+    FOR_EACH (text, given) {
+        char *level = arena_strdup(arena, *text), *key = strsep(&level, "=");
+        struct factor factor;
+
+        if (!level)
+            return fail(err, "--where %s: write it as KEY=VALUE", key);
+        if (find_factor(question, text_trim(key), &factor, err))
+            return fail_at(err, "%s", "--where");
+        conditions_allow(&question->conditions, factor, spell_level(factor, level, arena), arena);
+    }
+    return 0;
+}
+
+/* Of several factors, --baseline is for those that have that level. Returns whether this has. */
+static bool pair_by(struct question *question, struct factor factor, struct pairs *pairs,
+                    struct text *spelt)
+{
+    struct dataset *dataset = &question->dataset;
+    const char *typed = invocation_value(question->call, "baseline");
+    const char *level = typed ? spell_level(factor, typed, &dataset->arena) : NULL;
+    struct words levels = factor_levels(factor, dataset, &dataset->arena);
+    bool has_it = level && has(levels, level), whole_jobs = true;
+
+    for (size_t i = 0; i < question->metric_count; i++)
+        whole_jobs &= dataset->metrics[i].of_job;
+    pairs_add(pairs, dataset, factor, has_it ? level : NULL, whole_jobs, &dataset->arena);
+    if (spelt)
+        comparison_spell_levels(factor, levels, spelt);
+    return has_it;
+}
+
+int question_pair(struct question *question, struct pairs *pairs, const char **levels,
+                  struct error *err)
+{
+    const char *by = invocation_value(question->call, "by");
+    const char *baseline = invocation_value(question->call, "baseline");
+    struct dataset *dataset = &question->dataset;
+    struct factor factor = factor_of_kind(dataset->runs.count > 1 ? FACTOR_RUN : FACTOR_MACHINE);
+    bool by_axes = !by && dataset->runs.count == 1 && question->names.axes.count;
+    bool baseline_met = false;
+    struct text spelt = {0};
+
+    if (by && find_factor(question, by, &factor, err))
+        return fail_at(err, "%s", "--by");
+    for (size_t i = 0; by_axes && i < question->names.axes.count; i++)
+        baseline_met |= pair_by(question, factor_of_option(dataset, question->names.axes.list[i]),
+                                pairs, &spelt);
+    /* A sweep may be left with one level: the others are unsupported, or ruled out by --where. */
+    if (!pairs->count)
+        baseline_met |= pair_by(question, factor, pairs, by_axes ? NULL : &spelt);
+    *levels = text_finish(&spelt, &dataset->arena);
+    if (baseline && !baseline_met && dataset->count)
+        return fail(err, "--baseline: no result has the level %s; %s", baseline, *levels);
+    return 0;
+}

@@ -1,0 +1,183 @@
+#include "controller/cli/command.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "common/files.h"
+#include "common/units.h"
+#include "controller/analysis/history.h"
+#include "controller/analysis/summary.h"
+#include "controller/analysis/timing.h"
+#include "controller/output/html/page.h"
+#include "controller/output/text/console.h"
+#include "controller/store/details.h"
+#include "controller/store/gather.h"
+#include "controller/store/runs.h"
+
+/* These bounds keep the file small. The page says where they have left something out. */
+#define MOST_TRIALS 200000
+#define MOST_VALUES 150000 /* past this, only the metrics that are compared */
+#define MOST_TIMELINES 400
+#define MOST_POINTS_IN_TIME 60000
+#define DETAILED_TIMELINES 8
+#define MOST_POINTS_IN_HISTORY 40000
+
+/* A slip such as `-o results.db` must cost nothing. */
+static int check_output(const char *path, struct error *err)
+{
+    char head[256] = "";
+    struct stat about;
+    FILE *file;
+
+    if (stat(path, &about) || !S_ISREG(about.st_mode) || !about.st_size)
+        return 0;
+    if ((file = fopen(path, "re"))) {
+        head[fread(head, 1, sizeof head - 1, file)] = '\0';
+        fclose(file);
+    }
+    if (strstr(head, "<meta name=\"generator\" content=\"iolab\">"))
+        return 0;
+    return fail(err, "%s exists, and is not an earlier report; name another file, or remove it",
+                path);
+}
+
+static int check_size(const struct provenance *provenance, struct error *err)
+{
+    size_t trials = 0;
+
+    FOR_EACH (one, provenance->runs)
+        trials += one->trials;
+    if (trials <= MOST_TRIALS)
+        return 0;
+    return fail(err,
+                "those runs have %zu trials, and a report takes %d; name fewer, whose history "
+                "it will still show",
+                trials, MOST_TRIALS);
+}
+
+static int add_details(struct report *report, struct study *study, struct error *err)
+{
+    static const double percents[] = {REPORT_PERCENTILES};
+    struct dataset *dataset = &study->question.dataset;
+    struct histogram *merged = ARENA_NEW(&dataset->arena, struct histogram);
+    size_t results = 0;
+
+    report->details = arena_calloc(&dataset->arena, dataset->count, sizeof *report->details);
+    for (size_t i = 0; i < dataset->count; i++) {
+        const struct batch *batch = &dataset->list[i];
+        int64_t trials = details_latencies(study->store, (struct batches){&batch, 1}, merged, err);
+
+        if (trials < 0)
+            return -1;
+        results += batch->count;
+        report->details[i].figures = summary_figures(dataset, (struct batches){&batch, 1});
+        report->details[i].figures.batches = (struct batches){0};
+        for (size_t p = 0; p < COUNT_OF(percents); p++)
+            report->details[i].latencies[p] =
+                trials ? (double)histogram_percentile(merged, percents[p]) : (double)NAN;
+    }
+    if (results * report->metric_count > MOST_VALUES)
+        report->metric_count = study->question.metric_count;
+    return 0;
+}
+
+static int add_timelines(struct report *report, struct study *study, struct error *err)
+{
+    struct arena *arena = &study->question.dataset.arena;
+    struct ids wanted = dataset_trial_ids(report->dataset, arena);
+    struct timelines all, *kept = &report->timelines;
+    size_t points = 0;
+
+    if (details_timelines(study->store, study->runs, &all, arena, err))
+        return -1;
+    FOR_EACH (trial, all) {
+        if (study->question.conditions.count && !ids_have(wanted, trial->trial_id))
+            continue;
+        report->sampled_trials++;
+        if (kept->count == MOST_TIMELINES || points >= MOST_POINTS_IN_TIME)
+            continue;
+        if (details_series(study->store, trial, arena, err))
+            return -1;
+        FOR_EACH (series, trial->series) {
+            timing_thin(series, kept->count < DETAILED_TIMELINES ? 1200 : 200);
+            points += series->count;
+        }
+        points += 2 * trial->stalls.count;
+        *ARENA_PUSH(arena, kept->list, kept->count) = *trial;
+    }
+    return 0;
+}
+
+static int add_trends(struct report *report, struct study *study, struct error *err)
+{
+    struct question *question = &study->question;
+    struct dataset *dataset = &question->dataset,
+                   *past = ARENA_NEW(&dataset->arena, struct dataset);
+    size_t lines = histories_make(dataset, &dataset->arena).all.count * question->metric_count;
+    int status;
+
+    report->most_runs = MIN(MAX(MOST_POINTS_IN_HISTORY / MAX(lines, 1), 8), 1000);
+    status = gather_past(study->store, dataset, question->metric_count, report->most_runs,
+                         dataset->count ? dataset->list[dataset->count - 1].run->started_at : NULL,
+                         past, err);
+    arena_move(&dataset->arena, &past->arena);
+    if (!status)
+        report->trends =
+            history_trends(past, question->metric_count, question->margin, &dataset->arena);
+    return status;
+}
+
+static int write_page(const struct report *report, const char *path, struct error *err)
+{
+    struct text page = {0};
+    int status;
+
+    page_write(report, &page);
+    status = file_write_output(path, page.data, page.length, err);
+    if (!status)
+        console_say("Wrote %s (%s).", path, format_bytes((double)page.length).text);
+    text_free(&page);
+    return status;
+}
+
+static int report_runs(struct study *study, struct error *err)
+{
+    static const enum metric_id also_shown[] = {METRIC_BYTES_PER_S, METRIC_IOPS, METRIC_LAT_P50,
+                                                METRIC_LAT_P99, METRIC_CPU_PER_OP};
+    struct invocation *call = study->question.call;
+    struct dataset *dataset = &study->question.dataset;
+    const char *path = invocation_output(call, "report.html", err);
+    struct summary summary;
+    struct report report = {.dataset = dataset,
+                            .comparison = &study->comparison,
+                            .summary = &summary,
+                            .is_whole_run =
+                                study->runs.count == 1 && !invocation_value(call, "where")};
+
+    for (size_t i = 0; i < COUNT_OF(also_shown); i++)
+        dataset_column(dataset, metrics[also_shown[i]]);
+    report.metric_count = dataset->metric_count;
+    summary_request(dataset);
+    study->is_unasked = !invocation_value(call, "by");
+    if (!path || check_output(path, err) ||
+        runs_describe(study->store, study->runs, false, &report.provenance, &call->arena, err) ||
+        check_size(&report.provenance, err) || study_compare(study, err) ||
+        study_summarise(study, dataset, &summary, err) ||
+        (report.is_whole_run && !study->comparison.agreements.count &&
+         study_merge_latencies(study, &summary, err)) ||
+        add_details(&report, study, err) || add_timelines(&report, study, err) ||
+        add_trends(&report, study, err))
+        return -1;
+    report.warnings = study->warnings;
+    return write_page(&report, path, err);
+}
+
+const struct command report_command = {
+    .name = "report",
+    .settings = "db o output by baseline margin drift",
+    .lists = "where metric",
+    .most_operands = SIZE_MAX,
+    .with_study = report_runs,
+};

@@ -1,0 +1,15 @@
+#include "controller/cli/run.h"
+
+static int rerun(struct invocation *call, struct error *err)
+{
+    return run_perform(call, RUN_AGAIN, err);
+}
+
+const struct command rerun_command = {
+    .name = "rerun",
+    .switches = "dry-run destroy-data wait",
+    .settings = "format db seed local lease",
+    .lists = "on label dir device",
+    .most_operands = 1,
+    .run = rerun,
+};

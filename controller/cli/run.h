@@ -1,0 +1,50 @@
+/* What run, rerun, resume and stop share: each carries a run out, from a plan or a stored run. */
+#pragma once
+
+#include "controller/cli/command.h"
+#include "controller/fleet/local.h"
+#include "controller/output/text/live.h"
+#include "controller/output/text/notices.h"
+#include "controller/run/dispatch.h"
+
+enum run_mode {
+    RUN_NEW,
+    RUN_AGAIN,  /* a new run, like a stored one */
+    RUN_RESUME, /* the stored one itself */
+    RUN_STOP,   /* likewise, only to collect from its agents and let them go */
+};
+
+struct running {
+    struct invocation *call;
+    enum run_mode mode;
+    struct plan plan;
+    struct run run;
+    struct store *store; /* NULL in a dry run */
+
+    struct keypair keys;
+    struct machines machines;
+    struct local_agents local;
+    struct dispatch dispatch;
+    struct notices notices;
+
+    /* What the live view remembers. */
+    struct trace {
+        struct live_rates rates;
+        uint64_t latest; /* the instant of the last of them */
+    } * traces;          /* for each machine */
+    struct live_rates fleet_rates;
+    uint64_t began;
+    double part_done;
+};
+
+/* run.c: does all of it. Any mode but RUN_NEW is for the run that the operand names. */
+int run_perform(struct invocation *call, enum run_mode mode, struct error *err);
+
+/* run_setup.c: finds all that can be wrong with the request, before any agent is asked anything. */
+int run_set_up(struct running *own, struct dispatch_hooks hooks, struct error *err);
+
+/* run_machines.c: chooses them from the inventory, or starts them, and notes that in the run. */
+int run_find_machines(struct running *own, struct error *err);
+
+/* run_view.c: the dispatch hook that shows progress. */
+void run_show_progress(void *own);

@@ -1,0 +1,38 @@
+/* Takes a question to the store, and what that holds to the analysis. It prints no results. */
+#pragma once
+
+#include "controller/cli/question.h"
+#include "controller/model/summary.h"
+
+struct study {
+    struct question question;
+    struct store *store;
+    struct ids runs;
+    bool is_unasked; /* nobody asked for a comparison, so there being none goes unsaid */
+
+    struct pairs pairs;
+    struct comparison comparison;
+    struct warnings warnings;
+};
+
+/* Reads --metric and --margin. End the study whether this succeeds or not. */
+int study_begin(struct study *study, struct invocation *call, struct store *store, struct ids runs,
+                struct error *err);
+void study_end(struct study *study);
+
+/* Has `work` study the runs that the operands name. Returns what that does. */
+int study_perform(struct invocation *call, int (*work)(struct study *study, struct error *err),
+                  struct error *err);
+
+/* Reads the results that --where asks for. Add to the dataset's metrics first. */
+int study_gather(struct study *study, bool with_gaps, struct error *err);
+
+/* Gathers, pairs and judges them, and finds all that is to be warned of. */
+int study_compare(struct study *study, struct error *err);
+
+/* Of the dataset, or of one run's part of it. It needs the metrics of summary_request. */
+int study_summarise(struct study *study, struct dataset *part, struct summary *summary,
+                    struct error *err);
+
+/* Replaces the summary's percentiles by those of its merged histograms, which are slow to read. */
+int study_merge_latencies(struct study *study, struct summary *summary, struct error *err);

@@ -1,9 +1,0 @@
-/* The parts of the agents command that go through ssh. Each returns as a command does. */
-#pragma once
-
-#include "controller/commands/command.h"
-
-#define TARGET_FLAGS "dir device read-only-dir read-only-device"
-
-int agents_deploy(struct invocation *call, struct error *err);
-int agents_stop_and_remove(struct invocation *call, const char *name, struct error *err);

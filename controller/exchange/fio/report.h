@@ -1,0 +1,8 @@
+/* Reading what fio prints with --output-format=json or json+. */
+#pragma once
+
+#include "controller/model/import.h"
+
+/* Adds a source, of one round, for each run of fio in the text. They live in the arena. */
+int fio_report_read(const char *text, struct imported_sources *sources, struct arena *arena,
+                    struct error *err);

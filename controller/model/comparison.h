@@ -1,0 +1,184 @@
+/* The levels of a factor, set against each other. docs/comparing.md gives the reasoning. */
+#pragma once
+
+#include "controller/model/factor.h"
+
+/* A quantity, and how well it is known. */
+struct estimate {
+    double mean;
+    double variance; /* of that mean; NAN if it is not known */
+    double freedom;  /* the degrees of it */
+};
+
+struct side {
+    const char *level;
+    struct batches batches;
+    struct words machines;
+};
+
+/* One level against the baseline, with everything else held fixed. */
+struct pair {
+    struct factor factor;
+    struct side baseline, other;
+    struct properties held; /* the levels of the other axes */
+    bool on_one_machine;
+};
+
+struct pairs {
+    struct pair *list;
+    size_t count;
+    const struct batch *unmatched; /* the first whose like is missing at some level, or NULL */
+};
+
+enum sample_kind {
+    SAMPLE_TRIAL,
+    SAMPLE_RUN, /* or each period of a run that has several */
+    SAMPLE_MACHINE,
+    SAMPLE_KINDS,
+};
+
+/* What an interval rests on; or, for the last three, why there is none. */
+enum basis {
+    BASIS_SAMPLES,
+    BASIS_BORROWED, /* one side has a single sample, and is taken to vary as the other's do */
+    BASIS_DRIFT,
+    BASIS_HISTORY,
+    BASIS_ALL_ZERO,
+    BASIS_ONE_TRIAL,
+    BASIS_ONE_RUN,
+};
+
+enum verdict {
+    VERDICT_INCONCLUSIVE,
+    VERDICT_SAME,
+    VERDICT_BETTER,
+    VERDICT_WORSE,
+    VERDICT_DIFFERS, /* of an interaction, which is neither better nor worse */
+};
+
+static inline bool verdict_is_difference(enum verdict verdict)
+{
+    return verdict >= VERDICT_BETTER;
+}
+
+struct level_reading {
+    size_t samples;
+    double value; /* typical: a trimmed geometric mean, or the mean if any trial has 0 */
+};
+
+/* Whether an effect differs between two machines: the ratio of their ratios. */
+struct interaction {
+    const char *against; /* the first machine that has the same row; NULL if there is none */
+    double ratio, low, high, p_value;
+    enum verdict verdict;
+};
+
+/* One row of a comparison: a pair's ratio by one metric, and how well that is known. */
+struct contrast {
+    const struct pair *pair;
+    const struct metric *metric;
+    struct level_reading baseline, other;
+    enum sample_kind sample;
+    enum basis basis;
+    double ratio, low, high;    /* other over baseline. The interval is NAN if there is none */
+    double p_value;             /* likewise. It is Holm's, over the whole comparison */
+    struct estimate difference; /* of the logarithms. Its variance is NAN if a side has zeros */
+    double drift_variance;      /* the part of that which more rounds would not shrink */
+    enum verdict verdict;
+    size_t more_needed; /* samples a side, to decide it; 0 if no number within reason would */
+    struct interaction interaction;
+};
+
+/* One difference, as some machines each show it. */
+struct agreement {
+    const struct contrast **list; /* the largest first */
+    size_t count;
+    const struct contrast *typical; /* the one in the middle */
+};
+
+struct comparison {
+    struct contrast *list; /* by factor, then by metric */
+    size_t count;
+    size_t one_sided; /* left out, because only one side has the metric */
+    double margin;    /* a fraction */
+    struct {
+        struct agreement *list; /* the largest first */
+        size_t count;
+    } agreements;
+};
+
+/* What a gate makes of a comparison. */
+struct gate {
+    size_t worse, open; /* the second do not rule out a regression past the margin */
+    enum {
+        MISSING_NOTHING,
+        MISSING_TRIALS, /* `missing_trials` of `batch`, which ended with `status` */
+        MISSING_COUNTERPART,
+        MISSING_METRIC,
+        MISSING_EVERYTHING,
+    } missing;
+    const struct batch *batch;
+    enum trial_status status;
+    size_t missing_trials;
+};
+
+/* Something other than their numbers that two sets of results differ in. */
+struct difference {
+    enum factor_kind kind; /* FACTOR_FACT, FACTOR_LABEL or FACTOR_OPTION */
+    const char *name;
+    const char *target;         /* if it is a fact of one */
+    struct words before, after; /* the first few values; or of a long list, its own items */
+    const char *separator;      /* of those items; NULL for values */
+};
+
+struct differences {
+    struct difference *list; /* options, the weightiest facts, labels, then the other facts */
+    size_t count;
+};
+
+/* A signal from the kernel's counters that differs between the sides of a pair. */
+struct clue {
+    const struct metric *signal;
+    double before, after;
+    double strength;
+    bool tested;       /* false if there were too few trials to tell it from noise */
+    bool is_zero_page; /* it counts the buffers' pages, and its lesser side has only that one */
+};
+
+struct explanation {
+    const struct contrast *contrast;
+    bool has_counters; /* both sides do */
+    struct {
+        struct clue *list; /* the strongest first */
+        size_t count;
+    } clues;
+    struct differences differences;
+};
+
+/* Where a history steps to a new level and stays there. */
+struct change {
+    size_t at;               /* the first point of the new level */
+    size_t earliest, latest; /* where else it could well be */
+    double before, after;    /* the levels */
+    enum verdict verdict;
+    struct differences differences; /* across all the places that it could be */
+};
+
+struct changes {
+    struct change *list;
+    size_t count;
+};
+
+/* One metric of one case on one machine and target, with a point for each run that has it. */
+struct trend {
+    const struct metric *metric;
+    struct batches *points; /* oldest first */
+    double *values;         /* each point's typical one */
+    size_t count;
+    struct changes changes;
+};
+
+struct trends {
+    struct trend *list;
+    size_t count;
+};

@@ -1,0 +1,65 @@
+#include "controller/model/dataset.h"
+
+const struct batch blank_batch = {&(struct run){0}, &(struct run_case){0}, &(struct job){0},
+                                  .operation = operations};
+
+size_t dataset_column(struct dataset *dataset, struct metric metric)
+{
+    for (size_t i = 0; i < dataset->metric_count; i++) {
+        const struct metric *known = &dataset->metrics[i];
+
+        if (known->source == metric.source && text_equal(known->name, metric.name) &&
+            text_equal(known->item, metric.item))
+            return i;
+    }
+    *ARENA_PUSH(&dataset->arena, dataset->metrics, dataset->metric_count) = metric;
+    return dataset->metric_count - 1;
+}
+
+struct dataset dataset_next_run(const struct dataset *whole, const struct dataset *before)
+{
+    struct dataset part = *whole;
+
+    part.arena = (struct arena){0};
+    part.runs.count = 1;
+    part.count = part.gaps.count = 0;
+    if (before) {
+        part.runs.list = before->runs.list + 1;
+        part.list = before->count ? before->list + before->count : before->list;
+        part.gaps.list =
+            before->gaps.count ? before->gaps.list + before->gaps.count : before->gaps.list;
+    }
+    while ((size_t)(part.list - whole->list) + part.count < whole->count &&
+           part.list[part.count].run == part.runs.list)
+        part.count++;
+    while ((size_t)(part.gaps.list - whole->gaps.list) + part.gaps.count < whole->gaps.count &&
+           part.gaps.list[part.gaps.count].batch.run == part.runs.list)
+        part.gaps.count++;
+    return part;
+}
+
+bool batches_share_trials(const struct batch *a, const struct batch *b)
+{
+    return a->case_id == b->case_id && a->job_position == b->job_position &&
+           a->period.id == b->period.id;
+}
+
+const char *facts_get(const struct facts *facts, const char *name)
+{
+    const char *value = properties_get(facts->of_target, name);
+
+    return value ? value : properties_get(facts->of_machine, name);
+}
+
+struct ids dataset_trial_ids(const struct dataset *dataset, struct arena *arena)
+{
+    struct ids ids = {0};
+
+    FOR_EACH (batch, *dataset)
+        for (size_t t = 0; t < batch->count; t++)
+            *ARENA_PUSH(arena, ids.list, ids.count) = batch->trials[t].id;
+    FOR_EACH (gap, dataset->gaps)
+        if (gap->ending.status == TRIAL_FAILED)
+            *ARENA_PUSH(arena, ids.list, ids.count) = gap->first_trial;
+    return ids_sort(ids);
+}

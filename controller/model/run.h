@@ -1,0 +1,143 @@
+/* A run as it is stored: its design, and what became of its trials. */
+#pragma once
+
+#include <stdint.h>
+
+#include "controller/model/properties.h"
+#include "proto/iolab.pb-c.h"
+
+enum tool {
+    TOOL_IOLAB,
+    TOOL_FIO,
+    TOOLS,
+};
+
+enum schedule {
+    SCHEDULE_TOGETHER,
+    SCHEDULE_INDEPENDENT,
+    SCHEDULE_SERIAL,
+    SCHEDULE_UNKNOWN, /* of an import */
+    SCHEDULES,
+};
+
+enum run_status {
+    RUN_RUNNING,
+    RUN_COMPLETE,
+    RUN_INCOMPLETE,
+    RUN_INTERRUPTED,
+    RUN_STATUSES,
+};
+
+enum trial_status {
+    TRIAL_OK,
+    TRIAL_UNSUPPORTED,
+    TRIAL_REFUSED,
+    TRIAL_FAILED,
+    TRIAL_LOST, /* from here on, a resume runs it */
+    TRIAL_CANCELLED,
+    TRIAL_PENDING,
+    TRIAL_STATUSES,
+};
+
+extern const char *const tool_names[TOOLS], *const schedule_names[SCHEDULES];
+extern const char *const run_status_names[RUN_STATUSES], *const trial_status_names[TRIAL_STATUSES];
+
+static inline bool trial_status_is_final(enum trial_status status)
+{
+    return status < TRIAL_LOST;
+}
+
+struct job {
+    const char *name, *file_stem;
+    const char *variant;       /* its levels, spelt out */
+    struct properties levels;  /* those that reached it, by the names that it has for them */
+    struct properties options; /* what is not a default, as a plan would write it */
+    struct properties params;  /* every option that has a value. A dataset leaves them out */
+};
+
+/* Jobs that run at one time, in one variant. */
+struct run_case {
+    const char *key, *variant;
+    uint32_t chain;           /* the place of the first case that it shares files with */
+    struct properties levels; /* on every axis of its run */
+    struct job *jobs;
+    size_t job_count;
+};
+
+/* How a run's machines were found, for finding them again. */
+struct placement {
+    bool is_known;   /* it is not, of another lab's run */
+    struct words on; /* machines of the lab; or none, and then agents of its own: */
+    unsigned local_count;
+    struct words directories, devices;
+    const char *here; /* the working directory, if no --dir was given */
+    bool destroy_data;
+};
+
+/* Text that a run does not have is NULL. */
+struct run {
+    int64_t id;
+    const char *number; /* the same, as a level */
+    const char *uuid, *version, *started_at, *plan, *plan_text, *command, *lab;
+    const char *plan_key; /* the same for runs with the same cases */
+    enum tool tool;
+    enum run_status status;
+    enum schedule schedule;
+    unsigned rounds;
+    uint64_t seed; /* only of iolab's own */
+    struct properties labels;
+
+    /* Only to record a run, or to repeat it. */
+    struct placement placement;
+    struct run_case *cases;
+    size_t case_count;
+    struct words warnings;
+};
+
+/* The numbers of some runs, or of some trials. */
+struct ids {
+    int64_t *list;
+    size_t count;
+};
+
+/* Puts them in order, each once; and looks among such. */
+struct ids ids_sort(struct ids ids);
+bool ids_have(struct ids ids, int64_t id);
+
+/* One case in one round, which is a trial on each machine. */
+struct slot {
+    uint32_t case_index;
+    uint32_t round; /* from 1 */
+};
+
+/* How a trial ended; or whether a case can run on a machine. */
+struct ending {
+    enum trial_status status;
+    const char *error; /* may be NULL */
+};
+
+enum event_kind {
+    EVENT_PLANNED, /* `slots` are to be run on `machines` */
+    EVENT_FACTS,   /* a machine has `opened`, with the facts of the trials to come */
+    EVENT_WARNING, /* about a machine */
+    EVENT_TRIAL,   /* a machine's `slot` has its `ending`, and perhaps a `result` */
+    EVENT_REST,    /* all of a machine's trials that are still pending have that `ending` */
+};
+
+/* Something that has happened in a run, and is to be stored. */
+struct event {
+    enum event_kind kind;
+    const char *machine, *boot_id, *facts_digest, *warning;
+    struct slot slot;
+    struct ending ending;
+    const Iolab__Result *result;
+    const Iolab__Opened *opened;
+    const struct slot *slots;
+    size_t slot_count;
+    struct words machines;
+};
+
+struct events {
+    struct event *list;
+    size_t count;
+};

@@ -1,0 +1,173 @@
+/* What runs found, apart from comparing: their figures, stalls, troubles and warnings. */
+#pragma once
+
+#include "controller/model/comparison.h"
+
+/* Some machines or jobs, as a sentence names them. */
+struct mention {
+    const char *first, *last; /* in the alphabet */
+    size_t count;
+};
+
+/* One job and operation, on one machine under one set of facts; or on all that ran together. */
+struct figures {
+    struct batches batches;
+    size_t trials;
+    size_t machines;          /* of a fleet's total; otherwise 0 */
+    struct differences under; /* what sets its facts apart from the machine's others in the run */
+    double bytes_per_s, iops, cpu_ns_per_op, phases[PHASES]; /* medians. NAN is none */
+    double spread;                                           /* of the IOPS, over their mean */
+    double lat_p50_ns, lat_p99_ns, lat_max_ns;
+    size_t trials_with_percentiles;
+};
+
+struct figures_list {
+    struct figures *list;
+    size_t count;
+};
+
+struct stall {
+    int64_t run_id, trial_id, start_ns, duration_ns;
+    int64_t period_ns; /* at which its job's stalls recur; 0 if they do not */
+    unsigned round;
+    const char *machine, *cause;
+    struct job job;
+};
+
+struct stalls {
+    struct stall *list; /* by trial, then by job, then by start */
+    size_t count;
+    double total_ns; /* time in which several jobs of a trial stalled counts once */
+};
+
+/* The trials of a run that ended alike, with no result. */
+struct trouble {
+    int64_t run_id, first_trial;
+    struct ending ending;
+    size_t trials;
+    struct mention machines;
+    const char *variant; /* NULL if they have several */
+};
+
+struct summary {
+    struct figures_list results, totals;
+    struct stalls stalls;
+    struct {
+        struct trouble *list;
+        size_t count;
+    } troubles;
+    size_t tally[TRIAL_STATUSES], trials;
+};
+
+/* A run, as a list of them has it. */
+struct run_listing {
+    struct run run;
+    size_t machines, trials, ok, failed;
+};
+
+/* Machines that are alike. Text that is not known is NULL. */
+struct machine_kind {
+    const char *arch, *system, *cpu, *filesystems;
+    struct mention machines;
+};
+
+/* Where results came from. */
+struct provenance {
+    struct {
+        struct run_listing *list;
+        size_t count;
+    } runs;
+    struct {
+        struct machine_kind *list;
+        size_t count;
+    } kinds;
+};
+
+/* Intervals that follow one another: the bytes that a job moved, or a counter's samples. */
+struct series {
+    const char *name;                  /* of the job, or the counter */
+    const struct operation *operation; /* NULL for a counter */
+    bool is_level;                     /* and so has no rate */
+    struct interval {
+        int64_t start_ns, duration_ns;
+        double value;
+    } * list;
+    size_t count;
+};
+
+/* One trial over time. */
+struct timeline {
+    int64_t trial_id, run_id;
+    const char *machine, *variant;
+    unsigned round;
+    enum trial_status status;
+    struct {
+        struct series *list;
+        size_t count;
+    } series;
+    struct series stalls;
+};
+
+struct timelines {
+    struct timeline *list;
+    size_t count;
+};
+
+enum warning_kind {
+    WARNING_ALSO_DIFFER, /* the sides of `pair` have these `differences` */
+    WARNING_POOLED,      /* a `side` of it has several values of the one difference's fact */
+    WARNING_SHARED_HOST,
+    WARNING_IDLE_DRIFT,
+    WARNING_STORED,  /* it has `text` */
+    WARNING_CHANGED, /* a machine did, during a run */
+
+    /* Doubts: `doubted` of the `trials` of some jobs cannot be what they seem. */
+    WARNING_NO_DEVICE,
+    WARNING_CPU_BOUND,
+    WARNING_CPU_SHORTAGE,
+    WARNING_STEAL,
+    WARNING_BEHIND,
+    WARNING_CACHED_READS,
+    WARNING_CACHED_WRITES,
+    WARNING_KINDS,
+};
+
+/* A reason not to take results at face value. */
+struct warning {
+    enum warning_kind kind;
+    struct mention machines, jobs;
+    const char *text;
+    int64_t run_id;
+    const struct pair *pair;
+    const struct side *side;
+    struct differences differences;
+    size_t doubted, trials;
+};
+
+struct warnings {
+    struct warning *list;
+    size_t count;
+};
+
+/* The percentiles that a report's page knows. */
+#define REPORT_PERCENTILES 50, 75, 90, 99, 99.9, 99.99, 100
+
+struct batch_detail {
+    struct figures figures;
+    double latencies[COUNT_OF(((double[]){REPORT_PERCENTILES}))]; /* NAN without a histogram */
+};
+
+/* All that a report shows. */
+struct report {
+    struct provenance provenance;
+    const struct dataset *dataset;
+    size_t metric_count; /* of the dataset's first, that are shown */
+    const struct comparison *comparison;
+    const struct summary *summary;
+    bool is_whole_run; /* one run, with no --where */
+    struct warnings warnings;
+    struct batch_detail *details; /* for each batch */
+    struct timelines timelines;
+    size_t sampled_trials, most_runs;
+    struct trends trends;
+};

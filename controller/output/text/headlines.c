@@ -1,0 +1,147 @@
+#include "controller/output/text/headlines.h"
+
+#include <math.h>
+
+#include "common/units.h"
+#include "controller/output/text/sentences.h"
+
+#define MOST_RESULTS_TOLD 3
+#define MOST_DIFFERENCES_TOLD 3
+
+static void say(struct words *said, struct text *sentence, struct arena *arena)
+{
+    text_printf(sentence, ".");
+    *ARENA_PUSH(arena, said->list, said->count) = text_finish(sentence, arena);
+}
+
+static void say_which(const struct job *job, const char *machine, struct text *out)
+{
+    text_printf(out, *job->variant ? "%s (%s) on %s" : "%s%s on %s", job->name, job->variant,
+                machine);
+}
+
+static void say_result(struct words *said, const struct figures *one, struct arena *arena)
+{
+    const struct batch *batch = one->batches.list[0];
+    struct text out = {0};
+
+    say_which(batch->job, batch->machine, &out);
+    text_printf(&out, " %s %s/s, or %s IOPS", batch->operation->verb,
+                format_bytes(one->bytes_per_s).text, format_count(one->iops).text);
+    if (one->trials > 1)
+        text_printf(&out, " (the median of %zu trials)", one->trials);
+    if (!isnan(one->lat_p99_ns))
+        text_printf(&out, ", with 99%% of operations done within %s",
+                    format_duration(one->lat_p99_ns).text);
+    say(said, &out, arena);
+}
+
+static void say_highest(struct words *said, const struct figures *one, const char *what,
+                        const char *figure, struct arena *arena)
+{
+    const struct batch *batch = one->batches.list[0];
+    struct text out = {0};
+
+    text_printf(&out, "The %s was %s, for the %ss of ", what, figure, batch->operation->name);
+    say_which(batch->job, batch->machine, &out);
+    say(said, &out, arena);
+}
+
+static void say_extremes(struct words *said, struct figures_list all, struct arena *arena)
+{
+    const struct figures *fastest = all.list, *busiest = all.list, *latest = all.list;
+
+    FOR_EACH (one, all) {
+        fastest = one->bytes_per_s > fastest->bytes_per_s ? one : fastest;
+        busiest = one->iops > busiest->iops ? one : busiest;
+        latest = one->lat_p99_ns > latest->lat_p99_ns ? one : latest;
+    }
+    say_highest(said, fastest, "highest median throughput",
+                arena_printf(arena, "%s/s", format_bytes(fastest->bytes_per_s).text), arena);
+    if (busiest != fastest)
+        say_highest(said, busiest, "highest median of IOPS", format_count(busiest->iops).text,
+                    arena);
+    if (!isnan(latest->lat_p99_ns))
+        say_highest(said, latest, "longest p99 latency", format_duration(latest->lat_p99_ns).text,
+                    arena);
+}
+
+static void say_results(struct words *said, struct figures_list results, struct arena *arena)
+{
+    struct figures_list transfers = {0};
+
+    FOR_EACH (one, results)
+        if (!isnan(one->bytes_per_s))
+            *ARENA_PUSH(arena, transfers.list, transfers.count) = *one;
+    if (transfers.count > MOST_RESULTS_TOLD)
+        say_extremes(said, transfers, arena);
+    for (size_t i = 0; transfers.count <= MOST_RESULTS_TOLD && i < transfers.count; i++)
+        say_result(said, &transfers.list[i], arena);
+}
+
+static void say_stalls(struct words *said, struct stalls stalls, struct arena *arena)
+{
+    const struct stall *longest = stalls.list;
+    struct text out = {0};
+
+    FOR_EACH (stall, stalls)
+        longest = stall->duration_ns > longest->duration_ns ? stall : longest;
+    if (stalls.count > 1)
+        text_printf(&out, "%zu stalls took %s in all. The longest held up ", stalls.count,
+                    format_duration(stalls.total_ns).text);
+    else
+        text_printf(&out, "One stall held up ");
+    say_which(&longest->job, longest->machine, &out);
+    text_printf(&out, " for %s; its likely cause is %s",
+                format_duration((double)longest->duration_ns).text, longest->cause);
+    if (longest->period_ns)
+        text_printf(&out, ", and it recurs every %s",
+                    format_duration((double)longest->period_ns).text);
+    say(said, &out, arena);
+}
+
+static void say_gaps(struct words *said, const struct summary *summary, struct arena *arena)
+{
+    const char *separator = ":";
+    struct text out = {0};
+
+    text_printf(&out, "%zu of %zu trial%s gave no result",
+                summary->trials - summary->tally[TRIAL_OK], summary->trials,
+                plural(summary->trials));
+    for (enum trial_status status = TRIAL_OK + 1; status < TRIAL_STATUSES; status++) {
+        if (summary->tally[status]) {
+            text_printf(&out, "%s %zu %s", separator, summary->tally[status],
+                        trial_status_names[status]);
+            separator = ",";
+        }
+    }
+    say(said, &out, arena);
+}
+
+struct words headlines_make(const struct comparison *comparison, const struct summary *summary,
+                            bool is_whole_run, size_t most, struct arena *arena)
+{
+    struct words said = sentences_sum_up(comparison, most, arena);
+
+    if (is_whole_run && !comparison->agreements.count)
+        say_results(&said, summary->results, arena);
+    if (summary->stalls.count)
+        say_stalls(&said, summary->stalls, arena);
+    if (summary->trials > summary->tally[TRIAL_OK])
+        say_gaps(&said, summary, arena);
+    return said;
+}
+
+void headlines_print(const struct format *format, const struct comparison *comparison,
+                     const struct summary *summary)
+{
+    struct arena arena = {0};
+    struct words said = headlines_make(comparison, summary, true, MOST_DIFFERENCES_TOLD, &arena);
+
+    if (said.count)
+        prose_line(format, "\nFindings:");
+    FOR_EACH (sentence, said)
+        prose_item(format, *sentence);
+    prose_line(format, "%s", "");
+    arena_free(&arena);
+}

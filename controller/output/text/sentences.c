@@ -1,0 +1,330 @@
+#include "controller/output/text/sentences.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "common/units.h"
+#include "controller/output/text/cells.h"
+
+#define MOST_TOLD_IN_FULL 4 /* in a longer table, only differences get a sentence each */
+#define MOST_VALUES_SPELT 3
+
+const char *verdict_name(enum verdict verdict)
+{
+    static const char *const names[] = {[VERDICT_INCONCLUSIVE] = "inconclusive",
+                                        [VERDICT_SAME] = "same",
+                                        [VERDICT_BETTER] = "better",
+                                        [VERDICT_WORSE] = "worse",
+                                        [VERDICT_DIFFERS] = "differs"};
+
+    return names[verdict];
+}
+
+const char *sample_name(enum sample_kind sample)
+{
+    static const char *const names[] = {
+        [SAMPLE_TRIAL] = "trial", [SAMPLE_RUN] = "run", [SAMPLE_MACHINE] = "machine"};
+
+    return names[sample];
+}
+
+const char *spell_list(struct words words, const char *separator, struct arena *arena)
+{
+    struct text out = {0};
+
+    FOR_EACH (word, words)
+        text_join(&out, separator, *word);
+    return text_finish(&out, arena);
+}
+
+const char *spell_mention(struct mention mention, struct arena *arena)
+{
+    if (mention.count > 2)
+        return arena_printf(arena, "%s and %zu others", mention.first, mention.count - 1);
+    return mention.count == 2 ? arena_printf(arena, "%s and %s", mention.first, mention.last)
+                              : mention.first;
+}
+
+const char *spell_ratio(double ratio, struct arena *arena)
+{
+    double percent = fabs(ratio - 1) * 100;
+
+    if (ratio >= 2 || ratio <= 0.1)
+        return arena_printf(arena, "%.*f times %s", MAX(ratio, 1 / ratio) < 10,
+                            MAX(ratio, 1 / ratio), ratio > 1 ? "higher" : "lower");
+    return arena_printf(arena, "%.*f%% %s", percent < 9.95, percent,
+                        ratio >= 1 ? "higher" : "lower");
+}
+
+const char *spell_values(const struct difference *difference, struct words values,
+                         struct arena *arena)
+{
+    if (difference->separator)
+        return values.count ? spell_list(values, difference->separator, arena) : "(none)";
+    return arena_printf(
+        arena, "%s%s",
+        spell_list((struct words){values.list, MIN(values.count, MOST_VALUES_SPELT)}, " or ",
+                   arena),
+        values.count > MOST_VALUES_SPELT ? " or others" : "");
+}
+
+const char *spell_differences(struct differences differences, size_t most, struct arena *arena)
+{
+    struct text out = {0};
+
+    for (size_t i = 0; i < MIN(differences.count, most); i++) {
+        const struct difference *one = &differences.list[i];
+
+        text_printf(&out, "%s%s%s%s %s → %s", i ? ", " : "", one->name, one->target ? " of " : "",
+                    one->target ? one->target : "", spell_values(one, one->before, arena),
+                    spell_values(one, one->after, arena));
+    }
+    if (differences.count > most)
+        text_printf(&out, ", and %zu more", differences.count - most);
+    return text_finish(&out, arena);
+}
+
+static bool has_same_machines(const struct pair *pair)
+{
+    struct words first = pair->baseline.machines, second = pair->other.machines;
+
+    for (size_t i = 0; first.count == second.count && i < first.count; i++)
+        if (strcmp(first.list[i], second.list[i]) != 0)
+            return false;
+    return first.count == second.count;
+}
+
+/* With one machine a side, nothing is learnt of what the machines stand for. */
+static bool names_machines(const struct pair *pair)
+{
+    return pair->factor.kind != FACTOR_MACHINE && !has_same_machines(pair) &&
+           MIN(pair->baseline.machines.count, pair->other.machines.count) == 1;
+}
+
+const char *spell_side(const struct pair *pair, const struct side *side, struct arena *arena)
+{
+    enum factor_kind kind = pair->factor.kind;
+
+    if (names_machines(pair))
+        return arena_printf(arena, "on %s (%s=%s)", spell_list(side->machines, ",", arena),
+                            pair->factor.name, side->level);
+    if (kind == FACTOR_MACHINE || !strcmp(pair->factor.name, factor_names[FACTOR_TARGET]))
+        return arena_printf(arena, "on %s", side->level);
+    if (kind == FACTOR_RUN || kind == FACTOR_JOB || kind == FACTOR_PLAN)
+        return arena_printf(arena, "in %s %s", pair->factor.name, side->level);
+    return arena_printf(arena, "with %s=%s", pair->factor.name, side->level);
+}
+
+const char *spell_place(const char *job, const struct operation *operation, const char *variant,
+                        const char *machine, struct arena *arena)
+{
+    struct text out = {0};
+
+    if (job)
+        text_printf(&out, operation ? "%s (%s)" : "%s%s", job, operation ? operation->name : "");
+    if (*variant)
+        text_join(&out, ", ", variant);
+    if (machine)
+        text_join(&out, ", on ", machine);
+    text_printf(&out, "%s", out.length ? ": " : "");
+    return text_finish(&out, arena);
+}
+
+static const char *place_of(const struct contrast *contrast, bool with_job, bool with_machine,
+                            struct arena *arena)
+{
+    const struct pair *pair = contrast->pair;
+    const struct batch *batch = pair->other.batches.list[0];
+
+    return spell_place(with_job && pair->factor.kind != FACTOR_JOB ? batch->job->name : NULL,
+                       contrast->metric->of_job ? NULL : batch->operation,
+                       properties_spell(pair->held, arena),
+                       with_machine ? spell_list(pair->other.machines, ",", arena) : NULL, arena);
+}
+
+static const char *what_would_decide(const struct contrast *contrast, struct arena *arena)
+{
+    if (contrast->basis == BASIS_ONE_TRIAL)
+        return "one trial shows nothing of the noise; run again with --repeat=8";
+    if (contrast->basis == BASIS_ONE_RUN)
+        return "one run a side cannot tell a change from drift between runs; run each a few more "
+               "times, or give --drift";
+    if (contrast->more_needed)
+        return arena_printf(arena, "about %zu more %s%s would decide it", contrast->more_needed,
+                            contrast->sample == SAMPLE_TRIAL ? "round"
+                                                             : sample_name(contrast->sample),
+                            plural(contrast->more_needed));
+    if (contrast->basis == BASIS_DRIFT || contrast->basis == BASIS_HISTORY)
+        return "drift between runs is too wide for more rounds to help; run each a few more times";
+    return "the noise is too wide for the margin; lengthen runtime, or raise --margin";
+}
+
+const char *sentences_finding(const struct contrast *contrast, bool with_job, double margin,
+                              struct arena *arena)
+{
+    const struct pair *pair = contrast->pair;
+    const char *base = spell_side(pair, &pair->baseline, arena),
+               *other = spell_side(pair, &pair->other, arena);
+    enum unit unit = unit_of(contrast->metric);
+    struct text out = {0};
+
+    text_printf(&out, "%s%s is ", place_of(contrast, with_job, has_same_machines(pair), arena),
+                contrast->metric->words);
+    if (contrast->verdict == VERDICT_SAME)
+        text_printf(&out, "the same %s as %s, ", other, base);
+    else if (contrast->ratio > 0 && isfinite(contrast->ratio))
+        text_printf(&out, "%s %s than %s, ", spell_ratio(contrast->ratio, arena), other, base);
+    else
+        text_printf(&out, "%s %s, against %s %s, ",
+                    spell_figure(contrast->other.value, unit, arena), other,
+                    spell_figure(contrast->baseline.value, unit, arena), base);
+    if (contrast->verdict == VERDICT_SAME)
+        text_printf(&out, contrast->basis == BASIS_ALL_ZERO ? "at %g." : "within %g%%.",
+                    contrast->basis == BASIS_ALL_ZERO ? 0 : margin * 100);
+    else if (contrast->verdict == VERDICT_INCONCLUSIVE)
+        text_printf(&out, "but that is inconclusive: %s.", what_would_decide(contrast, arena));
+    else
+        text_printf(&out, "which is %s.", verdict_name(contrast->verdict));
+    if (names_machines(pair) && pair->factor.kind == FACTOR_RUN)
+        text_printf(&out, " The runs were on different machines.");
+    else if (names_machines(pair) && contrast->verdict != VERDICT_INCONCLUSIVE)
+        text_printf(&out, " That is of these machines, and says nothing of %s in general.",
+                    pair->factor.name);
+    return text_finish(&out, arena);
+}
+
+bool sentences_need_jobs(const struct comparison *comparison)
+{
+    FOR_EACH (contrast, *comparison) {
+        const struct batch *own = contrast->pair->other.batches.list[0];
+        const struct batch *first = comparison->list->pair->other.batches.list[0];
+
+        if (own->operation != first->operation || strcmp(own->job->name, first->job->name) != 0)
+            return true;
+    }
+    return false;
+}
+
+struct speech {
+    const struct comparison *comparison;
+    bool with_job;
+    struct words said;
+    struct arena *arena;
+};
+
+static void say(struct speech *speech, const char *sentence)
+{
+    *ARENA_PUSH(speech->arena, speech->said.list, speech->said.count) = sentence;
+}
+
+static const char *finding_of(const struct speech *speech, const struct contrast *contrast)
+{
+    return sentences_finding(contrast, speech->with_job, speech->comparison->margin, speech->arena);
+}
+
+static void say_interaction(struct speech *speech, const struct contrast *contrast)
+{
+    const struct interaction *effect = &contrast->interaction;
+    const struct pair *pair = contrast->pair;
+    struct arena *arena = speech->arena;
+
+    say(speech,
+        arena_printf(arena,
+                     "%sthe effect differs between machines: %s, %s is %s on %s and %s on %s "
+                     "(ratio of ratios %.2f, %.2f to %.2f).",
+                     place_of(contrast, speech->with_job, false, arena),
+                     spell_side(pair, &pair->other, arena), contrast->metric->words,
+                     spell_ratio(contrast->ratio / effect->ratio, arena), effect->against,
+                     spell_ratio(contrast->ratio, arena), pair->other.machines.list[0],
+                     effect->ratio, effect->low, effect->high));
+}
+
+static void sum_up_interactions(struct speech *speech, size_t most)
+{
+    size_t counts[VERDICT_DIFFERS + 1] = {0};
+
+    FOR_EACH (contrast, *speech->comparison) {
+        enum verdict verdict = contrast->interaction.verdict;
+
+        if (contrast->interaction.against && counts[verdict]++ < most && verdict == VERDICT_DIFFERS)
+            say_interaction(speech, contrast);
+    }
+    if (!counts[VERDICT_DIFFERS] && counts[VERDICT_INCONCLUSIVE])
+        say(speech, "No effect is shown to differ between machines.");
+    else if (!counts[VERDICT_DIFFERS] && counts[VERDICT_SAME])
+        say(speech,
+            arena_printf(speech->arena, "The effects are the same on every machine, within %g%%.",
+                         speech->comparison->margin * 100));
+}
+
+/* Of the inconclusive rows, the one that is nearest to being decided speaks for the rest. */
+static void sum_up_rest(struct speech *speech)
+{
+    size_t same = 0, open = 0, total = speech->comparison->count;
+    const struct contrast *nearest = NULL;
+
+    FOR_EACH (contrast, *speech->comparison) {
+        same += contrast->verdict == VERDICT_SAME;
+        open += contrast->verdict == VERDICT_INCONCLUSIVE;
+        if (contrast->verdict == VERDICT_INCONCLUSIVE &&
+            (!nearest || contrast->more_needed - 1 < nearest->more_needed - 1)) /* 0 is the most */
+            nearest = contrast;
+    }
+    if (same)
+        say(speech,
+            arena_printf(speech->arena, "%zu of %zu comparisons %s the same, within %g%%.", same,
+                         total, same == 1 ? "is" : "are", speech->comparison->margin * 100));
+    if (nearest)
+        say(speech, arena_printf(speech->arena, "%zu of %zu comparisons %s inconclusive%s: %s.",
+                                 open, total, open == 1 ? "is" : "are",
+                                 open > 1 && nearest->more_needed ? ". For the nearest" : "",
+                                 what_would_decide(nearest, speech->arena)));
+}
+
+/* The machine in the middle speaks for those that agree, since the extreme one would mislead. */
+static void say_agreement(struct speech *speech, const struct agreement *agreement)
+{
+    double largest = agreement->list[0]->ratio,
+           least = agreement->list[agreement->count - 1]->ratio;
+    size_t others = agreement->count - 1;
+    struct text out = {0};
+
+    text_printf(&out, "%s", finding_of(speech, agreement->typical));
+    if (others)
+        text_printf(&out, " So it is on %zu other machine%s", others, plural(others));
+    if (others && largest > 0 && isfinite(largest))
+        text_printf(&out, " (ratios from %.3g to %.3g)", MIN(least, largest), MAX(least, largest));
+    text_printf(&out, "%s", others ? "." : "");
+    say(speech, text_finish(&out, speech->arena));
+}
+
+static void sum_up_largest(struct speech *speech, size_t most)
+{
+    size_t untold = 0;
+
+    FOR_EACH (agreement, speech->comparison->agreements) {
+        if (speech->said.count < most)
+            say_agreement(speech, agreement);
+        else
+            untold += agreement->count;
+    }
+    if (untold)
+        say(speech, arena_printf(speech->arena, "%zu more comparison%s a difference.", untold,
+                                 untold == 1 ? " shows" : "s show"));
+}
+
+struct words sentences_sum_up(const struct comparison *comparison, size_t most, struct arena *arena)
+{
+    struct speech speech = {comparison, sentences_need_jobs(comparison), .arena = arena};
+    bool in_full = comparison->count <= MIN(MOST_TOLD_IN_FULL, most);
+
+    FOR_EACH (contrast, *comparison)
+        if (in_full || (most == SIZE_MAX && verdict_is_difference(contrast->verdict)))
+            say(&speech, finding_of(&speech, contrast));
+    if (!in_full && most != SIZE_MAX)
+        sum_up_largest(&speech, most);
+    if (!in_full)
+        sum_up_rest(&speech);
+    sum_up_interactions(&speech, most == SIZE_MAX ? most : 1);
+    return speech.said;
+}

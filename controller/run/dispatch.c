@@ -1,0 +1,261 @@
+#include "controller/run/dispatch.h"
+
+#include "common/clock.h"
+#include "controller/run/participants.h"
+#include "controller/store/claim.h"
+#include "controller/store/record.h"
+
+#define TICK_INTERVAL (200 * MILLISECOND)
+#define LEAST_LEAD (5 * MILLISECOND)
+#define LEAD_EACH (300 * MICROSECOND)
+#define LONGEST_LEAD (2 * SECOND)
+#define LONGEST_UNSTORED (10 * SECOND) /* while one machine keeps the others waiting */
+#define PATIENCE_IN_TRIALS_MS 300      /* with a locked store: agents must go on being answered */
+#define LONGEST_UNTOLD_LOCK (2 * SECOND)
+
+static void close_all(struct dispatch *dispatch)
+{
+    dispatch->closing = true;
+    dispatch->members.links.redials = false;
+    FOR_EACH (member, dispatch->members)
+        member_close(&dispatch->members, member);
+}
+
+/* Returns whether another process has asked the run to stop, which counts as an interrupt. */
+static bool watch(struct dispatch *dispatch, uint64_t now)
+{
+    int64_t id = dispatch->setup.run->id;
+
+    dispatch->next_watch = now + TICK_INTERVAL;
+    members_watch(&dispatch->members, now);
+    FOR_EACH (member, dispatch->members)
+        if (dispatch->participants[member->index].is_put_off && !member->close_sent)
+            participant_prepare(dispatch, member->index);
+    return !dispatch->interrupted && id && claim_is_asked_to_stop(dispatch->setup.store, id);
+}
+
+/* The first interrupt stops the agents in good order. A second stops the waiting for them. */
+static void pump(struct dispatch *dispatch)
+{
+    bool stopped;
+
+    links_pump(&dispatch->members.links, dispatch->setup.interrupt->fd);
+    stopped = monotonic_ns() >= dispatch->next_watch && watch(dispatch, monotonic_ns());
+    if (!wake_drain(dispatch->setup.interrupt) && !stopped)
+        return;
+    dispatch->impatient = dispatch->interrupted;
+    dispatch->interrupted = true;
+    close_all(dispatch);
+}
+
+int dispatch_open(struct dispatch *dispatch, const struct dispatch_setup *setup, struct error *err)
+{
+    const struct machines *machines = setup->members.machines;
+
+    *dispatch = (struct dispatch){.setup = *setup, .attempt = 1};
+    FOR_EACH (machine, *machines)
+        *ARENA_PUSH(&dispatch->arena, dispatch->names.list, dispatch->names.count) = machine->name;
+    dispatch->participants =
+        arena_calloc(&dispatch->arena, machines->count, sizeof(struct participant));
+    dispatch->trial_time =
+        arena_calloc(&dispatch->arena, setup->plan->case_count, sizeof(uint64_t));
+    scheduler_init(&dispatch->scheduler, setup->plan, setup->run->seed, machines->count,
+                   participants_listener(dispatch));
+    if (participants_recall(dispatch, err))
+        return -1;
+    return members_open(&dispatch->members, setup->members, participants_handler(dispatch), err);
+}
+
+void dispatch_check(struct dispatch *dispatch)
+{
+    while (members_are_checking(&dispatch->members))
+        pump(dispatch);
+    participants_compare(dispatch);
+}
+
+/* Whether a write to the store, which returned `status`, is to be tried again. */
+static bool is_locked_out(struct dispatch *dispatch, int status, const struct error *err)
+{
+    const struct dispatch_hooks *hooks = &dispatch->setup.hooks;
+    bool locked = status && err->kind == ERROR_BUSY;
+
+    dispatch->locked_since = !locked                  ? 0
+                             : dispatch->locked_since ? dispatch->locked_since
+                                                      : monotonic_ns();
+    if (locked && monotonic_ns() > dispatch->locked_since + LONGEST_UNTOLD_LOCK)
+        hooks->locked_out(hooks->context, err->text);
+    return locked && !dispatch->impatient;
+}
+
+static int persist(struct dispatch *dispatch, int (*write)(struct dispatch *, struct error *),
+                   struct error *err)
+{
+    int status;
+
+    while (is_locked_out(dispatch, status = write(dispatch, err), err))
+        pump(dispatch);
+    return status;
+}
+
+/* A new attempt's trials have new ids, so that no agent takes one for a repeat of an old one. */
+static int write_start(struct dispatch *dispatch, struct error *err)
+{
+    struct run *run = dispatch->setup.run;
+    int64_t attempt = run->id ? record_reopen(dispatch->setup.store, run->id, err) : 1;
+
+    dispatch->attempt = (uint32_t)attempt;
+    if (run->id)
+        return attempt < 0 ? -1 : 0;
+    if (record_run(dispatch->setup.store, run, dispatch->journal.events, err))
+        return -1;
+    dispatch->journal.events = (struct events){0};
+    return 0;
+}
+
+int dispatch_begin(struct dispatch *dispatch, struct error *err)
+{
+    store_set_patience(dispatch->setup.store, PATIENCE_IN_TRIALS_MS);
+    return persist(dispatch, write_start, err);
+}
+
+/* An agent hears of a commit only after it, and until then keeps the result. */
+static int write_journal(struct dispatch *dispatch, struct error *err)
+{
+    struct journal *journal = &dispatch->journal;
+
+    if (journal->events.count &&
+        record_events(dispatch->setup.store, dispatch->setup.run->id, journal->events, err))
+        return -1;
+    FOR_EACH (receipt, journal->receipts)
+        member_acknowledge(&dispatch->members, receipt->member, receipt->id);
+    for (size_t i = 0; dispatch->members.in_state[MEMBER_STORING] && i < dispatch->members.count;
+         i++) {
+        if (dispatch->members.list[i].state == MEMBER_STORING) {
+            member_set_state(&dispatch->members, &dispatch->members.list[i], MEMBER_IDLE);
+            scheduler_release(&dispatch->scheduler, i);
+        }
+    }
+    arena_free(&journal->arena);
+    *journal = (struct journal){0};
+    return 0;
+}
+
+static int write_end(struct dispatch *dispatch, struct error *err)
+{
+    struct run *run = dispatch->setup.run;
+
+    run->status = scheduler_is_complete(&dispatch->scheduler)                      ? RUN_COMPLETE
+                  : dispatch->interrupted || dispatch->setup.members.only_collects ? RUN_INTERRUPTED
+                                                                                   : RUN_INCOMPLETE;
+    return record_end(dispatch->setup.store, run->id, run->status, err);
+}
+
+/* Far enough ahead for the word to reach every machine. */
+static uint64_t choose_instant(const struct members *members)
+{
+    uint64_t now = monotonic_ns(), slowest = 0;
+
+    FOR_EACH (member, *members)
+        if (member->state == MEMBER_READY)
+            slowest = MAX(slowest, clock_estimate(&member->link->clock, now).error);
+    return now + MIN(LEAST_LEAD + 4 * slowest + LEAD_EACH * members->in_state[MEMBER_READY],
+                     LONGEST_LEAD);
+}
+
+static void start_ready(struct members *members, bool together)
+{
+    uint64_t at;
+
+    /* A result being stored would be a commit in the middle of the others' trial. */
+    if (!members->in_state[MEMBER_READY] ||
+        (together && members->in_state[MEMBER_PREPARING] + members->in_state[MEMBER_STORING]))
+        return;
+    at = together ? choose_instant(members) : 0;
+    FOR_EACH (member, *members)
+        if (member->state == MEMBER_READY)
+            member_start(members, member, at);
+}
+
+static void hand_out(struct dispatch *dispatch)
+{
+    enum next next;
+    size_t machine;
+
+    while ((next = scheduler_next(&dispatch->scheduler, &machine)) == NEXT_TRIAL)
+        participant_prepare(dispatch, machine);
+    start_ready(&dispatch->members, dispatch->setup.plan->schedule == SCHEDULE_TOGETHER);
+    if (next == NEXT_DONE)
+        close_all(dispatch);
+}
+
+/* In step, one commit serves all the machines, and none falls within a trial that is running. */
+static bool is_time_to_store(const struct dispatch *dispatch, uint64_t waiting_since)
+{
+    return dispatch->setup.plan->schedule == SCHEDULE_INDEPENDENT || dispatch->interrupted ||
+           !dispatch->members.in_state[MEMBER_RUNNING] ||
+           monotonic_ns() - waiting_since > LONGEST_UNSTORED;
+}
+
+/* Settles what nobody ran, and sees the last results stored and acknowledged. */
+static int wind_up(struct dispatch *dispatch, struct error *err)
+{
+    scheduler_abandon(&dispatch->scheduler, (struct ending){TRIAL_CANCELLED, INTERRUPTED});
+    if (persist(dispatch, write_journal, err))
+        return -1;
+    FOR_EACH (member, dispatch->members)
+        while (member->link->state == LINK_UP && member->link->answered < member->owed_pong &&
+               !dispatch->impatient)
+            pump(dispatch);
+    return persist(dispatch, write_end, err);
+}
+
+int dispatch_run(struct dispatch *dispatch, struct error *err)
+{
+    const struct dispatch_hooks *hooks = &dispatch->setup.hooks;
+    struct members *members = &dispatch->members;
+    uint64_t next_tick = 0, waiting_since = monotonic_ns();
+
+    members->under_way = true;
+    members->links.redials = !dispatch->closing;
+    for (size_t i = 0; i < members->count; i++)
+        if (dispatch->participants[i].opened)
+            participant_introduce(dispatch, i);
+    for (;; pump(dispatch)) {
+        if (!members->in_state[MEMBER_STORING])
+            waiting_since = monotonic_ns();
+        if (is_time_to_store(dispatch, waiting_since)) {
+            int status = write_journal(dispatch, err);
+
+            if (!is_locked_out(dispatch, status, err) && status)
+                return -1;
+        }
+        if (!dispatch->closing)
+            hand_out(dispatch);
+        if (members->in_state[MEMBER_GONE] == members->count || dispatch->impatient)
+            return wind_up(dispatch, err);
+        if (monotonic_ns() >= next_tick) {
+            hooks->tick(hooks->context);
+            next_tick = monotonic_ns() + TICK_INTERVAL;
+        }
+    }
+}
+
+void dispatch_release(struct dispatch *dispatch)
+{
+    close_all(dispatch);
+    while (dispatch->members.in_state[MEMBER_GONE] < dispatch->members.count &&
+           !dispatch->impatient)
+        pump(dispatch);
+    if (dispatch->setup.store)
+        store_set_patience(dispatch->setup.store, STORE_PATIENCE_MS);
+}
+
+void dispatch_free(struct dispatch *dispatch)
+{
+    for (size_t i = 0; i < dispatch->names.count; i++)
+        arena_free(&dispatch->participants[i].arena);
+    members_free(&dispatch->members);
+    scheduler_free(&dispatch->scheduler);
+    arena_free(&dispatch->arena);
+    arena_free(&dispatch->journal.arena);
+}

@@ -1,0 +1,93 @@
+/*
+ * Carries a run out: has each machine check the plan, gives it the trials that the scheduler hands
+ * out, and stores all that happens. It prints nothing itself.
+ */
+#pragma once
+
+#include "common/wake.h"
+#include "controller/fleet/members.h"
+#include "controller/run/scheduler.h"
+#include "controller/store/store.h"
+
+#define INTERRUPTED "the run was interrupted"
+
+/* A machine's part in the run, besides its member and its lane. */
+struct participant {
+    const Iolab__Opened *opened; /* the latest; NULL if it never checked the plan */
+    char *facts_digest;
+    struct words warnings;  /* its agent's notes, and what the controller has to add */
+    struct arena arena;     /* of those */
+    Iolab__Opened *earlier; /* its targets as this run began, or else in its last run */
+    bool has_begun;         /* they are this run's */
+    uint64_t stall_count;   /* of its finished trials */
+
+    /* A trial that was refused for a reason that may pass. */
+    bool is_put_off, has_waited_in_vain;
+    unsigned spoilt; /* times that it has run, and not been kept */
+    uint64_t waits_until;
+};
+
+/* What the user should hear. */
+struct dispatch_hooks {
+    void (*trouble)(void *context, const char *machine, const char *text);
+    void (*joined)(void *context, size_t machine, const char *loss); /* late, or again */
+    void (*locked_out)(void *context, const char *why);              /* of the store, for a while */
+    void (*tick)(void *context); /* a few times a second, while trials run */
+    void *context;
+};
+
+struct dispatch_setup {
+    const struct plan *plan;
+    struct run *run;     /* it is a resume if this has an id */
+    struct store *store; /* NULL in a dry run */
+    struct members_setup members;
+    const struct wake *interrupt;
+    const char *working_directory; /* see plan_anchor_directories; NULL leaves it to the agent */
+    struct dispatch_hooks hooks;
+};
+
+/* What is waiting for the next commit, and the results that their agents will then be told of. */
+struct journal {
+    struct arena arena;
+    struct events events;
+    struct {
+        struct receipt {
+            struct member *member;
+            Iolab__TrialId *id;
+        } * list;
+        size_t count;
+    } receipts;
+};
+
+struct dispatch {
+    struct dispatch_setup setup;
+    struct scheduler scheduler;
+    struct members members;
+    struct participant *participants;
+    uint64_t *trial_time; /* for each case, how long one has been taking; 0 before the first */
+    bool interrupted, impatient; /* once; and again */
+
+    struct arena arena;
+    struct journal journal;
+    struct words names; /* of the machines */
+    uint32_t attempt;
+    bool closing;
+    uint64_t next_watch, locked_since;
+};
+
+/* Starts to connect. Free the dispatch whether this succeeds or not. */
+int dispatch_open(struct dispatch *dispatch, const struct dispatch_setup *setup, struct error *err);
+
+/* Returns when every machine has checked the plan or is lost. */
+void dispatch_check(struct dispatch *dispatch);
+
+/* Stores the run, or marks it as running again. Like the next, it waits out a locked store. */
+int dispatch_begin(struct dispatch *dispatch, struct error *err);
+
+/* Ends every trial, and lets the agents go. It fails only if that cannot be stored. */
+int dispatch_run(struct dispatch *dispatch, struct error *err);
+
+/* Lets them go if that has not been done, and waits while they clean up. */
+void dispatch_release(struct dispatch *dispatch);
+
+void dispatch_free(struct dispatch *dispatch);

@@ -1,0 +1,385 @@
+#include "controller/run/participants.h"
+
+#include <string.h>
+
+#include "common/clock.h"
+#include "controller/fleet/inspect.h"
+#include "controller/run/volumes.h"
+#include "controller/store/runs.h"
+#include "proto/wire.h"
+
+#define PATIENCE_WITH_REFUSALS (10 * SECOND) /* for a reason that may pass */
+#define MOST_SPOILT_TRIALS 3
+#define NO_REASON "the agent gave no reason"
+
+static void enqueue(struct dispatch *dispatch, struct event event)
+{
+    struct journal *journal = &dispatch->journal;
+
+    *ARENA_PUSH(&journal->arena, journal->events.list, journal->events.count) = event;
+}
+
+/* A resume finds its rounds stored already. */
+static void on_planned(void *context, const struct slot *slots, size_t count)
+{
+    struct dispatch *dispatch = context;
+
+    if (!dispatch->setup.run->id || dispatch->members.under_way)
+        enqueue(dispatch, (struct event){EVENT_PLANNED, .slots = slots, .slot_count = count,
+                                         .machines = dispatch->names});
+}
+
+/* A result says itself where it was made: the machine may have rebooted since. */
+static void record(struct dispatch *dispatch, size_t machine, const struct slot *slot,
+                   struct ending ending, const Iolab__Result *result)
+{
+    const struct participant *own = &dispatch->participants[machine];
+    struct event event = {slot ? EVENT_TRIAL : EVENT_REST, dispatch->names.list[machine],
+                          .slot = slot ? *slot : (struct slot){0}, .ending = ending,
+                          .result = result};
+
+    if (result) {
+        event.boot_id = result->boot_id;
+        event.facts_digest =
+            result->n_changed_facts
+                ? inspect_digest_facts(result->facts_digest, result->changed_facts,
+                                       result->n_changed_facts, &dispatch->journal.arena)
+                : result->facts_digest;
+    } else if (own->opened && ending.status != TRIAL_LOST) {
+        event.boot_id = own->opened->boot_id;
+        event.facts_digest = own->facts_digest;
+    }
+    enqueue(dispatch, event);
+}
+
+static void on_skipped(void *context, size_t machine, const struct slot *slot, struct ending why)
+{
+    record(context, machine, slot, why, NULL);
+}
+
+struct scheduler_listener participants_listener(struct dispatch *dispatch)
+{
+    return (struct scheduler_listener){on_planned, on_skipped, dispatch};
+}
+
+/* Of the trial in hand. */
+static void finish(struct dispatch *dispatch, struct member *member, struct ending ending,
+                   const Iolab__Result *result)
+{
+    struct participant *own = &dispatch->participants[member->index];
+    struct slot slot = scheduler_in_hand(&dispatch->scheduler, member->index);
+
+    if (scheduler_finish(&dispatch->scheduler, member->index, ending.status))
+        record(dispatch, member->index, &slot, ending, result);
+    own->is_put_off = false;
+    own->waits_until = own->spoilt = 0;
+    member_set_state(&dispatch->members, member, MEMBER_STORING);
+}
+
+static void on_trouble(void *context, const struct member *member, const char *text)
+{
+    const struct dispatch_hooks *hooks = &((struct dispatch *)context)->setup.hooks;
+
+    hooks->trouble(hooks->context, member->id.machine, text);
+}
+
+static void on_lost(void *context, struct member *member)
+{
+    struct dispatch *dispatch = context;
+
+    if (member_has_trial_in_hand(member))
+        finish(dispatch, member, (struct ending){TRIAL_LOST, member->loss}, NULL);
+    scheduler_lose(&dispatch->scheduler, member->index, member->loss);
+}
+
+static Iolab__Case *case_message(const struct dispatch *dispatch, const struct member *member,
+                                 size_t which, struct arena *arena, struct error *err)
+{
+    const Iolab__Welcome *welcome = member->link->welcome;
+    struct machine_sizes sizes = {welcome->cpus, welcome->page_size, welcome->memory};
+    Iolab__Case *message =
+        plan_case_message(&dispatch->setup.plan->cases[which], &sizes, arena, err);
+
+    if (message && dispatch->setup.working_directory)
+        plan_anchor_directories(message, dispatch->setup.working_directory, arena);
+    return message;
+}
+
+static int add_cases(void *context, const struct member *member, Iolab__Open *open,
+                     struct arena *arena, struct error *err)
+{
+    const struct dispatch *dispatch = context;
+
+    for (size_t i = 0; i < dispatch->setup.plan->case_count; i++)
+        if (!(*ARENA_PUSH(arena, open->cases, open->n_cases) =
+                  case_message(dispatch, member, i, arena, err)))
+            return -1;
+    return 0;
+}
+
+static void warn(struct participant *own, const char *text)
+{
+    if (text)
+        *ARENA_PUSH(&own->arena, own->warnings.list, own->warnings.count) = text;
+}
+
+void participant_introduce(struct dispatch *dispatch, size_t machine)
+{
+    const struct participant *own = &dispatch->participants[machine];
+    const char *name = dispatch->names.list[machine];
+
+    enqueue(dispatch, (struct event){EVENT_FACTS, name, own->opened->boot_id, own->facts_digest,
+                                     .opened = own->opened});
+    FOR_EACH (warning, own->warnings)
+        enqueue(dispatch, (struct event){EVENT_WARNING, name, .warning = *warning});
+    if (dispatch->members.list[machine].state == MEMBER_IDLE)
+        member_set_state(&dispatch->members, &dispatch->members.list[machine], MEMBER_STORING);
+}
+
+/* Events that are not yet stored may point into what it said before. */
+static void take_facts(struct dispatch *dispatch, struct participant *own,
+                       const Iolab__Opened *opened, struct arena *arena)
+{
+    Iolab__Opened facts = *opened;
+
+    arena_move(&dispatch->journal.arena, &own->arena);
+    arena_move(&own->arena, arena);
+    own->opened = opened;
+    own->facts_digest = inspect_digest_facts(NULL, opened->facts, opened->n_facts, &own->arena);
+    own->warnings = (struct words){0};
+    if (!own->has_begun) {
+        warn(own, volumes_unmounted(own->earlier, opened, &own->arena));
+        facts.n_cases = 0;
+        own->earlier = wire_clone(&dispatch->arena, &facts.base);
+        own->has_begun = true;
+    }
+    for (size_t i = 0; i < opened->n_notes; i++)
+        warn(own, opened->notes[i]);
+}
+
+static void on_checked(void *context, struct member *member, const Iolab__Opened *opened,
+                       struct arena *arena)
+{
+    struct dispatch *dispatch = context;
+    struct participant *own = &dispatch->participants[member->index];
+    const char *moved = own->has_begun ? volumes_moved(own->earlier, opened, arena) : NULL,
+               *loss = member->loss;
+    size_t cases = dispatch->setup.plan->case_count;
+    struct ending *checks;
+
+    if (opened->n_cases != cases)
+        links_drop(&dispatch->members.links, member->index,
+                   "it judged %zu cases of %zu; upgrade its agent", opened->n_cases, cases);
+    else if (moved)
+        member_dismiss(&dispatch->members, member, moved);
+    if (opened->n_cases != cases || moved)
+        return;
+    take_facts(dispatch, own, opened, arena);
+    checks = arena_calloc(arena, cases, sizeof *checks);
+    for (size_t i = 0; i < cases; i++)
+        checks[i] = (struct ending){
+            opened->cases[i]->transient ? TRIAL_LOST : inspect_status(opened->cases[i]->status),
+            opened->cases[i]->error};
+    scheduler_join(&dispatch->scheduler, member->index, checks);
+    member->loss = NULL;
+    member_set_state(&dispatch->members, member, MEMBER_IDLE);
+    if (dispatch->members.under_way) {
+        participant_introduce(dispatch, member->index);
+        dispatch->setup.hooks.joined(dispatch->setup.hooks.context, member->index, loss);
+    }
+}
+
+void participant_prepare(struct dispatch *dispatch, size_t machine)
+{
+    struct slot slot = scheduler_in_hand(&dispatch->scheduler, machine);
+    struct member *member = &dispatch->members.list[machine];
+    Iolab__Prepare prepare = IOLAB__PREPARE__INIT;
+    struct arena arena = {0};
+    struct error unused; /* the same message was made for its check */
+
+    WIRE_SET(&member->id, case_index, slot.case_index);
+    WIRE_SET(&member->id, round, slot.round);
+    WIRE_SET(&member->id, attempt, dispatch->attempt);
+    WIRE_SET(&prepare, seed, scheduler_seed(&dispatch->scheduler, slot));
+    prepare.facts_digest = dispatch->participants[machine].facts_digest;
+    prepare.workload = case_message(dispatch, member, slot.case_index, &arena, &unused);
+    dispatch->participants[machine].is_put_off = false;
+    member_prepare(&dispatch->members, member, prepare, prepare.workload->jobs[0]->trial_timeout);
+    arena_free(&arena);
+}
+
+/* A trial that has begun cannot catch up with those that it ran with, nor have its files back. */
+static bool can_try_again(const struct dispatch *dispatch, const struct member *member)
+{
+    const struct participant *own = &dispatch->participants[member->index];
+    const struct plan *plan = dispatch->setup.plan;
+
+    if (member->state != MEMBER_RUNNING)
+        return monotonic_ns() < own->waits_until;
+    return own->spoilt < MOST_SPOILT_TRIALS && !plan->cases[member->id.case_index].follows &&
+           (plan->schedule != SCHEDULE_TOGETHER || dispatch->members.count == 1);
+}
+
+/* What does not pass in time is left for a resume, and so are the later trials of that case. */
+static void on_transient_refusal(struct dispatch *dispatch, struct member *member, const char *why,
+                                 struct arena *arena)
+{
+    struct participant *own = &dispatch->participants[member->index];
+    bool has_run = member->state == MEMBER_RUNNING;
+    struct ending lost = {TRIAL_LOST, NULL};
+
+    own->spoilt += has_run;
+    if (!own->waits_until && !has_run && !own->has_waited_in_vain)
+        own->waits_until = monotonic_ns() + PATIENCE_WITH_REFUSALS;
+    if (!member->close_sent && can_try_again(dispatch, member)) {
+        on_trouble(
+            dispatch, member,
+            arena_printf(arena, "%s: %s", has_run ? "running a trial again" : "waiting", why));
+        own->is_put_off = true;
+        member_set_state(&dispatch->members, member, MEMBER_PREPARING);
+        return;
+    }
+    on_trouble(dispatch, member, arena_printf(arena, "left for `iolab resume`: %s", why));
+    lost.error = arena_strdup(&dispatch->arena, why);
+    own->has_waited_in_vain |= !has_run;
+    if (!has_run)
+        scheduler_bar(&dispatch->scheduler, member->index, member->id.case_index, lost);
+    finish(dispatch, member, lost, NULL);
+}
+
+static void learn_from(struct dispatch *dispatch, const struct member *member,
+                       const Iolab__Result *result)
+{
+    uint64_t *usual = &dispatch->trial_time[member->id.case_index],
+             took = monotonic_ns() - member->began;
+
+    for (size_t i = 0; i < result->n_jobs; i++)
+        dispatch->participants[member->index].stall_count += result->jobs[i]->stall_count;
+    if (result->status == IOLAB__STATUS__STATUS_OK)
+        *usual = *usual ? (*usual + took) / 2 : took;
+}
+
+/* It may be that of the trial in hand, or one that the agent has kept while it was out of touch. */
+static void on_result(void *context, struct member *member, const Iolab__Result *result,
+                      struct arena *arena)
+{
+    struct dispatch *dispatch = context;
+    struct journal *journal = &dispatch->journal;
+    bool in_hand = member_has_trial_in_hand(member) && wire_same_trial(result->id, &member->id);
+    struct ending ending = {inspect_status(result->status), result->error};
+    struct slot slot = {result->id->case_index, result->id->round};
+    const struct plan_case *which;
+    struct error err;
+
+    if (result->transient && in_hand)
+        on_transient_refusal(dispatch, member, ending.error ? ending.error : NO_REASON, arena);
+    if (!scheduler_has(&dispatch->scheduler, slot) || result->transient ||
+        (ending.status == TRIAL_CANCELLED && !in_hand))
+        return;
+    which = &dispatch->setup.plan->cases[slot.case_index];
+    arena_move(&journal->arena, arena);
+    *ARENA_PUSH(&journal->arena, journal->receipts.list, journal->receipts.count) =
+        (struct receipt){member, result->id};
+    if (inspect_result(result, which->job_count, &err)) {
+        ending = (struct ending){TRIAL_FAILED, arena_strdup(&journal->arena, err.text)};
+        result = NULL;
+    }
+    if (ending.status == TRIAL_CANCELLED)
+        ending.error = dispatch->interrupted ? INTERRUPTED : "its agent cancelled it";
+    if (ending.status != TRIAL_OK && !dispatch->interrupted)
+        on_trouble(dispatch, member,
+                   arena_printf(arena, *which->variant ? "%s (%s): %s" : "%s%s: %s",
+                                trial_status_names[ending.status], which->variant,
+                                ending.error ? ending.error : NO_REASON));
+    if (in_hand && result)
+        learn_from(dispatch, member, result);
+    if (in_hand)
+        finish(dispatch, member, ending, result);
+    else if (scheduler_settle(&dispatch->scheduler, member->index, slot, ending.status))
+        record(dispatch, member->index, &slot, ending, result);
+}
+
+struct member_handler participants_handler(struct dispatch *dispatch)
+{
+    return (struct member_handler){add_cases, on_checked, on_result, on_lost, on_trouble, dispatch};
+}
+
+/* Agents that take turns do not compete. */
+void participants_compare(struct dispatch *dispatch)
+{
+    struct map users = {0};
+
+    for (size_t i = 0;
+         dispatch->setup.plan->schedule != SCHEDULE_SERIAL && i < dispatch->names.count; i++) {
+        struct participant *own = &dispatch->participants[i];
+
+        for (size_t u = 0; own->opened && own->opened->boot_id && u < own->opened->n_uses; u++) {
+            const char *device = own->opened->uses[u]->device;
+            const char **first = MAP_ITEM(&users, const char *, TUPLE(own->opened->boot_id, device),
+                                          &dispatch->arena);
+
+            *first = *first ? *first : dispatch->names.list[i];
+            if (device && *first != dispatch->names.list[i])
+                warn(own, arena_printf(&own->arena,
+                                       "it shares one device, %s, with %s, so they compete; "
+                                       "--schedule=serial has them take turns",
+                                       device, *first));
+        }
+    }
+}
+
+struct recollection {
+    struct dispatch *dispatch;
+    struct map places; /* of the machines, by name */
+    size_t trials;     /* that were theirs */
+};
+
+static void recall_target(void *context, const char *machine, const char *boot_id,
+                          const char *target, struct property stored)
+{
+    const struct recollection *recollection = context;
+    const size_t *place = map_find(&recollection->places, TUPLE(machine));
+    struct dispatch *dispatch = recollection->dispatch;
+    struct participant *own = place ? &dispatch->participants[*place] : NULL;
+    Iolab__Fact *fact =
+        own ? WIRE_ADD(&dispatch->arena, own->earlier, facts, &iolab__fact__descriptor) : NULL;
+
+    if (!fact)
+        return;
+    own->has_begun = dispatch->setup.run->id != 0;
+    own->earlier->boot_id = arena_strdup(&dispatch->arena, boot_id ? boot_id : "");
+    fact->target = arena_strdup(&dispatch->arena, target);
+    fact->name = arena_strdup(&dispatch->arena, stored.name);
+    fact->value = arena_strdup(&dispatch->arena, stored.value);
+}
+
+static void recall_trial(void *context, const char *machine, struct slot slot,
+                         enum trial_status status)
+{
+    struct recollection *recollection = context;
+    const size_t *place = map_find(&recollection->places, TUPLE(machine));
+
+    recollection->trials += place != NULL;
+    if (place && trial_status_is_final(status))
+        scheduler_settle(&recollection->dispatch->scheduler, *place, slot, status);
+}
+
+int participants_recall(struct dispatch *dispatch, struct error *err)
+{
+    struct recollection recollection = {.dispatch = dispatch};
+    const struct run *run = dispatch->setup.run;
+
+    for (size_t i = 0; i < dispatch->names.count; i++) {
+        *MAP_ITEM(&recollection.places, size_t, TUPLE(dispatch->names.list[i]), &dispatch->arena) =
+            i;
+        dispatch->participants[i].earlier = wire_new(&dispatch->arena, &iolab__opened__descriptor);
+    }
+    if (dispatch->setup.store &&
+        runs_visit_past(dispatch->setup.store, run->id,
+                        (struct past_visitor){recall_target, recall_trial, &recollection}, err))
+        return -1;
+    if (run->id && recollection.trials != dispatch->names.count * dispatch->scheduler.slot_count)
+        return fail(err, "run %s used agents of its own on another host; resume it there",
+                    run->number);
+    return 0;
+}

@@ -1,0 +1,19 @@
+/* What the dispatch does about each machine: its checks, its trials and its results. */
+#pragma once
+
+#include "controller/run/dispatch.h"
+
+struct member_handler participants_handler(struct dispatch *dispatch);
+struct scheduler_listener participants_listener(struct dispatch *dispatch);
+
+/* Takes in what the store knows of the machines: their targets, and in a resume, their trials. */
+int participants_recall(struct dispatch *dispatch, struct error *err);
+
+/* Warns of machines that would compete for a device. */
+void participants_compare(struct dispatch *dispatch);
+
+/* Queues a machine's facts and warnings, which must be stored before its trials. */
+void participant_introduce(struct dispatch *dispatch, size_t machine);
+
+/* Sends it the trial that it has in hand. */
+void participant_prepare(struct dispatch *dispatch, size_t machine);

@@ -1,0 +1,101 @@
+#include "controller/store/details.h"
+
+#include <string.h>
+
+#include "controller/store/internal.h"
+
+int64_t details_latencies(struct store *store, struct batches batches, struct histogram *merged,
+                          struct error *err)
+{
+    int64_t trials = 0;
+
+    memset(merged, 0, sizeof *merged);
+    FOR_EACH (batch, batches) {
+        for (size_t t = 0; t < (*batch)->count; t++) {
+            struct rows rows =
+                store_select(store, "list_buckets",
+                             ARGS(INTEGER((*batch)->trials[t].id), INTEGER((*batch)->job_position),
+                                  TEXT((*batch)->operation->name)),
+                             err);
+            bool any = false;
+
+            for (; rows_next(&rows); any = true)
+                store_add_bucket(merged, rows_integer(&rows, "low_ns"),
+                                 rows_integer(&rows, "high_ns"), rows_integer(&rows, "count"));
+            if (rows_end(&rows))
+                return -1;
+            trials += any;
+        }
+    }
+    return trials;
+}
+
+int details_stalls(struct store *store, struct ids runs, struct stalls *stalls, struct arena *arena,
+                   struct error *err)
+{
+    struct rows rows = store_select(store, "list_stalls", ARGS(encode_ids(runs, arena)), err);
+
+    *stalls = (struct stalls){0};
+    while (rows_next(&rows))
+        *ARENA_PUSH(arena, stalls->list, stalls->count) = (struct stall){
+            .run_id = rows_integer(&rows, "run_id"),
+            .trial_id = rows_integer(&rows, "trial_id"),
+            .start_ns = rows_integer(&rows, "start_ns"),
+            .duration_ns = rows_integer(&rows, "duration_ns"),
+            .round = (unsigned)rows_integer(&rows, "round"),
+            .machine = rows_text(&rows, "machine", arena),
+            .cause = rows_text(&rows, "cause", arena),
+            .job = rows_job(&rows, arena),
+        };
+    return rows_end(&rows);
+}
+
+int details_timelines(struct store *store, struct ids runs, struct timelines *timelines,
+                      struct arena *arena, struct error *err)
+{
+    struct rows rows = store_select(store, "list_timelines", ARGS(encode_ids(runs, arena)), err);
+
+    *timelines = (struct timelines){0};
+    while (rows_next(&rows))
+        *ARENA_PUSH(arena, timelines->list, timelines->count) = (struct timeline){
+            .trial_id = rows_integer(&rows, "trial_id"),
+            .run_id = rows_integer(&rows, "run_id"),
+            .machine = rows_text(&rows, "machine", arena),
+            .variant = rows_text(&rows, "variant", arena),
+            .round = (unsigned)rows_integer(&rows, "round"),
+            .status = rows_trial_status(&rows),
+        };
+    return rows_end(&rows);
+}
+
+static void add_interval(struct series *series, const struct rows *rows, struct arena *arena)
+{
+    *ARENA_PUSH(arena, series->list, series->count) =
+        (struct interval){rows_integer(rows, "start_ns"), rows_integer(rows, "duration_ns"),
+                          (double)rows_integer(rows, "value")};
+}
+
+int details_series(struct store *store, struct timeline *timeline, struct arena *arena,
+                   struct error *err)
+{
+    struct rows rows =
+        store_select(store, "list_intervals", ARGS(INTEGER(timeline->trial_id)), err);
+    struct series *open = NULL;
+
+    while (rows_next(&rows)) {
+        const struct operation *operation = operation_find(rows_peek(&rows, "direction"));
+
+        if (!open || open->operation != operation ||
+            !text_equal(open->name, rows_peek(&rows, "name")))
+            *(open = ARENA_PUSH(arena, timeline->series.list, timeline->series.count)) =
+                (struct series){rows_text(&rows, "name", arena), operation,
+                                .is_level = rows_integer(&rows, "is_level")};
+        add_interval(open, &rows, arena);
+    }
+    if (rows_end(&rows))
+        return -1;
+    rows = store_select(store, "list_trial_stalls", ARGS(INTEGER(timeline->trial_id)), err);
+    while (rows_next(&rows))
+        add_interval(&timeline->stalls, &rows, arena);
+    return rows_end(&rows);
+}

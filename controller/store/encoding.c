@@ -1,0 +1,96 @@
+/* The columns that hold JSON. A person may have edited one, so nothing in it is taken on trust. */
+#include "controller/store/internal.h"
+
+#include "common/json.h"
+#include "common/units.h"
+
+/* Takes over the value. Its keys are in order, so that equal values have equal text. */
+static struct datum encode(json_t *value, struct arena *arena)
+{
+    const char *text = json_spell(value, arena);
+
+    json_decref(value);
+    return TEXT(text);
+}
+
+struct properties decode_properties(const char *json, struct arena *arena)
+{
+    json_t *object = json ? json_loads(json, 0, NULL) : NULL, *value;
+    struct properties properties = {0};
+    const char *name;
+
+    json_object_foreach (object, name, value)
+        *ARENA_PUSH(arena, properties.list, properties.count) =
+            (struct property){arena_strdup(arena, name),
+                              json_is_string(value) ? arena_strdup(arena, json_string_value(value))
+                                                    : json_spell(value, arena),
+                              json_is_integer(value)};
+    json_decref(object);
+    return properties;
+}
+
+struct datum encode_properties(struct properties properties, struct arena *arena)
+{
+    json_t *object = json_object();
+
+    FOR_EACH (one, properties)
+        json_object_set_new(object, one->name, json_text_or_number(one->value, one->is_number));
+    return encode(object, arena);
+}
+
+struct datum encode_words(struct words words, struct arena *arena)
+{
+    return encode(json_words(words), arena);
+}
+
+struct datum encode_ids(struct ids runs, struct arena *arena)
+{
+    json_t *ids = json_array();
+
+    FOR_EACH (id, runs)
+        json_array_append_new(ids, json_integer(*id));
+    return encode(ids, arena);
+}
+
+static struct words decode_words(const json_t *object, const char *key, struct arena *arena)
+{
+    const json_t *array = json_object_get(object, key), *value;
+    struct words words = {0};
+    size_t i;
+
+    json_array_foreach (array, i, value)
+        if (json_is_string(value))
+            *ARENA_PUSH(arena, words.list, words.count) =
+                arena_strdup(arena, json_string_value(value));
+    return words;
+}
+
+struct placement decode_placement(const char *json, struct arena *arena)
+{
+    json_t *object = json ? json_loads(json, 0, NULL) : NULL;
+    const char *here = json_string_value(json_object_get(object, "here"));
+    struct words local = decode_words(object, "local", arena);
+    struct placement placement = {
+        .is_known = json_is_object(object),
+        .on = decode_words(object, "on", arena),
+        .local_count = local.count ? (unsigned)strtoul(local.list[0], NULL, 10) : 0,
+        .directories = decode_words(object, "dir", arena),
+        .devices = decode_words(object, "device", arena),
+        .here = here ? arena_strdup(arena, here) : NULL,
+        .destroy_data = json_is_true(json_object_get(object, "destroy_data")),
+    };
+
+    json_decref(object);
+    return placement;
+}
+
+struct datum encode_placement(struct placement placement, struct arena *arena)
+{
+    return encode(json_pack("{so s[s] so so so* so*}", "on", json_words(placement.on), "local",
+                            decimal(placement.local_count).text, "dir",
+                            json_words(placement.directories), "device",
+                            json_words(placement.devices), "here",
+                            placement.here ? json_text(placement.here) : NULL, "destroy_data",
+                            placement.destroy_data ? json_true() : NULL),
+                  arena);
+}

@@ -1,0 +1,98 @@
+#include "controller/store/import.h"
+
+#include "common/map.h"
+#include "controller/store/internal.h"
+
+int64_t import_find(struct store *store, const char *digest, struct error *err)
+{
+    return store_integer(store, "find_source", ARGS(TEXT(digest)), err);
+}
+
+int import_list_cases(struct store *store, struct imported_sources *earlier, struct arena *arena,
+                      struct error *err)
+{
+    struct rows rows = store_select(store, "list_imported_jobs", NO_ARGS, err);
+    struct run_case *which = NULL;
+
+    while (rows_next(&rows)) {
+        if (!which || !rows_integer(&rows, "position")) {
+            struct imported_source *source = ARENA_PUSH(arena, earlier->list, earlier->count);
+
+            source->version = rows_text(&rows, "version", arena);
+            which = &ARENA_PUSH(arena, source->trials.list, source->trials.count)->run_case;
+            which->key = rows_text(&rows, "case_key", arena);
+        }
+        ARENA_PUSH(arena, which->jobs, which->job_count)->options =
+            decode_properties(rows_peek(&rows, "options"), arena);
+    }
+    return rows_end(&rows);
+}
+
+static int insert_result(struct store *store, int64_t trial_id,
+                         const struct imported_result *result, struct error *err)
+{
+    struct datum trial = INTEGER(trial_id), job = INTEGER(result->job),
+                 name = TEXT(result->operation->name);
+
+    FOR_EACH (one, result->buckets)
+        if (store_execute(store, "insert_bucket",
+                          ARGS(trial, job, name, INTEGER(0), INTEGER(one->low_ns),
+                               INTEGER(one->high_ns), INTEGER(one->count)),
+                          err))
+            return -1;
+    return store_execute(
+        store, "insert_result",
+        ARGS(trial, job, name, TEXT(result->target), NO_DATUM, REAL(result->ops),
+             REAL(result->bytes), REAL(result->duration_ns), REAL(result->lat_mean_ns),
+             REAL(result->lat_p50_ns), REAL(result->lat_p99_ns), REAL(result->lat_p999_ns),
+             REAL(result->lat_max_ns), NO_DATUM, NO_DATUM, REAL(result->cpu_ns_per_op)),
+        err);
+}
+
+/* Each machine has one period, with no facts. */
+static int insert_trials(struct store *store, const struct import *import, struct arena *arena,
+                         struct error *err)
+{
+    struct datum run = INTEGER(import->run.id);
+    struct map periods = {0};
+
+    FOR_EACH (trial, import->trials) {
+        int64_t *period = MAP_ITEM(&periods, int64_t, TUPLE(trial->machine), arena), id;
+
+        if (!*period && (*period = store_insert(store, "insert_boot",
+                                                ARGS(run, TEXT(trial->machine)), err)) < 0)
+            return -1;
+        id = store_insert(store, "import_trial",
+                          ARGS(run, INTEGER(trial->case_index), TEXT(trial->machine),
+                               INTEGER(trial->round), TEXT(trial->error), INTEGER(*period),
+                               REAL(trial->time_ms)),
+                          err);
+        if (id < 0)
+            return -1;
+        FOR_EACH (result, trial->results)
+            if (insert_result(store, id, result, err))
+                return -1;
+    }
+    return 0;
+}
+
+int import_store(struct store *store, struct import *import, struct error *err)
+{
+    struct run *run = &import->run;
+    struct arena arena = {0};
+    int status;
+
+    run->id = store_insert(store, "import_run",
+                           ARGS(TEXT(run->uuid), TEXT(tool_names[run->tool]), TEXT(run->version),
+                                REAL(import->trials.list->time_ms), TEXT(run->plan),
+                                TEXT(run->command), INTEGER(run->rounds),
+                                encode_properties(run->labels, &arena), TEXT(run->lab)),
+                           err);
+    status = run->id < 0 || store_insert_design(store, run, err) ||
+             insert_trials(store, import, &arena, err);
+    FOR_EACH (digest, import->digests)
+        status = status ||
+                 store_execute(store, "insert_source", ARGS(TEXT(*digest), INTEGER(run->id)), err);
+    arena_free(&arena);
+    return status ? -1 : store_execute(store, "finish_import", ARGS(INTEGER(run->id)), err);
+}

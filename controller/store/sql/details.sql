@@ -1,0 +1,36 @@
+-- Where ?1 is a set of runs, it is a JSON array of their numbers.
+
+-- name: list_buckets
+SELECT low_ns, high_ns, count FROM bucket
+WHERE trial_id = ? AND job = ? AND direction = ? AND is_service = 0;
+
+-- name: list_stalls
+SELECT run_id, trial_id, machine, round, start_ns, duration_ns, cause, name AS job, NULL AS options,
+       coalesce(job.variant, run_case.variant) AS job_variant,
+       coalesce(job.levels, run_case.levels) AS job_levels
+FROM run_case
+JOIN trial ON trial.case_id = run_case.id
+JOIN stall ON stall.trial_id = trial.id
+JOIN job ON job.case_id = run_case.id AND job.position = stall.job
+WHERE run_id IN (SELECT value FROM json_each(?1))
+ORDER BY run_id, run_case.position, machine, round, name, start_ns;
+
+-- name: list_timelines
+SELECT trial_id, run_id, machine, variant, round, status,
+       (SELECT total(duration_ns) FROM stall WHERE stall.trial_id = trials.trial_id) AS stalled
+FROM trials
+WHERE run_id IN (SELECT value FROM json_each(?1))
+  AND EXISTS (SELECT 1 FROM sample WHERE sample.trial_id = trials.trial_id)
+ORDER BY status = 'ok', stalled DESC, round, run_id DESC, case_number, machine;
+
+-- name: list_intervals
+SELECT job AS name, direction, 0 AS is_level, start_ns, duration_ns, bytes AS value
+FROM samples WHERE trial_id = ?1 AND moves_data(direction)
+UNION ALL
+SELECT name, NULL, name <> 'written_back_bytes', start_ns, duration_ns, value
+FROM counter_samples
+WHERE trial_id = ?1 AND name IN ('dirty_bytes', 'writeback_bytes', 'written_back_bytes')
+ORDER BY name, direction, start_ns;
+
+-- name: list_trial_stalls
+SELECT start_ns, duration_ns, 0 AS value FROM stall WHERE trial_id = ? ORDER BY start_ns;

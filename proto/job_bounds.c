@@ -1,0 +1,185 @@
+#include "proto/job_bounds.h"
+
+#include <string.h>
+
+#include "common/clock.h"
+#include "proto/bounds.h"
+#include "proto/job.h"
+
+static const struct {
+    const char *option;
+    struct bounds bounds;
+} limits[] = {
+    {"numjobs", {1, MAX_THREADS_PER_CASE}},
+    {"rwmixread", {0, 100}},
+    {"bs", {1, MAX_BLOCK_SIZE}},
+    {"bsrange", {1, MAX_BLOCK_SIZE}},
+    {"bssplit", {1, MAX_BLOCK_SIZE}},
+    {"blockalign", {1, MAX_SIZE}},
+    {"size", {1, MAX_SIZE}},
+    {"filesize", {1, MAX_SIZE}},
+    {"io_size", {1, MAX_SIZE}},
+    {"loops", {1, UINT32_MAX}},
+    {"runtime", {0, MAX_TIME}},
+    {"ramp_time", {0, MAX_TIME}},
+    {"startdelay", {0, MAX_TIME}},
+    {"nrfiles", {1, MAX_FILES_PER_CASE}},
+    {"iodepth", {1, MAX_IODEPTH}},
+    {"iodepth_batch", {0, MAX_IODEPTH}},
+    {"iodepth_batch_complete_min", {0, MAX_IODEPTH}},
+    {"iodepth_batch_complete_max", {0, MAX_IODEPTH}},
+    {"thinktime", {0, MAX_TIME}},
+    {"thinktime_blocks", {1, MAX_SIZE}},
+    {"stall_below", {1, MAX_SIZE}},
+    {"stall_min", {MILLISECOND, MAX_TIME}},
+    {"sample_interval", {MILLISECOND, MAX_TIME}},
+    {"trial_timeout", {MILLISECOND, MAX_TIME}},
+};
+
+struct bounds job_option_bounds(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(limits); i++)
+        if (!strcmp(limits[i].option, name))
+            return limits[i].bounds;
+    return (struct bounds){0, MAX_SIZE};
+}
+
+/* It is the type of the option's field; or for a message such as Pattern, of that one's first. */
+const ProtobufCEnumDescriptor *job_option_choices(const char *name)
+{
+    const ProtobufCFieldDescriptor *field =
+        protobuf_c_message_descriptor_get_field_by_name(&iolab__job__descriptor, name);
+
+    if (field && field->type == PROTOBUF_C_TYPE_MESSAGE)
+        field = ((const ProtobufCMessageDescriptor *)field->descriptor)->fields;
+    return field && field->type == PROTOBUF_C_TYPE_ENUM ? field->descriptor : NULL;
+}
+
+static bool within(uint64_t value, struct bounds bounds)
+{
+    return value >= bounds.least && value <= bounds.most;
+}
+
+static bool amount_ok(const Iolab__Amount *amount, struct bounds bounds)
+{
+    if (amount->has_bytes)
+        return !amount->has_percent && within(amount->bytes, bounds);
+    return amount->has_percent && within(amount->percent, (struct bounds){bounds.least, 100});
+}
+
+static bool range_ok(const Iolab__Range *range, struct bounds bounds)
+{
+    return !range ||
+           (within(range->low, bounds) && within(range->high, bounds) && range->low <= range->high);
+}
+
+static bool range_pair_ok(const Iolab__RangePair *pair, struct bounds bounds)
+{
+    return range_ok(pair->read, bounds) && range_ok(pair->write, bounds);
+}
+
+static bool pair_ok(const Iolab__Pair *pair, struct bounds bounds)
+{
+    return (!pair->has_read || within(pair->read, bounds)) &&
+           (!pair->has_write || within(pair->write, bounds));
+}
+
+static bool shares_ok(Iolab__Share *const *shares, size_t count, struct bounds bounds)
+{
+    double sum = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        sum += shares[i]->percent;
+        if (!within(shares[i]->value, bounds) || !(shares[i]->percent >= 0 && sum <= 100.001))
+            return false;
+    }
+    return count <= MAX_SHARES;
+}
+
+static bool split_ok(const Iolab__Split *split, struct bounds bounds)
+{
+    return !split || (shares_ok(split->read, split->n_read, bounds) &&
+                      shares_ok(split->write, split->n_write, bounds));
+}
+
+static bool pattern_ok(const Iolab__Pattern *pattern)
+{
+    return pattern->step <= (int64_t)MAX_SIZE && pattern->step >= -(int64_t)MAX_SIZE;
+}
+
+static bool distribution_ok(const Iolab__Distribution *distribution)
+{
+    return distribution->parameter >= 0 && distribution->parameter <= 100 &&
+           split_ok(distribution->zones, (struct bounds){1, 100});
+}
+
+static bool names_ok(const Iolab__Names *names)
+{
+    for (size_t i = 0; i < names->n_names; i++)
+        if (!within(strlen(names->names[i]), (struct bounds){1, MAX_PATH_BYTES}))
+            return false;
+    return within(names->n_names, (struct bounds){1, MAX_FILES_PER_CASE});
+}
+
+static bool cpus_ok(const Iolab__Numbers *cpus)
+{
+    for (size_t i = 0; i < cpus->n_numbers; i++)
+        if (cpus->numbers[i] >= MAX_CPUS)
+            return false;
+    return within(cpus->n_numbers, (struct bounds){1, MAX_CPUS});
+}
+
+static bool message_ok(const void *value, const ProtobufCMessageDescriptor *type,
+                       struct bounds bounds)
+{
+    if (type == &iolab__amount__descriptor)
+        return amount_ok(value, bounds);
+    if (type == &iolab__range__descriptor)
+        return range_ok(value, bounds);
+    if (type == &iolab__range_pair__descriptor)
+        return range_pair_ok(value, bounds);
+    if (type == &iolab__pair__descriptor)
+        return pair_ok(value, bounds);
+    if (type == &iolab__split__descriptor)
+        return split_ok(value, bounds);
+    if (type == &iolab__pattern__descriptor)
+        return pattern_ok(value);
+    if (type == &iolab__distribution__descriptor)
+        return distribution_ok(value);
+    if (type == &iolab__names__descriptor)
+        return names_ok(value);
+    return type != &iolab__numbers__descriptor || cpus_ok(value);
+}
+
+/* Booleans need no check, and wire_check_known sees to enums. */
+static bool field_ok(const Iolab__Job *job, const ProtobufCFieldDescriptor *field)
+{
+    const char *address = (const char *)job + field->offset;
+    const void *message;
+    uint64_t number;
+
+    if (field->type == PROTOBUF_C_TYPE_UINT64) {
+        memcpy(&number, address, sizeof number);
+        return within(number, job_option_bounds(field->name));
+    }
+    if (field->type != PROTOBUF_C_TYPE_MESSAGE)
+        return true;
+    memcpy(&message, address, sizeof message);
+    return !message || message_ok(message, field->descriptor, job_option_bounds(field->name));
+}
+
+const char *job_option_out_of_bounds(const Iolab__Job *job)
+{
+    const ProtobufCFieldDescriptor *fields = iolab__job__descriptor.fields;
+
+    if (!job->name || !job->file_stem)
+        return "name";
+    for (unsigned i = 0; i < iolab__job__descriptor.n_fields; i++)
+        if (!field_ok(job, &fields[i]))
+            return fields[i].name;
+    /* Every block size must be a multiple of the least. */
+    for (enum direction direction = 0; direction < DIRECTIONS; direction++)
+        if (job_block_sizes(job, direction).step != job_block_sizes(job, direction).least)
+            return "bssplit";
+    return NULL;
+}

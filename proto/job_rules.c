@@ -1,0 +1,255 @@
+#include "proto/job_rules.h"
+
+#include "proto/bounds.h"
+
+#define QUOTED(text) #text
+#define DIGITS_OF(number) QUOTED(number)
+
+static bool engine_lacks_operation(const Iolab__Job *job)
+{
+    for (enum direction direction = 0; direction < DIRECTIONS; direction++)
+        if (job_does(job, direction) && !(job_engine(job)->operations & OPERATION_BIT(direction)))
+            return true;
+    return false;
+}
+
+static bool writes_when_readonly(const Iolab__Job *job)
+{
+    return job->readonly && job_modifies(job);
+}
+
+static bool never_ends(const Iolab__Job *job)
+{
+    return job->time_based && !job->runtime;
+}
+
+static bool has_no_size(const Iolab__Job *job)
+{
+    bool could_exist = job->filename || job->target || job->keep_files;
+
+    return !job->filesize && !(job->size && job->size->has_bytes) && !could_exist;
+}
+
+static bool block_exceeds_file(const Iolab__Job *job)
+{
+    uint64_t block = job_all_block_sizes(job).most;
+
+    if (job->filesize)
+        return job->filesize->low < block ||
+               (job->size && job->size->has_bytes && job->size->bytes < block);
+    return job->size && job->size->has_bytes && job->size->bytes / job_file_count(job) < block;
+}
+
+static bool counts_files_twice(const Iolab__Job *job)
+{
+    return job->filename && job->nrfiles > 1 && job->nrfiles != job->filename->n_names;
+}
+
+static bool keeps_and_unlinks(const Iolab__Job *job)
+{
+    return job->keep_files && job->unlink;
+}
+
+static bool lockstep_lacks_queue(const Iolab__Job *job)
+{
+    return job_is_lockstep(job) && (!job_is_queued(job) || job->iodepth < job_file_count(job));
+}
+
+static bool lockstep_is_paced(const Iolab__Job *job)
+{
+    return job_is_lockstep(job) &&
+           (job_is_rate_limited(job) || job->thinktime || job_verifies(job));
+}
+
+static bool has_two_rates(const Iolab__Job *job)
+{
+    return (pair_value(job->rate, DIR_READ) && pair_value(job->rate_iops, DIR_READ)) ||
+           (pair_value(job->rate, DIR_WRITE) && pair_value(job->rate_iops, DIR_WRITE));
+}
+
+static bool reaps_fewer_than_least(const Iolab__Job *job)
+{
+    return job->iodepth_batch_complete_max &&
+           job->iodepth_batch_complete_max < job->iodepth_batch_complete_min;
+}
+
+static bool fills_and_reads(const Iolab__Job *job)
+{
+    return job->map_op == IOLAB__MAP_OP__MAP_OP_FILL && job_does(job, DIR_READ);
+}
+
+static bool copies_untouched(const Iolab__Job *job)
+{
+    return job_maps(job) && job_has_buffers(job) &&
+           job->buffer_data == IOLAB__BUFFER_DATA__BUFFER_DATA_UNTOUCHED;
+}
+
+static bool locks_before_advice(const Iolab__Job *job)
+{
+    return job->iomem == IOLAB__MEMORY__MEMORY_THP &&
+           job->buffer_lock == IOLAB__BUFFER_LOCK__BUFFER_LOCK_MAP_LOCKED;
+}
+
+static bool verifies_nothing(const Iolab__Job *job)
+{
+    return job_verifies(job) && (job_engine(job)->moves_nothing || !job_has_buffers(job) ||
+                                 job->buffer_data != IOLAB__BUFFER_DATA__BUFFER_DATA_RANDOM);
+}
+
+static bool verifies_tiny_units(const Iolab__Job *job)
+{
+    return job_verifies(job) && job_does(job, DIR_WRITE) &&
+           job_write_unit(job) < LEAST_VERIFIED_UNIT;
+}
+
+static const struct job_rule rules[] = {
+    {engine_lacks_operation, "ioengine rw",
+     "its ioengine cannot do that kind of operation; choose another ioengine or rw"},
+    {writes_when_readonly, "rw", "it writes, and readonly is set; drop one of the two"},
+    {never_ends, "time_based", "time_based needs a runtime; add one, such as runtime=30s"},
+    {has_no_size, "size", "it has no size; add one, such as size=1g, or name an existing file"},
+    {block_exceeds_file, "bssplit bsrange bs filesize size",
+     "a block is larger than each file's share of size; lower bs, or raise size"},
+    {counts_files_twice, "nrfiles",
+     "nrfiles disagrees with the names in filename; drop one of the two"},
+    {keeps_and_unlinks, "keep_files", "keep_files contradicts unlink; drop one of the two"},
+    {lockstep_lacks_queue, "file_service_type",
+     "lockstep needs a queue for each file; use ioengine=libaio, io_uring or posixaio, and an "
+     "iodepth of at least nrfiles"},
+    {lockstep_is_paced, "file_service_type",
+     "lockstep cannot be combined with rate, thinktime or verify; use roundrobin"},
+    {has_two_rates, "rate_iops", "rate and rate_iops both limit one direction; keep one"},
+    {reaps_fewer_than_least, "iodepth_batch_complete_max",
+     "iodepth_batch_complete_max is below the minimum; raise it"},
+    {fills_and_reads, "map_op", "map_op=fill only writes; set rw=write or randwrite"},
+    {copies_untouched, "buffer_data",
+     "map_op=copy touches the buffers, so they cannot be untouched; use buffer_data=zero"},
+    {locks_before_advice, "buffer_lock",
+     "map_locked faults pages in before they can be made huge; use buffer_lock=mlock with thp"},
+    {verifies_nothing, "verify",
+     "verify needs its own data in real buffers; drop buffer_data, map_op or ioengine=null"},
+    {verifies_tiny_units, "verify",
+     "verify needs sizes and steps in multiples of at least 128 bytes"},
+    {0},
+};
+
+/* clang-format off */
+static const struct job_rule too_many_in_case = {
+    NULL, "numjobs nrfiles",
+    "jobs that run at one time have at most " DIGITS_OF(MAX_THREADS_PER_CASE) " threads and "
+    DIGITS_OF(MAX_FILES_PER_CASE) " open files; lower numjobs or nrfiles"};
+/* clang-format on */
+
+static bool has_unaligned_range(const Iolab__Job *job)
+{
+    const Iolab__RangePair *pair = job->bsrange;
+
+    return pair && ((pair->read && pair->read->high % pair->read->low) ||
+                    (pair->write && pair->write->high % pair->write->low));
+}
+
+static bool has_share_below_one(const Iolab__Split *split, bool or_fraction)
+{
+    for (enum direction direction = 0; direction < FIO_DIRECTIONS; direction++) {
+        Iolab__Share *const *shares;
+
+        for (size_t i = split_shares(split, direction, &shares); i--;)
+            if (shares[i]->percent < 1 ||
+                (or_fraction && shares[i]->percent != (int)shares[i]->percent))
+                return true;
+    }
+    return false;
+}
+
+static bool has_empty_size(const Iolab__Job *job)
+{
+    return has_share_below_one(job->bssplit, false);
+}
+
+static bool has_odd_zone(const Iolab__Job *job)
+{
+    return job->random_distribution && has_share_below_one(job->random_distribution->zones, true);
+}
+
+static bool has_zipf_of_one(const Iolab__Job *job)
+{
+    return job->random_distribution &&
+           job->random_distribution->kind == IOLAB__DISTRIBUTION__KIND__ZIPF &&
+           job->random_distribution->parameter == 1;
+}
+
+static bool verifies_by_time(const Iolab__Job *job)
+{
+    return job->time_based && job_verifies(job) && (job->do_verify || !job_fio_writes(job));
+}
+
+static bool does_other_operations(const Iolab__Job *job)
+{
+    return job_percent(job, DIR_READ) + job_percent(job, DIR_WRITE) < 100;
+}
+
+const struct job_rule like_fio_rules[] = {
+    {job_is_lockstep, "file_service_type", "fio has no lockstep; use roundrobin"},
+    {has_unaligned_range, "bsrange",
+     "its top is no multiple of its bottom, and fio's sizes would not be aligned; make it one"},
+    {has_empty_size, "bssplit", "fio takes a share below 1% for a blank; drop that size"},
+    {has_odd_zone, "random_distribution",
+     "fio's zones have whole percentages of the accesses, from 1; round them"},
+    {has_zipf_of_one, "random_distribution", "fio has no zipf of 1; use zipf:1.01"},
+    {verifies_by_time, "verify",
+     "with time_based, fio may end without checking anything; use loops"},
+    {does_other_operations, "rw", "it follows fio only in reading and writing; choose another rw"},
+    {0},
+};
+
+static const struct job_rule *first_broken(const struct job_rule *rule, const Iolab__Job *job)
+{
+    while (rule->is_broken && !rule->is_broken(job))
+        rule++;
+    return rule->is_broken ? rule : NULL;
+}
+
+const struct job_rule *job_broken_rule(const Iolab__Job *job, struct case_totals *totals)
+{
+    const struct job_rule *broken = first_broken(rules, job);
+
+    totals->threads += job->numjobs;
+    totals->files += job->numjobs * job_file_count(job);
+    if (!broken && (totals->threads > MAX_THREADS_PER_CASE || totals->files > MAX_FILES_PER_CASE))
+        return &too_many_in_case;
+    return broken;
+}
+
+int case_validate(const Iolab__Case *workload, struct error *err)
+{
+    struct case_totals totals = {0};
+
+    if (!workload || !workload->n_jobs || workload->n_jobs > MAX_JOBS_PER_CASE)
+        return refuse(err, "a case has from 1 to %d jobs", MAX_JOBS_PER_CASE);
+    if (wire_check_known(&workload->base, err))
+        return fail_at(err, "%s", "the agent");
+    for (size_t i = 0; i < workload->n_jobs; i++) {
+        const Iolab__Job *job = workload->jobs[i];
+        const char *option = job_option_out_of_bounds(job);
+        const struct job_rule *broken;
+
+        if (option)
+            return refuse(err, "job %zu is out of bounds in %s; check it with iolab plan", i + 1,
+                          option);
+        if ((broken = job_broken_rule(job, &totals)))
+            return refuse(err, "job %s: %s", job->name, broken->message);
+        if (job->like_fio && (broken = first_broken(like_fio_rules, job)))
+            return refuse(err, "job %s: like_fio cannot obey this %s: %s", job->name,
+                          broken->options, broken->message);
+    }
+    return 0;
+}
+
+size_t case_thread_count(const Iolab__Case *workload)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < workload->n_jobs; i++)
+        count += (size_t)workload->jobs[i]->numjobs;
+    return count;
+}
