@@ -4,7 +4,8 @@
 DROP VIEW IF EXISTS runs;
 CREATE VIEW runs AS
 SELECT id AS run_id, uuid, started_at, plan, labels, status,
-       finished_at, tool, version, seed, rounds, schedule, command, plan_text, lab
+       finished_at, tool, version, seed, rounds, schedule, command, plan_text, lab,
+       json_extract(inquiry, '$.question') AS question
 FROM run;
 
 DROP VIEW IF EXISTS trials;

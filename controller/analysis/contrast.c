@@ -204,13 +204,8 @@ static void compare_logs(struct contrast *contrast, const struct samples *sides,
     contrast->ratio = exp(difference->mean);
     contrast->baseline.value = exp(estimates[0].mean);
     contrast->other.value = contrast->baseline.value * contrast->ratio;
-    if (contrast->basis < BASIS_ALL_ZERO) {
-        double reach = exp(stats_half_width(*difference, ALPHA));
-
-        contrast->low = contrast->ratio / reach;
-        contrast->high = contrast->ratio * reach;
+    if (contrast->basis < BASIS_ALL_ZERO)
         contrast->p_value = stats_p_value(*difference);
-    }
 }
 
 /*
@@ -251,8 +246,7 @@ static void compare_events(struct contrast *contrast, const struct samples *side
     double as_many = b > 0 ? stats_beta(b, a + 1, most / (1 + most)) : 1;
     double as_few = a > 0 ? stats_beta(a, b + 1, 1 / (1 + least)) : 1;
 
-    contrast->low = b > 0 ? stats_beta_odds(b, a + 1, ALPHA / 2) / most : 0;
-    contrast->high = a > 0 ? stats_beta_odds(b + 1, a, 1 - ALPHA / 2) / least : (double)INFINITY;
+    contrast->events = (struct event_counts){a, b, least, most};
     contrast->p_value = MIN(2 * MIN(as_many, as_few), 1);
 }
 
@@ -277,6 +271,21 @@ static void compare_with_zeros(struct contrast *contrast, const struct samples *
                                                       : 1);
 }
 
+struct limits contrast_limits(const struct contrast *contrast, double alpha)
+{
+    double a = contrast->events.baseline, b = contrast->events.other, reach;
+
+    if (isnan(contrast->p_value))
+        return (struct limits){NAN, NAN};
+    if (a + b > 0)
+        return (struct limits){
+            b > 0 ? stats_beta_odds(b, a + 1, alpha / 2) / contrast->events.most : 0,
+            a > 0 ? stats_beta_odds(b + 1, a, 1 - alpha / 2) / contrast->events.least
+                  : (double)INFINITY};
+    reach = exp(stats_half_width(contrast->difference, alpha));
+    return (struct limits){contrast->ratio / reach, contrast->ratio * reach};
+}
+
 struct contrast contrast_make(const struct dataset *dataset, const struct pair *pair, size_t column,
                               struct drift drift)
 {
@@ -287,6 +296,7 @@ struct contrast contrast_make(const struct dataset *dataset, const struct pair *
                               samples_take(dataset, pair->other.batches, column, logs, &arena)};
     struct contrast contrast;
     enum sample_kind sample;
+    struct limits limits;
 
     if (pair->on_one_machine && (has_split_run(&sides[0]) || has_split_run(&sides[1]))) {
         struct batches baseline = without_scraps(pair->baseline.batches, sides, &arena);
@@ -302,8 +312,6 @@ struct contrast contrast_make(const struct dataset *dataset, const struct pair *
         .baseline = {sides[0].counts[sample], NAN},
         .other = {sides[1].counts[sample], NAN},
         .sample = sample,
-        .low = NAN,
-        .high = NAN,
         .p_value = NAN,
     };
 
@@ -311,6 +319,9 @@ struct contrast contrast_make(const struct dataset *dataset, const struct pair *
         compare_logs(&contrast, sides, drift, column);
     else if (contrast.baseline.samples && contrast.other.samples)
         compare_with_zeros(&contrast, sides, drift);
+    limits = contrast_limits(&contrast, ALPHA);
+    contrast.low = limits.low;
+    contrast.high = limits.high;
     arena_free(&arena);
     return contrast;
 }

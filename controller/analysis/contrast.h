@@ -15,3 +15,6 @@ bool contrast_needs_drift(const struct pair *pair);
 /* `column` is among the dataset's metrics. A side with no trial in it has no samples. */
 struct contrast contrast_make(const struct dataset *dataset, const struct pair *pair, size_t column,
                               struct drift drift);
+
+/* Its interval at another level than 95%, which is an `alpha` of 0.05. NAN if it has none. */
+struct limits contrast_limits(const struct contrast *contrast, double alpha);

@@ -9,8 +9,9 @@ static int explain_runs(struct study *study, struct error *err)
     const struct format *format = study->question.call->format;
     struct dataset *dataset = &study->question.dataset;
 
-    if (study->question.metric_count > 1)
+    if (study->question.metric_count > 1 && study->question.has_given_metrics)
         return fail(err, "explain takes one --metric; run it again for another");
+    study->question.metric_count = 1;
     signals_request(dataset);
     if (study_compare(study, err))
         return -1;

@@ -31,6 +31,13 @@ struct words invocation_values(struct invocation *call, const char *flag)
     return values;
 }
 
+void invocation_default(struct invocation *call, const char *flag, const char *value)
+{
+    if (value && !invocation_value(call, flag))
+        *ARENA_PUSH(&call->arena, call->flags, call->flag_count) =
+            (struct plan_flag){flag, value, false};
+}
+
 int invocation_number(const struct invocation *call, const char *flag, uint64_t least,
                       uint64_t most, uint64_t *number, struct error *err)
 {

@@ -21,6 +21,9 @@ struct invocation {
 const char *invocation_value(const struct invocation *call, const char *flag);
 struct words invocation_values(struct invocation *call, const char *flag);
 
+/* Gives a flag a value, unless it has one or that is NULL. */
+void invocation_default(struct invocation *call, const char *flag, const char *value);
+
 /* Leaves *number as it is if the flag was not given. */
 int invocation_number(const struct invocation *call, const char *flag, uint64_t least,
                       uint64_t most, uint64_t *number, struct error *err);

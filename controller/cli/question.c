@@ -9,6 +9,17 @@
 
 #define DEFAULT_MARGIN 0.05
 
+void question_take_defaults(struct invocation *call, const struct inquiry *inquiry, bool is_alone)
+{
+    if (inquiry->metrics.count)
+        invocation_default(call, "metric", spell_list(inquiry->metrics, ",", &call->arena));
+    invocation_default(call, "margin", inquiry->margin);
+    if (is_alone && !invocation_value(call, "by")) {
+        invocation_default(call, "by", inquiry->by);
+        invocation_default(call, "baseline", inquiry->baseline);
+    }
+}
+
 int question_read_metrics(struct question *question, struct error *err)
 {
     struct words given = invocation_values(question->call, "metric");

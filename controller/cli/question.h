@@ -8,11 +8,16 @@
 struct question {
     struct invocation *call;
     struct dataset dataset;
-    size_t metric_count; /* those asked for, which are the dataset's first */
+    size_t metric_count;    /* those asked for, which are the dataset's first */
+    bool has_given_metrics; /* on this command line */
     double margin;
     struct factor_names names;
     struct conditions conditions;
 };
+
+/* Adds the flags that a run was given, where they are not given anew. Its factor is only its own.
+ */
+void question_take_defaults(struct invocation *call, const struct inquiry *inquiry, bool is_alone);
 
 /* Reads --metric and --margin. */
 int question_read_metrics(struct question *question, struct error *err);

@@ -18,7 +18,13 @@
 int study_begin(struct study *study, struct invocation *call, struct store *store, struct ids runs,
                 struct error *err)
 {
-    *study = (struct study){{.call = call}, store, .runs = runs};
+    struct run latest;
+
+    *study = (struct study){
+        {.call = call, .has_given_metrics = invocation_value(call, "metric")}, store, .runs = runs};
+    if (runs_read(store, runs.list[runs.count - 1], false, &latest, &call->arena, err))
+        return -1;
+    question_take_defaults(call, &latest.inquiry, runs.count == 1);
     design_describe_options(&study->question.dataset);
     return question_read_metrics(&study->question, err);
 }

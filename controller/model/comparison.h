@@ -73,6 +73,16 @@ struct interaction {
     enum verdict verdict;
 };
 
+/* Where a side has zeros: the independent events of each, and bounds on their ratio of exposures.
+ */
+struct event_counts {
+    double baseline, other, least, most;
+};
+
+struct limits {
+    double low, high;
+};
+
 /* One row of a comparison: a pair's ratio by one metric, and how well that is known. */
 struct contrast {
     const struct pair *pair;
@@ -83,7 +93,8 @@ struct contrast {
     double ratio, low, high;    /* other over baseline. The interval is NAN if there is none */
     double p_value;             /* likewise. It is Holm's, over the whole comparison */
     struct estimate difference; /* of the logarithms. Its variance is NAN if a side has zeros */
-    double drift_variance;      /* the part of that which more rounds would not shrink */
+    struct event_counts events;
+    double drift_variance; /* the part of that which more rounds would not shrink */
     enum verdict verdict;
     size_t more_needed; /* samples a side, to decide it; 0 if no number within reason would */
     struct interaction interaction;

@@ -74,6 +74,17 @@ struct placement {
     bool destroy_data;
 };
 
+/* What a run was asked. Commands that judge it take their defaults from this. Any may be unset. */
+struct inquiry {
+    const char *question; /* the plan's description */
+    struct words metrics;
+    const char *margin, *by, *baseline; /* as their flags take them */
+    bool is_gate;
+    bool is_auto;           /* it adds rounds until it has its answers, or has spent its budget */
+    bool has_looked;        /* its length has depended on its results, so its intervals are wider */
+    uint64_t budget, spent; /* in nanoseconds */
+};
+
 /* Text that a run does not have is NULL. */
 struct run {
     int64_t id;
@@ -86,6 +97,7 @@ struct run {
     unsigned rounds;
     uint64_t seed; /* only of iolab's own */
     struct properties labels;
+    struct inquiry inquiry;
 
     /* Only to record a run, or to repeat it. */
     struct placement placement;

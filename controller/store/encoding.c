@@ -65,10 +65,47 @@ static struct words decode_words(const json_t *object, const char *key, struct a
     return words;
 }
 
+static const char *decode_text(const json_t *object, const char *key, struct arena *arena)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+
+    return text ? arena_strdup(arena, text) : NULL;
+}
+
+struct inquiry decode_inquiry(const char *json, struct arena *arena)
+{
+    json_t *object = json ? json_loads(json, 0, NULL) : NULL;
+    struct inquiry inquiry = {
+        .question = decode_text(object, "question", arena),
+        .metrics = decode_words(object, "metrics", arena),
+        .margin = decode_text(object, "margin", arena),
+        .by = decode_text(object, "by", arena),
+        .baseline = decode_text(object, "baseline", arena),
+        .is_gate = json_is_true(json_object_get(object, "gate")),
+        .is_auto = json_is_true(json_object_get(object, "auto")),
+        .has_looked = json_is_true(json_object_get(object, "has_looked")),
+        .budget = (uint64_t)json_integer_value(json_object_get(object, "budget_ns")),
+        .spent = (uint64_t)json_integer_value(json_object_get(object, "spent_ns")),
+    };
+
+    json_decref(object);
+    return inquiry;
+}
+
+struct datum encode_inquiry(struct inquiry inquiry, struct arena *arena)
+{
+    return encode(json_pack("{so so so so so sb sb sb sI sI}", "question",
+                            json_text(inquiry.question), "metrics", json_words(inquiry.metrics),
+                            "margin", json_text(inquiry.margin), "by", json_text(inquiry.by),
+                            "baseline", json_text(inquiry.baseline), "gate", inquiry.is_gate,
+                            "auto", inquiry.is_auto, "has_looked", inquiry.has_looked, "budget_ns",
+                            (json_int_t)inquiry.budget, "spent_ns", (json_int_t)inquiry.spent),
+                  arena);
+}
+
 struct placement decode_placement(const char *json, struct arena *arena)
 {
     json_t *object = json ? json_loads(json, 0, NULL) : NULL;
-    const char *here = json_string_value(json_object_get(object, "here"));
     struct words local = decode_words(object, "local", arena);
     struct placement placement = {
         .is_known = json_is_object(object),
@@ -76,7 +113,7 @@ struct placement decode_placement(const char *json, struct arena *arena)
         .local_count = local.count ? (unsigned)strtoul(local.list[0], NULL, 10) : 0,
         .directories = decode_words(object, "dir", arena),
         .devices = decode_words(object, "device", arena),
-        .here = here ? arena_strdup(arena, here) : NULL,
+        .here = decode_text(object, "here", arena),
         .destroy_data = json_is_true(json_object_get(object, "destroy_data")),
     };
 

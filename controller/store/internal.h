@@ -91,6 +91,8 @@ struct run_case rows_case(const struct rows *rows, struct arena *arena);
 /* What is kept as JSON, in a column or for json_each(). */
 struct properties decode_properties(const char *json, struct arena *arena);
 struct placement decode_placement(const char *json, struct arena *arena);
+struct inquiry decode_inquiry(const char *json, struct arena *arena);
+struct datum encode_inquiry(struct inquiry inquiry, struct arena *arena);
 struct datum encode_properties(struct properties properties, struct arena *arena);
 struct datum encode_placement(struct placement placement, struct arena *arena);
 struct datum encode_words(struct words words, struct arena *arena);

@@ -71,7 +71,8 @@ static int insert_run(void *context, struct error *err)
         ARGS(TEXT(run->uuid), TEXT(run->version), TEXT(run->plan), TEXT(run->plan_text),
              TEXT(run->command), INTEGER(run->seed), INTEGER(run->rounds),
              TEXT(schedule_names[run->schedule]), encode_properties(run->labels, &arena),
-             TEXT(run->lab), encode_placement(run->placement, &arena)),
+             TEXT(run->lab), encode_placement(run->placement, &arena),
+             encode_inquiry(run->inquiry, &arena)),
         err);
     arena_free(&arena);
     if (run->id < 0 || claim_run(writing->store, run->id, err) ||

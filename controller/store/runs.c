@@ -33,6 +33,7 @@ int runs_read(struct store *store, int64_t id, bool in_full, struct run *run, st
             .rounds = (unsigned)rows_integer(&rows, "rounds"),
             .seed = (uint64_t)rows_integer(&rows, "seed"),
             .labels = decode_properties(rows_peek(&rows, "labels"), arena),
+            .inquiry = decode_inquiry(rows_peek(&rows, "inquiry"), arena),
             .placement = decode_placement(rows_peek(&rows, "setting"), arena),
         };
     if (rows_end(&rows))

@@ -4,12 +4,12 @@
 
 -- name: copy_out_run
 SELECT id, uuid, tool, version, started_at, finished_at, replace(status, 'running', 'interrupted'), plan, plan_text,
-    command, seed, rounds, schedule, labels, lab, setting, attempts
+    command, seed, rounds, schedule, labels, lab, setting, attempts, inquiry
 FROM run WHERE id = ?;
 -- name: copy_in_run
 INSERT INTO run (uuid, tool, version, started_at, finished_at, status, plan, plan_text,
-    command, seed, rounds, schedule, labels, lab, setting, attempts)
-VALUES (?2, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
+    command, seed, rounds, schedule, labels, lab, setting, attempts, inquiry)
+VALUES (?2, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
 
 -- name: copy_out_counter_name
 SELECT name FROM counter_name WHERE ?1;

@@ -1,8 +1,8 @@
 -- name: insert_run
 INSERT INTO run (uuid, tool, version, started_at, status, plan, plan_text, command, seed, rounds,
-                 schedule, labels, lab, setting)
+                 schedule, labels, lab, setting, inquiry)
 VALUES (?, 'iolab', ?, strftime('%Y-%m-%dT%H:%M:%fZ', 'now'), 'running', ?, ?, ?, ?, ?, ?, ?, ?,
-        ?);
+        ?, ?);
 
 -- name: finish_run
 UPDATE run SET status = ?2, finished_at = strftime('%Y-%m-%dT%H:%M:%fZ', 'now') WHERE id = ?1;

@@ -8,7 +8,7 @@ SELECT id FROM run ORDER BY id DESC LIMIT 1 OFFSET ?;
 
 -- Runs with one plan_key have the same cases. ?2 asks for the columns that can be long.
 -- name: read_run
-SELECT uuid, tool, version, started_at, status, plan, rounds, seed, schedule, labels,
+SELECT uuid, tool, version, started_at, status, plan, rounds, seed, schedule, labels, inquiry,
        iif(?2, plan_text, NULL) AS plan_text, iif(?2, command, NULL) AS command,
        iif(?2, setting, NULL) AS setting,
        (SELECT group_concat(case_key, '') FROM run_case WHERE run_id = ?1) AS plan_key
