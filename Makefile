@@ -36,7 +36,7 @@ INCLUDES := $(patsubst -I%,-isystem %,$(sort $(filter -I%, \
 	$(call pkg,--cflags,$(AGENT_MODULES)) $(call pkg,--cflags,$(CONTROLLER_MODULES)))))
 LANGUAGE = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -isystem $(BUILD)/gen $(INCLUDES)
 AGENT_LIBS = $(call pkg,--libs,$(AGENT_MODULES)) $(LIBS_$(OS)) -lrt -lm -pthread
-CONTROLLER_LIBS = $(call pkg,--libs,$(CONTROLLER_MODULES)) -lm -pthread
+CONTROLLER_LIBS = $(call pkg,--libs,$(CONTROLLER_MODULES)) -lcsv -lm -pthread
 UNIT_LIBS = $(AGENT_LIBS) $(CONTROLLER_LIBS)
 
 LEFT_OUT_freebsd := agent/engines/libaio.c agent/engines/io_uring.c

@@ -7,6 +7,10 @@ ALTER TABLE job ADD COLUMN levels TEXT CHECK (json_type(levels) = 'object');
 -- The question that a run was asked, by which metrics, and how it decides when to stop.
 ALTER TABLE run ADD COLUMN inquiry TEXT CHECK (json_type(inquiry) = 'object');
 
+-- Rates that an import gave. Where they are NULL, the views work them out from the other columns.
+ALTER TABLE result ADD COLUMN iops REAL;
+ALTER TABLE result ADD COLUMN bytes_per_s REAL;
+
 -- What a run was warned of as it was planned, checked, run or imported. The warnings that follow
 -- from its figures are not here, since they can be worked out again.
 CREATE TABLE warning (

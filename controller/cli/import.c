@@ -6,21 +6,24 @@
 
 #include "common/encoding.h"
 #include "common/files.h"
+#include "controller/exchange/csv/runs.h"
 #include "controller/exchange/fio/bare.h"
 #include "controller/exchange/fio/report.h"
 #include "controller/exchange/merge.h"
 #include "controller/fleet/home.h"
 #include "controller/fleet/inventory.h"
 #include "controller/output/text/console.h"
+#include "controller/output/text/sentences.h"
 #include "controller/store/copy.h"
 #include "controller/store/import.h"
 
 #define MAX_FILE_BYTES (64u << 20)
 
-/* A row of the output: a source, or a run of an export, and what became of it. */
+/* A row of the output: a source, or a run of an export or a CSV file, and what became of it. */
 struct item {
     const char *file;
     const struct imported_source *source;
+    struct csv_run *csv;
     size_t place; /* among the sources, as they were read */
     int64_t run_id;
     bool is_new;
@@ -38,37 +41,120 @@ struct importer {
     struct arrival arrival;
     struct words exports;
     const char *export; /* the one that is being copied */
-    struct items copied, read;
+    struct items copied, read, tabulated;
+    struct map said; /* what is to be said once all is stored, each thing once */
 };
 
-static int name_machine(struct imported_source *source, const char *machine, struct error *err)
+static int name_machine(struct imported_trials trials, const char *first, const char *machine,
+                        struct error *err)
 {
-    const char *first = source->trials.list->machine;
-
-    FOR_EACH (trial, source->trials) {
+    FOR_EACH (trial, trials) {
         if (!text_equal(trial->machine, first))
-            return fail(err, "it has several clients, and --machine names one; drop it");
+            return fail(err, "it has several machines, and --machine names one; drop it");
         trial->machine = machine;
     }
     return 0;
 }
 
-static int read_sources(struct importer *importer, const char *path, const struct text *bytes,
-                        struct error *err)
+static void say_later(struct importer *importer, const char *text)
 {
-    struct arena scratch = {0};
-    const char *text = encoding_to_utf8(text_string(bytes), bytes->length, &scratch);
-    struct imported_sources sources = {0};
-    int status = fio_report_read(text ? text : "", &sources, importer->arena, err);
+    *MAP_ITEM(&importer->said, const char *, TUPLE(text), importer->arena) = text;
+}
 
-    arena_free(&scratch);
+static int read_fio(struct importer *importer, const char *path, const char *text,
+                    struct error *err)
+{
+    struct imported_sources sources = {0};
+    int status = fio_report_read(text, &sources, importer->arena, err);
+
     FOR_EACH (source, sources) {
         struct item item = {path, source, .place = importer->read.count};
 
         *ARENA_PUSH(importer->arena, importer->read.list, importer->read.count) = item;
         if (!status && importer->arrival.machine)
-            status = name_machine(source, importer->arrival.machine, err);
+            status = name_machine(source->trials, source->trials.list->machine,
+                                  importer->arrival.machine, err);
     }
+    return status;
+}
+
+/* So that a column which was misunderstood is seen at once. */
+static const char *describe_columns(const char *name, const struct csv_runs *runs,
+                                    struct arena *arena)
+{
+    const struct {
+        const char *role;
+        struct words names;
+    } parts[] = {
+        {"axes", runs->axes}, {"facts of machines", runs->facts}, {"labels", runs->labels}};
+    struct text line = {0};
+
+    text_printf(&line, "%s is judged by %s", name, runs->metric->name);
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (parts[i].names.count)
+            text_printf(&line, "; %s: %s", parts[i].role, spell_list(parts[i].names, ", ", arena));
+    text_printf(&line, ".");
+    if (runs->count > 1 && runs->axes.count && runs->list->import.run.rounds == 1)
+        text_printf(&line, " If its column run counts repetitions, call it round to make one run.");
+    return text_finish(&line, arena);
+}
+
+static int add_labels(struct importer *importer, const struct csv_runs *runs, struct run *run,
+                      struct error *err)
+{
+    const struct words parts[] = {runs->axes, runs->facts, runs->labels};
+
+    FOR_EACH (label, importer->arrival.labels) {
+        for (size_t i = 0; i < COUNT_OF(parts); i++)
+            if (names_find(parts[i].list, parts[i].count, label->name) >= 0)
+                return fail(err, "it has a column %s, and --label gives that too; drop the label",
+                            label->name);
+        properties_set(&run->labels, label->name, label->value, importer->arena);
+    }
+    return 0;
+}
+
+static int read_csv(struct importer *importer, const char *path, char *text, struct error *err)
+{
+    const char *slash = strrchr(path, '/'), *machine = importer->arrival.machine, *first;
+    char *name = arena_strdup(importer->arena, slash               ? slash + 1
+                                               : strcmp(path, "-") ? path
+                                                                   : "stdin");
+    struct csv_runs runs;
+
+    text_scrub(name);
+    if (csv_runs_read(text, name, &runs, importer->arena, err))
+        return -1;
+    first = runs.list->import.trials.list->machine;
+    FOR_EACH (one, runs) {
+        if (add_labels(importer, &runs, &one->import.run, err) ||
+            (machine && name_machine(one->import.trials, first, machine, err)))
+            return -1;
+        *ARENA_PUSH(importer->arena, importer->tabulated.list, importer->tabulated.count) =
+            (struct item){path, .csv = one};
+    }
+    if (importer->call->format->for_people)
+        say_later(importer, describe_columns(name, &runs, importer->arena));
+    return 0;
+}
+
+/* What is meant to be fio's goes to its reader even if it is damaged, for the better message. */
+static int read_text(struct importer *importer, const char *path, const struct text *bytes,
+                     struct error *err)
+{
+    struct arena scratch = {0};
+    char *text = encoding_to_utf8(text_string(bytes), bytes->length, &scratch);
+    int status;
+
+    if (text_ends_with(path, ".json") ||
+        (text && (*text == '{' || strstr(text, "\"fio version\""))))
+        status = read_fio(importer, path, text ? text : "", err);
+    else if (text)
+        status = read_csv(importer, path, text, err);
+    else
+        status =
+            fail(err, "it is neither text nor an iolab export; save a spreadsheet as CSV in UTF-8");
+    arena_free(&scratch);
     return status;
 }
 
@@ -84,10 +170,10 @@ static int read_file(struct importer *importer, const char *path, struct error *
         *ARENA_PUSH(importer->arena, importer->exports.list, importer->exports.count) = path;
         status = from_stdin ? fail(err, "an export cannot be read from a pipe; name its file") : 0;
     } else if (status && code == EFBIG) {
-        status = fail(err, "it is past the limit of 64 MiB; import fewer jobs at a time");
+        status = fail(err, "it is past the limit of 64 MiB; import fewer results at a time");
     } else {
         status = status ? fail_code(err, code, "cannot read it")
-                        : read_sources(importer, path, &bytes, err);
+                        : read_text(importer, path, &bytes, err);
     }
     text_free(&bytes);
     return status ? fail_at(err, "%s", from_stdin ? "stdin" : path) : 0;
@@ -102,8 +188,17 @@ static int oldest_first(const void *a, const void *b)
 }
 
 /* Returns the new run's id, or -1. */
-static int64_t store_run(const struct importer *importer, struct imported_sources fresh,
-                         struct error *err)
+static int64_t store_run(struct importer *importer, struct import *import, struct error *err)
+{
+    import->run.command = importer->call->command_line;
+    import->run.lab = importer->arrival.lab;
+    FOR_EACH (warning, import->run.warnings)
+        say_later(importer, arena_printf(importer->arena, "warning: %s", *warning));
+    return import_store(importer->store, import, err) ? -1 : import->run.id;
+}
+
+static int64_t merge_and_store(struct importer *importer, struct imported_sources fresh,
+                               struct error *err)
 {
     struct imported_sources stored = {0};
     struct import import;
@@ -112,14 +207,8 @@ static int64_t store_run(const struct importer *importer, struct imported_source
         return -1;
     fio_bare_match(fresh, stored, importer->arena);
     import = sources_merge(fresh, TOOL_FIO, importer->arena);
-    import.run.command = importer->call->command_line;
-    import.run.lab = importer->arrival.lab;
     import.run.labels = importer->arrival.labels;
-    if (import_store(importer->store, &import, err))
-        return -1;
-    FOR_EACH (warning, import.run.warnings)
-        console_say("warning: %s", *warning);
-    return import.run.id;
+    return store_run(importer, &import, err);
 }
 
 /* Those that are new become one run. */
@@ -138,10 +227,25 @@ static int store_sources(struct importer *importer, struct error *err)
         if (item->is_new)
             *ARENA_PUSH(importer->arena, fresh.list, fresh.count) = *item->source;
     }
-    id = fresh.count ? store_run(importer, fresh, err) : 0;
+    id = fresh.count ? merge_and_store(importer, fresh, err) : 0;
     FOR_EACH (item, importer->read)
         item->run_id = item->run_id ? item->run_id : id;
     return id < 0 ? -1 : 0;
+}
+
+static int store_csv_runs(struct importer *importer, struct error *err)
+{
+    FOR_EACH (item, importer->tabulated) {
+        struct import *import = &item->csv->import;
+
+        item->run_id = import_find(importer->store, import->digests.list[0], err);
+        item->is_new = !item->run_id;
+        if (item->is_new)
+            item->run_id = store_run(importer, import, err);
+        if (item->run_id < 0)
+            return -1;
+    }
+    return 0;
 }
 
 static void note_copied(void *context, int64_t run_id, bool is_new)
@@ -161,16 +265,19 @@ static int store_all(void *context, struct error *err)
         if (copy_import(importer->store, *path, &importer->arrival, err))
             return -1;
     }
-    return store_sources(importer, err);
+    return store_sources(importer, err) ? -1 : store_csv_runs(importer, err);
 }
 
 static void print_items(struct table *table, struct items items)
 {
     FOR_EACH (item, items)
-        table_add(table, CELLS(cell_text("file", "file", item->file),
-                               cell_whole("run_id", "run", (double)item->run_id, UNIT_PLAIN),
-                               cell_text("outcome", "outcome",
-                                         item->is_new ? "imported" : "already there")));
+        table_add(
+            table,
+            CELLS(cell_text("file", "file", item->file),
+                  cell_if_varied(cell_text(NULL, "its run",
+                                           item->csv && item->csv->name ? item->csv->name : "")),
+                  cell_whole("run_id", "run", (double)item->run_id, UNIT_PLAIN),
+                  cell_text("outcome", "outcome", item->is_new ? "imported" : "already there")));
 }
 
 static int import(struct invocation *call, struct error *err)
@@ -186,7 +293,7 @@ static int import(struct invocation *call, struct error *err)
     if (invocation_pairs(call, "label", &importer.arrival.labels, err))
         return -1;
     if (!call->operands.count)
-        return fail(err, "name the files: fio's JSON, or what `iolab export` wrote");
+        return fail(err, "name the files: CSV, fio's JSON, or what `iolab export` wrote");
     if (importer.arrival.machine && inventory_check_name(importer.arrival.machine, err))
         return fail_at(err, "%s", "--machine");
     FOR_EACH (path, call->operands)
@@ -199,8 +306,11 @@ static int import(struct invocation *call, struct error *err)
     store_close(importer.store);
     if (status)
         return fail(err, "%s. Nothing was imported", err->text);
+    for (size_t i = 0; i < importer.said.count; i++)
+        console_say("%s", *(const char **)importer.said.items[i]);
     print_items(&table, importer.copied);
     print_items(&table, importer.read);
+    print_items(&table, importer.tabulated);
     table_end(&table);
     return EXIT_DONE;
 }

@@ -64,6 +64,25 @@ static int unknown_factor(const struct factor_names *names, const char *name, st
                 suggestion_or(&suggestion, "try machine, run, job, arch or kernel"));
 }
 
+/* A column of a CSV file is that column, whatever else its name may stand for. */
+static bool find_column(const struct question *question, const char *typed, struct factor *factor)
+{
+    const struct factor_names *names = &question->names;
+
+    FOR_EACH (name, names->columns) {
+        if (strcasecmp(*name, typed) != 0)
+            continue;
+        *factor = has(names->axes, *name) ? factor_of_option(&question->dataset, *name)
+                  : !has(names->facts, *name)
+                      ? (struct factor){FACTOR_LABEL, .name = *name}
+                      : (struct factor){FACTOR_LABEL_OR_FACT, .name = *name};
+        if (factor->kind == FACTOR_LABEL_OR_FACT && !has(names->labels, *name))
+            factor->kind = FACTOR_FACT;
+        return true;
+    }
+    return false;
+}
+
 /* A label outranks an option or a fact of its name, since someone chose it. */
 static int find_factor(const struct question *question, const char *name, struct factor *factor,
                        struct error *err)
@@ -72,6 +91,8 @@ static int find_factor(const struct question *question, const char *name, struct
     const struct option *option = option_find(name);
     const char *dot = strchr(name, '.');
 
+    if (find_column(question, name, factor))
+        return 0;
     for (enum factor_kind kind = 0; kind < FACTOR_KINDS; kind++) {
         *factor = factor_of_kind(kind);
         if (factor->name && !strcasecmp(factor->name, strcmp(name, "run_id") ? name : "run"))
@@ -97,16 +118,17 @@ static int find_factor(const struct question *question, const char *name, struct
     return 0;
 }
 
-/* An option's level is stored in one spelling: 4k for 4096. */
-static const char *spell_level(struct factor factor, const char *typed, struct arena *arena)
+/* An option's level is stored in one spelling: 4k for 4096. A column's is as its file has it. */
+static const char *spell_level(struct question *question, struct factor factor, const char *typed)
 {
+    struct arena *arena = &question->dataset.arena;
     const char *dot = strrchr(factor.name, '.'), *note;
     const struct option *option = option_find(dot ? dot + 1 : factor.name);
     struct machine_sizes machine = own_machine_sizes();
     struct error ignored;
     struct value value;
 
-    if (factor.kind != FACTOR_OPTION || !option ||
+    if (factor.kind != FACTOR_OPTION || !option || has(question->names.columns, factor.name) ||
         value_read(option, typed, &machine, arena, &value, &note, &ignored))
         return typed;
     return value.text;
@@ -125,7 +147,8 @@ int question_read_conditions(struct question *question, struct error *err)
             return fail(err, "--where %s: write it as KEY=VALUE", key);
         if (find_factor(question, text_trim(key), &factor, err))
             return fail_at(err, "%s", "--where");
-        conditions_allow(&question->conditions, factor, spell_level(factor, level, arena), arena);
+        conditions_allow(&question->conditions, factor, spell_level(question, factor, level),
+                         arena);
     }
     return 0;
 }
@@ -136,7 +159,7 @@ static bool pair_by(struct question *question, struct factor factor, struct pair
 {
     struct dataset *dataset = &question->dataset;
     const char *typed = invocation_value(question->call, "baseline");
-    const char *level = typed ? spell_level(factor, typed, &dataset->arena) : NULL;
+    const char *level = typed ? spell_level(question, factor, typed) : NULL;
     struct words levels = factor_levels(factor, dataset, &dataset->arena);
     bool has_it = level && has(levels, level), whole_jobs = true;
 

@@ -36,6 +36,9 @@ static int recall_run(struct running *own, struct error *err)
         return -1;
     store_close(own->store);
     own->store = NULL;
+    if (run->tool == TOOL_CSV)
+        return fail(err, "run %s was imported from CSV; run its benchmark again, and import that",
+                    run->number);
     if (run->tool != TOOL_IOLAB)
         return fail(err, "run %s was imported from fio; give its job file to `iolab run`",
                     run->number);

@@ -30,7 +30,7 @@ const char *options_as_key(struct properties options, struct arena *arena)
     return key;
 }
 
-static const char *uuid_of(struct words digests, struct arena *arena)
+const char *digests_as_uuid(struct words digests, struct arena *arena)
 {
     char *text = arena_calloc(arena, UUID_STR_LEN, 1);
     XXH128_hash_t hash = {0, 0};
@@ -89,7 +89,7 @@ struct import sources_merge(struct imported_sources sources, enum tool tool, str
             *ARENA_PUSH(arena, import.trials.list, import.trials.count) = trial;
         }
     }
-    run->uuid = uuid_of(import.digests, arena);
+    run->uuid = digests_as_uuid(import.digests, arena);
     variants_infer(run, arena);
     return import;
 }

@@ -13,6 +13,8 @@ struct import sources_merge(struct imported_sources sources, enum tool tool, str
 /* For readers: the digest of a source, given its contents in a canonical form. */
 const char *source_digest(const char *contents, struct arena *arena);
 
+const char *digests_as_uuid(struct words digests, struct arena *arena);
+
 #define SOURCE_WARN(source, arena, ...)                                      \
     (*ARENA_PUSH(arena, (source)->warnings.list, (source)->warnings.count) = \
          arena_printf(arena, __VA_ARGS__))

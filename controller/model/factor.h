@@ -37,6 +37,7 @@ struct factor factor_of_option(const struct dataset *dataset, const char *name);
 /* The names that some runs use. */
 struct factor_names {
     struct words labels, axes, facts;
+    struct words columns; /* those of them that came from CSV files, and mean nothing to iolab */
 };
 
 /* NULL if the batch has none. It reads only the parts of the batch that are known by then. */

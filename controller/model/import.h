@@ -1,6 +1,7 @@
 /* Another tool's results, as exchange/ reads them and the store takes them. */
 #pragma once
 
+#include "controller/model/metric.h"
 #include "controller/model/run.h"
 #include "proto/operation.h"
 
@@ -13,8 +14,7 @@ struct imported_result {
     size_t job; /* its place in the case */
     const struct operation *operation;
     const char *target;
-    double ops, bytes, duration_ns;
-    double lat_mean_ns, lat_p50_ns, lat_p99_ns, lat_p999_ns, lat_max_ns, cpu_ns_per_op;
+    double figures[METRICS]; /* a rate that is NAN is worked out from the others, if it can be */
     struct {
         struct bucket *list;
         size_t count;
@@ -30,6 +30,7 @@ struct imported_trial {
     struct run_case run_case; /* as its source describes it */
     size_t case_index;        /* among the run's cases, once sources have been merged */
     const char *machine;      /* NULL if its source names none */
+    struct properties facts;  /* of that machine, the same in each of its trials */
     const char *error;        /* NULL unless it failed, and then it has no results */
     unsigned round;           /* from 1 */
     double time_ms;           /* since 1970; NAN if it is not known */

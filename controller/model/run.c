@@ -1,6 +1,7 @@
 #include "controller/model/run.h"
 
-const char *const tool_names[TOOLS] = {[TOOL_IOLAB] = "iolab", [TOOL_FIO] = "fio"};
+const char *const tool_names[TOOLS] = {
+    [TOOL_IOLAB] = "iolab", [TOOL_FIO] = "fio", [TOOL_CSV] = "csv"};
 
 const char *const schedule_names[SCHEDULES] = {
     [SCHEDULE_TOGETHER] = "together",

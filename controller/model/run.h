@@ -9,6 +9,7 @@
 enum tool {
     TOOL_IOLAB,
     TOOL_FIO,
+    TOOL_CSV,
     TOOLS,
 };
 

@@ -53,6 +53,7 @@ int gather_factor_names(struct store *store, struct ids runs, struct factor_name
 {
     *names = (struct factor_names){0};
     if (list_names(store, "list_label_names", runs, &names->labels, arena, err) ||
+        list_names(store, "list_column_names", runs, &names->columns, arena, err) ||
         list_names(store, "list_axis_names", runs, &names->axes, arena, err))
         return -1;
     return list_names(store, "list_fact_names", runs, &names->facts, arena, err);

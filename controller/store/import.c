@@ -1,5 +1,7 @@
 #include "controller/store/import.h"
 
+#include <math.h>
+
 #include "common/map.h"
 #include "controller/store/internal.h"
 
@@ -28,6 +30,8 @@ int import_list_cases(struct store *store, struct imported_sources *earlier, str
     return rows_end(&rows);
 }
 
+#define FIGURE(metric) REAL(result->figures[METRIC_##metric])
+
 static int insert_result(struct store *store, int64_t trial_id,
                          const struct imported_result *result, struct error *err)
 {
@@ -40,16 +44,42 @@ static int insert_result(struct store *store, int64_t trial_id,
                                INTEGER(one->high_ns), INTEGER(one->count)),
                           err))
             return -1;
-    return store_execute(
-        store, "insert_result",
-        ARGS(trial, job, name, TEXT(result->target), NO_DATUM, REAL(result->ops),
-             REAL(result->bytes), REAL(result->duration_ns), REAL(result->lat_mean_ns),
-             REAL(result->lat_p50_ns), REAL(result->lat_p99_ns), REAL(result->lat_p999_ns),
-             REAL(result->lat_max_ns), NO_DATUM, NO_DATUM, REAL(result->cpu_ns_per_op)),
-        err);
+    for (enum phase phase = 0; phase < PHASES; phase++)
+        if (!isnan(result->figures[METRIC_PHASE + phase]) &&
+            store_execute(
+                store, "import_phase",
+                ARGS(trial, job, INTEGER(phase), TEXT(phase_name(phase)), FIGURE(PHASE + phase)),
+                err))
+            return -1;
+    return store_execute(store, "import_result",
+                         ARGS(trial, job, name, TEXT(result->target), FIGURE(BYTES_PER_S),
+                              FIGURE(IOPS), FIGURE(OPS), FIGURE(BYTES), FIGURE(LAT_MEAN),
+                              FIGURE(LAT_P50), FIGURE(LAT_P99), FIGURE(LAT_P999), FIGURE(LAT_MAX),
+                              FIGURE(SERVICE_P50), FIGURE(SERVICE_P99), FIGURE(DURATION),
+                              FIGURE(CPU_PER_OP), FIGURE(STALL_COUNT), FIGURE(STALL_TIME)),
+                         err);
 }
 
-/* Each machine has one period, with no facts. */
+/* Returns its id, or -1. Facts are few, so their own text serves as their digest. */
+static int64_t insert_period(struct store *store, struct datum run,
+                             const struct imported_trial *trial, struct arena *arena,
+                             struct error *err)
+{
+    struct datum digest = trial->facts.count ? encode_properties(trial->facts, arena) : NO_DATUM;
+    int64_t id =
+        store_insert(store, "insert_boot", ARGS(run, TEXT(trial->machine), NO_DATUM, digest), err);
+
+    FOR_EACH (fact, trial->facts)
+        if (id < 0 ||
+            store_execute(store, "insert_fact",
+                          ARGS(INTEGER(id), NO_DATUM, TEXT(fact->name), TEXT(fact->value)), err))
+            return -1;
+    return trial->facts.count && store_execute(store, "summarise_boot", ARGS(INTEGER(id)), err)
+               ? -1
+               : id;
+}
+
+/* Each machine has one period. */
 static int insert_trials(struct store *store, const struct import *import, struct arena *arena,
                          struct error *err)
 {
@@ -59,8 +89,7 @@ static int insert_trials(struct store *store, const struct import *import, struc
     FOR_EACH (trial, import->trials) {
         int64_t *period = MAP_ITEM(&periods, int64_t, TUPLE(trial->machine), arena), id;
 
-        if (!*period && (*period = store_insert(store, "insert_boot",
-                                                ARGS(run, TEXT(trial->machine)), err)) < 0)
+        if (!*period && (*period = insert_period(store, run, trial, arena, err)) < 0)
             return -1;
         id = store_insert(store, "import_trial",
                           ARGS(run, INTEGER(trial->case_index), TEXT(trial->machine),
@@ -80,13 +109,16 @@ int import_store(struct store *store, struct import *import, struct error *err)
 {
     struct run *run = &import->run;
     struct arena arena = {0};
+    double start_ms = NAN;
     int status;
 
+    FOR_EACH (trial, import->trials)
+        start_ms = fmin(start_ms, trial->time_ms);
     run->id = store_insert(store, "import_run",
                            ARGS(TEXT(run->uuid), TEXT(tool_names[run->tool]), TEXT(run->version),
-                                REAL(import->trials.list->time_ms), TEXT(run->plan),
-                                TEXT(run->command), INTEGER(run->rounds),
-                                encode_properties(run->labels, &arena), TEXT(run->lab)),
+                                REAL(start_ms), TEXT(run->plan), TEXT(run->command),
+                                INTEGER(run->rounds), encode_properties(run->labels, &arena),
+                                TEXT(run->lab), encode_inquiry(run->inquiry, &arena)),
                            err);
     status = run->id < 0 || store_insert_design(store, run, err) ||
              insert_trials(store, import, &arena, err);

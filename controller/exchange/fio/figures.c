@@ -139,18 +139,19 @@ static void add_buckets(struct imported_result *result, const struct totals *tot
 static struct imported_result result_of(const struct totals *totals, enum direction direction,
                                         struct arena *arena)
 {
-    struct imported_result result = {
-        .operation = &operations[direction],
-        .ops = whole(totals->ops),
-        .bytes = whole(totals->bytes),
-        .duration_ns = totals->duration > 0 ? whole(totals->duration) : (double)NAN,
-        .lat_mean_ns = totals->latency_sum / totals->ops,
-        .lat_p50_ns = percentile_of(totals, 50),
-        .lat_p99_ns = percentile_of(totals, 99),
-        .lat_p999_ns = percentile_of(totals, 99.9),
-        .lat_max_ns = whole(totals->latency_max),
-    };
+    struct imported_result result = {.operation = &operations[direction]};
+    double *figures = result.figures;
 
+    for (size_t m = 0; m < METRICS; m++)
+        figures[m] = NAN;
+    figures[METRIC_OPS] = whole(totals->ops);
+    figures[METRIC_BYTES] = whole(totals->bytes);
+    figures[METRIC_DURATION] = totals->duration > 0 ? whole(totals->duration) : (double)NAN;
+    figures[METRIC_LAT_MEAN] = totals->latency_sum / totals->ops;
+    figures[METRIC_LAT_P50] = percentile_of(totals, 50);
+    figures[METRIC_LAT_P99] = percentile_of(totals, 99);
+    figures[METRIC_LAT_P999] = percentile_of(totals, 99.9);
+    figures[METRIC_LAT_MAX] = whole(totals->latency_max);
     if (totals->threads_with_bins == totals->threads)
         add_buckets(&result, totals, arena);
     return result;
@@ -164,9 +165,10 @@ static void add_cpu(struct fio_job *job)
         cpu += (member_number(*entry, "usr_cpu") + member_number(*entry, "sys_cpu")) / 100 *
                member_number(*entry, "job_runtime") * 1e6;
     FOR_EACH (result, job->results)
-        ops += result->operation->moves_data ? result->ops : 0;
+        ops += result->operation->moves_data ? result->figures[METRIC_OPS] : 0;
     FOR_EACH (result, job->results)
-        result->cpu_ns_per_op = cpu > 0 && isfinite(cpu / ops) ? cpu / ops : (double)NAN;
+        result->figures[METRIC_CPU_PER_OP] =
+            cpu > 0 && isfinite(cpu / ops) ? cpu / ops : (double)NAN;
 }
 
 int fio_figures_read(struct fio_job *job, struct arena *arena, struct error *err)

@@ -29,9 +29,9 @@ static struct figures figures_of(const struct fio_job *job)
                          properties_get(job->options, "bssplit") ||
                          properties_get(job->options, "read_iolog");
     FOR_EACH (result, job->results) {
-        figures.seconds = fmax(figures.seconds, result->duration_ns / SECOND);
-        figures.ops[result->operation - operations] = result->ops;
-        figures.bytes[result->operation - operations] = result->bytes;
+        figures.seconds = fmax(figures.seconds, result->figures[METRIC_DURATION] / SECOND);
+        figures.ops[result->operation - operations] = result->figures[METRIC_OPS];
+        figures.bytes[result->operation - operations] = result->figures[METRIC_BYTES];
     }
     busy_threads = member_number(entry, "job_runtime") / 1000 / figures.seconds;
     figures.most_threads = fmax(figures.entries, ceil(busy_threads));

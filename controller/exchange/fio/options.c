@@ -96,14 +96,15 @@ bool fio_options_fit(struct properties params, struct imported_results results, 
         return true;
     FOR_EACH (result, results) {
         enum direction direction = (enum direction)(result->operation - operations);
-        double ratio = result->bytes / result->ops / param_number(params, "bs", 4096);
+        double ratio = result->figures[METRIC_BYTES] / result->figures[METRIC_OPS] /
+                       param_number(params, "bs", 4096);
 
         if (!fio_pattern_has(properties_get(params, "rw"), direction) &&
             !(direction == DIR_READ && properties_get(params, "verify")))
             return false;
         if (!sizes_vary && (direction == DIR_READ || direction == DIR_WRITE))
             has_wrong_size |= ratio > 1.5 || ratio < 1 / 1.5;
-        longest = fmax(longest, result->duration_ns);
+        longest = fmax(longest, result->figures[METRIC_DURATION]);
     }
     /* Sizes can be off for other reasons, so there must also have been more threads than it has. */
     return !(has_wrong_size && thread_ns > 1.1 * threads * longest);

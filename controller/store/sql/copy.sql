@@ -66,13 +66,13 @@ VALUES (?1, ?2, (SELECT boot.id FROM run_case JOIN boot USING (run_id)
 -- name: copy_out_result
 SELECT job, direction, target, filesystem, ops, bytes, duration_ns,
     lat_mean_ns, lat_p50_ns, lat_p99_ns, lat_p999_ns, lat_max_ns, service_p50_ns, service_p99_ns,
-    cpu_ns_per_op, stall_count, stall_ns
+    cpu_ns_per_op, stall_count, stall_ns, iops, bytes_per_s
 FROM result WHERE trial_id = ?;
 -- name: copy_in_result
 INSERT INTO result (trial_id, job, direction, target, filesystem, ops, bytes, duration_ns,
     lat_mean_ns, lat_p50_ns, lat_p99_ns, lat_p999_ns, lat_max_ns, service_p50_ns, service_p99_ns,
-    cpu_ns_per_op, stall_count, stall_ns)
-SELECT ?1, c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10, c11, c12, c13, c14, c15, c16
+    cpu_ns_per_op, stall_count, stall_ns, iops, bytes_per_s)
+SELECT ?1, c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10, c11, c12, c13, c14, c15, c16, c17, c18
 FROM incoming;
 
 -- name: copy_out_phase

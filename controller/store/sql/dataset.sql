@@ -13,6 +13,12 @@ SELECT DISTINCT name AS key FROM fact
 WHERE boot IN (SELECT max(id) FROM boot WHERE run_id IN (SELECT value FROM json_each(?1))
                GROUP BY facts_digest);
 
+-- name: list_column_names
+WITH csv AS (SELECT id, labels FROM run WHERE tool = 'csv' AND id IN (SELECT value FROM json_each(?1)))
+SELECT key FROM csv, json_each(labels)
+UNION SELECT key FROM csv JOIN run_case ON run_id = csv.id AND position = 0, json_each(levels)
+UNION SELECT name FROM csv JOIN fact ON boot = (SELECT min(id) FROM boot WHERE run_id = csv.id);
+
 -- name: list_periods
 SELECT id, machine, boot_id, coalesce(facts_digest, '#' || id) AS digest
 FROM boot WHERE run_id = ? ORDER BY id;
@@ -27,7 +33,8 @@ WHERE boot = ?1 AND (target = '' OR target = ?2 OR instr(?2, target || ':') = 1)
 -- It has a column for each metric of a result.
 -- name: list_trials
 SELECT trial_id, round, attempt, direction, target, ops, bytes, duration_ns,
-       ops * 1e9 / duration_ns AS iops, bytes * 1e9 / duration_ns AS bytes_per_s,
+       coalesce(iops, ops * 1e9 / duration_ns) AS iops,
+       coalesce(bytes_per_s, bytes * 1e9 / duration_ns) AS bytes_per_s,
        lat_mean_ns, lat_p50_ns, lat_p99_ns, lat_p999_ns, lat_max_ns, service_p50_ns,
        service_p99_ns, cpu_ns_per_op, stall_count, stall_ns
 FROM trial JOIN result ON result.trial_id = trial.id AND result.job = ?2
@@ -63,4 +70,4 @@ WHERE id IN (SELECT run_id FROM run_case WHERE case_key IN (SELECT value FROM js
   AND EXISTS (SELECT 1 FROM boot
               WHERE run_id = run.id AND +machine IN (SELECT value FROM json_each(?2)))
   AND started_at <= coalesce(?4, started_at)
-ORDER BY started_at DESC LIMIT ?3;
+ORDER BY started_at DESC, id DESC LIMIT ?3;

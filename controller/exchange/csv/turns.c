@@ -1,0 +1,104 @@
+#include "controller/exchange/csv/turns.h"
+
+#include <math.h>
+
+#include "common/map.h"
+#include "common/units.h"
+#include "controller/exchange/merge.h"
+
+/* The trials of one case on one machine, by their places in the order of running. */
+struct series {
+    const struct imported_trial *trial;
+    size_t first, last;
+};
+
+static int by_time(const void *a, const void *b)
+{
+    const struct imported_trial *first = *(void *const *)a, *second = *(void *const *)b;
+    int order = COMPARE(first->time_ms, second->time_ms);
+
+    return order ? order : COMPARE(first, second);
+}
+
+/* In the order in which they began. */
+static struct map list_series(struct imported_trials trials, struct arena *arena)
+{
+    void **order = arena_calloc(arena, trials.count, sizeof *order);
+    struct map all = {0};
+    bool is_dated = true;
+
+    for (size_t i = 0; i < trials.count; i++) {
+        order[i] = &trials.list[i];
+        is_dated &= !isnan(trials.list[i].time_ms);
+    }
+    if (is_dated)
+        qsort(order, trials.count, sizeof *order, by_time);
+    for (size_t i = 0; i < trials.count; i++) {
+        const struct imported_trial *trial = order[i];
+        struct series *series =
+            MAP_ITEM(&all, struct series,
+                     TUPLE(trial->machine, decimal((int64_t)trial->case_index).text), arena);
+
+        *series = (struct series){trial, series->trial ? series->first : i, i};
+    }
+    return all;
+}
+
+/* For each case, a name that it shares with those which differ from it only on one axis. */
+static const char **name_rivals(const struct run *run, size_t axis, struct arena *arena)
+{
+    const char **names = arena_calloc(arena, run->case_count, sizeof *names);
+
+    for (size_t i = 0; i < run->case_count; i++) {
+        struct text held = {0};
+
+        FOR_EACH (level, run->cases[i].levels)
+            if (level != run->cases[i].levels.list + axis)
+                text_printf(&held, "%s\n", level->value);
+        names[i] = source_digest(text_string(&held), arena);
+        text_free(&held);
+    }
+    return names;
+}
+
+/* Of the series that follow a rival with several trials, most began only after it had ended. */
+static bool ran_in_blocks(const struct run *run, struct map all, size_t axis)
+{
+    struct arena arena = {0};
+    const char **rivals = name_rivals(run, axis, &arena);
+    struct map latest = {0};
+    size_t after = 0, among = 0;
+
+    for (size_t i = 0; i < all.count; i++) {
+        const struct series *own = all.items[i];
+        struct series *rival =
+            MAP_ITEM(&latest, struct series,
+                     TUPLE(own->trial->machine, rivals[own->trial->case_index]), &arena);
+
+        if (rival->last > rival->first)
+            ++*(own->first > rival->last ? &after : &among);
+        if (own->last >= rival->last)
+            *rival = *own;
+    }
+    arena_free(&arena);
+    return after > among;
+}
+
+void turns_check(struct import *import, struct arena *arena)
+{
+    struct run *run = &import->run;
+    struct arena scratch = {0};
+    struct map all = list_series(import->trials, &scratch);
+    struct text axes = {0};
+
+    for (size_t axis = 0; axis < run->cases->levels.count; axis++)
+        if (ran_in_blocks(run, all, axis))
+            text_join(&axes, ", ", run->cases->levels.list[axis].name);
+    if (axes.length)
+        SOURCE_WARN(run, arena,
+                    "the levels of %s were not run in turns, so drift can pass for an effect; "
+                    "alternate them, or if the rows have only been sorted, give their started_at",
+                    text_string(&axes));
+    text_free(&axes);
+    arena_free(&scratch);
+}
