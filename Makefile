@@ -13,7 +13,7 @@
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
-BENCHES ?= speed store scale
+BENCHES ?= speed store scale csv_import
 FUZZERS ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_SECONDS ?= 120
 export CHART_JS ?= /usr/share/javascript/chart.js/chart.min.js

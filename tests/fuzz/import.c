@@ -1,7 +1,8 @@
-/* Any text is refused with a reason, or is a report of fio's that can be stored. */
+/* Any text is refused with a reason, or is a report of fio's or a CSV file that can be stored. */
 #include "tests/fuzz/fuzz.h"
 
 #include "common/encoding.h"
+#include "controller/exchange/csv/runs.h"
 #include "controller/exchange/fio/bare.h"
 #include "controller/exchange/fio/report.h"
 #include "controller/exchange/merge.h"
@@ -15,10 +16,23 @@ static int store_and_roll_back(void *import, struct error *err)
     return -1;
 }
 
+static void try_csv(char *text, struct arena *arena)
+{
+    struct error err = {0};
+    struct csv_runs runs;
+    int status = csv_runs_read(text, "a.csv", &runs, arena, &err);
+
+    REQUIRE(status ? err.text[0] != '\0' : runs.count > 0, err.text);
+    for (size_t i = 0; !status && i < runs.count; i++) {
+        runs.list[i].import.run.lab = "lab";
+        (void)store_transaction(store, store_and_roll_back, &runs.list[i].import, &err);
+    }
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct arena arena = {0};
-    const char *text = encoding_to_utf8((const char *)data, size, &arena);
+    char *text = encoding_to_utf8((const char *)data, size, &arena);
     struct imported_sources sources = {0};
     struct error err = {0};
     int status = fio_report_read(text ? text : "", &sources, &arena, &err);
@@ -34,6 +48,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         import.run.lab = "lab";
         (void)store_transaction(store, store_and_roll_back, &import, &err);
     }
+    if (text)
+        try_csv(text, &arena);
     arena_free(&arena);
     return 0;
 }

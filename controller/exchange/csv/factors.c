@@ -150,7 +150,26 @@ static int check_axis(struct columns *columns, const struct levels *axis,
     return 0;
 }
 
-static bool is_factor(const char *name)
+/* Levels are numbered as they are met, so two columns that match one to one have equal codes. */
+static void warn_of_twins(struct columns *columns, struct arena *arena)
+{
+    size_t size = columns->sheet->rows * sizeof *columns->job.codes;
+
+    FOR_EACH (axis, columns->axes) {
+        const struct levels *twin =
+            memcmp(columns->job.codes, axis->codes, size) ? NULL : &columns->job;
+
+        for (const struct levels *other = columns->axes.list; !twin && other < axis; other++)
+            twin = memcmp(other->codes, axis->codes, size) ? NULL : other;
+        if (twin)
+            SOURCE_WARN(columns, arena,
+                        "the columns %s and %s always change together, so neither can be compared "
+                        "with the other held fixed; remove one",
+                        twin->name, axis->name);
+    }
+}
+
+bool factors_may_be_called(const char *name)
 {
     static const char *const others[] = {"run", "round",     "machine",
                                          "job", "direction", "started_at"};
@@ -176,7 +195,7 @@ int factors_read(struct columns *columns, struct arena *arena, struct error *err
         struct levels_list *part = &columns->axes;
         struct levels factor;
 
-        if (!is_factor(column->name))
+        if (!factors_may_be_called(column->name))
             continue;
         if (read_levels(columns, column, MOST_LEVEL_BYTES, &factor, arena, err))
             return -1;
@@ -193,6 +212,7 @@ int factors_read(struct columns *columns, struct arena *arena, struct error *err
     SORT(columns->labels, by_name);
     SORT(columns->facts, by_name);
     SORT(columns->axes, by_name);
+    warn_of_twins(columns, arena);
     return 0;
 }
 

@@ -12,6 +12,26 @@
 #define ROWS_TO_SEARCH 100 /* for the header */
 #define SUMMARY_WORDS "total totals total: sum average mean median"
 
+struct header_search {
+    struct splitting how;
+    const char *start;
+    size_t names;
+    size_t stray_line; /* of a row of data above it, as when the whole file has been sorted */
+};
+
+static const char *field_at(const struct record *record, size_t place)
+{
+    return place < record->fields.count ? record->fields.list[place] : "";
+}
+
+static bool has_number(const struct record *record)
+{
+    FOR_EACH (field, record->fields)
+        if (cell_marks(*field))
+            return true;
+    return false;
+}
+
 /* How many columns it would name as a header; 0 if it cannot be one. */
 static size_t weigh_as_header(const struct record *record)
 {
@@ -19,47 +39,65 @@ static size_t weigh_as_header(const struct record *record)
     size_t names = 0;
 
     FOR_EACH (field, record->fields) {
-        if (cell_marks(*field))
-            return 0;
         has_metric |= cell_metric(*field) != NULL;
         names += **field != '\0';
     }
-    return has_metric ? names : 0;
+    return has_metric && !has_number(record) ? names : 0;
+}
+
+static size_t find_stray_line(struct records records, const struct record *header)
+{
+    for (const struct record *above = records.list; above < header; above++)
+        for (size_t i = 0; above->width == header->width && i < header->fields.count; i++)
+            if (cell_metric(field_at(header, i)) && cell_marks(field_at(above, i)))
+                return above->line;
+    return 0;
+}
+
+/* It looks no further than the first figures under a header. */
+static void search_records(struct header_search *best, struct records records, char delimiter)
+{
+    bool has_header = false;
+
+    FOR_EACH (record, records) {
+        size_t names = weigh_as_header(record);
+
+        if (has_header && has_number(record))
+            return;
+        has_header |= names > 0;
+        if (names > best->names)
+            *best = (struct header_search){{delimiter, record->line, MOST_ROWS + 2, true},
+                                           record->start,
+                                           names,
+                                           find_stray_line(records, record)};
+    }
 }
 
 /* The delimiter is the one that gives the fullest header, so Excel's sep= line is only a title. */
-static int find_header(const char *text, struct splitting *how, const char **start,
-                       struct error *err)
+static int find_header(const char *text, struct header_search *best, struct error *err)
 {
-    size_t best = 0;
     int status = 0;
 
     for (const char *delimiter = DELIMITERS; *delimiter; delimiter++) {
-        struct splitting trial = {*delimiter, 1, .most = ROWS_TO_SEARCH};
+        struct splitting how = {*delimiter, 1, .most = ROWS_TO_SEARCH};
         struct records first = {0};
         struct arena scratch = {0};
 
-        status |= records_split(text, trial, &first, &scratch, err);
-        FOR_EACH (record, first)
-            if (weigh_as_header(record) > best) {
-                best = weigh_as_header(record);
-                *how = (struct splitting){*delimiter, record->line, MOST_ROWS + 2, true};
-                *start = record->start;
-            }
+        status |= records_split(text, how, &first, &scratch, err);
+        search_records(best, first, *delimiter);
         arena_free(&scratch);
     }
-    if (best || status)
-        return best ? 0 : -1;
+    if (best->stray_line)
+        return fail(
+            err,
+            "line %zu has figures, and is above the header on line %zu; move the header to the top",
+            best->stray_line, best->how.first_line);
+    if (best->names || status)
+        return best->names ? 0 : -1;
     return fail(err,
-                "it is neither fio's JSON, an iolab export, nor CSV with a header that names a "
-                "metric; run fio with --output-format=json, or part the cells with commas and call "
-                "a column of figures one of %s",
+                "no header names a metric. In CSV, call a column of figures one of %s; or if this "
+                "is from fio, run it with --output-format=json",
                 cell_metric_names().text);
-}
-
-static const char *field_at(const struct record *record, size_t place)
-{
-    return place < record->fields.count ? record->fields.list[place] : "";
 }
 
 static bool is_data(const struct record *record, const struct record *header)
@@ -68,7 +106,8 @@ static bool is_data(const struct record *record, const struct record *header)
 
     for (size_t i = 0; repeats_header && i < header->fields.count; i++)
         repeats_header = !strcasecmp(record->fields.list[i], header->fields.list[i]);
-    return !repeats_header && !(record->fields.count == 1 && record->fields.list[0][0] == '#');
+    return !repeats_header &&
+           !text_starts_with(record->fields.list[0], record->fields.count == 1 ? "#" : "# ");
 }
 
 static int check_record(const struct record *record, const struct record *header, struct error *err)
@@ -136,9 +175,10 @@ static bool numbers_the_rows(const char **cells, size_t count)
     return true;
 }
 
+/* NumPy writes its header as a comment. */
 static const char *fold_name(const char *name, struct arena *arena)
 {
-    char *folded = arena_strdup(arena, name);
+    char *folded = arena_strdup(arena, name + (text_starts_with(name, "# ") ? 2 : 0));
 
     for (char *at = folded; *at; at++)
         *at = *at == '\n' ? ' ' : *at & 0x80 ? *at : (char)tolower(*at);
@@ -181,16 +221,17 @@ static int add_column(struct sheet *sheet, const struct record *header, struct r
 int sheet_read(const char *text, struct sheet *sheet, struct arena *arena, struct error *err)
 {
     struct records all = {0}, rows;
-    struct splitting how = {0};
+    struct header_search header = {0};
 
-    if (find_header(text, &how, &text, err) || records_split(text, how, &all, arena, err))
+    if (find_header(text, &header, err) ||
+        records_split(header.start, header.how, &all, arena, err))
         return -1;
     rows = (struct records){all.list + 1, all.count - 1};
     if (sift_rows(&rows, all.list, err))
         return -1;
     *sheet = (struct sheet){.lines = arena_calloc(arena, rows.count, sizeof *sheet->lines),
                             .rows = rows.count,
-                            .delimiter = how.delimiter};
+                            .delimiter = header.how.delimiter};
     for (size_t row = 0; row < rows.count; row++)
         sheet->lines[row] = rows.list[row].line;
     for (size_t place = 0; place < MIN(all.list->width, MOST_COLUMNS); place++)

@@ -22,9 +22,9 @@ struct sheet {
 };
 
 /*
- * The text's lines end in \n. The header is the fullest of the first rows that name a metric. What
- * is above it is passed over, and so are blank rows, comments, repeats of the header, empty columns
- * and a nameless column that numbers the rows. All of the sheet lives in the arena.
+ * The text's lines end in \n. The header is the fullest row before the figures that names a metric.
+ * What is above it is passed over, and so are blank rows, comments, repeats of the header, empty
+ * columns and a nameless column that numbers the rows. All of the sheet lives in the arena.
  */
 int sheet_read(const char *text, struct sheet *sheet, struct arena *arena, struct error *err);
 

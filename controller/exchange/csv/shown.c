@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/json.h"
+#include "controller/exchange/csv/factors.h"
 
 #define IDENTIFIERS \
     "trial_id tool plan variant params case_key labels target case_number job_number"
@@ -14,6 +15,8 @@ static int set_cell(struct sheet *sheet, const char *name, size_t row, const cha
 {
     struct sheet_column *column = sheet_find(sheet, name);
 
+    if (!factors_may_be_called(name))
+        return 0;
     if (!column && sheet->count == MOST_COLUMNS)
         return fail(err, "line %zu: with its levels and labels, it is past the limit of %d columns",
                     sheet->lines[row], MOST_COLUMNS);
@@ -70,11 +73,10 @@ static int unpack_labels(struct sheet *sheet, size_t row, const char *labels, st
  */
 static bool has_unreached_job(const struct sheet *sheet, const struct sheet_column *variants)
 {
-    size_t plain = 0;
-
     for (size_t row = 0; variants && row < sheet->rows; row++)
-        plain += !*variants->cells[row];
-    return plain > 0;
+        if (!*variants->cells[row])
+            return true;
+    return false;
 }
 
 int shown_unpack(struct sheet *sheet, struct arena *arena, struct error *err)
@@ -97,8 +99,8 @@ int shown_unpack(struct sheet *sheet, struct arena *arena, struct error *err)
                                   column->cells, .is_fact = words_contain(FACTS, column->name)};
     }
     for (size_t row = 0; row < sheet->rows; row++)
-        if ((variants && unpack_variant(sheet, row, variants->cells[row], arena, err)) ||
-            (labels && unpack_labels(sheet, row, labels->cells[row], arena, err)))
+        if ((labels && unpack_labels(sheet, row, labels->cells[row], arena, err)) ||
+            (variants && unpack_variant(sheet, row, variants->cells[row], arena, err)))
             return -1;
     return 0;
 }
