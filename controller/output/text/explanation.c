@@ -94,7 +94,7 @@ static void explain(struct table *table, const struct explanation *one)
         tell(table, pair, lead_of_difference(pair, &one->differences.list[i], &table->arena), i,
              one->differences.count);
     if (!one->has_counters)
-        prose_item(table->format, "results from fio have no counters or facts to compare.");
+        prose_item(table->format, "imported results have no counters to compare.");
     else if (!one->clues.count && !one->differences.count)
         prose_item(table->format, "no counter or fact differs beyond noise.");
 }

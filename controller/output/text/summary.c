@@ -121,7 +121,7 @@ void summary_print_stalls(const struct format *format, struct stalls stalls, siz
                    stalls.count > most ? "; `iolab stalls` lists them." : ":");
     else
         prose_line(format, has_imports
-                               ? "No stalls are recorded; results from fio have none to show."
+                               ? "No stalls are recorded; imported results have none to show."
                                : "No stalls.");
     put_stall(table_head, &table, &(struct stall){0});
     for (size_t i = 0; stalls.count <= most && i < stalls.count; i++)
