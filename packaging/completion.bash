@@ -22,6 +22,8 @@ _iolab_words() {
         [[ $command == run || $command == plan ]] && _iolab_column "$program" options | sed 's/^/--/'
     elif [[ $previous == --format ]]; then
         printf '%s\n' table json csv markdown
+    elif [[ $previous == --against ]]; then
+        printf '%s\n' all && _iolab_column "$program" runs
     elif [[ $previous == --metric ]]; then
         "$program" compare --help | sed -n '/--metric NAME/,/phase/p' | grep -oE '\b(iops|[a-z]+[_.][a-z0-9_]+)'
     elif [[ $previous == "$command" ]]; then

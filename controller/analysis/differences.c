@@ -186,6 +186,10 @@ static bool follows_from_factor(const struct dataset *dataset, const struct pair
     struct factor factor = pair->factor;
     bool has_its_name = !strcmp(difference->name, factor.name);
 
+    if (difference->kind == FACTOR_LABEL && pair->baseline.batches.list[0]->run->pool &&
+        text_starts_with(pair->baseline.level, difference->name) &&
+        pair->baseline.level[strlen(difference->name)] == '=')
+        return true;
     if (has_its_name && difference->kind == factor.kind)
         return true;
     if (has_its_name && factor.kind == FACTOR_LABEL_OR_FACT)

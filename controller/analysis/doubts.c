@@ -115,6 +115,28 @@ static struct evidence evidence_of_options(const struct batch *batch)
     };
 }
 
+/* Nobody need be told to try what the plan already sweeps. */
+static struct leeway leeway_of(const struct batch *batch, const struct evidence *seen)
+{
+    const char *cpus = facts_get(batch->facts, "cpus");
+    bool sweeps_threads = properties_get(batch->job->levels, "numjobs");
+
+    return (struct leeway){
+        .has_threads = seen->threads > 1 && !sweeps_threads,
+        .has_spare_cpus = cpus && seen->threads < strtod(cpus, NULL) && !sweeps_threads,
+        .could_be_direct = !text_equal(properties_get(batch->job->options, "ioengine"), "mmap") &&
+                           !seen->is_in_memory && !properties_get(batch->job->levels, "direct"),
+        .is_in_memory = seen->is_in_memory,
+    };
+}
+
+static struct leeway shared_leeway(struct leeway a, struct leeway b)
+{
+    return (struct leeway){a.has_threads && b.has_threads, a.has_spare_cpus && b.has_spare_cpus,
+                           a.could_be_direct && b.could_be_direct,
+                           a.is_in_memory && b.is_in_memory};
+}
+
 static void add_operation(struct evidence *seen, const struct operation *operation,
                           const double *trial, const struct columns *columns)
 {
@@ -135,7 +157,17 @@ static void add_operation(struct evidence *seen, const struct operation *operati
 struct record {
     const struct batch *first;
     struct ids trials, doubted[COUNT_OF(doubts)];
+    struct leeway leeway[COUNT_OF(doubts)];
 };
+
+static void raise_doubt(struct record *record, size_t doubt, int64_t trial, struct leeway leeway,
+                        struct arena *arena)
+{
+    struct ids *doubted = &record->doubted[doubt];
+
+    record->leeway[doubt] = doubted->count ? shared_leeway(record->leeway[doubt], leeway) : leeway;
+    *ARENA_PUSH(arena, doubted->list, doubted->count) = trial;
+}
 
 /* The batches from `first` to `end` are the operations of one job, so they have the same trials. */
 static void weigh(struct record *record, const struct dataset *dataset,
@@ -143,6 +175,7 @@ static void weigh(struct record *record, const struct dataset *dataset,
                   struct arena *arena)
 {
     const struct evidence of_options = evidence_of_options(first);
+    const struct leeway leeway = leeway_of(first, &of_options);
 
     record->first = first;
     for (size_t t = 0; t < first->count; t++) {
@@ -155,8 +188,7 @@ static void weigh(struct record *record, const struct dataset *dataset,
         *ARENA_PUSH(arena, record->trials.list, record->trials.count) = first->trials[t].id;
         for (size_t d = 0; d < COUNT_OF(doubts); d++)
             if (doubts[d].is_raised(&seen))
-                *ARENA_PUSH(arena, record->doubted[d].list, record->doubted[d].count) =
-                    first->trials[t].id;
+                raise_doubt(record, d, first->trials[t].id, leeway, arena);
     }
 }
 
@@ -170,6 +202,7 @@ static struct warning sum_up(struct map records, size_t doubt, struct arena *are
 {
     struct mentions machines = {0}, jobs = {0};
     struct ids trials = {0}, doubted = {0};
+    struct leeway leeway = {true, true, true, true};
 
     for (size_t i = 0; i < records.count; i++) {
         const struct record *record = records.items[i];
@@ -178,11 +211,30 @@ static struct warning sum_up(struct map records, size_t doubt, struct arena *are
             continue;
         mentions_add(&machines, record->first->machine, arena);
         mentions_add(&jobs, record->first->job->name, arena);
+        leeway = shared_leeway(leeway, record->leeway[doubt]);
         append(&trials, record->trials, arena);
         append(&doubted, record->doubted[doubt], arena);
     }
-    return (struct warning){doubts[doubt].kind, machines.so_far, jobs.so_far,
-                            .doubted = ids_sort(doubted).count, .trials = ids_sort(trials).count};
+    return (struct warning){doubts[doubt].kind,
+                            machines.so_far,
+                            jobs.so_far,
+                            .doubted = ids_sort(doubted).count,
+                            .trials = ids_sort(trials).count,
+                            .leeway = leeway};
+}
+
+void doubts_of_totals(struct warnings *warnings, const struct dataset *totals, struct arena *arena)
+{
+    struct mentions fleets = {0};
+
+    FOR_EACH (batch, *totals)
+        mentions_add(&fleets, batch->machine, arena);
+    if (fleets.so_far.count > 1)
+        *ARENA_PUSH(arena, warnings->list, warnings->count) =
+            (struct warning){WARNING_FLEETS, .machines = fleets.so_far};
+    if (totals->short_rounds)
+        *ARENA_PUSH(arena, warnings->list, warnings->count) =
+            (struct warning){WARNING_SHORT_ROUNDS, .trials = totals->short_rounds};
 }
 
 void doubts_find(struct warnings *warnings, struct dataset *dataset, struct arena *arena)

@@ -1,8 +1,19 @@
 #include "controller/analysis/pairs.h"
 
+#include <math.h>
 #include <string.h>
 
+#include "common/numbers.h"
 #include "common/units.h"
+
+/* How levels are read as numbers. All of a factor's are read alike, since 1m is a size or a time.
+ */
+enum scale {
+    SCALE_NONE,
+    SCALE_PLAIN,
+    SCALE_SIZE,
+    SCALE_TIME,
+};
 
 struct pairer {
     struct pairs *pairs;
@@ -10,6 +21,7 @@ struct pairer {
     struct factor factor;
     const char *baseline;
     struct arena *arena;
+    enum scale steps; /* if each level is set against the one before */
     bool holds_machine;
     bool across_targets; /* the factor is a fact of targets, so those are not held fixed */
     struct map tried;    /* for each scope, the set of its levels */
@@ -170,6 +182,73 @@ static void name_machines(const struct pairer *pairer, struct side *side)
             group_at(machines, i)->level;
 }
 
+/* NAN if it is not a number on that scale. */
+static double magnitude(const char *level, enum scale scale)
+{
+    struct number_reader reader = {0};
+    struct error ignored;
+    uint64_t whole;
+    char *end;
+    double plain = strtod(level, &end);
+
+    if (scale == SCALE_PLAIN)
+        return end > level && (!*end || !strcmp(end, "%")) ? plain : (double)NAN;
+    if (scale == SCALE_SIZE ? read_size(&reader, level, &whole, &ignored)
+                            : read_time(&reader, level, SECOND, &whole, &ignored))
+        return NAN;
+    return (double)whole;
+}
+
+static enum scale scale_of(struct words levels)
+{
+    for (enum scale scale = SCALE_PLAIN; levels.count && scale <= SCALE_TIME; scale++) {
+        bool fits = true;
+
+        FOR_EACH (level, levels)
+            fits &= !isnan(magnitude(*level, scale));
+        if (fits)
+            return scale;
+    }
+    return SCALE_NONE;
+}
+
+bool pairs_can_order(struct words levels)
+{
+    return scale_of(levels) != SCALE_NONE;
+}
+
+static void add_pair(struct pairer *pairer, const struct side *base, const struct side *other)
+{
+    *ARENA_PUSH(pairer->arena, pairer->pairs->list, pairer->pairs->count) =
+        (struct pair){pairer->factor, *base, *other, held_levels(pairer, other->batches.list[0]),
+                      pairer->holds_machine};
+}
+
+struct step {
+    double magnitude;
+    const struct side *side;
+};
+
+static int least_first(const void *a, const void *b)
+{
+    const struct step *first = a, *second = b;
+    int order = COMPARE(first->magnitude, second->magnitude);
+
+    return order ? order : strcmp(first->side->level, second->side->level);
+}
+
+static void pair_steps(struct pairer *pairer, struct map levels)
+{
+    struct step *steps = arena_calloc(pairer->arena, levels.count, sizeof *steps);
+
+    for (size_t i = 0; i < levels.count; i++)
+        steps[i] = (struct step){magnitude(group_at(levels, i)->level, pairer->steps),
+                                 group_at(levels, i)};
+    qsort(steps, levels.count, sizeof *steps, least_first);
+    for (size_t i = 1; i < levels.count; i++)
+        add_pair(pairer, steps[i - 1].side, steps[i].side);
+}
+
 /* `excused` levels are absent by the plan's own choice, as writes are from rw=read. */
 static void pair_levels(struct pairer *pairer, struct map levels, size_t excused)
 {
@@ -182,14 +261,11 @@ static void pair_levels(struct pairer *pairer, struct map levels, size_t excused
         pairs->unmatched = first;
     for (size_t i = 0; i < levels.count; i++)
         name_machines(pairer, group_at(levels, i));
-    for (size_t i = 0; base && i < levels.count; i++) {
-        const struct side *other = group_at(levels, i);
-
-        if (other != base)
-            *ARENA_PUSH(pairer->arena, pairs->list, pairs->count) =
-                (struct pair){pairer->factor, *base, *other,
-                              held_levels(pairer, other->batches.list[0]), pairer->holds_machine};
-    }
+    if (pairer->steps)
+        pair_steps(pairer, levels);
+    for (size_t i = 0; base && i < levels.count; i++)
+        if (group_at(levels, i) != base)
+            add_pair(pairer, base, group_at(levels, i));
 }
 
 static void pair_group(struct pairer *pairer, struct batches group, size_t rule, size_t excused)
@@ -225,6 +301,15 @@ static bool some_group_has_two_levels(const struct pairer *pairer, struct batche
     return false;
 }
 
+static enum scale steps_of(const struct pairer *pairer)
+{
+    struct words levels = {0};
+
+    if (text_equal(pairer->baseline, PREVIOUS_LEVEL))
+        levels = factor_levels(pairer->factor, pairer->dataset, pairer->arena);
+    return scale_of(levels);
+}
+
 void pairs_add(struct pairs *pairs, const struct dataset *dataset, struct factor factor,
                const char *baseline, bool whole_jobs, struct arena *arena)
 {
@@ -232,6 +317,7 @@ void pairs_add(struct pairs *pairs, const struct dataset *dataset, struct factor
     struct map sweeping_runs = {0}, groups;
     struct batches all = {0};
 
+    pairer.steps = steps_of(&pairer);
     FOR_EACH (batch, *dataset)
         if (factor_is_swept(factor, batch))
             map_add(&sweeping_runs, TUPLE(batch->run->number), arena);
@@ -245,6 +331,8 @@ void pairs_add(struct pairs *pairs, const struct dataset *dataset, struct factor
     /* A kernel is compared on each machine if any has had two, and otherwise between machines. */
     pairer.holds_machine =
         sweeping_runs.count || some_group_has_two_levels(&pairer, all, by_machine);
+    /* A fleet that lacks a machine is not a slower fleet. */
+    pairer.holds_machine |= dataset->parts && factor.kind != FACTOR_MACHINE;
     /* A fact that has two values at one time is one of targets. */
     pairer.across_targets = (factor.kind == FACTOR_FACT || factor.kind == FACTOR_LABEL_OR_FACT) &&
                             some_group_has_two_levels(&pairer, all, by_period);

@@ -3,6 +3,12 @@
 
 #include "controller/model/comparison.h"
 
+/* As a baseline that is no level: each level has the one before it, in numeric order. */
+#define PREVIOUS_LEVEL "previous"
+
+/* Whether that can be had: they are all numbers, all sizes or all times. */
+bool pairs_can_order(struct words levels);
+
 /*
  * Adds the pairs of one factor, in the dataset's order. With no `baseline`, each group's is the
  * first level that it has. With `whole_jobs`, each job's first operation stands for it.

@@ -5,7 +5,12 @@
 #include "common/units.h"
 #include "controller/analysis/differences.h"
 #include "controller/analysis/mentions.h"
-#include "controller/analysis/stats.h"
+#include "controller/analysis/samples.h"
+#include "controller/analysis/totals.h"
+
+/* A phase matters if it takes this much of a trial, and so long that it is more than setting up. */
+#define NOTABLE_SHARE 0.2
+#define NOTABLE_TIME (10.0 * MILLISECOND)
 
 struct values {
     double *list;
@@ -14,10 +19,10 @@ struct values {
 
 void summary_request(struct dataset *dataset)
 {
-    static const enum metric_id wanted[] = {METRIC_BYTES_PER_S, METRIC_IOPS,     METRIC_OPS,
-                                            METRIC_BYTES,       METRIC_LAT_P50,  METRIC_LAT_P99,
-                                            METRIC_LAT_MAX,     METRIC_DURATION, METRIC_CPU_PER_OP};
+    static const enum metric_id wanted[] = {METRIC_BYTES_PER_S, METRIC_IOPS,    METRIC_LAT_P50,
+                                            METRIC_LAT_P99,     METRIC_LAT_MAX, METRIC_CPU_PER_OP};
 
+    totals_request(dataset);
     for (size_t i = 0; i < COUNT_OF(wanted); i++)
         dataset_column(dataset, metrics[wanted[i]]);
     for (size_t phase = 0; phase < PHASES; phase++)
@@ -38,52 +43,66 @@ static struct values values_of(struct dataset *dataset, struct batches batches, 
     return values;
 }
 
-static double percentile(struct values values, double percent)
+static double typical(struct dataset *dataset, struct batches batches, size_t metric)
 {
-    return stats_percentile(values.list, values.count, percent);
+    return samples_typical(dataset, batches, dataset_column(dataset, metrics[metric]));
 }
 
 struct figures summary_figures(struct dataset *dataset, struct batches batches)
 {
     struct arena arena = {0};
     struct values iops = values_of(dataset, batches, METRIC_IOPS, &arena);
-    struct values p50 = values_of(dataset, batches, METRIC_LAT_P50, &arena);
-    struct values cpu = values_of(dataset, batches, METRIC_CPU_PER_OP, &arena);
+    struct values longest = values_of(dataset, batches, METRIC_LAT_MAX, &arena);
     struct figures figures = {
         batches,
-        .bytes_per_s = percentile(values_of(dataset, batches, METRIC_BYTES_PER_S, &arena), 50),
-        .iops = percentile(iops, 50),
-        .cpu_ns_per_op = batches.list[0]->operation->moves_data ? percentile(cpu, 50) : (double)NAN,
+        .machines = batches.list[0]->machines,
+        .bytes_per_s = typical(dataset, batches, METRIC_BYTES_PER_S),
+        .iops = typical(dataset, batches, METRIC_IOPS),
+        .cpu_ns_per_op = batches.list[0]->operation->moves_data
+                             ? typical(dataset, batches, METRIC_CPU_PER_OP)
+                             : (double)NAN,
         .spread = stats_deviation(iops.list, iops.count) / stats_mean(iops.list, iops.count),
-        .lat_p50_ns = percentile(p50, 50),
-        .lat_p99_ns = percentile(values_of(dataset, batches, METRIC_LAT_P99, &arena), 50),
-        .lat_max_ns = percentile(values_of(dataset, batches, METRIC_LAT_MAX, &arena), 100),
-        .trials_with_percentiles = p50.count,
+        .lat_p50_ns = round(typical(dataset, batches, METRIC_LAT_P50)),
+        .lat_p99_ns = round(typical(dataset, batches, METRIC_LAT_P99)),
+        .lat_max_ns = stats_percentile(longest.list, longest.count, 100),
     };
 
     FOR_EACH (batch, batches)
         figures.trials += (*batch)->count;
     for (size_t phase = 0; phase < PHASES; phase++)
-        figures.phases[phase] =
-            percentile(values_of(dataset, batches, METRIC_PHASE + phase, &arena), 50);
+        figures.phases[phase] = typical(dataset, batches, METRIC_PHASE + phase);
     arena_free(&arena);
     return figures;
 }
 
-void summary_use_histogram(struct figures *figures, const struct histogram *merged, size_t trials)
+enum phase summary_notable_phase(const struct figures *figures)
 {
-    if (!trials || trials < figures->trials_with_percentiles)
-        return;
-    figures->lat_p50_ns = (double)histogram_percentile(merged, 50);
-    figures->lat_p99_ns = (double)histogram_percentile(merged, 99);
+    enum phase notable = PHASES;
+    double whole = 0, longest = NOTABLE_TIME;
+
+    for (enum phase phase = PHASE_CREATE + 1; phase < PHASES; phase++) {
+        double time = figures->phases[phase];
+
+        whole += isnan(time) ? 0 : time;
+        if (phase != PHASE_RUN && phase != PHASE_RAMP && time >= longest) {
+            notable = phase;
+            longest = time;
+        }
+    }
+    return longest >= NOTABLE_SHARE * whole ? notable : PHASES;
 }
 
-/* Those that move data first, and otherwise by name, as the store has them. */
+/* Whoever syncs is waiting for that, so it leads. Then come those that move data. */
+static int rank_of(const struct operation *operation)
+{
+    return operation == &operations[DIR_SYNC] ? 0 : operation->moves_data ? 1 : 2;
+}
+
 static int by_operation_and_machine(const void *a, const void *b)
 {
     const struct batch *first = *(const struct batch *const *)a;
     const struct batch *second = *(const struct batch *const *)b;
-    int order = COMPARE(second->operation->moves_data, first->operation->moves_data);
+    int order = COMPARE(rank_of(first->operation), rank_of(second->operation));
 
     order = order ? order : strcmp(first->operation->name, second->operation->name);
     order = order ? order : strcmp(first->machine, second->machine);
@@ -114,12 +133,12 @@ static bool is_same_series(const struct batch *a, const struct batch *b)
 }
 
 /* Trials under different facts are never pooled. Each row is told from the one before, or after. */
-static void add_results(struct summary *summary, struct dataset *dataset, struct batches job,
+static void add_results(struct figures_list *results, struct dataset *dataset, struct batches job,
                         struct arena *arena)
 {
     for (size_t first = 0, end = 0; first < job.count; first = end) {
         const struct batch *own = job.list[first];
-        struct figures *figures = ARENA_PUSH(arena, summary->results.list, summary->results.count);
+        struct figures *figures = ARENA_PUSH(arena, results->list, results->count);
 
         while (end < job.count && is_same_series(job.list[end], own) &&
                job.list[end]->facts == own->facts)
@@ -132,80 +151,33 @@ static void add_results(struct summary *summary, struct dataset *dataset, struct
     }
 }
 
-/* The machines that ran one trial together. A resume's trials are of another attempt. */
-struct total {
-    size_t machines;
-    double ops, bytes, duration, lat_max;
-};
-
-static struct map add_up(struct dataset *dataset, struct batches batches, struct arena *arena)
+struct figures_list summary_results(struct dataset *dataset, struct arena *arena)
 {
-    size_t ops = dataset_column(dataset, metrics[METRIC_OPS]);
-    size_t bytes = dataset_column(dataset, metrics[METRIC_BYTES]);
-    size_t duration = dataset_column(dataset, metrics[METRIC_DURATION]);
-    size_t lat_max = dataset_column(dataset, metrics[METRIC_LAT_MAX]);
-    struct map totals = {0};
+    struct map jobs = group_jobs(dataset, arena);
+    struct figures_list results = {0};
 
-    FOR_EACH (batch, batches) {
-        for (size_t t = 0; t < (*batch)->count; t++) {
-            const struct trial *trial = &(*batch)->trials[t];
-            struct total *total =
-                MAP_ITEM(&totals, struct total,
-                         TUPLE(decimal((*batch)->case_id).text, decimal(trial->round).text,
-                               decimal(trial->attempt).text),
-                         arena);
-
-            total->machines++;
-            total->ops += batch_value(dataset, *batch, t, ops);
-            total->bytes += batch_value(dataset, *batch, t, bytes);
-            total->duration = fmax(total->duration, batch_value(dataset, *batch, t, duration));
-            total->lat_max = fmax(total->lat_max, batch_value(dataset, *batch, t, lat_max));
-        }
-    }
-    return totals;
+    for (size_t i = 0; i < jobs.count; i++)
+        add_results(&results, dataset, *(struct batches *)jobs.items[i], arena);
+    return results;
 }
 
-/* A rate is over the time until the last machine finished. Only the fullest rounds count. */
-static struct figures total_figures(struct dataset *dataset, struct batches batches)
+void summary_narrow_stalls(struct stalls *stalls, const struct dataset *dataset)
 {
-    struct figures figures = {batches, .lat_p50_ns = NAN, .lat_p99_ns = NAN, .cpu_ns_per_op = NAN};
-    struct values iops = {0}, rates = {0};
     struct arena arena = {0};
-    struct map totals = add_up(dataset, batches, &arena);
+    struct map wanted = {0};
+    size_t kept = 0;
 
-    for (size_t i = 0; i < totals.count; i++)
-        figures.machines = MAX(figures.machines, ((struct total *)totals.items[i])->machines);
-    for (size_t i = 0; i < totals.count; i++) {
-        const struct total *total = totals.items[i];
-
-        if (total->machines < figures.machines)
-            continue;
-        *ARENA_PUSH(&arena, iops.list, iops.count) = total->ops * 1e9 / total->duration;
-        *ARENA_PUSH(&arena, rates.list, rates.count) = total->bytes * 1e9 / total->duration;
-        figures.lat_max_ns = fmax(figures.lat_max_ns, total->lat_max);
-    }
-    figures.trials = iops.count;
-    figures.iops = percentile(iops, 50);
-    figures.spread = stats_deviation(iops.list, iops.count) / stats_mean(iops.list, iops.count);
-    figures.bytes_per_s =
-        batches.list[0]->operation->moves_data ? percentile(rates, 50) : (double)NAN;
+    dataset = dataset->parts ? dataset->parts : dataset;
+    FOR_EACH (batch, *dataset)
+        for (size_t t = 0; t < batch->count; t++)
+            map_add(&wanted, TUPLE(decimal(batch->trials[t].id).text, batch->job->name), &arena);
+    FOR_EACH (gap, dataset->gaps)
+        map_add(&wanted, TUPLE(decimal(gap->first_trial).text, gap->batch.job->name), &arena);
+    FOR_EACH (stall, *stalls)
+        if (map_find(&wanted, TUPLE(decimal(stall->trial_id).text, stall->job.name)))
+            stalls->list[kept++] = *stall;
+    stalls->count = kept;
     arena_free(&arena);
-    return figures;
-}
-
-static void add_totals(struct summary *summary, struct dataset *dataset, struct batches job,
-                       struct arena *arena)
-{
-    for (size_t first = 0, end = 0; first < job.count; first = end) {
-        struct figures figures = {0};
-
-        while (end < job.count && job.list[end]->operation == job.list[first]->operation)
-            end++;
-        if (job.list[first]->run->schedule == SCHEDULE_TOGETHER && end - first > 1)
-            figures = total_figures(dataset, (struct batches){job.list + first, end - first});
-        if (figures.machines > 1)
-            *ARENA_PUSH(arena, summary->totals.list, summary->totals.count) = figures;
-    }
 }
 
 static int earliest_first(const void *a, const void *b)
@@ -253,13 +225,13 @@ static void add_troubles(struct summary *summary, const struct dataset *dataset,
 
 struct summary summary_make(struct dataset *dataset, struct arena *arena)
 {
-    struct map jobs = group_jobs(dataset, arena);
-    struct summary summary = {0};
+    struct summary summary = {summary_results(dataset, arena),
+                              .fleet = ARENA_NEW(arena, struct dataset)};
 
-    for (size_t i = 0; i < jobs.count; i++) {
-        add_results(&summary, dataset, *(struct batches *)jobs.items[i], arena);
-        add_totals(&summary, dataset, *(struct batches *)jobs.items[i], arena);
-    }
+    *summary.fleet = totals_make(dataset, arena);
+    summary.totals = summary_results(summary.fleet, arena);
+    FOR_EACH (figures, summary.results)
+        summary.phases_matter |= summary_notable_phase(figures) != PHASES;
     add_troubles(&summary, dataset, arena);
     summary.tally[TRIAL_OK] = dataset_trial_ids(dataset, arena).count - summary.tally[TRIAL_FAILED];
     for (enum trial_status status = 0; status < TRIAL_STATUSES; status++)

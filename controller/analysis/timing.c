@@ -49,14 +49,8 @@ static double total_time(struct stalls stalls)
     return total;
 }
 
-void timing_settle_stalls(struct stalls *stalls, const struct ids *trials)
+void timing_settle_stalls(struct stalls *stalls)
 {
-    size_t kept = 0;
-
-    FOR_EACH (stall, *stalls)
-        if (!trials || ids_have(*trials, stall->trial_id))
-            stalls->list[kept++] = *stall;
-    stalls->count = kept;
     find_periods(*stalls);
     stalls->total_ns = total_time(*stalls);
 }

@@ -1,6 +1,7 @@
 #include "controller/analysis/verdicts.h"
 #include "common/units.h"
 #include "controller/analysis/stats.h"
+#include "controller/analysis/totals.h"
 
 #include <math.h>
 #include <string.h>
@@ -224,10 +225,28 @@ static void find_agreements(struct comparison *comparison, struct arena *arena)
     SORT(comparison->agreements, larger_agreement_first);
 }
 
+/* Holm's steps end at one level, at which the intervals of all the rows not found different hold 1.
+ */
+static void choose_intervals(struct comparison *comparison)
+{
+    size_t unproven = 0;
+
+    FOR_EACH (own, *comparison)
+        unproven += own->p_value >= ALPHA;
+    comparison->strict_alpha = ALPHA / (double)MAX(unproven, 1);
+    FOR_EACH (own, *comparison) {
+        own->is_widened = own->verdict == VERDICT_INCONCLUSIVE && own->p_value >= ALPHA &&
+                          (own->low > 1 || own->high < 1);
+        own->shown = own->is_widened ? contrast_limits(own, comparison->strict_alpha)
+                                     : (struct limits){own->low, own->high};
+    }
+}
+
 void verdicts_complete(struct comparison *comparison, struct arena *arena)
 {
     FOR_EACH (contrast, *comparison)
         contrast->more_needed = samples_needed(comparison, contrast);
+    choose_intervals(comparison);
     find_interactions(comparison, arena);
     find_agreements(comparison, arena);
 }
@@ -246,23 +265,39 @@ static void find_missing_trials(const struct dataset *dataset, struct gate *gate
             !strcmp(gap->batch.job->name, gate->batch->job->name))
             gate->missing_trials += gap->batch.count;
     }
+    if (gate->batch)
+        gate->missing = MISSING_TRIALS;
+    else if ((gate->batch = totals_left_out(dataset)))
+        gate->missing = MISSING_TOTALS;
 }
 
 struct gate verdicts_gate(const struct dataset *dataset, const struct pairs *pairs,
                           const struct comparison *comparison)
 {
-    struct gate gate = {0};
+    struct gate gate = {.of_comparison = true};
 
     FOR_EACH (contrast, *comparison) {
         gate.worse += contrast->verdict == VERDICT_WORSE;
         gate.open += !verdict_clears(contrast, comparison->margin);
     }
     find_missing_trials(dataset, &gate);
-    gate.missing = gate.batch              ? MISSING_TRIALS
+    gate.missing = gate.missing            ? gate.missing
                    : pairs->unmatched      ? MISSING_COUNTERPART
                    : comparison->one_sided ? MISSING_METRIC
                    : comparison->count     ? MISSING_NOTHING
                                            : MISSING_EVERYTHING;
     gate.batch = gate.batch ? gate.batch : pairs->unmatched;
     return gate;
+}
+
+void verdicts_require(struct gate *gate, const struct dataset *dataset, const struct checks *checks)
+{
+    if (!gate->of_comparison)
+        find_missing_trials(dataset, gate);
+    gate->of_requirements = true;
+    gate->violated = checks->tally[OUTCOME_VIOLATED];
+    gate->undecided = checks->tally[OUTCOME_UNDECIDED];
+    gate->metric = checks->unmeasured;
+    if (!gate->missing && checks->unmeasured)
+        gate->missing = MISSING_REQUIRED;
 }

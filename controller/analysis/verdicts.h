@@ -8,7 +8,7 @@ struct comparison verdicts_make(const struct dataset *dataset, size_t metric_cou
                                 const struct pairs *pairs, double margin, struct drift drift,
                                 struct arena *arena);
 
-/* Adds what a reader wants besides: the samples still needed, and how the machines agree. */
+/* Adds what a reader wants besides: intervals to show, samples needed, how machines agree. */
 void verdicts_complete(struct comparison *comparison, struct arena *arena);
 
 /* Whether its interval rules out a regression past the margin. */
@@ -16,3 +16,7 @@ bool verdict_clears(const struct contrast *contrast, double margin);
 
 struct gate verdicts_gate(const struct dataset *dataset, const struct pairs *pairs,
                           const struct comparison *comparison);
+
+/* Adds requirements to that gate, or to one that is zeroed. */
+void verdicts_require(struct gate *gate, const struct dataset *dataset,
+                      const struct checks *checks);

@@ -23,8 +23,9 @@ static int explain_runs(struct study *study, struct error *err)
 
 const struct command explain_command = {
     .name = "explain",
+    .switches = "totals",
     .settings = "format db by baseline margin drift",
-    .lists = "where metric",
+    .lists = "where metric against",
     .most_operands = SIZE_MAX,
     .with_study = explain_runs,
 };

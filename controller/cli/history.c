@@ -17,6 +17,7 @@ static int print_history(struct study *study, struct error *err)
 
 const struct command history_command = {
     .name = "history",
+    .switches = "totals",
     .settings = "format db margin",
     .lists = "where metric",
     .most_operands = SIZE_MAX,

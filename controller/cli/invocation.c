@@ -72,29 +72,34 @@ int invocation_percent(struct invocation *call, const char *flag, double *fracti
     return 0;
 }
 
-int invocation_pairs(struct invocation *call, const char *flag, struct properties *pairs,
-                     struct error *err)
+int invocation_read_pairs(struct invocation *call, const char *place, struct words given,
+                          struct properties *pairs, struct error *err)
 {
-    struct words given = invocation_values(call, flag);
-
     *pairs = (struct properties){0};
     FOR_EACH (text, given) {
         char *value = arena_strdup(&call->arena, *text), *key = text_trim(strsep(&value, "="));
         const char *earlier = properties_get(*pairs, key);
 
         if (!value || !*key)
-            return fail(err, "--%s %s: write it as KEY=VALUE", flag, *text);
+            return fail(err, "%s %s: write it as KEY=VALUE", place, *text);
         if (strlen(key) > MAX_NAME_BYTES || strlen(value) > MAX_PAIR_BYTES || !text_is_plain(key))
-            return fail(err, "--%s: a key is up to %d bytes of plain text, and a value up to %d",
-                        flag, MAX_NAME_BYTES, MAX_PAIR_BYTES);
+            return fail(err, "%s: a key is up to %d bytes of plain text, and a value up to %d",
+                        place, MAX_NAME_BYTES, MAX_PAIR_BYTES);
         if (earlier && strcmp(earlier, value) != 0)
-            return fail(err, "--%s gives %s twice, as %s and %s; keep one", flag, key, earlier,
+            return fail(err, "%s gives %s twice, as %s and %s; keep one", place, key, earlier,
                         value);
         if (mbstowcs(NULL, value, 0) == (size_t)-1)
-            return fail(err, "--%s %s: it is not UTF-8; retype it", flag, *text);
+            return fail(err, "%s %s: it is not UTF-8; retype it", place, *text);
         properties_set(pairs, key, value, &call->arena);
     }
     return 0;
+}
+
+int invocation_pairs(struct invocation *call, const char *flag, struct properties *pairs,
+                     struct error *err)
+{
+    return invocation_read_pairs(call, arena_printf(&call->arena, "--%s", flag),
+                                 invocation_values(call, flag), pairs, err);
 }
 
 const char *invocation_output(const struct invocation *call, const char *example, struct error *err)

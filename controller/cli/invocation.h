@@ -36,6 +36,10 @@ int invocation_percent(struct invocation *call, const char *flag, double *fracti
 int invocation_pairs(struct invocation *call, const char *flag, struct properties *pairs,
                      struct error *err);
 
+/* The same of any words. A message calls them by their `place`. */
+int invocation_read_pairs(struct invocation *call, const char *place, struct words given,
+                          struct properties *pairs, struct error *err);
+
 /* The file that -o names, or NULL. */
 const char *invocation_output(const struct invocation *call, const char *example,
                               struct error *err);

@@ -31,7 +31,7 @@ int question_read_metrics(struct question *question, struct error *err)
             const struct metric *metric = metric_find(text_trim(word), err);
 
             if (!metric)
-                return -1;
+                return fail_at(err, "%s", "--metric");
             dataset_column(&question->dataset, *metric);
         }
     }
@@ -158,10 +158,12 @@ static bool pair_by(struct question *question, struct factor factor, struct pair
                     struct text *spelt)
 {
     struct dataset *dataset = &question->dataset;
-    const char *typed = invocation_value(question->call, "baseline");
+    const char *typed =
+        question->pool ? question->pool : invocation_value(question->call, "baseline");
     const char *level = typed ? spell_level(question, factor, typed) : NULL;
     struct words levels = factor_levels(factor, dataset, &dataset->arena);
-    bool has_it = level && has(levels, level), whole_jobs = true;
+    bool steps = text_equal(typed, PREVIOUS_LEVEL) && pairs_can_order(levels);
+    bool has_it = steps || (level && has(levels, level)), whole_jobs = true;
 
     for (size_t i = 0; i < question->metric_count; i++)
         whole_jobs &= dataset->metrics[i].of_job;
@@ -190,7 +192,11 @@ int question_pair(struct question *question, struct pairs *pairs, const char **l
     /* A sweep may be left with one level: the others are unsupported, or ruled out by --where. */
     if (!pairs->count)
         baseline_met |= pair_by(question, factor, pairs, by_axes ? NULL : &spelt);
+    question->factor = factor;
     *levels = text_finish(&spelt, &dataset->arena);
+    if (text_equal(baseline, PREVIOUS_LEVEL) && !baseline_met && dataset->count)
+        return fail(err, "--baseline %s needs levels that are numbers, and %s; name one of those",
+                    baseline, *levels);
     if (baseline && !baseline_met && dataset->count)
         return fail(err, "--baseline: no result has the level %s; %s", baseline, *levels);
     return 0;

@@ -13,6 +13,9 @@ struct question {
     double margin;
     struct factor_names names;
     struct conditions conditions;
+    const char *pool;     /* the level that the runs of --against share; or NULL */
+    int64_t judged;       /* the run that is set against them */
+    struct factor factor; /* once it is paired: that of --by, or else the run or the machine */
 };
 
 /* Adds the flags that a run was given, where they are not given anew. Its factor is only its own.

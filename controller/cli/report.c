@@ -13,7 +13,6 @@
 #include "controller/output/html/page.h"
 #include "controller/output/text/console.h"
 #include "controller/store/details.h"
-#include "controller/store/gather.h"
 #include "controller/store/runs.h"
 
 /* These bounds keep the file small. The page says where they have left something out. */
@@ -93,7 +92,8 @@ static int add_timelines(struct report *report, struct study *study, struct erro
     if (details_timelines(study->store, study->runs, &all, arena, err))
         return -1;
     FOR_EACH (trial, all) {
-        if (study->question.conditions.count && !ids_have(wanted, trial->trial_id))
+        if ((study->question.conditions.count || study->question.pool) &&
+            !ids_have(wanted, trial->trial_id))
             continue;
         report->sampled_trials++;
         if (kept->count == MOST_TIMELINES || points >= MOST_POINTS_IN_TIME)
@@ -119,9 +119,9 @@ static int add_trends(struct report *report, struct study *study, struct error *
     int status;
 
     report->most_runs = MIN(MAX(MOST_POINTS_IN_HISTORY / MAX(lines, 1), 8), 1000);
-    status = gather_past(study->store, dataset, question->metric_count, report->most_runs,
-                         dataset->count ? dataset->list[dataset->count - 1].run->started_at : NULL,
-                         past, err);
+    status = study_gather_past(
+        study, report->most_runs,
+        dataset->count ? dataset->list[dataset->count - 1].run->started_at : NULL, past, err);
     arena_move(&dataset->arena, &past->arena);
     if (!status)
         report->trends =
@@ -160,15 +160,12 @@ static int report_runs(struct study *study, struct error *err)
         dataset_column(dataset, metrics[also_shown[i]]);
     report.metric_count = dataset->metric_count;
     summary_request(dataset);
-    study->is_unasked = !invocation_value(call, "by");
+    study->is_unasked = !invocation_value(call, "by") && !study->question.pool;
     if (!path || check_output(path, err) ||
         runs_describe(study->store, study->runs, false, &report.provenance, &call->arena, err) ||
         check_size(&report.provenance, err) || study_compare(study, err) ||
-        study_summarise(study, dataset, &summary, err) ||
-        (report.is_whole_run && !study->comparison.agreements.count &&
-         study_merge_latencies(study, &summary, err)) ||
-        add_details(&report, study, err) || add_timelines(&report, study, err) ||
-        add_trends(&report, study, err))
+        study_summarise(study, dataset, &summary, err) || add_details(&report, study, err) ||
+        add_timelines(&report, study, err) || add_trends(&report, study, err))
         return -1;
     report.warnings = study->warnings;
     return write_page(&report, path, err);
@@ -176,8 +173,9 @@ static int report_runs(struct study *study, struct error *err)
 
 const struct command report_command = {
     .name = "report",
+    .switches = "totals",
     .settings = "db o output by baseline margin drift",
-    .lists = "where metric",
+    .lists = "where metric against",
     .most_operands = SIZE_MAX,
     .with_study = report_runs,
 };

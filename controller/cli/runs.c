@@ -8,9 +8,13 @@ static int print_runs(struct invocation *call, struct store *store, struct ids r
                       struct error *err)
 {
     struct provenance provenance;
+    size_t named = runs.count;
 
-    if (runs_describe(store, runs, false, &provenance, &call->arena, err))
+    if (study_narrow_runs(call, store, &runs, err) ||
+        runs_describe(store, runs, false, &provenance, &call->arena, err))
         return -1;
+    if (invocation_value(call, "where"))
+        summary_say_selection(call->format, invocation_values(call, "where"), runs.count, named);
     summary_list_runs(call->format, &provenance);
     return EXIT_DONE;
 }
@@ -30,6 +34,7 @@ static int list_runs(struct invocation *call, struct error *err)
 const struct command runs_command = {
     .name = "runs",
     .settings = "format db",
+    .lists = "where",
     .most_operands = SIZE_MAX,
     .defaults_to_all = true,
     .run = list_runs,

@@ -17,7 +17,7 @@ static int print_stalls(struct invocation *call, struct store *store, struct ids
         return -1;
     FOR_EACH (one, provenance.runs)
         has_imports |= one->run.tool != TOOL_IOLAB;
-    timing_settle_stalls(&stalls, NULL);
+    timing_settle_stalls(&stalls);
     summary_begin_markdown(call->format, &provenance);
     summary_print_stalls(call->format, stalls, SIZE_MAX, has_imports);
     summary_end_markdown(call->format, &provenance, call->command_line);

@@ -15,7 +15,7 @@ struct study {
     struct warnings warnings;
 };
 
-/* Reads --metric and --margin. End the study whether this succeeds or not. */
+/* Reads --metric, --margin and --against. End the study whether this succeeds or not. */
 int study_begin(struct study *study, struct invocation *call, struct store *store, struct ids runs,
                 struct error *err);
 void study_end(struct study *study);
@@ -24,8 +24,16 @@ void study_end(struct study *study);
 int study_perform(struct invocation *call, int (*work)(struct study *study, struct error *err),
                   struct error *err);
 
-/* Reads the results that --where asks for. Add to the dataset's metrics first. */
+/* Reads the results that --where, --against and --totals ask for. Add to the metrics first. */
 int study_gather(struct study *study, bool with_gaps, struct error *err);
+
+/* The latest runs of the same cases, likewise added up. `until` is a date, or NULL. */
+int study_gather_past(struct study *study, size_t most_runs, const char *until,
+                      struct dataset *past, struct error *err);
+
+/* Keeps those of the runs that have a trial which meets every --where. It needs no study. */
+int study_narrow_runs(struct invocation *call, struct store *store, struct ids *runs,
+                      struct error *err);
 
 /* Gathers, pairs and judges them, and finds all that is to be warned of. */
 int study_compare(struct study *study, struct error *err);
@@ -34,5 +42,5 @@ int study_compare(struct study *study, struct error *err);
 int study_summarise(struct study *study, struct dataset *part, struct summary *summary,
                     struct error *err);
 
-/* Replaces the summary's percentiles by those of its merged histograms, which are slow to read. */
+/* Gives the summary's totals their percentiles, from histograms, which are slow to read. */
 int study_merge_latencies(struct study *study, struct summary *summary, struct error *err);

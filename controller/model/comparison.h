@@ -98,6 +98,11 @@ struct contrast {
     enum verdict verdict;
     size_t more_needed; /* samples a side, to decide it; 0 if no number within reason would */
     struct interaction interaction;
+
+    /* For people: the 95% interval, unless that would seem to show what the whole table does not.
+     */
+    struct limits shown;
+    bool is_widened;
 };
 
 /* One difference, as some machines each show it. */
@@ -110,27 +115,77 @@ struct agreement {
 struct comparison {
     struct contrast *list; /* by factor, then by metric */
     size_t count;
-    size_t one_sided; /* left out, because only one side has the metric */
-    double margin;    /* a fraction */
+    size_t one_sided;    /* left out, because only one side has the metric */
+    double margin;       /* a fraction */
+    double strict_alpha; /* at which Holm's correction stopped, and so that of widened intervals */
     struct {
         struct agreement *list; /* the largest first */
         size_t count;
     } agreements;
 };
 
-/* What a gate makes of a comparison. */
+/* An absolute bound on a metric, such as lat_p99_ns<10ms. */
+struct requirement {
+    size_t column;        /* of its metric, in the dataset */
+    const char *relation; /* <, <=, > or >= */
+    double bound;
+};
+
+struct requirements {
+    struct requirement *list;
+    size_t count;
+};
+
+enum outcome {
+    OUTCOME_MET,
+    OUTCOME_VIOLATED,
+    OUTCOME_UNDECIDED,
+    OUTCOME_UNMEASURED, /* the trials do not have the metric */
+    OUTCOMES,
+};
+
+/* One requirement, of one job and operation on one machine, at one level of the compared factor. */
+struct check {
+    const struct requirement *requirement;
+    const struct metric *metric;
+    struct factor factor;
+    struct side side;
+    enum sample_kind sample;
+    struct level_reading reading;
+    struct estimate estimate; /* of the logarithm, unless it `has_zeros` */
+    bool has_zeros;
+    double worst;                /* of its trials */
+    struct limits limits, shown; /* as a contrast's are. NAN with one trial */
+    bool is_widened;
+    enum outcome outcome;
+};
+
+struct checks {
+    struct check *list; /* by requirement */
+    size_t count;
+    size_t tally[OUTCOMES];
+    double strict_alpha;             /* that a violation is shown at */
+    const struct metric *unmeasured; /* the first that some result lacks, or that none has */
+};
+
+/* What a gate makes of a comparison, and of requirements. */
 struct gate {
+    bool of_comparison, of_requirements; /* which of them it judges */
     size_t worse, open; /* the second do not rule out a regression past the margin */
+    size_t violated, undecided;
     enum {
         MISSING_NOTHING,
         MISSING_TRIALS, /* `missing_trials` of `batch`, which ended with `status` */
+        MISSING_TOTALS, /* of `batch` */
         MISSING_COUNTERPART,
         MISSING_METRIC,
         MISSING_EVERYTHING,
+        MISSING_REQUIRED, /* the `metric` of a requirement */
     } missing;
     const struct batch *batch;
     enum trial_status status;
     size_t missing_trials;
+    const struct metric *metric;
 };
 
 /* Something other than their numbers that two sets of results differ in. */

@@ -55,6 +55,7 @@ struct ids dataset_trial_ids(const struct dataset *dataset, struct arena *arena)
 {
     struct ids ids = {0};
 
+    dataset = dataset->parts ? dataset->parts : dataset;
     FOR_EACH (batch, *dataset)
         for (size_t t = 0; t < batch->count; t++)
             *ARENA_PUSH(arena, ids.list, ids.count) = batch->trials[t].id;

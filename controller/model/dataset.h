@@ -35,6 +35,10 @@ struct batch {
     struct trial *trials; /* by round */
     size_t count;
     double *values; /* for each trial, one for each metric; NAN where it has none */
+
+    /* Only of a fleet's totals, whose trials are rounds. */
+    size_t machines;
+    int64_t *members; /* for each round, the trial of each machine */
 };
 
 /* One whose parts are all there and empty, to stand for the keys of a table with no rows. */
@@ -72,6 +76,10 @@ struct dataset {
         struct gap *list;
         size_t count;
     } gaps;
+
+    /* Only of fleets' totals. Their gaps are still those of the machines. */
+    struct dataset *parts; /* what was added up */
+    size_t short_rounds;   /* left out, since not all of the fleet ran them together */
 };
 
 /* The column of a metric. Before the dataset is gathered, one that it lacks is added. */

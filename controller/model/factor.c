@@ -53,7 +53,7 @@ const char *factor_level(struct factor factor, const struct batch *batch)
 {
     switch (factor.kind) {
     case FACTOR_RUN:
-        return batch->run->number;
+        return either(batch->run->pool, batch->run->number);
     case FACTOR_PLAN:
         return batch->run->plan;
     case FACTOR_TOOL:
@@ -122,4 +122,22 @@ bool conditions_hold(struct conditions conditions, enum factor_kind first, enum 
             return false;
     }
     return true;
+}
+
+/* A gap has no target or operation, and was let in if it lacked a fact. */
+struct ids conditions_runs(struct conditions conditions, const struct dataset *dataset,
+                           struct arena *arena)
+{
+    struct ids runs = {0};
+    bool judges_gaps = true;
+
+    FOR_EACH (one, conditions)
+        judges_gaps &= one->factor.kind < FACTOR_TARGET;
+    FOR_EACH (batch, *dataset)
+        *ARENA_PUSH(arena, runs.list, runs.count) = batch->run->id;
+    FOR_EACH (gap, dataset->gaps)
+        if (judges_gaps &&
+            conditions_hold(conditions, FACTOR_FACT, FACTOR_LABEL_OR_FACT, &gap->batch))
+            *ARENA_PUSH(arena, runs.list, runs.count) = gap->batch.run->id;
+    return ids_sort(runs);
 }

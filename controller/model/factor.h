@@ -70,3 +70,7 @@ void conditions_allow(struct conditions *conditions, struct factor factor, const
 /* Only those of the kinds from `first` to `last` are looked at. */
 bool conditions_hold(struct conditions conditions, enum factor_kind first, enum factor_kind last,
                      const struct batch *batch);
+
+/* The runs that surely meet them, of a dataset that was gathered under them. */
+struct ids conditions_runs(struct conditions conditions, const struct dataset *dataset,
+                           struct arena *arena);

@@ -4,9 +4,9 @@
 
 #include "common/suggest.h"
 
-#define PHASE_METRIC(constant, phase)                                                         \
+#define PHASE_METRIC(constant, phase)                                                           \
     [METRIC_PHASE + (constant)] = {"phase." phase, "the " phase " phase's time", QUANTITY_TIME, \
-                                   .of_job = true, .source = SOURCE_PHASE, .item = (phase)},
+                                   .of_job = true, .source = SOURCE_PHASE,       .item = (phase)},
 
 /* clang-format off */
 const struct metric metrics[METRICS] = {
@@ -39,7 +39,7 @@ const struct metric *metric_find(const char *name, struct error *err)
             return one;
         suggestion_offer(&suggestion, one->name);
     }
-    error_set(err, ERROR_FAILED, "--metric: '%s' is not a metric; %s", name,
+    error_set(err, ERROR_FAILED, "'%s' is not a metric; %s", name,
               suggestion_or(&suggestion, "`iolab compare --help` lists them"));
     return NULL;
 }

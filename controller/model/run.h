@@ -90,6 +90,7 @@ struct inquiry {
 struct run {
     int64_t id;
     const char *number; /* the same, as a level */
+    const char *pool;   /* the level that it has instead, among the runs of --against */
     const char *uuid, *version, *started_at, *plan, *plan_text, *command, *lab;
     const char *plan_key; /* the same for runs with the same cases */
     enum tool tool;

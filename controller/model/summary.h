@@ -15,10 +15,11 @@ struct figures {
     size_t trials;
     size_t machines;          /* of a fleet's total; otherwise 0 */
     struct differences under; /* what sets its facts apart from the machine's others in the run */
-    double bytes_per_s, iops, cpu_ns_per_op, phases[PHASES]; /* medians. NAN is none */
-    double spread;                                           /* of the IOPS, over their mean */
-    double lat_p50_ns, lat_p99_ns, lat_max_ns;
-    size_t trials_with_percentiles;
+    double spread;            /* of the IOPS, over their mean */
+    double lat_max_ns;        /* of any trial */
+
+    /* Typical of the trials, as a comparison's values are. NAN is none. */
+    double bytes_per_s, iops, lat_p50_ns, lat_p99_ns, cpu_ns_per_op, phases[PHASES];
 };
 
 struct figures_list {
@@ -51,6 +52,8 @@ struct trouble {
 
 struct summary {
     struct figures_list results, totals;
+    struct dataset *fleet; /* which the totals are of */
+    bool phases_matter;    /* some result has a notable one */
     struct stalls stalls;
     struct {
         struct trouble *list;
@@ -118,8 +121,10 @@ enum warning_kind {
     WARNING_POOLED,      /* a `side` of it has several values of the one difference's fact */
     WARNING_SHARED_HOST,
     WARNING_IDLE_DRIFT,
-    WARNING_STORED,  /* it has `text` */
-    WARNING_CHANGED, /* a machine did, during a run */
+    WARNING_FLEETS,       /* the totals are of several, which are its `machines` */
+    WARNING_SHORT_ROUNDS, /* `trials` rounds are left out of them */
+    WARNING_STORED,       /* it has `text` */
+    WARNING_CHANGED,      /* a machine did, during a run */
 
     /* Doubts: `doubted` of the `trials` of some jobs cannot be what they seem. */
     WARNING_NO_DEVICE,
@@ -132,6 +137,11 @@ enum warning_kind {
     WARNING_KINDS,
 };
 
+/* What is true of every job that raises a doubt, and so what can be done about it. */
+struct leeway {
+    bool has_threads, has_spare_cpus, could_be_direct, is_in_memory;
+};
+
 /* A reason not to take results at face value. */
 struct warning {
     enum warning_kind kind;
@@ -142,6 +152,7 @@ struct warning {
     const struct side *side;
     struct differences differences;
     size_t doubted, trials;
+    struct leeway leeway;
 };
 
 struct warnings {

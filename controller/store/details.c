@@ -4,6 +4,35 @@
 
 #include "controller/store/internal.h"
 
+/* Returns whether the trial has any; or -1. */
+static int merge_trial(struct store *store, const struct batch *batch, int64_t id, bool of_service,
+                       struct histogram *merged, struct error *err)
+{
+    struct rows rows = store_select(store, "list_buckets",
+                                    ARGS(INTEGER(id), INTEGER(batch->job_position),
+                                         TEXT(batch->operation->name), INTEGER(of_service)),
+                                    err);
+    bool any = false;
+
+    for (; rows_next(&rows); any = true)
+        store_add_bucket(merged, rows_integer(&rows, "low_ns"), rows_integer(&rows, "high_ns"),
+                         rows_integer(&rows, "count"));
+    return rows_end(&rows) ? -1 : any;
+}
+
+int details_add_histogram(struct store *store, const struct batch *batch, size_t trial,
+                          bool of_service, struct histogram *merged, struct error *err)
+{
+    int found = 1;
+
+    if (!batch->members)
+        return merge_trial(store, batch, batch->trials[trial].id, of_service, merged, err);
+    for (size_t i = 0; found > 0 && i < batch->machines; i++)
+        found = merge_trial(store, batch, batch->members[trial * batch->machines + i], of_service,
+                            merged, err);
+    return found;
+}
+
 int64_t details_latencies(struct store *store, struct batches batches, struct histogram *merged,
                           struct error *err)
 {
@@ -12,19 +41,11 @@ int64_t details_latencies(struct store *store, struct batches batches, struct hi
     memset(merged, 0, sizeof *merged);
     FOR_EACH (batch, batches) {
         for (size_t t = 0; t < (*batch)->count; t++) {
-            struct rows rows =
-                store_select(store, "list_buckets",
-                             ARGS(INTEGER((*batch)->trials[t].id), INTEGER((*batch)->job_position),
-                                  TEXT((*batch)->operation->name)),
-                             err);
-            bool any = false;
+            int found = details_add_histogram(store, *batch, t, false, merged, err);
 
-            for (; rows_next(&rows); any = true)
-                store_add_bucket(merged, rows_integer(&rows, "low_ns"),
-                                 rows_integer(&rows, "high_ns"), rows_integer(&rows, "count"));
-            if (rows_end(&rows))
+            if (found < 0)
                 return -1;
-            trials += any;
+            trials += found;
         }
     }
     return trials;

@@ -5,6 +5,11 @@
 #include "controller/store/store.h"
 #include "proto/histogram.h"
 
+/* Adds one trial's, or that of each machine in a fleet's round. Returns whether all had one; or -1.
+ */
+int details_add_histogram(struct store *store, const struct batch *batch, size_t trial,
+                          bool of_service, struct histogram *merged, struct error *err);
+
 /* Overwrites `merged` with the batches' latencies. Returns how many trials had any; or -1. */
 int64_t details_latencies(struct store *store, struct batches batches, struct histogram *merged,
                           struct error *err);

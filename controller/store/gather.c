@@ -373,7 +373,9 @@ int gather_past(struct store *store, const struct dataset *like, size_t metric_c
                              .option_defaults = like->option_defaults,
                              .incidental_options = like->incidental_options};
     keys = allow_levels(&conditions, like, FACTOR_CASE_KEY, &past->arena);
-    machines = allow_levels(&conditions, like, FACTOR_MACHINE, &past->arena);
+    /* A fleet is read whole, or part of a larger one would be taken for it. */
+    machines = allow_levels(like->parts ? &(struct conditions){0} : &conditions,
+                            like->parts ? like->parts : like, FACTOR_MACHINE, &past->arena);
     rows = store_select(store, "list_runs_like",
                         ARGS(keys, machines, INTEGER(most_runs), TEXT(until)), err);
     while (rows_next(&rows))

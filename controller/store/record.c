@@ -108,6 +108,18 @@ int64_t record_reopen(struct store *store, int64_t run_id, struct error *err)
     return store_integer(store, "reopen_run", ARGS(INTEGER(run_id)), err);
 }
 
+int record_labels(struct store *store, struct ids runs, struct properties labels, struct error *err)
+{
+    struct arena arena = {0};
+    int status =
+        store_check_writable(store, err) ||
+        store_execute(store, "label_runs",
+                      ARGS(encode_ids(runs, &arena), encode_properties(labels, &arena)), err);
+
+    arena_free(&arena);
+    return status ? -1 : 0;
+}
+
 static int delete_runs(void *context, struct error *err)
 {
     const struct writing *writing = context;

@@ -15,5 +15,9 @@ int record_end(struct store *store, int64_t run_id, enum run_status status, stru
  */
 int64_t record_reopen(struct store *store, int64_t run_id, struct error *err);
 
+/* Adds labels, or replaces them. One whose value is NULL is removed. */
+int record_labels(struct store *store, struct ids runs, struct properties labels,
+                  struct error *err);
+
 /* All the runs; or none, if one is still going. */
 int record_delete(struct store *store, struct ids runs, struct error *err);

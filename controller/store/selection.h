@@ -3,6 +3,6 @@
 
 #include "controller/store/store.h"
 
-/* Each word is a number, `last`, `last~N`, `A..B` or `all`. With no words it is `last`. */
+/* A word is a number, `last`, `last~N`, `A..B`, `all` or a label, `KEY=VALUE`. None is `last`. */
 int selection_resolve(struct store *store, struct words words, struct ids *runs,
                       struct arena *arena, struct error *err);

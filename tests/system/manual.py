@@ -15,7 +15,7 @@ case " $* " in
     for word; do [[ $word == --repeat=* || $word == --runtime=* ]] || words+=("$word"); done
     [[ $2 == mmap-stall ]] && exec {iolab} "${{words[@]}}" --runtime={runtime} --repeat=1
     exec {iolab} "${{words[@]}}" --runtime={runtime} --repeat=2 --size=16m --ramp_time=0 ;;
-*" --gate "*) {iolab} "$@"; [[ $? == [014] ]] ;;
+*" --gate "* | *" --require "*) {iolab} "$@"; [[ $? == [014] ]] ;;
 *) exec {iolab} "$@" ;;
 esac
 """

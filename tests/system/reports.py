@@ -3,7 +3,14 @@ import json
 import math
 import random
 
+from scipy import stats
+
 RUNTIME_MS = 1000
+
+
+def typical(values):
+    """The trimmed geometric mean, by SciPy."""
+    return math.exp(stats.trim_mean([math.log(value) for value in values], 0.2))
 
 
 def entry(name, iops, options=None, host=None):

@@ -8,8 +8,8 @@ import re
 
 # A key word for each warning that is worked out from figures. test_wording.py checks that each one
 # still finds its warning, so that a test of a warning's absence cannot come to prove nothing.
-SIGNS = {"no_device": "holes", "cpu": "saturated", "steal": "steal", "backlog": "service_p50_ns",
-         "page_cache": "page cache", "shared_host": "share"}
+SIGNS = {"no_device": "little or none", "cpu": "saturated", "steal": "steal",
+         "backlog": "service_p50_ns", "page_cache": "page cache", "shared_host": "share"}
 # Any live run may rightly be warned of these.
 BUSY_HOST = {"cpu", "steal"}
 NO_SPACE, TOO_LARGE = os.strerror(errno.ENOSPC), os.strerror(errno.EFBIG)

@@ -2,13 +2,13 @@
 import math
 import re
 from contextlib import closing
-from statistics import median
 
 import pytest
 
 from browser import Browser
 from preload import THINKING, Hold
 from reports import entry
+from reports import typical
 from rig import MIB, MS, SECOND, TINY
 from said import NO_SPACE, lines_with
 
@@ -58,15 +58,22 @@ def test_its_charts_hold_the_databases_numbers(lab, browser, report):
     assert [point["x"] for point in browser.points("ratios", "ratio")] == \
         near([row["ratio"] for row in rows])
     edge = max(point["x"] for point in browser.points("ratios", "interval"))
-    assert [point["x"] for point in browser.points("ratios", "interval")] == pytest.approx(
-        [min(max(row[end], 1 / edge if edge > 3 else 0), edge)
-         for row in rows for end in ("ci_low", "ci_high")], rel=1e-5)
+    ends = [point["x"] for point in browser.points("ratios", "interval")]
+    assert len(ends) == 2 * len(rows)
+    for row, low, high in zip(rows, ends[::2], ends[1::2]):
+        if row["verdict"] == "inconclusive" and row["p_value"] >= 0.05 and \
+                not row["ci_low"] <= 1 <= row["ci_high"]:
+            assert low <= 1 <= high
+        else:
+            assert [low, high] == pytest.approx(
+                [min(max(row[end], 1 / edge if edge > 3 else 0), edge)
+                 for end in ("ci_low", "ci_high")], rel=1e-5)
 
     machine = rows[0]["machine"]
     of_size = "FROM results WHERE machine = ? AND variant = ?"
     assert [(point["x"], point["y"]) for point in browser.points("curves", f"r on {machine}")] == [
         (size << 10,
-         near(median(lab.column(f"SELECT bytes_per_s {of_size}", machine, f"bs={size}k"))))
+         near(typical(lab.column(f"SELECT bytes_per_s {of_size}", machine, f"bs={size}k"))))
         for size in (4, 16, 64)]
 
     assert {chart["yScale"] for chart in browser.charts("latency")} == {"logarithmic"}

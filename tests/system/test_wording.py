@@ -151,6 +151,28 @@ def test_verdicts_between_runs(lab, forge, views):
     views.check("compare-runs")
 
 
+def test_pools_requirements_and_selections(lab, forge, views):
+    views.heading("A nightly gate")
+    for mean in (1, 1.01, 0.99, 1, 1.005, 0.9):
+        forge.run(a=forge.around(mean))
+    views.add("label 1..5 nightly=good", "compare last --against nightly=good --gate",
+              "compare 5 --against all --gate", "runs --where nightly=good",
+              "show 5 6 --where nightly=good")
+    views.heading("Requirements")
+    views.add("compare --require 'lat_mean_ns<20us' --require 'iops>=100k'",
+              "compare 5 6 --require 'iops>=90k'", "compare --require 'lat_p99_ns<1ms'",
+              "compare 5 --against 1..4 --require 'iops>90k' --gate",
+              "compare --require lat_p99_ns")
+    forge.run(a=[1000])
+    views.add("compare --require 'iops>900'")
+    views.heading("A fleet's totals, and an interval that is widened")
+    forge.sweep({name: (forge.around(1, noise=0.05), forge.around(0.94, noise=0.05))
+                 for name in "abcdef"})
+    as_iolabs(lab)
+    views.add("compare --totals --gate", "compare")
+    views.check("gates")
+
+
 def test_warnings_and_the_signs_that_other_tests_know_them_by(lab, forge, views):
     signs = set()
     for kind, options, counters, change in (

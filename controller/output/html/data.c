@@ -175,10 +175,11 @@ static void put_results(json_t *data, const struct report *report)
         cells_object(CELLS(
             VALUE("metrics", shown), VALUE("phases", phases), VALUE("batches", pack(batches, NULL)),
             VALUE("gaps", gaps_of(dataset)),
-            VALUE("comparisons",
-                  pack(comparison_rows(report->comparison),
-                       "metric factor machine baseline_machine job direction variant baseline "
-                       "level ratio ci_low ci_high verdict basis n_baseline n sample")))));
+            VALUE(
+                "comparisons",
+                pack(comparison_rows(report->comparison),
+                     "metric factor machine baseline_machine job direction variant baseline "
+                     "level ratio ci_low ci_high is_widened verdict basis n_baseline n sample")))));
 }
 
 static int longer_first(const void *a, const void *b)

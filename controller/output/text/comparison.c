@@ -5,6 +5,7 @@
 
 #include "common/units.h"
 #include "controller/output/text/console.h"
+#include "controller/output/text/gate.h"
 
 #define MOST_LEVELS_LISTED 12
 
@@ -15,7 +16,7 @@ static const struct batch *batch_of(const struct contrast *contrast)
 
 /* To a table, or else to an array. */
 static void add_row(struct table *table, json_t *array, const struct contrast *one,
-                    const char *finding, struct arena *arena)
+                    const char *verdict, const char *finding, struct arena *arena)
 {
     static const char *const bases[] = {
         [BASIS_SAMPLES] = "samples", [BASIS_BORROWED] = "borrowed", [BASIS_DRIFT] = "drift",
@@ -30,8 +31,7 @@ static void add_row(struct table *table, json_t *array, const struct contrast *o
         cell_datum("n_baseline", NULL, INTEGER(one->baseline.samples)),
         cell_datum("n", NULL, INTEGER(one->other.samples)),
         cell_datum("ratio", NULL, REAL(one->ratio)), cell_datum("ci_low", NULL, REAL(one->low)),
-        cell_datum("ci_high", NULL, REAL(one->high)),
-        cell_text("verdict", NULL, verdict_name(one->verdict)),
+        cell_datum("ci_high", NULL, REAL(one->high)), cell_text("verdict", NULL, verdict),
         cell_datum("baseline_value", NULL, REAL(one->baseline.value)),
         cell_datum("value", NULL, REAL(one->other.value)),
         cell_datum("p_value", NULL, REAL(one->p_value)),
@@ -60,10 +60,65 @@ json_t *comparison_rows(const struct comparison *comparison)
     json_t *rows = json_array();
     struct arena arena = {0};
 
-    FOR_EACH (contrast, *comparison)
-        add_row(NULL, rows, contrast, NULL, &arena);
+    FOR_EACH (contrast, *comparison) {
+        struct contrast shown = *contrast;
+
+        shown.low = contrast->shown.low;
+        shown.high = contrast->shown.high;
+        add_row(NULL, rows, &shown, verdict_name(shown.verdict), NULL, &arena);
+        json_object_set_new(json_array_get(rows, json_array_size(rows) - 1), "is_widened",
+                            json_boolean(shown.is_widened));
+    }
     arena_free(&arena);
     return rows;
+}
+
+/* It has the keys of a comparison's row, with the bound in the place of the baseline. */
+static void add_check(struct table *table, const struct check *one, struct arena *arena)
+{
+    const struct batch *batch = one->side.batches.list[0];
+    const char *relation = one->requirement->relation, *outcome = outcome_name(one->outcome);
+    double bound = one->requirement->bound;
+    struct pair pair = {{.name = "require"}, one->side, one->side, .held = batch->job->levels};
+    struct contrast row = {&pair,
+                           one->metric,
+                           {0, bound},
+                           one->reading,
+                           one->sample,
+                           one->reading.samples > 1 ? BASIS_SAMPLES : BASIS_ONE_TRIAL,
+                           .ratio = one->reading.value / bound,
+                           .low = one->limits.low / bound,
+                           .high = one->limits.high / bound,
+                           .p_value = NAN};
+
+    pair.baseline.level = arena_printf(arena, "%s%.15g", relation, bound);
+    add_row(
+        table, NULL, &row, outcome,
+        arena_printf(arena, "%s%s %s %s is %s%s.",
+                     spell_place(batch->job->name, one->metric->of_job ? NULL : batch->operation,
+                                 batch->job->variant, batch->machine, arena),
+                     one->metric->name, relation, spell_figure(bound, unit_of(one->metric), arena),
+                     outcome, one->reading.samples == 1 ? ", by the figure of a single trial" : ""),
+        arena);
+}
+
+void comparison_print_rows(const struct format *format, const struct comparison *comparison,
+                           const struct checks *checks)
+{
+    bool with_job = sentences_need_jobs(comparison);
+    struct table table = {.format = format};
+    struct arena arena = {0};
+
+    FOR_EACH (contrast, *comparison) {
+        add_row(&table, NULL, contrast, verdict_name(contrast->verdict),
+                sentences_finding(contrast, with_job, comparison->margin, &arena), &arena);
+        arena_free(&arena);
+    }
+    FOR_EACH (check, *checks) {
+        add_check(&table, check, &arena);
+        arena_free(&arena);
+    }
+    table_end(&table);
 }
 
 static const char *spell_bound(double bound, struct arena *arena)
@@ -81,12 +136,31 @@ struct section {
     const struct contrast *list;
     size_t count;
     bool one_baseline, one_level, one_target;
+    double margin;
 };
 
 static const char *value_title(const struct pair *pair, const struct side *side,
                                struct arena *arena)
 {
-    return arena_printf(arena, "%s%s", pair->factor.kind == FACTOR_RUN ? "run " : "", side->level);
+    return pair->factor.kind == FACTOR_RUN ? spell_runs(side, arena) : side->level;
+}
+
+static const char *spell_interval(const struct contrast *one, struct arena *arena)
+{
+    return isfinite(one->shown.low)
+               ? arena_printf(arena, "%s-%s%s", spell_bound(one->shown.low, arena),
+                              spell_bound(one->shown.high, arena),
+                              one->is_widened ? " (widened)" : "")
+               : NULL;
+}
+
+/* An interval that leaves out 1 may still reach into the margin. */
+static const char *spell_verdict(const struct contrast *one, double margin, struct arena *arena)
+{
+    if (one->verdict == VERDICT_INCONCLUSIVE && (one->shown.low > 1 || one->shown.high < 1))
+        return arena_printf(arena, "%s (may be within %g%%)", verdict_name(one->verdict),
+                            margin * 100);
+    return verdict_name(one->verdict);
 }
 
 static void add_line(struct table *table, const struct section *section, const struct contrast *one,
@@ -100,42 +174,34 @@ static void add_line(struct table *table, const struct section *section, const s
 
     table_add(
         table,
-        CELLS(
-            cell_if_varied(cell_text(NULL, pair->factor.kind == FACTOR_JOB ? NULL : "job",
-                                     batch_of(one)->job->name)),
-            cell_levels(pair->held),
-            cell_if_varied(
-                cell_text(NULL, one->metric->of_job ? NULL : "op", batch_of(one)->operation->name)),
-            cell_if_varied(cell_text(
-                NULL, pair->factor.kind == FACTOR_MACHINE ? NULL : "machine",
-                strcmp(base, other) ? arena_printf(arena, "%s → %s", base, other) : other)),
-            cell_text(NULL, names_targets ? "target" : NULL, batch_of(one)->target),
-            cell_text(NULL, section->one_baseline ? NULL : "baseline", pair->baseline.level),
-            cell_text(NULL, section->one_level ? NULL : factor, pair->other.level),
-            cell_number(NULL,
-                        section->one_baseline ? value_title(pair, &pair->baseline, arena)
-                                              : "its value",
-                        one->baseline.value, unit_of(one->metric)),
-            cell_number(NULL, section->one_level ? value_title(pair, &pair->other, arena) : "value",
-                        one->other.value, unit_of(one->metric)),
-            cell_number(NULL, "ratio", one->ratio, UNIT_RATIO),
-            cell_in(UNIT_FIGURE,
-                    cell_text(NULL, "95%",
-                              !isfinite(one->low)
-                                  ? NULL
-                                  : arena_printf(arena, "%s-%s", spell_bound(one->low, arena),
-                                                 spell_bound(one->high, arena)))),
-            cell_in(UNIT_FIGURE,
-                    cell_text(NULL, "n",
-                              arena_printf(arena, "%zu+%zu%s", one->baseline.samples,
-                                           one->other.samples,
-                                           one->sample == SAMPLE_TRIAL
-                                               ? ""
-                                               : arena_printf(arena, " %ss", sample)))),
-            cell_text(NULL, "verdict",
-                      one->more_needed ? arena_printf(arena, "%s (+%zu)",
-                                                      verdict_name(one->verdict), one->more_needed)
-                                       : verdict_name(one->verdict))));
+        CELLS(cell_if_varied(cell_text(NULL, pair->factor.kind == FACTOR_JOB ? NULL : "job",
+                                       batch_of(one)->job->name)),
+              cell_levels(pair->held),
+              cell_if_varied(cell_text(NULL, one->metric->of_job ? NULL : "op",
+                                       batch_of(one)->operation->name)),
+              cell_if_varied(cell_text(
+                  NULL, pair->factor.kind == FACTOR_MACHINE ? NULL : "machine",
+                  strcmp(base, other) ? arena_printf(arena, "%s → %s", base, other) : other)),
+              cell_text(NULL, names_targets ? "target" : NULL, batch_of(one)->target),
+              cell_text(NULL, section->one_baseline ? NULL : "baseline", pair->baseline.level),
+              cell_text(NULL, section->one_level ? NULL : factor, pair->other.level),
+              cell_number(NULL,
+                          section->one_baseline ? value_title(pair, &pair->baseline, arena)
+                                                : "its value",
+                          one->baseline.value, unit_of(one->metric)),
+              cell_number(NULL,
+                          section->one_level ? value_title(pair, &pair->other, arena) : "value",
+                          one->other.value, unit_of(one->metric)),
+              cell_number(NULL, "ratio", one->ratio, UNIT_RATIO),
+              cell_in(UNIT_FIGURE, cell_text(NULL, "95%", spell_interval(one, arena))),
+              cell_in(UNIT_FIGURE,
+                      cell_text(NULL, "n",
+                                arena_printf(arena, "%zu+%zu%s", one->baseline.samples,
+                                             one->other.samples,
+                                             one->sample == SAMPLE_TRIAL
+                                                 ? ""
+                                                 : arena_printf(arena, " %ss", sample)))),
+              cell_text(NULL, "verdict", spell_verdict(one, section->margin, arena))));
 }
 
 /* Returns the contrast after it. */
@@ -144,7 +210,7 @@ static const struct contrast *print_section(const struct format *format,
                                             const struct contrast *first, struct arena *arena)
 {
     struct table table = {format, .spaced = true, .expendable = "n 95%"};
-    struct section section = {first, 0, true, true, true};
+    struct section section = {first, 0, true, true, true, all->margin};
     const struct contrast *one = first;
 
     for (; one < all->list + all->count && one->metric == first->metric &&
@@ -154,81 +220,35 @@ static const struct contrast *print_section(const struct format *format,
         section.one_level &= text_equal(one->pair->other.level, first->pair->other.level);
         section.one_target &= text_equal(batch_of(one)->target, batch_of(first)->target);
     }
-    prose_line(format, "%s%s by %s:", first == all->list ? "" : "\n", first->metric->name,
-               first->pair->factor.name);
+    prose_line(format, "\n%s by %s:", first->metric->name, first->pair->factor.name);
     FOR_EACH (contrast, section)
         add_line(&table, &section, contrast, arena);
     table_end(&table);
     return one;
 }
 
-void comparison_print(const struct format *format, const struct comparison *comparison,
-                      bool has_pairs)
+void comparison_print(const struct format *format, const struct comparison *comparison, bool spaced)
 {
-    bool with_job = sentences_need_jobs(comparison);
-    struct table table = {.format = format};
     struct arena arena = {0};
-    struct words said = {0};
+    struct words notes = sentences_afterword(comparison, &arena);
 
-    if (format->for_people) {
-        for (const struct contrast *next = comparison->list;
-             next && next < comparison->list + comparison->count;)
-            next = print_section(format, comparison, next, &arena);
-        said = sentences_sum_up(comparison, SIZE_MAX, &arena);
-    } else {
-        FOR_EACH (contrast, *comparison) {
-            add_row(&table, NULL, contrast,
-                    sentences_finding(contrast, with_job, comparison->margin, &arena), &arena);
-            arena_free(&arena);
-        }
-        table_end(&table);
-    }
-    if (said.count)
+    if (comparison->count)
+        prose_paragraph(format, spaced, sentences_answer(comparison, &arena));
+    for (const struct contrast *next = comparison->list;
+         next && next < comparison->list + comparison->count;)
+        next = print_section(format, comparison, next, &arena);
+    if (notes.count)
         prose_line(format, "%s", "");
-    FOR_EACH (sentence, said)
-        prose_item(format, *sentence);
-    if (has_pairs && !comparison->count)
-        console_say("Nothing to compare: %s.", comparison->one_sided
-                                                   ? "only one side has that metric"
-                                                   : "these trials do not have that metric");
+    FOR_EACH (note, notes)
+        prose_item(format, *note);
     arena_free(&arena);
 }
 
-static const char *spell_missing(struct gate gate, struct arena *arena)
+void comparison_say_no_metric(const struct comparison *comparison)
 {
-    const struct batch *batch = gate.batch;
-
-    if (gate.missing == MISSING_TRIALS)
-        return arena_printf(arena, "run %s has %zu %s trial%s of %s on %s", batch->run->number,
-                            gate.missing_trials, trial_status_names[gate.status],
-                            plural(gate.missing_trials), batch->job->name, batch->machine);
-    if (gate.missing == MISSING_COUNTERPART)
-        return arena_printf(arena, "%s on %s in run %s has no counterpart at some level",
-                            batch->job->name, batch->machine, batch->run->number);
-    return gate.missing == MISSING_METRIC ? "some results have the metric on one side only"
-                                          : "there is nothing to compare";
-}
-
-void comparison_say_gate(const struct comparison *comparison, struct gate gate, bool is_gating)
-{
-    struct arena arena = {0};
-    const char *missing = spell_missing(gate, &arena);
-
-    if (!is_gating) {
-        if (gate.missing && comparison->count)
-            console_say("note: data is missing: %s; `iolab show` has more", missing);
-    } else if (gate.worse) {
-        console_say("Gate failed: worse in %zu of %zu comparisons.", gate.worse, comparison->count);
-    } else if (gate.missing) {
-        console_say("Gate incomplete: data is missing: %s.", missing);
-    } else if (gate.open) {
-        console_say(
-            "Gate undecided: a regression past %g%% is not ruled out in %zu of %zu comparisons.",
-            comparison->margin * 100, gate.open, comparison->count);
-    } else {
-        console_say("Gate passed: no regression past %g%%.", comparison->margin * 100);
-    }
-    arena_free(&arena);
+    console_say("Nothing to compare: %s.", comparison->one_sided
+                                               ? "only one side has that metric"
+                                               : "these trials do not have that metric");
 }
 
 void comparison_spell_levels(struct factor factor, struct words levels, struct text *out)
@@ -241,12 +261,18 @@ void comparison_spell_levels(struct factor factor, struct words levels, struct t
         text_printf(out, "%s%s", i ? ", " : "", i < MOST_LEVELS_LISTED ? levels.list[i] : "...");
 }
 
-void comparison_say_no_pairs(const char *levels)
+void comparison_say_no_pairs(const struct dataset *dataset, const char *pool, const char *levels)
 {
-    if (levels)
+    if (!dataset->count)
+        console_say("Nothing to compare: %s; `iolab show` says why.",
+                    dataset->parts && dataset->parts->count
+                        ? "no round gave results on several machines together"
+                        : "no trial gave a result");
+    else if (pool)
+        console_say("Nothing to compare: the run shares no job%s with --against %s.",
+                    dataset->parts ? " and fleet" : "", pool);
+    else
         console_say("Nothing to compare, with all else held fixed: %s. Name several runs, or "
                     "another factor with --by.",
                     levels);
-    else
-        console_say("Nothing to compare: no trial gave a result; `iolab show` says why.");
 }

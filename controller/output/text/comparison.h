@@ -5,11 +5,15 @@
 #include "controller/output/text/sentences.h"
 #include "controller/output/text/table.h"
 
-/* For people, a table for each factor and metric, and then its sentences. Otherwise its rows. */
+/* For people: the answer, a table for each factor and metric, and what to do about open rows. */
 void comparison_print(const struct format *format, const struct comparison *comparison,
-                      bool has_pairs);
+                      bool spaced);
 
-/* The same rows, for a report. */
+/* For programs: its rows, and then those of the requirements. */
+void comparison_print_rows(const struct format *format, const struct comparison *comparison,
+                           const struct checks *checks);
+
+/* For a report: the same rows, but with the intervals that people are shown. */
 json_t *comparison_rows(const struct comparison *comparison);
 
 /* The keys that say which pair a row is about. */
@@ -22,12 +26,10 @@ json_t *comparison_rows(const struct comparison *comparison);
         cell_text("baseline", NULL, (pair)->baseline.level),                    \
         cell_text("level", NULL, (pair)->other.level)
 
-/* To standard error. `is_gating` adds the gate's outcome, and otherwise only missing data is told.
+/* Why there is nothing to compare: given the `levels` that there are; or although there are pairs.
  */
-void comparison_say_gate(const struct comparison *comparison, struct gate gate, bool is_gating);
-
-/* Why there is nothing to compare: the `levels` that there are; or with NULL, no result at all. */
-void comparison_say_no_pairs(const char *levels);
+void comparison_say_no_pairs(const struct dataset *dataset, const char *pool, const char *levels);
+void comparison_say_no_metric(const struct comparison *comparison);
 
 /* "bs has 4k, 8k; iodepth has only 1" */
 void comparison_spell_levels(struct factor factor, struct words levels, struct text *out);

@@ -29,7 +29,7 @@ static void say_result(struct words *said, const struct figures *one, struct are
     text_printf(&out, " %s %s/s, or %s IOPS", batch->operation->verb,
                 format_bytes(one->bytes_per_s).text, format_count(one->iops).text);
     if (one->trials > 1)
-        text_printf(&out, " (the median of %zu trials)", one->trials);
+        text_printf(&out, " (typical of %zu trials)", one->trials);
     if (!isnan(one->lat_p99_ns))
         text_printf(&out, ", with 99%% of operations done within %s",
                     format_duration(one->lat_p99_ns).text);
@@ -56,11 +56,10 @@ static void say_extremes(struct words *said, struct figures_list all, struct are
         busiest = one->iops > busiest->iops ? one : busiest;
         latest = one->lat_p99_ns > latest->lat_p99_ns ? one : latest;
     }
-    say_highest(said, fastest, "highest median throughput",
+    say_highest(said, fastest, "highest throughput",
                 arena_printf(arena, "%s/s", format_bytes(fastest->bytes_per_s).text), arena);
     if (busiest != fastest)
-        say_highest(said, busiest, "highest median of IOPS", format_count(busiest->iops).text,
-                    arena);
+        say_highest(said, busiest, "highest rate in IOPS", format_count(busiest->iops).text, arena);
     if (!isnan(latest->lat_p99_ns))
         say_highest(said, latest, "longest p99 latency", format_duration(latest->lat_p99_ns).text,
                     arena);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/units.h"
+#include "controller/output/text/advice.h"
 #include "controller/output/text/cells.h"
 
 #define MOST_TOLD_IN_FULL 4 /* in a longer table, only differences get a sentence each */
@@ -101,6 +102,16 @@ static bool names_machines(const struct pair *pair)
            MIN(pair->baseline.machines.count, pair->other.machines.count) == 1;
 }
 
+const char *spell_runs(const struct side *side, struct arena *arena)
+{
+    const struct run *first = side->batches.list[0]->run;
+
+    if (first == side->batches.list[side->batches.count - 1]->run)
+        return arena_printf(arena, "run %s", first->number);
+    return strcmp(side->level, "all") ? arena_printf(arena, "runs %s", side->level)
+                                      : "the other runs";
+}
+
 const char *spell_side(const struct pair *pair, const struct side *side, struct arena *arena)
 {
     enum factor_kind kind = pair->factor.kind;
@@ -110,7 +121,9 @@ const char *spell_side(const struct pair *pair, const struct side *side, struct 
                             pair->factor.name, side->level);
     if (kind == FACTOR_MACHINE || !strcmp(pair->factor.name, factor_names[FACTOR_TARGET]))
         return arena_printf(arena, "on %s", side->level);
-    if (kind == FACTOR_RUN || kind == FACTOR_JOB || kind == FACTOR_PLAN)
+    if (kind == FACTOR_RUN)
+        return arena_printf(arena, "in %s", spell_runs(side, arena));
+    if (kind == FACTOR_JOB || kind == FACTOR_PLAN)
         return arena_printf(arena, "in %s %s", pair->factor.name, side->level);
     return arena_printf(arena, "with %s=%s", pair->factor.name, side->level);
 }
@@ -142,23 +155,6 @@ static const char *place_of(const struct contrast *contrast, bool with_job, bool
                        with_machine ? spell_list(pair->other.machines, ",", arena) : NULL, arena);
 }
 
-static const char *what_would_decide(const struct contrast *contrast, struct arena *arena)
-{
-    if (contrast->basis == BASIS_ONE_TRIAL)
-        return "one trial shows nothing of the noise; run again with --repeat=8";
-    if (contrast->basis == BASIS_ONE_RUN)
-        return "one run a side cannot tell a change from drift between runs; run each a few more "
-               "times, or give --drift";
-    if (contrast->more_needed)
-        return arena_printf(arena, "about %zu more %s%s would decide it", contrast->more_needed,
-                            contrast->sample == SAMPLE_TRIAL ? "round"
-                                                             : sample_name(contrast->sample),
-                            plural(contrast->more_needed));
-    if (contrast->basis == BASIS_DRIFT || contrast->basis == BASIS_HISTORY)
-        return "drift between runs is too wide for more rounds to help; run each a few more times";
-    return "the noise is too wide for the margin; lengthen runtime, or raise --margin";
-}
-
 const char *sentences_finding(const struct contrast *contrast, bool with_job, double margin,
                               struct arena *arena)
 {
@@ -182,7 +178,7 @@ const char *sentences_finding(const struct contrast *contrast, bool with_job, do
         text_printf(&out, contrast->basis == BASIS_ALL_ZERO ? "at %g." : "within %g%%.",
                     contrast->basis == BASIS_ALL_ZERO ? 0 : margin * 100);
     else if (contrast->verdict == VERDICT_INCONCLUSIVE)
-        text_printf(&out, "but that is inconclusive: %s.", what_would_decide(contrast, arena));
+        text_printf(&out, "but that is inconclusive: %s.", advice_for_contrast(contrast, arena));
     else
         text_printf(&out, "which is %s.", verdict_name(contrast->verdict));
     if (names_machines(pair) && pair->factor.kind == FACTOR_RUN)
@@ -257,18 +253,14 @@ static void sum_up_interactions(struct speech *speech, size_t most)
                          speech->comparison->margin * 100));
 }
 
-/* Of the inconclusive rows, the one that is nearest to being decided speaks for the rest. */
 static void sum_up_rest(struct speech *speech)
 {
     size_t same = 0, open = 0, total = speech->comparison->count;
-    const struct contrast *nearest = NULL;
+    const struct contrast *nearest = advice_nearest(speech->comparison);
 
     FOR_EACH (contrast, *speech->comparison) {
         same += contrast->verdict == VERDICT_SAME;
         open += contrast->verdict == VERDICT_INCONCLUSIVE;
-        if (contrast->verdict == VERDICT_INCONCLUSIVE &&
-            (!nearest || contrast->more_needed - 1 < nearest->more_needed - 1)) /* 0 is the most */
-            nearest = contrast;
     }
     if (same)
         say(speech,
@@ -278,7 +270,113 @@ static void sum_up_rest(struct speech *speech)
         say(speech, arena_printf(speech->arena, "%zu of %zu comparisons %s inconclusive%s: %s.",
                                  open, total, open == 1 ? "is" : "are",
                                  open > 1 && nearest->more_needed ? ". For the nearest" : "",
-                                 what_would_decide(nearest, speech->arena)));
+                                 advice_for_contrast(nearest, speech->arena)));
+}
+
+/* "3 are worse, 1 is the same (within 5%) and 1 is inconclusive" */
+static void spell_tally(const struct comparison *comparison, struct text *out)
+{
+    static const enum verdict order[] = {VERDICT_WORSE, VERDICT_BETTER, VERDICT_SAME,
+                                         VERDICT_INCONCLUSIVE};
+    size_t counts[VERDICT_DIFFERS] = {0}, told = 0;
+
+    FOR_EACH (contrast, *comparison)
+        counts[contrast->verdict]++;
+    for (size_t i = 0; i < COUNT_OF(order); i++) {
+        size_t count = counts[order[i]];
+
+        if (!count)
+            continue;
+        text_printf(out, "%s%s %s %s%s",
+                    !told                               ? ""
+                    : told + count == comparison->count ? " and "
+                                                        : ", ",
+                    count < comparison->count ? decimal((int64_t)count).text
+                    : count == 2              ? "both"
+                                              : "all",
+                    count == 1 ? "is" : "are", order[i] == VERDICT_SAME ? "the " : "",
+                    verdict_name(order[i]));
+        if (order[i] == VERDICT_SAME)
+            text_printf(out, " (within %g%%)", comparison->margin * 100);
+        told += count;
+    }
+}
+
+/* A regression outranks any gain. A ratio to or from nothing is as large as can be. */
+static const struct contrast *find_gravest(const struct comparison *comparison)
+{
+    const struct contrast *gravest = NULL;
+
+    FOR_EACH (one, *comparison)
+        if (verdict_is_difference(one->verdict) &&
+            (!gravest || one->verdict > gravest->verdict ||
+             (one->verdict == gravest->verdict &&
+              fabs(log(one->ratio)) > fabs(log(gravest->ratio)))))
+            gravest = one;
+    return gravest;
+}
+
+/* "throughput is 27% lower with bs=8k than with bs=4k, for nrfiles=2, on arm." */
+static const char *spell_change(const struct contrast *one, bool with_job, struct arena *arena)
+{
+    const struct pair *pair = one->pair;
+    const char *place = place_of(one, with_job, false, arena);
+    const char *change = one->ratio > 1 ? "higher" : "lower";
+    struct text out = {0};
+
+    if (one->ratio > 0 && isfinite(one->ratio))
+        change = spell_ratio(one->ratio, arena);
+    text_printf(&out, "%s is %s %s than %s", one->metric->words, change,
+                spell_side(pair, &pair->other, arena), spell_side(pair, &pair->baseline, arena));
+    if (*place)
+        text_printf(&out, ", for %.*s", (int)(strlen(place) - strlen(": ")), place);
+    if (has_same_machines(pair))
+        text_printf(&out, ", on %s", spell_list(pair->other.machines, ",", arena));
+    text_printf(&out, ".");
+    return text_finish(&out, arena);
+}
+
+const char *sentences_answer(const struct comparison *comparison, struct arena *arena)
+{
+    const struct contrast *gravest = find_gravest(comparison);
+    struct text out = {0};
+
+    if (comparison->count == 1)
+        return sentences_finding(comparison->list, false, comparison->margin, arena);
+    text_printf(&out, "Of %zu comparisons, ", comparison->count);
+    spell_tally(comparison, &out);
+    text_printf(&out, ".");
+    if (gravest)
+        text_printf(&out, " The largest %s: %s",
+                    gravest->verdict == VERDICT_WORSE ? "loss" : "gain",
+                    spell_change(gravest, sentences_need_jobs(comparison), arena));
+    return text_finish(&out, arena);
+}
+
+struct words sentences_afterword(const struct comparison *comparison, struct arena *arena)
+{
+    struct speech speech = {comparison, sentences_need_jobs(comparison), .arena = arena};
+    const struct contrast *nearest = advice_nearest(comparison);
+    const char *effects = advice_for_sweep(comparison, arena);
+    bool any_widened = false;
+
+    FOR_EACH (contrast, *comparison)
+        any_widened |= contrast->is_widened;
+    if (any_widened)
+        say(&speech, arena_printf(arena,
+                                  "A widened interval is of %.4g%%, which is what a verdict needs "
+                                  "among this many comparisons.",
+                                  100 * (1 - comparison->strict_alpha)));
+    sum_up_interactions(&speech, 1);
+    if (effects)
+        say(&speech, effects);
+    else if (nearest && comparison->count > 1)
+        say(&speech, arena_printf(arena, "%s: %s.",
+                                  nearest->more_needed
+                                      ? "For the inconclusive row that is nearest to a verdict"
+                                      : "For what is inconclusive",
+                                  advice_for_contrast(nearest, arena)));
+    return speech.said;
 }
 
 /* The machine in the middle speaks for those that agree, since the extreme one would mislead. */

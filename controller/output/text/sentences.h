@@ -22,6 +22,9 @@ const char *spell_values(const struct difference *difference, struct words value
 /* "kernel 6.1.0 → 6.6.2, commit a → b", of the first `most`. */
 const char *spell_differences(struct differences differences, size_t most, struct arena *arena);
 
+/* A side of a comparison by run: "run 3", or for a pool "runs 1..10". */
+const char *spell_runs(const struct side *side, struct arena *arena);
+
 /* One side of a pair: "with bs=4k", "on arm1" or "in run 3". */
 const char *spell_side(const struct pair *pair, const struct side *side, struct arena *arena);
 
@@ -34,6 +37,10 @@ bool sentences_need_jobs(const struct comparison *comparison);
 
 const char *sentences_finding(const struct contrast *contrast, bool with_job, double margin,
                               struct arena *arena);
+
+/* What goes above the tables of a comparison that has rows, and what goes below them. */
+const char *sentences_answer(const struct comparison *comparison, struct arena *arena);
+struct words sentences_afterword(const struct comparison *comparison, struct arena *arena);
 
 /*
  * What a reader of the whole comparison should be told. Unless `most` is SIZE_MAX, it tells of only

@@ -12,17 +12,21 @@
 
 /* "Run 3 of disk-survey, DATE, LABELS: complete, 6 of 6 trials ok." */
 static void say_run(const struct format *format, const struct run *run, size_t ok, size_t trials,
-                    bool spaced)
+                    struct showing showing)
 {
     struct arena arena = {0};
+    const char *which =
+        showing.where.count
+            ? arena_printf(&arena, ". Showing only %s:", spell_list(showing.where, ", ", &arena))
+            : ",";
 
     prose_paragraph(
-        format, spaced,
-        arena_printf(&arena, "Run %s of %s, %.10s %.5s UTC%s%s: %s, %zu of %zu trials ok.",
+        format, showing.spaced,
+        arena_printf(&arena, "Run %s of %s, %.10s %.5s UTC%s%s: %s%s %zu of %zu trials ok.",
                      run->number, run->plan, run->started_at,
                      run->started_at + strnlen(run->started_at, strlen("2000-01-01T")),
                      run->labels.count ? ", " : "", properties_spell(run->labels, &arena),
-                     run_status_names[run->status], ok, trials));
+                     run_status_names[run->status], which, ok, trials));
     arena_free(&arena);
 }
 
@@ -146,17 +150,19 @@ static void say_trouble(const struct format *format, const struct trouble *troub
 }
 
 void summary_print(const struct format *format, const struct run *run,
-                   const struct summary *summary, bool spaced)
+                   const struct summary *summary, struct showing showing)
 {
     const size_t *tally = summary->tally;
 
-    say_run(format, run, tally[TRIAL_OK], summary->trials, spaced);
+    say_run(format, run, tally[TRIAL_OK], summary->trials, showing);
     print_figures(format, summary->results, "max CPU/op p50 IOPS n p99");
     if (summary->totals.count) {
         prose_line(format, "\nFleet totals, of trials that ran together:");
         print_figures(format, summary->totals, NULL);
     }
-    if (run->tool == TOOL_IOLAB && tally[TRIAL_OK])
+    if (run->tool != TOOL_IOLAB && showing.with_phases)
+        prose_line(format, "\nImported results have no phases.");
+    else if (tally[TRIAL_OK] && (summary->phases_matter || showing.with_phases))
         print_phases(format, summary->results);
     if (run->tool == TOOL_IOLAB && tally[TRIAL_OK] + tally[TRIAL_FAILED]) {
         prose_line(format, "%s", "");
@@ -184,6 +190,18 @@ static void put_run(void (*put)(struct table *, struct cells), struct table *tab
               cell_datum("failed", NULL, INTEGER(one->failed)),
               cell_text("tool", NULL, tool_names[run->tool]),
               cell_properties(NULL, "labels", run->labels)));
+}
+
+void summary_say_selection(const struct format *format, struct words where, size_t chosen,
+                           size_t named)
+{
+    struct arena arena = {0};
+
+    prose_line(format, "%zu of %zu run%s %s trials with %s%s", chosen, named, plural(named),
+               chosen == 1 ? "has" : "have", spell_list(where, ", ", &arena), chosen ? ":" : ".");
+    if (chosen)
+        prose_line(format, "%s", "");
+    arena_free(&arena);
 }
 
 void summary_list_runs(const struct format *format, const struct provenance *provenance)
@@ -253,7 +271,7 @@ void summary_begin_markdown(const struct format *format, const struct provenance
         const struct run_listing *one = &provenance->runs.list[i];
 
         if (count <= MOST_LISTED || !i || i + 1 == count)
-            say_run(format, &one->run, one->ok, one->trials, i > 0);
+            say_run(format, &one->run, one->ok, one->trials, (struct showing){.spaced = i > 0});
         else if (i == 1)
             prose_line(format, "\nThen %zu other runs.", count - 2);
     }

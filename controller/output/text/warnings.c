@@ -12,25 +12,51 @@
 
 static const char *const doubts[WARNING_KINDS] = {
     [WARNING_NO_DEVICE] =
-        "the device saw little or none of the direct I/O, so this does not measure a "
-        "disk; look for a filesystem in memory, holes, unwritten files or compression",
-    [WARNING_CPU_BOUND] = "the job's thread saturated a CPU, so it measures the CPU as much as the "
-                          "device; raise numjobs",
-    [WARNING_CPU_SHORTAGE] =
-        "the CPUs were saturated, and tasks waited for one; stop other work, or "
-        "lower numjobs",
-    [WARNING_STEAL] =
-        "the hypervisor took a tenth of a CPU or more (steal time); use a quieter host",
-    [WARNING_BEHIND] = "the job fell behind its rate, so its latency is mostly backlog; see "
-                       "service_p50_ns, or lower the rate",
-    [WARNING_CACHED_READS] =
-        "most reads came from the page cache; use direct=1 to measure the disk, "
-        "or invalidate=0 if the cache is meant",
+        "the device saw little or none of the direct I/O, so this does not measure a disk",
+    [WARNING_CPU_BOUND] =
+        "the job's thread saturated a CPU, so it measures the CPU as much as the device",
+    [WARNING_CPU_SHORTAGE] = "the CPUs were saturated, and tasks waited for one",
+    [WARNING_STEAL] = "the hypervisor took a tenth of a CPU or more (steal time)",
+    [WARNING_BEHIND] = "the job fell behind its rate, so its latency is mostly backlog",
+    [WARNING_CACHED_READS] = "most reads came from the page cache",
     [WARNING_CACHED_WRITES] =
-        "most writes stayed in the page cache, and did not reach the device in "
-        "the measured time; use direct=1 to measure the disk, or invalidate=0 "
-        "if the cache is meant",
+        "most writes stayed in the page cache, and did not reach the device in the measured time",
 };
+
+static const char *advise_on_cache(struct leeway leeway)
+{
+    if (leeway.is_in_memory)
+        return "; the filesystem is in memory, so use a directory on a disk to measure one";
+    return leeway.could_be_direct
+               ? "; use direct=1 to measure the disk, or invalidate=0 if the cache is meant"
+               : "; use a size larger than memory to measure the disk, or invalidate=0 if the "
+                 "cache is meant";
+}
+
+/* Only what can be done to every job that the doubt is about. */
+static const char *advise(enum warning_kind kind, struct leeway leeway)
+{
+    switch (kind) {
+    case WARNING_NO_DEVICE:
+        return leeway.is_in_memory
+                   ? advise_on_cache(leeway)
+                   : "; look for holes, unwritten files, compression or a filesystem in memory";
+    case WARNING_CPU_BOUND:
+        return leeway.has_spare_cpus ? "; raise numjobs to use the other CPUs" : "";
+    case WARNING_CPU_SHORTAGE:
+        return leeway.has_threads ? "; stop other work, or lower numjobs"
+                                  : "; stop any other work on the machine";
+    case WARNING_STEAL:
+        return "; use a quieter host";
+    case WARNING_BEHIND:
+        return "; see service_p50_ns, or lower the rate";
+    case WARNING_CACHED_READS:
+    case WARNING_CACHED_WRITES:
+        return advise_on_cache(leeway);
+    default:
+        return "";
+    }
+}
 
 static const char *spell_pooling(const struct warning *one, struct arena *arena)
 {
@@ -39,6 +65,11 @@ static const char *spell_pooling(const struct warning *one, struct arena *arena)
 
     if (fact->after.count || fact->separator)
         values = arena_printf(arena, "%s or %s", values, spell_values(fact, fact->after, arena));
+    if (one->side->batches.list[0]->run->pool)
+        return arena_printf(arena,
+                            "the runs of --against differ among themselves in %s (%s); name only "
+                            "those that are alike",
+                            fact->name, values);
     return arena_printf(
         arena,
         "%s %s pools trials under different %s (%s); choose one with --where %s=, or "
@@ -55,6 +86,9 @@ static const char *spell(const struct warning *one, struct arena *arena)
 
     switch (one->kind) {
     case WARNING_ALSO_DIFFER:
+        if (one->pair->baseline.batches.list[0]->run->pool)
+            return arena_printf(arena, "the runs of --against and run %s also differ in %s",
+                                one->pair->other.level, differences);
         return arena_printf(arena, "%s %s and %s also differ in %s", one->pair->factor.name,
                             one->pair->baseline.level, one->pair->other.level, differences);
     case WARNING_POOLED:
@@ -65,17 +99,26 @@ static const char *spell(const struct warning *one, struct arena *arena)
     case WARNING_IDLE_DRIFT:
         return "--drift has no effect here: it is for a level that is a single run, of several "
                "trials, set against other runs";
+    case WARNING_FLEETS:
+        return arena_printf(
+            arena,
+            "%s are fleets of different machines, and only --by machine sets one against another",
+            machines);
+    case WARNING_SHORT_ROUNDS:
+        return arena_printf(
+            arena, "the totals leave out %zu round%s that only part of the fleet ran together",
+            one->trials, plural(one->trials));
     case WARNING_STORED:
         return *machines ? arena_printf(arena, "%s: %s", machines, one->text) : one->text;
     case WARNING_CHANGED:
         return arena_printf(arena, "%s changed during run %s: %s", machines,
                             decimal(one->run_id).text, differences);
     default:
-        return arena_printf(arena, "in %zu of %zu trial%s of %s%s on %s%s, %s", one->doubted,
+        return arena_printf(arena, "in %zu of %zu trial%s of %s%s on %s%s, %s%s", one->doubted,
                             one->trials, plural(one->trials), one->jobs.first,
                             one->jobs.count > 1 ? " and other jobs" : "", one->machines.first,
-                            one->machines.count > 1 ? " and other machines" : "",
-                            doubts[one->kind]);
+                            one->machines.count > 1 ? " and other machines" : "", doubts[one->kind],
+                            advise(one->kind, one->leeway));
     }
 }
 

@@ -2,7 +2,7 @@
 
 -- name: list_buckets
 SELECT low_ns, high_ns, count FROM bucket
-WHERE trial_id = ? AND job = ? AND direction = ? AND is_service = 0;
+WHERE trial_id = ? AND job = ? AND direction = ? AND is_service = ?;
 
 -- name: list_stalls
 SELECT run_id, trial_id, machine, round, start_ns, duration_ns, cause, name AS job, NULL AS options,

@@ -3,6 +3,11 @@
 -- name: runs_between
 SELECT id FROM run WHERE id BETWEEN ? AND ? ORDER BY id;
 
+-- name: runs_labelled
+SELECT id FROM run
+WHERE EXISTS (SELECT 1 FROM json_each(run.labels) WHERE key = ?1 AND CAST(value AS TEXT) = ?2)
+ORDER BY id;
+
 -- name: run_from_last
 SELECT id FROM run ORDER BY id DESC LIMIT 1 OFFSET ?;
 

@@ -54,7 +54,7 @@ function showTroubles(parent) {
             ? `${row.first_machine} and ${row.machines - 1} more`
             : distinct([row.first_machine, row.last_machine], name => name).join(', ');
 
-    parent.append(note('They count towards no median, ratio or percentile.'));
+    parent.append(note('They count towards no average, ratio or percentile.'));
     table(parent, ['trials', 'on', 'variant', 'why'], report.troubles, row => [
         element('span.bad.number', `${row.trials} ${row.status}`),
         machinesOf(row) + (report.runs.length > 1 ? ` · run ${row.run_id}` : ''),

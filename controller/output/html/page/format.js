@@ -1,6 +1,6 @@
 /* Numbers for people, to three figures as the command line writes them; and lists of them. */
 /* exported UNITS, format, unitAt, formatRatio, plural, capital */
-/* exported median, distinct, groupBy, extent */
+/* exported typicalOf, distinct, groupBy, extent */
 'use strict';
 
 const UNITS = {
@@ -58,12 +58,16 @@ function capital(words) {
     return /^p\d/.test(words) ? words : words[0].toUpperCase() + words.slice(1);
 }
 
-/* Of those that are not null; or null. */
-function median(values) {
+/* As on the command line: the trimmed geometric mean, or the mean if any is 0. Null is left out. */
+function typicalOf(values) {
     const sorted = values.filter(value => value !== null).sort((a, b) => a - b);
-    const middle = (sorted.length - 1) / 2;
+    const mean = some => some.reduce((sum, value) => sum + value) / some.length;
+    const cut = Math.floor(sorted.length / 5);
 
-    return sorted.length ? (sorted[Math.floor(middle)] + sorted[Math.ceil(middle)]) / 2 : null;
+    if (!sorted.length) return null;
+    return sorted[0] > 0
+        ? Math.exp(mean(sorted.slice(cut, sorted.length - cut).map(Math.log)))
+        : mean(sorted);
 }
 
 function extent(values) {

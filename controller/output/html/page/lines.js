@@ -1,5 +1,5 @@
 /* The sections that are a line for each workload and subject: sweeps, and latency. */
-/* global element, note, paged, format, capital, median, extent, distinct, groupBy */
+/* global element, note, paged, format, capital, typicalOf, extent, distinct, groupBy */
 /* global MOST_COLOURS, nameWorkload, seriesStyle, legend, lineChart, fixedAxis, valueAxis */
 /* exported showCurves, showLatency */
 'use strict';
@@ -139,7 +139,7 @@ function showSweep(parent, view, axis, batches, numbers) {
         points: [...groupBy(some, batch => batch.levels[axis])]
             .map(([level, same]) => ({
                 x: numbers.get(level),
-                y: median(same.flatMap(view.valuesOf)),
+                y: typicalOf(same.map(view.typical)),
                 level,
             }))
             .sort((a, b) => a.x - b.x),
@@ -162,7 +162,7 @@ function showCurves(parent, view) {
     const measured = view.batches.filter(batch => view.typical(batch) !== null);
     let count = 0;
 
-    parent.append(note('The median of the trials at each level.'));
+    parent.append(note('The typical trial at each level.'));
     for (const axis of new Set(measured.flatMap(batch => Object.keys(batch.levels)))) {
         const batches = measured.filter(batch => axis in batch.levels);
         const numbers = readLevels(distinct(batches, batch => batch.levels[axis]));

@@ -2,7 +2,7 @@
  * The report's data, from ../data.c. A batch is the trials of one workload
  * (a job, direction and variant) on one subject (a machine in a run).
  */
-/* global distinct, groupBy, median */
+/* global distinct, groupBy, typicalOf */
 /* exported report, MOST_COLOURS, nameWorkload, factOf, makeView */
 'use strict';
 
@@ -104,6 +104,6 @@ function makeView(metricPlace, machine) {
         gaps: report.gaps.filter(holds),
         metric: report.metrics[metricPlace],
         valuesOf: batch => batch.values[metricPlace],
-        typical: batch => median(batch.values[metricPlace]),
+        typical: batch => typicalOf(batch.values[metricPlace]),
     };
 }

@@ -1,5 +1,6 @@
 /* The sections that are marks in rows: ratios with their intervals, and every trial. */
-/* global element, note, paged, format, formatRatio, capital, median, extent, distinct, groupBy */
+/* global element, note, paged, format, formatRatio, capital, typicalOf, extent, distinct */
+/* global groupBy */
 /* global report, nameWorkload, theme, seriesStyle, legend, rowChart, shade, valueAxis, ratioAxis */
 /* exported showRatios, showTrials */
 'use strict';
@@ -32,7 +33,8 @@ function describeRatio(row) {
         `${formatRatio(row.ratio)}×, ${row.verdict}`,
         row.ci_low === null
             ? 'no interval'
-            : `95%: ${formatRatio(row.ci_low)} to ${formatRatio(row.ci_high)}`,
+            : `${row.is_widened ? 'widened' : '95%'}: ` +
+              `${formatRatio(row.ci_low)} to ${formatRatio(row.ci_high)}`,
         `${row.n_baseline} and ${row.n} ${row.sample}s`,
     ];
 }
@@ -123,7 +125,8 @@ function showRatios(parent, view) {
 
     parent.append(
         note(
-            'Each ratio has its 95% interval, with all else held fixed. ' +
+            'Each ratio has its 95% interval, with all else held fixed. It is widened where ' +
+                'a verdict needs more, since many comparisons are made at once. ' +
                 `The band is the margin of ±${Number((100 * report.margin).toPrecision(3))}%.`
         ),
         legend(
@@ -157,16 +160,16 @@ function trialSets(workloads, view, yOf) {
                     }))
             )
         );
-        const medians = rows.map((batches, row) => ({
-            x: median(batches.flatMap(view.valuesOf)),
+        const averages = rows.map((batches, row) => ({
+            x: typicalOf(batches.map(view.typical)),
             y: yOf(row, lane),
         }));
         const known = point => point.x !== null;
 
         return [
             {
-                label: 'median',
-                data: medians.filter(known),
+                label: 'typical',
+                data: averages.filter(known),
                 pointStyle: 'line',
                 rotation: 90,
                 pointRadius: 7,
@@ -194,7 +197,7 @@ function showTrials(parent, view) {
     const charts = element('div');
 
     parent.append(
-        note(`${capital(words)}. Each point is one trial, and each upright line a median.`),
+        note(`${capital(words)}. Each point is one trial; an upright line is what is typical.`),
         legend(view.groups.map((group, place) => [group, seriesStyle(place)])),
         charts
     );
@@ -206,7 +209,7 @@ function showTrials(parent, view) {
             rows: page.map(([label]) => ({label})),
             describe: point =>
                 `${format(quantity, point.x)}: ` +
-                (point.batch ? `trial ${point.trial} on ${point.batch.subject}` : 'the median'),
+                (point.batch ? `trial ${point.trial} on ${point.batch.subject}` : 'typical'),
             datasetsOf: yOf => trialSets(page, view, yOf),
         })
     );

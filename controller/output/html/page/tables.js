@@ -1,6 +1,6 @@
 /* The sections that are tables of results: side by side, and phases. */
-/* global element, note, table, format, plural, capital, median, extent, distinct, groupBy */
-/* global nameWorkload, factOf */
+/* global element, note, table, format, plural, capital, typicalOf, extent, distinct, groupBy */
+/* global report, nameWorkload, factOf */
 /* exported showSideBySide, showPhases */
 'use strict';
 
@@ -70,7 +70,7 @@ function showArchitectures(parent, view, scales) {
     const machinesOf = batches => groupBy(batches, batch => batch.machine);
 
     if (arches.size < 2 || arches.size === machinesOf(view.batches).size) return;
-    parent.append(element('h3', 'Architectures: the median of their machines'));
+    parent.append(element('h3', 'Architectures: typical of their machines'));
     crossTable(
         parent,
         [...scales.keys()],
@@ -85,7 +85,7 @@ function showArchitectures(parent, view, scales) {
 
             return figureCell(
                 view,
-                median(machines.map(batches => median(batches.map(view.typical)))),
+                typicalOf(machines.map(batches => typicalOf(batches.map(view.typical)))),
                 scales.get(workload),
                 plural(machines.length, 'machine')
             );
@@ -125,7 +125,7 @@ function showSideBySide(parent, view) {
 
     parent.append(
         note(
-            `${capital(view.metric.words)}: the median of `,
+            `${capital(view.metric.words)}: typical (the trimmed geometric mean) of `,
             counts.length === 1 ? plural(counts[0], 'trial') : 'n trials',
             `. ${view.metric.moreIsBetter ? 'More' : 'Less'} is better.`
         )
@@ -162,7 +162,7 @@ function showPhases(parent, view) {
     ].map(([first]) => first);
     const phases = report.phases.filter(phase => jobs.some(job => phase in job.phases));
 
-    parent.append(note('The median time of each part of a trial.'));
+    parent.append(note('The typical time of each part of a trial.'));
     table(
         parent,
         ['', 'on', ...phases],
