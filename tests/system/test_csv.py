@@ -79,8 +79,8 @@ def test_a_factor_is_a_label_a_fact_or_an_axis_by_how_it_varies(lab):
          (1000 + run + machine + turn) * 2 ** (run // 3) * 3 ** (machine // 3))
         for run in range(6) for turn in range(2) for machine in range(6) for bs in ("4k", "8k")]))
     assert lab.column("SELECT labels FROM runs") == ['{"build":"0"}'] * 3 + ['{"build":"1"}'] * 3
-    assert lab.sql("SELECT DISTINCT arch, variant FROM results WHERE machine = 'm4' ORDER BY 2") == \
-        [("arm", "bs=4k"), ("arm", "bs=8k")]
+    assert lab.sql("SELECT DISTINCT arch, variant FROM results WHERE machine = 'm4' ORDER BY 2") \
+        == [("arm", "bs=4k"), ("arm", "bs=8k")]
     assert verdicts(lab, "1..6 --by build") == [("build", "0", "1", 2, "better")] * 12
     assert verdicts(lab, "--by arch --where bs=4k") == [("arch", "x86", "arm", 3, "better")]
 

@@ -1,6 +1,8 @@
 #include "controller/exchange/csv/turns.h"
 
 #include <math.h>
+#include <string.h>
+#include <xxhash.h>
 
 #include "common/map.h"
 #include "common/units.h"
@@ -44,36 +46,40 @@ static struct map list_series(struct imported_trials trials, struct arena *arena
     return all;
 }
 
-/* For each case, a name that it shares with those which differ from it only on one axis. */
-static const char **name_rivals(const struct run *run, size_t axis, struct arena *arena)
+static uint64_t hash_level(const struct run_case *which, size_t axis)
 {
-    const char **names = arena_calloc(arena, run->case_count, sizeof *names);
+    const char *level = which->levels.list[axis].value;
 
-    for (size_t i = 0; i < run->case_count; i++) {
-        struct text held = {0};
+    return XXH3_64bits_withSeed(level, strlen(level), axis);
+}
 
-        FOR_EACH (level, run->cases[i].levels)
-            if (level != run->cases[i].levels.list + axis)
-                text_printf(&held, "%s\n", level->value);
-        names[i] = source_digest(text_string(&held), arena);
-        text_free(&held);
-    }
-    return names;
+/* A sum for each case. Less one axis's part, it is shared by the rivals: those alike on the rest.
+ */
+static uint64_t *hash_cases(const struct run *run, struct arena *arena)
+{
+    uint64_t *hashes = arena_calloc(arena, run->case_count, sizeof *hashes);
+
+    for (size_t i = 0; i < run->case_count; i++)
+        for (size_t axis = 0; axis < run->cases[i].levels.count; axis++)
+            hashes[i] += hash_level(&run->cases[i], axis);
+    return hashes;
 }
 
 /* Of the series that follow a rival with several trials, most began only after it had ended. */
-static bool ran_in_blocks(const struct run *run, struct map all, size_t axis)
+static bool ran_in_blocks(const struct run *run, const uint64_t *hashes, struct map all,
+                          size_t axis)
 {
     struct arena arena = {0};
-    const char **rivals = name_rivals(run, axis, &arena);
     struct map latest = {0};
     size_t after = 0, among = 0;
 
     for (size_t i = 0; i < all.count; i++) {
         const struct series *own = all.items[i];
+        size_t which = own->trial->case_index;
+        uint64_t held = hashes[which] - hash_level(&run->cases[which], axis);
         struct series *rival =
             MAP_ITEM(&latest, struct series,
-                     TUPLE(own->trial->machine, rivals[own->trial->case_index]), &arena);
+                     TUPLE(own->trial->machine, decimal((int64_t)held).text), &arena);
 
         if (rival->last > rival->first)
             ++*(own->first > rival->last ? &after : &among);
@@ -89,10 +95,11 @@ void turns_check(struct import *import, struct arena *arena)
     struct run *run = &import->run;
     struct arena scratch = {0};
     struct map all = list_series(import->trials, &scratch);
+    const uint64_t *hashes = hash_cases(run, &scratch);
     struct text axes = {0};
 
     for (size_t axis = 0; axis < run->cases->levels.count; axis++)
-        if (ran_in_blocks(run, all, axis))
+        if (ran_in_blocks(run, hashes, all, axis))
             text_join(&axes, ", ", run->cases->levels.list[axis].name);
     if (axes.length)
         SOURCE_WARN(run, arena,
