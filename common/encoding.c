@@ -52,7 +52,8 @@ void encoding_normalise(char *text)
     while (*text) {
         size_t i = 0;
 
-        while (i < COUNT_OF(changes) && !text_starts_with(text, changes[i].from))
+        while (i < COUNT_OF(changes) &&
+               (*text != *changes[i].from || !text_starts_with(text, changes[i].from)))
             i++;
         if (i == COUNT_OF(changes)) {
             *out++ = *text++;

@@ -17,14 +17,14 @@ struct values {
     size_t count;
 };
 
+static const enum metric_id tabulated[] = {METRIC_BYTES_PER_S, METRIC_IOPS,    METRIC_LAT_P50,
+                                           METRIC_LAT_P99,     METRIC_LAT_MAX, METRIC_CPU_PER_OP};
+
 void summary_request(struct dataset *dataset)
 {
-    static const enum metric_id wanted[] = {METRIC_BYTES_PER_S, METRIC_IOPS,    METRIC_LAT_P50,
-                                            METRIC_LAT_P99,     METRIC_LAT_MAX, METRIC_CPU_PER_OP};
-
     totals_request(dataset);
-    for (size_t i = 0; i < COUNT_OF(wanted); i++)
-        dataset_column(dataset, metrics[wanted[i]]);
+    for (size_t i = 0; i < COUNT_OF(tabulated); i++)
+        dataset_column(dataset, metrics[tabulated[i]]);
     for (size_t phase = 0; phase < PHASES; phase++)
         dataset_column(dataset, metrics[METRIC_PHASE + phase]);
 }
@@ -48,6 +48,15 @@ static double typical(struct dataset *dataset, struct batches batches, size_t me
     return samples_typical(dataset, batches, dataset_column(dataset, metrics[metric]));
 }
 
+/* The dataset's first metric is the one asked about, and may be all that an import has. */
+static const struct metric *extra_metric(const struct dataset *dataset)
+{
+    for (size_t i = 0; i < COUNT_OF(tabulated); i++)
+        if (text_equal(dataset->metrics->name, metrics[tabulated[i]].name))
+            return NULL;
+    return dataset->metrics;
+}
+
 struct figures summary_figures(struct dataset *dataset, struct batches batches)
 {
     struct arena arena = {0};
@@ -65,6 +74,8 @@ struct figures summary_figures(struct dataset *dataset, struct batches batches)
         .lat_p50_ns = round(typical(dataset, batches, METRIC_LAT_P50)),
         .lat_p99_ns = round(typical(dataset, batches, METRIC_LAT_P99)),
         .lat_max_ns = stats_percentile(longest.list, longest.count, 100),
+        .extra = extra_metric(dataset),
+        .extra_value = extra_metric(dataset) ? samples_typical(dataset, batches, 0) : (double)NAN,
     };
 
     FOR_EACH (batch, batches)

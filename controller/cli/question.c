@@ -72,12 +72,13 @@ static bool find_column(const struct question *question, const char *typed, stru
     FOR_EACH (name, names->columns) {
         if (strcasecmp(*name, typed) != 0)
             continue;
-        *factor = has(names->axes, *name) ? factor_of_option(&question->dataset, *name)
-                  : !has(names->facts, *name)
-                      ? (struct factor){FACTOR_LABEL, .name = *name}
-                      : (struct factor){FACTOR_LABEL_OR_FACT, .name = *name};
-        if (factor->kind == FACTOR_LABEL_OR_FACT && !has(names->labels, *name))
-            factor->kind = FACTOR_FACT;
+        if (has(names->axes, *name))
+            *factor = factor_of_option(&question->dataset, *name);
+        else if (!has(names->labels, *name))
+            *factor = (struct factor){FACTOR_FACT, .name = *name};
+        else
+            *factor = (struct factor){
+                has(names->facts, *name) ? FACTOR_LABEL_OR_FACT : FACTOR_LABEL, .name = *name};
         return true;
     }
     return false;

@@ -20,6 +20,8 @@ struct figures {
 
     /* Typical of the trials, as a comparison's values are. NAN is none. */
     double bytes_per_s, iops, lat_p50_ns, lat_p99_ns, cpu_ns_per_op, phases[PHASES];
+    const struct metric *extra; /* what is asked about, if it is none of those; otherwise NULL */
+    double extra_value;
 };
 
 struct figures_list {

@@ -295,3 +295,11 @@ def test_a_dry_run_and_the_end_of_a_run(lab, views, tmp_path):
               f"{job} --on dut --repeat=1", f"{job} --on dut --vary direct=0,1 --repeat=4",
               f"{job} --on dut,gone --repeat=2")
     views.check("run")
+
+
+def test_a_csv_file(lab, views):
+    lab.write("builds.csv", "started_at,kernel,compiler,duration_ns\n" + "".join(
+        f"2025-03-31T14:0{i}Z,6.1,{compiler},{seconds}e9\n" for i, (compiler, seconds) in enumerate(
+            zip(["gcc"] * 3 + ["clang"] * 3, (8.21, 8.34, 8.18, 7.12, 7.25, 7.09)))))
+    views.add("import builds.csv", "show", "compare")
+    views.check("csv")
