@@ -63,7 +63,7 @@ static void measure(struct check *check, const struct dataset *dataset)
     struct samples samples = samples_take(dataset, batches, column, logs, &arena);
 
     count = samples.counts[SAMPLE_RUN];
-    check->sample = count > 1 && samples.runs[0].run_id != samples.runs[count - 1].run_id
+    check->sample = count > 1 && samples.runs[0].run->id != samples.runs[count - 1].run->id
                         ? SAMPLE_RUN
                         : SAMPLE_TRIAL;
     count = samples.counts[check->sample];

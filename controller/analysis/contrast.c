@@ -1,5 +1,6 @@
 #include "controller/analysis/contrast.h"
 #include "controller/analysis/samples.h"
+#include "controller/analysis/turns.h"
 
 #include <math.h>
 #include <string.h>
@@ -29,7 +30,7 @@ static bool share_their_runs(const struct pair *pair, const struct samples *side
     if (sides[0].counts[SAMPLE_RUN] != sides[1].counts[SAMPLE_RUN])
         return false;
     for (size_t i = 0; i < sides[0].counts[SAMPLE_RUN]; i++)
-        if (sides[0].runs[i].run_id != sides[1].runs[i].run_id ||
+        if (sides[0].runs[i].run->id != sides[1].runs[i].run->id ||
             (pair->on_one_machine && sides[0].runs[i].period != sides[1].runs[i].period))
             return false;
     return true;
@@ -52,7 +53,7 @@ static bool has_trials_of_both(const struct samples *sides, const struct batch *
 static bool has_split_run(const struct samples *side)
 {
     for (size_t i = 1; i < side->counts[SAMPLE_RUN]; i++)
-        if (side->runs[i].run_id == side->runs[i - 1].run_id)
+        if (side->runs[i].run->id == side->runs[i - 1].run->id)
             return true;
     return false;
 }
@@ -123,6 +124,14 @@ static struct estimate with_drift(struct estimate own, double variance)
     return isnan(own.variance) ? (struct estimate){own.mean, variance, 1e6} : sum;
 }
 
+static struct estimate in_their_order(const struct contrast *contrast, const struct samples *sides,
+                                      struct estimate difference)
+{
+    return contrast->sample == SAMPLE_RUN
+               ? turns_allow_for(difference, sides, contrast->pair->on_one_machine)
+               : difference;
+}
+
 /* A lone run or machine is set against the spread of the other side's, or its own if wider. */
 static void lend_spread(struct contrast *contrast, const struct samples *sides,
                         struct estimate *estimates, struct drift drift)
@@ -145,6 +154,7 @@ static void lend_spread(struct contrast *contrast, const struct samples *sides,
         contrast->difference.variance =
             lender.variance * (double)(sides[!lone].counts[contrast->sample] + 1);
         contrast->difference.freedom = lender.freedom;
+        contrast->difference = in_their_order(contrast, sides, contrast->difference);
         if (stats_half_width(by_own, ALPHA) > stats_half_width(contrast->difference, ALPHA))
             contrast->difference = by_own;
     }
@@ -201,6 +211,8 @@ static void compare_logs(struct contrast *contrast, const struct samples *sides,
         contrast->basis = BASIS_ONE_TRIAL;
     else if (of_trials && !share_their_runs(contrast->pair, sides))
         widen_single_runs(contrast, drift, column);
+    else
+        *difference = in_their_order(contrast, sides, *difference);
     contrast->ratio = exp(difference->mean);
     contrast->baseline.value = exp(estimates[0].mean);
     contrast->other.value = contrast->baseline.value * contrast->ratio;
@@ -232,6 +244,7 @@ static double event_size(const struct contrast *contrast, const struct samples *
     if (freedom == 0)
         return total;
     t = stats_half_width((struct estimate){0, 1, freedom}, ALPHA) / NORMAL_95;
+    pearson *= MAX(in_their_order(contrast, sides, (struct estimate){.variance = 1}).variance, 1);
     return MAX(least, pearson / freedom * t * t);
 }
 

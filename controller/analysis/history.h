@@ -1,7 +1,7 @@
 /* Each case over its runs: by machine, target, case key, job and operation. */
 #pragma once
 
-#include "controller/model/comparison.h"
+#include "controller/model/history.h"
 
 struct histories {
     const struct dataset *dataset;
@@ -11,8 +11,11 @@ struct histories {
 struct histories histories_make(const struct dataset *dataset, struct arena *arena);
 
 /* By the dataset's first metrics. `margin` is the least change that counts, as a fraction. */
-struct trends history_trends(const struct dataset *dataset, size_t metric_count, double margin,
-                             struct arena *arena);
+struct history_list history_follow(const struct dataset *dataset, size_t metric_count,
+                                   double margin, struct arena *arena);
+
+/* The dataset needs its gaps. */
+struct history_gate history_gate(const struct dataset *dataset, struct history_list histories);
 
 /*
  * The variance of one run's logarithm, in the history that a batch belongs to, less one run. It is

@@ -63,7 +63,7 @@ struct samples samples_take(const struct dataset *dataset, struct batches side, 
             samples.counts[SAMPLE_TRIAL] > first_trial) {
             struct run_sample *run = &samples.runs[samples.counts[SAMPLE_RUN]];
 
-            *run = (struct run_sample){batches[b]->run->id, batches[b]->period.id,
+            *run = (struct run_sample){batches[b]->run, batches[b]->period.id,
                                        samples.counts[SAMPLE_TRIAL] - first_trial,
                                        sum_up(&samples, SAMPLE_TRIAL, first_trial)};
             add(&samples, SAMPLE_RUN, run->estimate.mean);

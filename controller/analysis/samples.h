@@ -5,7 +5,8 @@
 
 /* A run is one sample, or one for each of its periods if the machine rebooted or changed. */
 struct run_sample {
-    int64_t run_id, period;
+    const struct run *run;
+    int64_t period;
     size_t trials;
     struct estimate estimate; /* from its trials */
 };

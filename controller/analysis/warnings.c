@@ -3,6 +3,7 @@
 #include "controller/analysis/differences.h"
 #include "controller/analysis/doubts.h"
 #include "controller/analysis/mentions.h"
+#include "controller/analysis/turns.h"
 
 static void add(struct warnings *warnings, struct warning warning, struct arena *arena)
 {
@@ -67,6 +68,8 @@ void warnings_of_pairs(struct warnings *warnings, const struct dataset *dataset,
         if (found.count)
             add(warnings, (struct warning){WARNING_ALSO_DIFFER, .pair = pair, .differences = found},
                 arena);
+        if (turns_were_not_taken(pair))
+            add(warnings, (struct warning){WARNING_NOT_IN_TURNS, .pair = pair}, arena);
         for (size_t s = 0; s < COUNT_OF(sides); s++)
             if ((found = differences_within(sides[s]->batches, pair->on_one_machine, arena)).count)
                 add(warnings,

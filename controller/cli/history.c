@@ -6,18 +6,28 @@
 static int print_history(struct study *study, struct error *err)
 {
     struct question *question = &study->question;
+    struct dataset *dataset = &question->dataset;
+    bool is_gating = invocation_value(question->call, "gate");
+    struct history_list histories;
+    struct history_gate gate;
 
-    if (study_gather(study, false, err))
+    if (study_gather(study, is_gating, err))
         return -1;
-    history_print(question->call->format,
-                  history_trends(&question->dataset, question->metric_count, question->margin,
-                                 &question->dataset.arena));
-    return EXIT_DONE;
+    histories = history_follow(dataset, question->metric_count, question->margin, &dataset->arena);
+    gate = history_gate(dataset, histories);
+    history_print(question->call->format, histories, gate, question->margin);
+    if (!is_gating)
+        return EXIT_DONE;
+    history_say_gate(gate, histories.count);
+    return gate.worse                             ? EXIT_REGRESSION
+           : gate.gap || !histories.count         ? EXIT_INCOMPLETE
+           : gate.in_doubt || !gate.judges_latest ? EXIT_UNDECIDED
+                                                  : EXIT_DONE;
 }
 
 const struct command history_command = {
     .name = "history",
-    .switches = "totals",
+    .switches = "gate totals",
     .settings = "format db margin",
     .lists = "where metric",
     .most_operands = SIZE_MAX,

@@ -110,7 +110,7 @@ static int add_timelines(struct report *report, struct study *study, struct erro
     return 0;
 }
 
-static int add_trends(struct report *report, struct study *study, struct error *err)
+static int add_histories(struct report *report, struct study *study, struct error *err)
 {
     struct question *question = &study->question;
     struct dataset *dataset = &question->dataset,
@@ -124,8 +124,8 @@ static int add_trends(struct report *report, struct study *study, struct error *
         dataset->count ? dataset->list[dataset->count - 1].run->started_at : NULL, past, err);
     arena_move(&dataset->arena, &past->arena);
     if (!status)
-        report->trends =
-            history_trends(past, question->metric_count, question->margin, &dataset->arena);
+        report->histories =
+            history_follow(past, question->metric_count, question->margin, &dataset->arena);
     return status;
 }
 
@@ -165,7 +165,7 @@ static int report_runs(struct study *study, struct error *err)
         runs_describe(study->store, study->runs, false, &report.provenance, &call->arena, err) ||
         check_size(&report.provenance, err) || study_compare(study, err) ||
         study_summarise(study, dataset, &summary, err) || add_details(&report, study, err) ||
-        add_timelines(&report, study, err) || add_trends(&report, study, err))
+        add_timelines(&report, study, err) || add_histories(&report, study, err))
         return -1;
     report.warnings = study->warnings;
     return write_page(&report, path, err);
@@ -173,7 +173,7 @@ static int report_runs(struct study *study, struct error *err)
 
 const struct command report_command = {
     .name = "report",
-    .switches = "totals",
+    .switches = "gate totals",
     .settings = "db o output by baseline margin drift",
     .lists = "where metric against",
     .most_operands = SIZE_MAX,

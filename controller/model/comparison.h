@@ -220,31 +220,3 @@ struct explanation {
     } clues;
     struct differences differences;
 };
-
-/* Where a history steps to a new level and stays there. */
-struct change {
-    size_t at;               /* the first point of the new level */
-    size_t earliest, latest; /* where else it could well be */
-    double before, after;    /* the levels */
-    enum verdict verdict;
-    struct differences differences; /* across all the places that it could be */
-};
-
-struct changes {
-    struct change *list;
-    size_t count;
-};
-
-/* One metric of one case on one machine and target, with a point for each run that has it. */
-struct trend {
-    const struct metric *metric;
-    struct batches *points; /* oldest first */
-    double *values;         /* each point's typical one */
-    size_t count;
-    struct changes changes;
-};
-
-struct trends {
-    struct trend *list;
-    size_t count;
-};

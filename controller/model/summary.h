@@ -1,7 +1,7 @@
 /* What runs found, apart from comparing: their figures, stalls, troubles and warnings. */
 #pragma once
 
-#include "controller/model/comparison.h"
+#include "controller/model/history.h"
 
 /* Some machines or jobs, as a sentence names them. */
 struct mention {
@@ -119,8 +119,9 @@ struct timelines {
 };
 
 enum warning_kind {
-    WARNING_ALSO_DIFFER, /* the sides of `pair` have these `differences` */
-    WARNING_POOLED,      /* a `side` of it has several values of the one difference's fact */
+    WARNING_ALSO_DIFFER,  /* the sides of `pair` have these `differences` */
+    WARNING_POOLED,       /* a `side` of it has several values of the one difference's fact */
+    WARNING_NOT_IN_TURNS, /* the runs of one of its sides came before those of the other */
     WARNING_SHARED_HOST,
     WARNING_IDLE_DRIFT,
     WARNING_FLEETS,       /* the totals are of several, which are its `machines` */
@@ -182,5 +183,5 @@ struct report {
     struct batch_detail *details; /* for each batch */
     struct timelines timelines;
     size_t sampled_trials, most_runs;
-    struct trends trends;
+    struct history_list histories;
 };

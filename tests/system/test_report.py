@@ -129,6 +129,16 @@ def test_a_run_in_which_every_trial_failed_shows_why_and_its_samples(lab, browse
     assert "failed" in browser.text("#time figcaption") and browser.points("time", "tiny reads")
 
 
+def test_a_trend_is_a_band_with_a_sloping_level(forge, browser, report):
+    for run in range(12):
+        forge.run(a=forge.around(0.97**run, 1, 0.002))
+    report("last")
+    levels = [point["y"] for point in browser.points("history", "levels")]
+    assert browser.charts("history")[0]["shaded"] == [[0, 11]]
+    assert [level / levels[0] for level in levels] == \
+        pytest.approx([0.97**run for run in range(12)], rel=0.01)
+
+
 def test_history_has_each_run_and_its_change_point(lab, forge, browser, report):
     for run in range(12):
         forge.run(f"--label build={'new' if run >= 7 else 'old'}",

@@ -156,7 +156,7 @@ def test_pools_requirements_and_selections(lab, forge, views):
     for mean in (1, 1.01, 0.99, 1, 1.005, 0.9):
         forge.run(a=forge.around(mean))
     views.add("label 1..5 nightly=good", "compare last --against nightly=good --gate",
-              "compare 5 --against all --gate", "runs --where nightly=good",
+              "compare 5 --against all --gate --margin 6%", "runs --where nightly=good",
               "show 5 6 --where nightly=good")
     views.heading("Requirements")
     views.add("compare --require 'lat_mean_ns<20us' --require 'iops>=100k'",
@@ -248,9 +248,13 @@ def test_history(forge, views):
     for run in range(1, 21):
         forge.run(f"--label config={'a' if run < 13 else 'b'}",
                   stepped=forge.around(1 if run < 13 else 0.85, 3), flat=forge.around(1, 3),
-                  unexplained=forge.around(1 if run < 7 else 1.5, 3))
+                  unexplained=forge.around(1 if run < 7 else 1.5, 3),
+                  ageing=forge.around(0.99**run, 3),
+                  mended=forge.around(1 if run < 7 else 0.6 if run < 13 else 0.8, 3))
         forge.facts(kernel="6.1.0" if run < 13 else "6.6.2")
-    views.add("history", "history --where job=flat", "history --metric lat_p99_ns")
+    views.add("history --gate", "history --where job=flat --gate", "history --metric lat_p99_ns",
+              "history 1..13 --where job=stepped --gate", "history 1..3 --where job=flat --gate")
+    views.add("compare all --by config --where job=stepped")
     views.check("history")
 
 

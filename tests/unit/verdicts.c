@@ -1,17 +1,13 @@
-/* Seeded simulations of the code behind compare and history. Each prints the rate that it found. */
+/* Seeded simulations of the code behind compare. Each prints the rate that it found. */
 #include "tests/unit/unit.h"
 
-#include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 
-#include "common/prng.h"
-#include "controller/analysis/changes.h"
 #include "controller/analysis/pairs.h"
 #include "controller/analysis/stats.h"
 #include "controller/analysis/verdicts.h"
+#include "tests/unit/simulation.h"
 
-#define MARGIN 0.05
 #define TABLES 10000
 
 struct world {
@@ -27,17 +23,6 @@ struct world {
 struct rates {
     double false_alarms, first_worse, first_covered, gates_passed;
 };
-
-/* An emulator is twenty times slower or more, so it runs only the first part of each simulation. */
-static double effort(double count)
-{
-    return getenv("EMULATED") ? count / 10 : count;
-}
-
-static double normal(struct prng *prng)
-{
-    return sqrt(-2 * log1p(-prng_unit(prng))) * cos(2 * M_PI * prng_unit(prng));
-}
 
 static double poisson(struct prng *prng, double mean)
 {
@@ -83,6 +68,7 @@ static void build(const struct world *world, struct dataset *dataset)
         struct job *job = ARENA_NEW(arena, struct job);
 
         run->id = (int64_t)(world->shared_runs ? number / 2 : number);
+        run->started_at = "";
         properties_set(&run->labels, "build", i % 2 ? "new" : "old", arena);
         job->name = arena_printf(arena, "%zu", i / (2 * world->runs));
         *ARENA_PUSH(arena, dataset->list, dataset->count) = (struct batch){
@@ -195,53 +181,6 @@ TEST(stalls_that_come_in_bursts_raise_few_false_alarms_and_a_real_rise_is_found)
     assert_true(simulate((struct world){1, 1, 12, 0, 0, 0, 20, true, 0.3}, 1000).first_worse > 0.7);
 }
 
-struct found {
-    double any, placed;
-};
-
-/* Histories with 3% noise, a step at some run, and one bad night. */
-static struct found follow(size_t runs, double step, double bad_night)
-{
-    struct found found = {0};
-    struct prng prng = {2014};
-    double values[200], histories = effort(2000);
-
-    for (int i = 0; i < histories; i++) {
-        size_t at = runs / 6 + (size_t)prng_below(&prng, runs * 2 / 3);
-        struct arena arena = {0};
-        struct changes changes;
-
-        for (size_t run = 0; run < runs; run++)
-            values[run] = log(run >= at ? step : 1) + 0.03 * normal(&prng);
-        values[prng_below(&prng, runs)] += log(bad_night);
-        changes = changes_find(values, runs, -log1p(-MARGIN), log1p(MARGIN), &arena);
-        found.any += (changes.count > 0) / histories;
-        found.placed += (changes.count == 1 && changes.list->at + 1 - at <= 2) / histories;
-        arena_free(&arena);
-    }
-    printf("runs %3zu step %g bad night %g: any change %.3f, one and within a run %.3f\n", runs,
-           step, bad_night, found.any, found.placed);
-    return found;
-}
-
-TEST(a_step_in_a_history_is_placed_within_one_run)
-{
-    assert_true(follow(60, 0.9, 1).placed >= 0.9);
-    assert_true(follow(60, 1.1, 0.5).placed >= 0.85);
-    assert_true(follow(12, 0.8, 1).placed >= 0.9);
-}
-
-TEST(a_flat_history_has_no_change_even_with_a_bad_night)
-{
-    static const size_t lengths[] = {6, 20, 60};
-
-    for (size_t i = 0; i < COUNT_OF(lengths); i++) {
-        assert_true(follow(lengths[i], 1, 1).any <= 0.05);
-        assert_true(follow(lengths[i], 1, 0.85).any <= 0.05);
-        assert_true(follow(lengths[i], 1, 0.4).any <= 0.05);
-    }
-}
-
 TEST(a_period_survives_a_missed_beat_and_a_stray_one)
 {
     assert_near(stats_period((double[]){1, 3.1, 5, 7.05, 9}, 5), 2, 0.01);
@@ -255,6 +194,4 @@ RUN_TESTS(
     cmocka_unit_test(a_loss_of_a_tenth_in_one_row_of_twenty_is_found),
     cmocka_unit_test(a_gate_of_twelve_rows_needs_about_twenty_rounds_to_pass_unchanged_code),
     cmocka_unit_test(stalls_that_come_in_bursts_raise_few_false_alarms_and_a_real_rise_is_found),
-    cmocka_unit_test(a_step_in_a_history_is_placed_within_one_run),
-    cmocka_unit_test(a_flat_history_has_no_change_even_with_a_bad_night),
     cmocka_unit_test(a_period_survives_a_missed_beat_and_a_stray_one))

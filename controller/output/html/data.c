@@ -244,28 +244,31 @@ static void add_timeline(json_t *rows, const struct timeline *trial)
             VALUE("series", rates), VALUE("counters", counters), VALUE("stalls", stalls));
 }
 
-static void add_history(json_t *rows, json_t *dates, const struct trend *trend, struct arena *arena)
+static void add_history(json_t *rows, json_t *dates, const struct history *history,
+                        struct arena *arena)
 {
     json_t *runs = json_array(), *values = json_array(), *changes = json_array();
-    const struct batch *last = trend->points[trend->count - 1].list[0];
+    json_t *levels = json_array();
+    const struct batch *last = history->points[history->count - 1].list[0];
 
-    for (size_t i = 0; i < trend->count; i++) {
-        const struct run *run = trend->points[i].list[0]->run;
+    for (size_t i = 0; i < history->count; i++) {
+        const struct run *run = history->points[i].list[0]->run;
 
         json_array_append_new(runs, json_integer(run->id));
-        json_array_append_new(values, json_figure(trend->values[i]));
+        json_array_append_new(values, json_figure(history->values[i]));
+        if (history->changes.count)
+            json_array_append_new(levels, json_figure(history->levels[i]));
         json_object_set_new(dates, run->number, json_text(run->started_at));
     }
-    FOR_EACH (change, trend->changes)
-        ADD_ROW(changes, WHOLE("run_id", trend->points[change->at].list[0]->run->id),
-                VALUE("baseline_value", json_figure(change->before)),
-                VALUE("value", json_figure(change->after)),
-                STRING("finding", history_spell_change(trend, change, arena)));
-    ADD_ROW(rows, STRING("metric", trend->metric->name), STRING("machine", last->machine),
+    FOR_EACH (change, history->changes)
+        ADD_ROW(changes, VALUE("isTrend", json_boolean(change->kind == CHANGE_TREND)),
+                WHOLE("at", change->at), WHOLE("until", change->until),
+                STRING("finding", history_spell_change(history, change, arena)));
+    ADD_ROW(rows, STRING("metric", history->metric->name), STRING("machine", last->machine),
             STRING("target", last->target), STRING("case_key", last->run_case->key),
             STRING("job", last->job->name), STRING("direction", last->operation->name),
             STRING("variant", last->job->variant), VALUE("runs", runs), VALUE("values", values),
-            VALUE("changes", changes));
+            VALUE("levels", levels), VALUE("changes", changes));
 }
 
 json_t *page_data(const struct report *report, const char *title, struct words findings)
@@ -275,9 +278,9 @@ json_t *page_data(const struct report *report, const char *title, struct words f
 
     FOR_EACH (timeline, report->timelines)
         add_timeline(timelines, timeline);
-    FOR_EACH (trend, report->trends)
-        if (trend->count > 1)
-            add_history(histories, dates, trend, &arena);
+    FOR_EACH (history, report->histories)
+        if (history->count > 1)
+            add_history(histories, dates, history, &arena);
     data = cells_object(CELLS(
         STRING("version", IOLAB_VERSION), STRING("title", title),
         VALUE("margin", json_real(report->comparison->margin)),

@@ -1,10 +1,13 @@
-/* Prints histories: for people a sparkline each and then their changes; otherwise the changes. */
+/* Prints histories: for people the answer, the changes and a sparkline each; else the changes. */
 #pragma once
 
-#include "controller/model/comparison.h"
+#include "controller/model/history.h"
 #include "controller/output/text/table.h"
 
-void history_print(const struct format *format, struct trends trends);
+void history_print(const struct format *format, struct history_list histories,
+                   struct history_gate gate, double margin);
 
-const char *history_spell_change(const struct trend *trend, const struct change *change,
+void history_say_gate(struct history_gate gate, size_t history_count);
+
+const char *history_spell_change(const struct history *history, const struct change *change,
                                  struct arena *arena);

@@ -93,6 +93,13 @@ static const char *spell(const struct warning *one, struct arena *arena)
                             one->pair->baseline.level, one->pair->other.level, differences);
     case WARNING_POOLED:
         return spell_pooling(one, arena);
+    case WARNING_NOT_IN_TURNS:
+        return arena_printf(arena,
+                            "%s %s and %s were not run in turns, so the intervals are widened for "
+                            "drift, which may still pass for an effect; add runs that alternate "
+                            "between the two",
+                            one->pair->factor.name, one->pair->baseline.level,
+                            one->pair->other.level);
     case WARNING_SHARED_HOST:
         return arena_printf(arena, "%s share a host, so they are not independent machines",
                             machines);

@@ -123,15 +123,15 @@ function lineChart(parent, chart) {
 }
 
 /* A plugin that fills spans of x, each [from, to], behind the data. */
-function shade(spans, colour) {
+function shade(spans, colour, lineColour = colour) {
     return {
         id: 'shade',
         spans,
         beforeDatasetsDraw({ctx, chartArea, scales}) {
-            ctx.fillStyle = colour;
             for (const [from, to] of spans) {
                 const left = scales.x.getPixelForValue(from);
 
+                ctx.fillStyle = from === to ? lineColour : colour;
                 ctx.fillRect(
                     left,
                     chartArea.top,

@@ -184,17 +184,25 @@ function showTimelines(parent, view) {
     return report.timelines.length;
 }
 
+/* It is upright at a step, which lies halfway between two runs. */
+function levelLine({levels, changes}) {
+    const steps = new Set(changes.filter(change => !change.isTrend).map(change => change.at));
+
+    return levels.flatMap((y, x) => [
+        ...(steps.has(x) ? [levels[x - 1], y].map(level => ({x: x - 0.5, y: level})) : []),
+        {x, y},
+    ]);
+}
+
 function drawHistory(parent, history) {
     const targetsVary = report.histories.some(
         other => other.machine === history.machine && other.target !== history.target
     );
     const {quantity, words} = report.metrics.find(metric => metric.name === history.metric);
     const count = history.runs.length;
-    const steps = history.changes.map(change => history.runs.indexOf(change.run_id) - 0.5);
-    const edges = [-0.5, ...steps, count - 0.5];
-    const levels = history.changes.length
-        ? [history.changes[0].baseline_value, ...history.changes.map(change => change.value)]
-        : [];
+    const spans = history.changes.map(({isTrend, at, until}) =>
+        isTrend ? [at, until] : [at - 0.5, at - 0.5]
+    );
     const isHere = run => report.runs.some(own => own.run_id === run);
     const caption = [
         capital(words),
@@ -213,12 +221,7 @@ function drawHistory(parent, history) {
         describe: point =>
             (point.run ? `run ${point.run}, ${report.dates[point.run].slice(0, 10)}` : 'level') +
             `: ${format(quantity, point.y)}`,
-        plugins: [
-            shade(
-                steps.map(step => [step, step]),
-                theme.bad
-            ),
-        ],
+        plugins: [shade(spans, `${theme.bad}20`, theme.bad)],
         scales: {
             x: {
                 ...fixedAxis(
@@ -247,10 +250,7 @@ function drawHistory(parent, history) {
                 ...seriesStyle(1),
                 label: 'levels',
                 pointRadius: 0,
-                data: levels.flatMap((y, place) => [
-                    {x: edges[place], y},
-                    {x: edges[place + 1], y},
-                ]),
+                data: levelLine(history),
             },
         ],
     }).append(...history.changes.map(change => note(change.finding)));
@@ -271,8 +271,8 @@ function showHistories(parent, view) {
                 : `${report.mostRuns} runs`,
             ", with this report's filled in. ",
             changed
-                ? `${changed} of ${histories.length} changed, where an upright line stands.`
-                : 'There is no change point.'
+                ? `${changed} of ${histories.length} changed: a line marks a step, a band a trend.`
+                : 'There is no step or trend.'
         ),
         grid
     );
