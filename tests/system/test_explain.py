@@ -41,7 +41,7 @@ def test_a_buffer_of_one_page_is_not_called_the_zero_page(lab):
 def test_fios_results_get_no_all_clear_for_what_it_did_not_record(lab, forge):
     forge.sweep({"a": (forge.around(1), forge.around(1))})
     for line in ("stalls", "explain --by bs"):
-        assert lab.json(line) == [] and lines_with(lab.iolab(line).stdout, "fio")
+        assert lab.json(line) == [] and lines_with(lab.iolab(line).stdout, "imported")
     assert lab.sql("SELECT DISTINCT stall_count FROM results") == [(None,)]
     assert not lab.sql("SELECT * FROM phases")
 
