@@ -4,6 +4,8 @@
 
 #include "common/alloc.h"
 
+#define FEW 128 /* so many are sorted sooner by insertion, and a fit sorts thousands of such */
+
 static int ascending(const void *a, const void *b)
 {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
@@ -11,8 +13,16 @@ static int ascending(const void *a, const void *b)
 
 void stats_sort(double *values, size_t count)
 {
-    if (count)
+    if (count > FEW)
         qsort(values, count, sizeof *values, ascending);
+    for (size_t next = 1; count <= FEW && next < count; next++) {
+        double value = values[next];
+        size_t at = next;
+
+        for (; at && values[at - 1] > value; at--)
+            values[at] = values[at - 1];
+        values[at] = value;
+    }
 }
 
 double stats_mean(const double *values, size_t count)

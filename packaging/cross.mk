@@ -29,7 +29,7 @@ STATIC_LIBS := -lzmq -lsodium -lpgm -lnorm -lprotokit -lbsd -lmd -lstdc++ -lprot
 AGENT_LIBS = -static $(STATIC_LIBS)
 # The parts of the controller that tests/unit uses. They need no SQLite, which the sysroots lack.
 UNIT_OBJECTS := $(AGENT_OBJECTS) $(BUILD)/gen/embedded.o $(call objects,$(CONTROLLER_COMMON) \
-	controller/fleet/clock.c controller/run/scheduler.c \
+	controller/fleet/clock.c controller/run/rounds.c controller/run/scheduler.c \
 	$(wildcard $(patsubst %,controller/%/*.c,analysis model plan)))
 UNIT_LIBS = -Wl,--allow-shlib-undefined -lprotobuf-c -lxxhash -ljansson -luring -laio -lblkid \
 	-luuid -lm -latomic -pthread

@@ -107,10 +107,24 @@ static bool pattern_ok(const Iolab__Pattern *pattern)
     return pattern->step <= (int64_t)MAX_SIZE && pattern->step >= -(int64_t)MAX_SIZE;
 }
 
+/* A zone's value is a percentage of the file, so together they must not pass its end. */
+static bool zones_fit(Iolab__Share *const *zones, size_t count)
+{
+    uint64_t sum = 0;
+
+    for (size_t i = 0; i < count; i++)
+        sum += zones[i]->value;
+    return sum <= 100;
+}
+
 static bool distribution_ok(const Iolab__Distribution *distribution)
 {
+    const Iolab__Split *zones = distribution->zones;
+
     return distribution->parameter >= 0 && distribution->parameter <= 100 &&
-           split_ok(distribution->zones, (struct bounds){1, 100});
+           split_ok(zones, (struct bounds){1, 100}) &&
+           (!zones ||
+            (zones_fit(zones->read, zones->n_read) && zones_fit(zones->write, zones->n_write)));
 }
 
 static bool names_ok(const Iolab__Names *names)

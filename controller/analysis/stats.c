@@ -12,7 +12,7 @@
 
 struct estimate stats_trimmed_mean(double *values, size_t count)
 {
-    size_t cut = count / 5, last = count - cut - 1;
+    size_t cut = stats_trimmed_from_each_end(count), last = count - cut - 1;
     double kept = (double)(count - 2 * cut), mean, winsorised, squares = 0;
 
     if (!count)

@@ -7,6 +7,11 @@
 
 #define ALPHA 0.05 /* of every interval and test */
 
+static inline size_t stats_trimmed_from_each_end(size_t count)
+{
+    return count / 5;
+}
+
 /* With the lowest and the highest fifth left out, and Yuen's variance. It sorts the values. */
 struct estimate stats_trimmed_mean(double *values, size_t count);
 

@@ -242,7 +242,7 @@ struct summary summary_make(struct dataset *dataset, struct arena *arena)
     *summary.fleet = totals_make(dataset, arena);
     summary.totals = summary_results(summary.fleet, arena);
     FOR_EACH (figures, summary.results)
-        summary.phases_matter |= summary_notable_phase(figures) != PHASES;
+        summary.phases_matter |= (figures->notable = summary_notable_phase(figures)) != PHASES;
     add_troubles(&summary, dataset, arena);
     summary.tally[TRIAL_OK] = dataset_trial_ids(dataset, arena).count - summary.tally[TRIAL_FAILED];
     for (enum trial_status status = 0; status < TRIAL_STATUSES; status++)

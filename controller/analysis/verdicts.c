@@ -177,54 +177,6 @@ static void find_interactions(struct comparison *comparison, struct arena *arena
     }
 }
 
-/* A ratio of 0, or none, is from or to nothing: as large as can be. */
-static int larger_first(const struct contrast *first, const struct contrast *second)
-{
-    return COMPARE(second->ratio > 0 ? fabs(log(second->ratio)) : (double)INFINITY,
-                   first->ratio > 0 ? fabs(log(first->ratio)) : (double)INFINITY);
-}
-
-static int larger_contrast_first(const void *a, const void *b)
-{
-    return larger_first(*(const struct contrast *const *)a, *(const struct contrast *const *)b);
-}
-
-static int larger_agreement_first(const void *a, const void *b)
-{
-    return larger_first(((const struct agreement *)a)->typical,
-                        ((const struct agreement *)b)->typical);
-}
-
-/* A machine's second row that is alike, of another target, say, starts a second agreement. */
-static void find_agreements(struct comparison *comparison, struct arena *arena)
-{
-    struct map groups = {0}, counts = {0};
-
-    FOR_EACH (own, *comparison) {
-        const struct pair *pair = own->pair;
-        const struct batch *batch = pair->other.batches.list[0];
-        struct tuple key =
-            TUPLE(own->metric->name, pair->factor.name, batch->job->name, batch->operation->name,
-                  properties_spell(pair->held, arena), pair->baseline.level, pair->other.level,
-                  own->verdict == VERDICT_BETTER ? "+" : "-", batch->machine);
-        struct agreement *group;
-
-        if (!verdict_is_difference(own->verdict))
-            continue;
-        key.parts[8] = arena_strdup(arena, decimal(++*MAP_ITEM(&counts, int, key, arena)).text);
-        group = MAP_ITEM(&groups, struct agreement, key, arena);
-        *ARENA_PUSH(arena, group->list, group->count) = own;
-    }
-    for (size_t i = 0; i < groups.count; i++) {
-        struct agreement *group = groups.items[i];
-
-        SORT(*group, larger_contrast_first);
-        group->typical = group->list[group->count / 2];
-        *ARENA_PUSH(arena, comparison->agreements.list, comparison->agreements.count) = *group;
-    }
-    SORT(comparison->agreements, larger_agreement_first);
-}
-
 /* Holm's steps end at one level, at which the intervals of all the rows not found different hold 1.
  */
 static void choose_intervals(struct comparison *comparison)
@@ -248,7 +200,6 @@ void verdicts_complete(struct comparison *comparison, struct arena *arena)
         contrast->more_needed = samples_needed(comparison, contrast);
     choose_intervals(comparison);
     find_interactions(comparison, arena);
-    find_agreements(comparison, arena);
 }
 
 /* A case that is unsupported at every level is not missing. A job's variants count together. */

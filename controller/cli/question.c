@@ -11,9 +11,11 @@
 
 void question_take_defaults(struct invocation *call, const struct inquiry *inquiry, bool is_alone)
 {
+    invocation_default(call, "margin", inquiry->margin);
+    if (inquiry->is_builtin && !call->asks_for_effects)
+        return;
     if (inquiry->metrics.count)
         invocation_default(call, "metric", spell_list(inquiry->metrics, ",", &call->arena));
-    invocation_default(call, "margin", inquiry->margin);
     if (is_alone && !invocation_value(call, "by")) {
         invocation_default(call, "by", inquiry->by);
         invocation_default(call, "baseline", inquiry->baseline);
@@ -35,6 +37,8 @@ int question_read_metrics(struct question *question, struct error *err)
             dataset_column(&question->dataset, *metric);
         }
     }
+    if (!given.count && question->call->asks_for_effects)
+        dataset_column(&question->dataset, sync_latency);
     if (!given.count)
         dataset_column(&question->dataset, metrics[METRIC_BYTES_PER_S]);
     question->metric_count = question->dataset.metric_count;
@@ -181,7 +185,8 @@ int question_pair(struct question *question, struct pairs *pairs, const char **l
     const char *baseline = invocation_value(question->call, "baseline");
     struct dataset *dataset = &question->dataset;
     struct factor factor = factor_of_kind(dataset->runs.count > 1 ? FACTOR_RUN : FACTOR_MACHINE);
-    bool by_axes = !by && dataset->runs.count == 1 && question->names.axes.count;
+    bool of_all = !by && !question->pool && question->call->asks_for_effects;
+    bool by_axes = (of_all || (!by && dataset->runs.count == 1)) && question->names.axes.count;
     bool baseline_met = false;
     struct text spelt = {0};
 
@@ -190,6 +195,13 @@ int question_pair(struct question *question, struct pairs *pairs, const char **l
     for (size_t i = 0; by_axes && i < question->names.axes.count; i++)
         baseline_met |= pair_by(question, factor_of_option(dataset, question->names.axes.list[i]),
                                 pairs, &spelt);
+    for (size_t i = 0; of_all && i < question->names.labels.count; i++) {
+        struct factor label = {FACTOR_LABEL, .name = question->names.labels.list[i]};
+
+        /* One that is another in each of many runs, as a date is, only names them. */
+        if (factor_levels(label, dataset, &dataset->arena).count < MAX(dataset->runs.count, 3))
+            baseline_met |= pair_by(question, label, pairs, NULL);
+    }
     /* A sweep may be left with one level: the others are unsupported, or ruled out by --where. */
     if (!pairs->count)
         baseline_met |= pair_by(question, factor, pairs, by_axes ? NULL : &spelt);

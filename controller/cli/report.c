@@ -10,6 +10,7 @@
 #include "controller/analysis/history.h"
 #include "controller/analysis/summary.h"
 #include "controller/analysis/timing.h"
+#include "controller/cli/effects.h"
 #include "controller/output/html/page.h"
 #include "controller/output/text/console.h"
 #include "controller/store/details.h"
@@ -150,8 +151,10 @@ static int report_runs(struct study *study, struct error *err)
     struct dataset *dataset = &study->question.dataset;
     const char *path = invocation_output(call, "report.html", err);
     struct summary summary;
+    struct effects effects;
     struct report report = {.dataset = dataset,
                             .comparison = &study->comparison,
+                            .effects = &effects,
                             .summary = &summary,
                             .is_whole_run =
                                 study->runs.count == 1 && !invocation_value(call, "where")};
@@ -168,6 +171,7 @@ static int report_runs(struct study *study, struct error *err)
         add_timelines(&report, study, err) || add_histories(&report, study, err))
         return -1;
     report.warnings = study->warnings;
+    effects = effects_of_study(study, false);
     return write_page(&report, path, err);
 }
 

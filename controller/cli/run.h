@@ -19,13 +19,17 @@ struct running {
     enum run_mode mode;
     struct plan plan;
     struct run run;
-    struct store *store; /* NULL in a dry run */
+    unsigned more_rounds; /* that a resume adds at once */
+    struct store *store;  /* NULL in a dry run */
 
     struct keypair keys;
     struct machines machines;
     struct local_agents local;
     struct dispatch dispatch;
     struct notices notices;
+
+    struct study look; /* the latest at its results */
+    struct effects effects;
 
     /* What the live view remembers. */
     struct trace {
@@ -45,6 +49,14 @@ int run_set_up(struct running *own, struct dispatch_hooks hooks, struct error *e
 
 /* run_machines.c: chooses them from the inventory, or starts them, and notes that in the run. */
 int run_find_machines(struct running *own, struct error *err);
+
+/* run_inquiry.c: what a new run is asked, or what a resume adds. The second needs its machines. */
+int run_read_inquiry(struct running *own, struct error *err);
+int run_check_inquiry(struct running *own, struct error *err);
+
+/* run_answer.c: the dispatch hook that looks at the results; and the ending, with its exit code. */
+const struct effects *run_look(void *own, struct error *err);
+int run_conclude(struct running *own, struct error *err);
 
 /* run_view.c: the dispatch hook that shows progress. */
 void run_show_progress(void *own);

@@ -13,15 +13,16 @@
 #include "controller/plan/job_name.h"
 #include "proto/job.h"
 
-static int check_size(const struct plan *plan, size_t machines, struct error *err)
+static int check_size(const struct running *own, size_t machines, struct error *err)
 {
-    uint64_t trials = (uint64_t)plan->rounds * plan->case_count * machines;
+    uint64_t trials =
+        ((uint64_t)own->run.rounds + own->more_rounds) * own->plan.case_count * machines;
 
-    if (trials <= MAX_TRIALS)
+    /* A run that is only resumed has passed this, and may have had fewer cases in some rounds. */
+    if (trials <= MAX_TRIALS || (own->run.id && !own->more_rounds))
         return 0;
-    return fail(err,
-                "the run would have %llu trials, and the limit is %d; lower repeat, or sweep less",
-                (unsigned long long)trials, MAX_TRIALS);
+    return fail(err, "the run would have %llu trials, and the limit is %d; lower %s, or sweep less",
+                (unsigned long long)trials, MAX_TRIALS, own->more_rounds ? "--more" : "repeat");
 }
 
 static int choose_from_lab(struct running *own, struct words given, struct error *err)
@@ -48,7 +49,7 @@ static int choose_from_lab(struct running *own, struct words given, struct error
     *placement = (struct placement){.is_known = true};
     FOR_EACH (machine, own->machines)
         *ARENA_PUSH(&call->arena, placement->on.list, placement->on.count) = machine->name;
-    return check_size(&own->plan, own->machines.count, err);
+    return check_size(own, own->machines.count, err);
 }
 
 static int grant(struct local_targets *targets, const char *path, struct arena *arena,
@@ -154,7 +155,7 @@ static int start_own(struct running *own, struct error *err)
     char here[PATH_MAX];
 
     if (invocation_number(call, "local", 1, MAX_LOCAL_AGENTS, &count, err) ||
-        check_size(&own->plan, (size_t)count, err))
+        check_size(own, (size_t)count, err))
         return -1;
     *placement = (struct placement){true, .local_count = (unsigned)count,
                                     .directories = from_the_root(directories, &call->arena),

@@ -114,12 +114,13 @@ int run_set_up(struct running *own, struct dispatch_hooks hooks, struct error *e
 
     if ((lease && lease_parse(lease, &setup.members.lease, err)) || load_plan(own, err) ||
         home_keys(&own->keys, err) || (is_stored ? open_store : describe_new_run)(own, err) ||
-        run_find_machines(own, err) ||
+        run_read_inquiry(own, err) || run_find_machines(own, err) || run_check_inquiry(own, err) ||
         (!is_stored && !invocation_value(call, "dry-run") && open_store(own, err)) ||
         !(setup.interrupt = wake_on_interrupt(err)))
         return -1;
     own->run.placement.destroy_data = setup.members.destroy_data;
     setup.store = own->store;
+    setup.more_rounds = own->more_rounds;
     setup.working_directory = own->run.placement.here;
     setup.members.uuid = arena_strdup(&call->arena, own->run.uuid);
     return dispatch_open(&own->dispatch, &setup, err);

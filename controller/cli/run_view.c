@@ -31,7 +31,8 @@ static enum live_state state_of(const struct dispatch *dispatch, const struct me
 }
 
 /* "round 2 of 8: bs=4k". Its jobs are named only if the plan has others, or no sweep. */
-static const char *describe_slot(const struct plan *plan, struct slot slot, struct arena *arena)
+static const char *describe_slot(const struct plan *plan, const struct run *run, struct slot slot,
+                                 struct arena *arena)
 {
     const struct plan_case *which = &plan->cases[slot.case_index];
     struct text words = {0};
@@ -39,8 +40,10 @@ static const char *describe_slot(const struct plan *plan, struct slot slot, stru
 
     for (size_t i = 0; i < plan->case_count; i++)
         jobs_vary |= strcmp(plan->cases[i].jobs->name, which->jobs->name) != 0;
-    if (plan->rounds > 1)
-        text_printf(&words, "round %u of %u:", slot.round, plan->rounds);
+    if (run->inquiry.is_auto)
+        text_printf(&words, "round %u:", slot.round);
+    else if (run->rounds > 1)
+        text_printf(&words, "round %u of %u:", slot.round, run->rounds);
     for (size_t i = 0; jobs_vary && i < which->job_count; i++)
         text_join(&words, i ? "+" : " ", which->jobs[i].name);
     if (*which->variant)
@@ -123,7 +126,9 @@ void run_show_progress(void *context)
         .trials = dispatch->members.count * dispatch->scheduler.slot_count,
         .fleet_rates = &own->fleet_rates,
         .notices = own->notices.said.list,
-        .notice_count = own->notices.said.count};
+        .notice_count = own->notices.said.count,
+        .effects = own->run.inquiry.is_auto ? &own->effects : NULL,
+        .question = own->run.inquiry.question};
     struct text out = {0};
     struct screen screen;
     bool has_screen = console_screen(&screen), has_news = false;
@@ -138,8 +143,8 @@ void run_show_progress(void *context)
         has_news |= follow(&own->traces[i], member);
         machines[i] = describe_member(own, i);
         if (has_screen && member_has_trial_in_hand(member))
-            machines[i].work =
-                describe_slot(&own->plan, scheduler_in_hand(&dispatch->scheduler, i), &arena);
+            machines[i].work = describe_slot(&own->plan, &own->run,
+                                             scheduler_in_hand(&dispatch->scheduler, i), &arena);
     }
     if (has_news)
         live_rates_add(&own->fleet_rates, live_total_rate(&live));

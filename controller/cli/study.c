@@ -210,7 +210,8 @@ static int judge(struct study *study, double deviation, struct error *err)
     study->comparison =
         verdicts_make(dataset, question->metric_count, &study->pairs, question->margin,
                       (struct drift){deviation, &histories}, &dataset->arena);
-    verdicts_complete(&study->comparison, &dataset->arena);
+    if (!question->call->asks_for_effects)
+        verdicts_complete(&study->comparison, &dataset->arena);
     arena_free(&past.arena);
     return status;
 }

@@ -105,23 +105,12 @@ struct contrast {
     bool is_widened;
 };
 
-/* One difference, as some machines each show it. */
-struct agreement {
-    const struct contrast **list; /* the largest first */
-    size_t count;
-    const struct contrast *typical; /* the one in the middle */
-};
-
 struct comparison {
     struct contrast *list; /* by factor, then by metric */
     size_t count;
     size_t one_sided;    /* left out, because only one side has the metric */
     double margin;       /* a fraction */
     double strict_alpha; /* at which Holm's correction stopped, and so that of widened intervals */
-    struct {
-        struct agreement *list; /* the largest first */
-        size_t count;
-    } agreements;
 };
 
 /* An absolute bound on a metric, such as lat_p99_ns<10ms. */

@@ -9,7 +9,7 @@ size_t dataset_column(struct dataset *dataset, struct metric metric)
         const struct metric *known = &dataset->metrics[i];
 
         if (known->source == metric.source && text_equal(known->name, metric.name) &&
-            text_equal(known->item, metric.item))
+            text_equal(known->item, metric.item) && known->needs_no_data == metric.needs_no_data)
             return i;
     }
     *ARENA_PUSH(&dataset->arena, dataset->metrics, dataset->metric_count) = metric;

@@ -27,7 +27,7 @@ struct batch {
     const struct run_case *run_case; /* with no jobs */
     const struct job *job;
     int64_t case_id;
-    unsigned job_position;
+    unsigned case_position, job_position;
     const char *machine, *target; /* the target may be NULL */
     struct period period;
     const struct facts *facts;

@@ -30,6 +30,9 @@ const struct metric metrics[METRICS] = {
 };
 /* clang-format on */
 
+const struct metric sync_latency = {"lat_p50_ns", "median latency", QUANTITY_TIME,
+                                    .needs_no_data = true};
+
 const struct metric *metric_find(const char *name, struct error *err)
 {
     struct suggestion suggestion = {.typed = name};

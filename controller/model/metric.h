@@ -29,8 +29,9 @@ struct metric {
     const char *name, *words;
     enum quantity quantity;
     bool more_is_better;
-    bool of_job;     /* it is the same in each of a job's directions */
-    bool needs_data; /* an operation that moves none does not have it */
+    bool of_job;        /* it is the same in each of a job's directions */
+    bool needs_data;    /* an operation that moves none does not have it */
+    bool needs_no_data; /* it is asked only of such operations */
     enum source source;
     const char *item; /* which phase, counter or operation */
 };
@@ -57,6 +58,9 @@ enum metric_id {
 };
 
 extern const struct metric metrics[METRICS];
+
+/* What a job that syncs is judged by first. */
+extern const struct metric sync_latency;
 
 #define COUNTER_METRIC(counter) ((struct metric){.source = SOURCE_COUNTER, .item = (counter)})
 

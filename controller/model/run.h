@@ -80,10 +80,12 @@ struct inquiry {
     const char *question; /* the plan's description */
     struct words metrics;
     const char *margin, *by, *baseline; /* as their flags take them */
+    bool is_builtin; /* those come from a built-in plan, and so are no defaults of compare's */
     bool is_gate;
-    bool is_auto;           /* it adds rounds until it has its answers, or has spent its budget */
-    bool has_looked;        /* its length has depended on its results, so its intervals are wider */
-    uint64_t budget, spent; /* in nanoseconds */
+    bool is_auto;    /* it adds rounds until it has its answers, or has spent its budget */
+    bool has_looked; /* its length has depended on its results, so its intervals are wider */
+    uint64_t budget; /* in nanoseconds, like the next two */
+    uint64_t spent, allowed; /* in all, over any resumes and extensions */
 };
 
 /* Text that a run does not have is NULL. */
@@ -124,6 +126,11 @@ struct slot {
     uint32_t round; /* from 1 */
 };
 
+struct slots {
+    struct slot *list;
+    size_t count;
+};
+
 /* How a trial ended; or whether a case can run on a machine. */
 struct ending {
     enum trial_status status;
@@ -131,7 +138,7 @@ struct ending {
 };
 
 enum event_kind {
-    EVENT_PLANNED, /* `slots` are to be run on `machines` */
+    EVENT_PLANNED, /* `slots` are to be run on `machines`, and `run` has more rounds */
     EVENT_FACTS,   /* a machine has `opened`, with the facts of the trials to come */
     EVENT_WARNING, /* about a machine */
     EVENT_TRIAL,   /* a machine's `slot` has its `ending`, and perhaps a `result` */
@@ -146,6 +153,7 @@ struct event {
     struct ending ending;
     const Iolab__Result *result;
     const Iolab__Opened *opened;
+    const struct run *run;
     const struct slot *slots;
     size_t slot_count;
     struct words machines;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "controller/model/history.h"
+#include "controller/model/effect.h"
 
 /* Some machines or jobs, as a sentence names them. */
 struct mention {
@@ -15,6 +16,7 @@ struct figures {
     size_t trials;
     size_t machines;          /* of a fleet's total; otherwise 0 */
     struct differences under; /* what sets its facts apart from the machine's others in the run */
+    enum phase notable;       /* one outside the measured time that matters; or PHASES */
     double spread;            /* of the IOPS, over their mean */
     double lat_max_ns;        /* of any trial */
 
@@ -177,6 +179,7 @@ struct report {
     const struct dataset *dataset;
     size_t metric_count; /* of the dataset's first, that are shown */
     const struct comparison *comparison;
+    const struct effects *effects;
     const struct summary *summary;
     bool is_whole_run; /* one run, with no --where */
     struct warnings warnings;

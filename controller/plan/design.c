@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/units.h"
+#include "controller/model/looks.h"
 #include "controller/plan/labels.h"
 #include "controller/plan/values.h"
 #include "proto/bounds.h"
@@ -72,6 +73,7 @@ void design_describe(const struct plan *plan, struct run *run, struct arena *are
     run->plan = plan->name;
     run->plan_text = plan->text;
     run->rounds = plan->rounds;
+    run->inquiry = plan->inquiry;
     run->schedule = plan->schedule;
     run->warnings = (struct words){plan->warnings, plan->warning_count};
     run->cases = arena_calloc(arena, plan->case_count, sizeof *run->cases);
@@ -159,14 +161,15 @@ int design_restore(struct plan *plan, const struct run *run, struct error *err)
 {
     *plan = (struct plan){.name = run->plan,
                           .text = run->plan_text ? run->plan_text : "",
-                          .rounds = run->rounds,
+                          .rounds = run->inquiry.is_auto ? FIRST_LOOK : run->rounds,
+                          .has_repeat = true,
+                          .inquiry = run->inquiry,
                           .schedule = run->schedule,
                           .case_count = run->case_count,
                           .warnings = run->warnings.list,
                           .warning_count = run->warnings.count};
-    if (run->schedule == SCHEDULE_UNKNOWN || !run->rounds ||
-        run->rounds > option_find("repeat")->bounds.most || !run->case_count ||
-        run->case_count > MAX_CASES)
+    if (run->schedule == SCHEDULE_UNKNOWN || !run->rounds || run->rounds > MAX_ROUNDS ||
+        !run->case_count || run->case_count > MAX_CASES)
         return fail(err, "it is damaged, or from a later iolab; run its plan anew");
     FOR_EACH (level, run->cases->levels)
         (*ARENA_PUSH(&plan->arena, plan->axes, plan->axis_count) =

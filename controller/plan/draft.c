@@ -242,6 +242,13 @@ static int apply(struct draft *draft, struct setting *setting, const char *value
 
     if (!value)
         value = setting->option->type == &boolean_type ? "1" : "";
+    if (setting->option->traits & PROSE) {
+        const char *expanded = expand_environment(draft->arena, value, err);
+
+        if (*value && (!draft->description || draft->overriding))
+            draft->description = expanded ? expanded : value;
+        return 0;
+    }
     value = expand_environment(draft->arena, value, err);
     if (!value || add_levels(draft, setting, value, err) ||
         check_conflict(draft->current->settings[slot], setting, err))

@@ -39,6 +39,7 @@ struct draft {
     size_t note_count;
     const char **faults; /* a message for each setting that cannot be obeyed */
     size_t fault_count;
+    const char *description;
     bool is_builtin;
     struct text ignored; /* fio's options that were ignored */
 

@@ -6,9 +6,8 @@
 #include "controller/plan/identity.h"
 #include "controller/plan/labels.h"
 #include "controller/plan/rules.h"
+#include "controller/plan/run_options.h"
 #include "proto/bounds.h"
-
-#define ROUNDS_OF_A_SWEEP 8
 
 struct expansion {
     struct plan *plan;
@@ -140,24 +139,6 @@ static int find_axes(struct expansion *expansion, struct error *err)
     return 0;
 }
 
-static int plan_wide_value(const struct draft *draft, const char *option, uint64_t *number,
-                           struct error *err)
-{
-    const struct setting *first = NULL;
-
-    for (size_t i = 0; i < draft->job_count; i++) {
-        const struct setting *setting = draft->jobs[i]->settings[option_slot(option)];
-
-        first = first ? first : setting;
-        if (setting && setting->levels->value.number != first->levels->value.number)
-            return fail(err, "%s: %s holds for the whole plan, and %s sets it to %s; keep one",
-                        setting->place, option, first->place, first->levels->text);
-    }
-    if (first)
-        *number = first->levels->value.number;
-    return 0;
-}
-
 /* The last axis changes fastest. */
 static const char *choose_variant(struct plan *plan, size_t number, size_t **levels)
 {
@@ -216,7 +197,6 @@ static int build_case(const struct expansion *expansion, size_t group, struct pl
 int expand(struct plan *plan, struct draft *draft, struct error *err)
 {
     struct expansion expansion = {.plan = plan, .draft = draft};
-    uint64_t rounds, schedule = SCHEDULE_TOGETHER;
     size_t groups;
 
     name_jobs(&expansion);
@@ -224,12 +204,8 @@ int expand(struct plan *plan, struct draft *draft, struct error *err)
     spread_to_all(draft, "exitall");
     if (find_groups(&expansion, err) || find_axes(&expansion, err))
         return -1;
-    rounds = plan->axis_count ? ROUNDS_OF_A_SWEEP : 1;
-    if (plan_wide_value(draft, "repeat", &rounds, err) ||
-        plan_wide_value(draft, "schedule", &schedule, err))
+    if (run_options_read(plan, draft, err))
         return -1;
-    plan->rounds = (unsigned)rounds;
-    plan->schedule = (enum schedule)schedule;
     plan->cases = arena_calloc(&plan->arena, plan->case_count, sizeof *plan->cases);
     groups = expansion.group_count;
     for (size_t first = 0, variant = 0; first < plan->case_count; first += groups, variant++) {

@@ -15,7 +15,7 @@ static const char ignored_switches[] =
     "write_iops_log write_hist_log minimal append-terse bandwidth-log";
 
 static const char ignored_values[] =
-    "description bwavgtime iopsavgtime log_entries log_avg_msec log_hist_msec log_hist_coarseness "
+    "bwavgtime iopsavgtime log_entries log_avg_msec log_hist_msec log_hist_coarseness "
     "log_compression log_compression_cpus log_alternate_epoch_clock_id percentile_list "
     "significant_figures unified_rw_reporting unit_base clocksource gtod_cpu eta eta-newline "
     "eta-interval status-interval output output-format terse-version alloc-size max-jobs aux-path";

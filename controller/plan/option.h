@@ -13,6 +13,7 @@ enum option_trait {
     NOT_WORK = 1 << 0, /* it does not change the I/O, so it is not in the case key */
     NO_SWEEP = 1 << 1, /* it shapes the run itself */
     ADDED = 1 << 2,    /* fio does not have it */
+    PROSE = 1 << 3,    /* it is for people, so any text will do, braces and all */
 };
 
 /* The jobs on which an option has any effect. */

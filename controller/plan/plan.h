@@ -1,9 +1,12 @@
 /* A plan with its sweeps multiplied out: the cases that a run consists of. */
 #pragma once
 
+#include "common/clock.h"
 #include "controller/model/run.h"
 #include "controller/plan/options.h"
 
+#define MAX_ROUNDS 100000
+#define DEFAULT_BUDGET (600 * SECOND)
 #define MAX_TRIALS 1000000 /* of a run, over all its machines */
 
 /* A swept option. */
@@ -34,7 +37,9 @@ struct plan_case {
 struct plan {
     struct arena arena;
     const char *name, *text;
-    unsigned rounds;
+    unsigned rounds;        /* with repeat=auto, the fewest that can answer a question */
+    bool has_repeat;        /* the plan says how many */
+    struct inquiry inquiry; /* as far as the plan sets it */
     enum schedule schedule;
     struct axis **axes; /* sorted by name */
     size_t axis_count;

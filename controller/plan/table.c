@@ -7,6 +7,7 @@
 #include <inttypes.h>
 
 #include "controller/model/run.h"
+#include "controller/plan/plan.h"
 #include "proto/bounds.h"
 #include "proto/job.h"
 
@@ -107,8 +108,19 @@ const struct option options[] = {
      .bounds = {0, MAX_NAME_BYTES}, .traits = NOT_WORK | NO_SWEEP},
     {OPTION("stonewall", boolean, "0", "Start a new group, which runs apart from the jobs before."),
      .aliases = "wait_for_previous", .traits = NOT_WORK | NO_SWEEP},
-    {OPTION("repeat", count, NULL, "Rounds: 1, or 8 when the plan sweeps."),
-     .bounds = {1, 100000}, .traits = NOT_WORK | NO_SWEEP | ADDED},
+    {OPTION("description", text, NULL, "The plan's question, which heads its answer. The first one counts."),
+     .traits = NOT_WORK | NO_SWEEP | PROSE},
+    {OPTION("repeat", rounds, NULL,
+            "Rounds: 1, or 8 when the plan sweeps. With auto, as many as its questions need."),
+     .bounds = {1, MAX_ROUNDS}, .traits = NOT_WORK | NO_SWEEP | ADDED},
+    {OPTION("budget", time, NULL, "The most time that repeat=auto may take: 10m if unset. It implies repeat=auto."),
+     .bounds = {1, MAX_TIME}, .traits = NOT_WORK | NO_SWEEP | ADDED},
+    {OPTION("metric", text, NULL, "What its questions are about: metrics of compare, parted by commas."),
+     .bounds = {0, MAX_NAME_BYTES}, .traits = NOT_WORK | NO_SWEEP | ADDED},
+    {OPTION("by", text, NULL, "The one factor that it asks about, if not each swept option."),
+     .bounds = {0, MAX_NAME_BYTES}, .traits = NOT_WORK | NO_SWEEP | ADDED},
+    {OPTION("baseline", text, NULL, "The level that the others are set against, if not the first."),
+     .bounds = {0, MAX_NAME_BYTES}, .traits = NOT_WORK | NO_SWEEP | ADDED},
     {OPTION("schedule", choice, "together",
             "Whether machines start each trial at one instant, go at their own pace, or take turns."),
      .spellings = schedule_names, .spelling_count = SCHEDULE_UNKNOWN,

@@ -124,6 +124,18 @@ static int read_choice_value(struct value_reader *reader, char *text)
     return 0;
 }
 
+/* auto is 0. */
+static int read_rounds_value(struct value_reader *reader, char *text)
+{
+    if (!strcasecmp(text, "auto")) {
+        text_printf(&reader->canonical, "auto");
+        return 0;
+    }
+    if (isalpha((unsigned char)*text))
+        return fail(reader->err, "'%s' is no number of rounds; give one, or auto", text);
+    return read_count_value(reader, text);
+}
+
 static int read_text_value(struct value_reader *reader, char *text)
 {
     if (strlen(text) > reader->bounds.most)
@@ -235,6 +247,7 @@ static int read_range_value(struct value_reader *reader, char *text)
 }
 
 const struct value_type boolean_type = {"0 or 1", read_boolean_value};
+const struct value_type rounds_type = {"number or auto", read_rounds_value};
 const struct value_type count_type = {"number", read_count_value};
 const struct value_type time_type = {"time", read_time_value};
 const struct value_type microseconds_type = {"time (bare: us)", read_time_value};

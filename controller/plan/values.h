@@ -48,8 +48,9 @@ struct value_type {
 };
 
 /* values.c */
-extern const struct value_type boolean_type, count_type, time_type, microseconds_type, choice_type,
-    text_type, amount_type, size_pair_type, count_pair_type, size_range_type, time_range_type;
+extern const struct value_type boolean_type, count_type, rounds_type, time_type, microseconds_type,
+    choice_type, text_type, amount_type, size_pair_type, count_pair_type, size_range_type,
+    time_range_type;
 
 /* compounds.c */
 extern const struct value_type range_pair_type, split_type, pattern_type, service_type,

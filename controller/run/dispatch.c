@@ -2,8 +2,10 @@
 
 #include "common/clock.h"
 #include "controller/run/participants.h"
+#include "controller/run/rounds.h"
 #include "controller/store/claim.h"
 #include "controller/store/record.h"
+#include "controller/store/runs.h"
 
 #define TICK_INTERVAL (200 * MILLISECOND)
 #define LEAST_LEAD (5 * MILLISECOND)
@@ -51,6 +53,7 @@ static void pump(struct dispatch *dispatch)
 int dispatch_open(struct dispatch *dispatch, const struct dispatch_setup *setup, struct error *err)
 {
     const struct machines *machines = setup->members.machines;
+    struct slots slots = {0};
 
     *dispatch = (struct dispatch){.setup = *setup, .attempt = 1};
     FOR_EACH (machine, *machines)
@@ -61,8 +64,12 @@ int dispatch_open(struct dispatch *dispatch, const struct dispatch_setup *setup,
         arena_calloc(&dispatch->arena, setup->plan->case_count, sizeof(uint64_t));
     scheduler_init(&dispatch->scheduler, setup->plan, setup->run->seed, machines->count,
                    participants_listener(dispatch));
+    if (setup->run->id && setup->run->inquiry.is_gate && runs_slots(setup->store, setup->run->id, &slots, &dispatch->arena, err))
+        return -1;
+    rounds_recall(dispatch, slots);
     if (participants_recall(dispatch, err))
         return -1;
+    rounds_begin(dispatch);
     return members_open(&dispatch->members, setup->members, participants_handler(dispatch), err);
 }
 
@@ -144,10 +151,13 @@ static int write_end(struct dispatch *dispatch, struct error *err)
 {
     struct run *run = dispatch->setup.run;
 
-    run->status = scheduler_is_complete(&dispatch->scheduler)                      ? RUN_COMPLETE
+    run->status = scheduler_is_complete(&dispatch->scheduler) &&
+                          !(run->inquiry.is_auto && !dispatch->pace.is_over)
+                      ? RUN_COMPLETE
                   : dispatch->interrupted || dispatch->setup.members.only_collects ? RUN_INTERRUPTED
                                                                                    : RUN_INCOMPLETE;
-    return record_end(dispatch->setup.store, run->id, run->status, err);
+    run->inquiry.spent = rounds_time_spent(dispatch);
+    return record_end(dispatch->setup.store, run, err);
 }
 
 /* Far enough ahead for the word to reach every machine. */
@@ -176,16 +186,21 @@ static void start_ready(struct members *members, bool together)
             member_start(members, member, at);
 }
 
-static void hand_out(struct dispatch *dispatch)
+static int hand_out(struct dispatch *dispatch, struct error *err)
 {
     enum next next;
     size_t machine;
+    int goes_on;
 
-    while ((next = scheduler_next(&dispatch->scheduler, &machine)) == NEXT_TRIAL)
-        participant_prepare(dispatch, machine);
+    do {
+        while ((next = scheduler_next(&dispatch->scheduler, &machine)) == NEXT_TRIAL)
+            participant_prepare(dispatch, machine);
+    } while ((goes_on = next == NEXT_DONE ? rounds_go_on(dispatch, err) : 0) > 0);
     start_ready(&dispatch->members, dispatch->setup.plan->schedule == SCHEDULE_TOGETHER);
+    dispatch->pace.is_over = next == NEXT_DONE && dispatch->scheduler.in_state[LANE_FREE];
     if (next == NEXT_DONE)
         close_all(dispatch);
+    return goes_on;
 }
 
 /* In step, one commit serves all the machines, and none falls within a trial that is running. */
@@ -215,6 +230,7 @@ int dispatch_run(struct dispatch *dispatch, struct error *err)
     struct members *members = &dispatch->members;
     uint64_t next_tick = 0, waiting_since = monotonic_ns();
 
+    dispatch->pace.began = monotonic_ns();
     members->under_way = true;
     members->links.redials = !dispatch->closing;
     for (size_t i = 0; i < members->count; i++)
@@ -229,8 +245,8 @@ int dispatch_run(struct dispatch *dispatch, struct error *err)
             if (!is_locked_out(dispatch, status, err) && status)
                 return -1;
         }
-        if (!dispatch->closing)
-            hand_out(dispatch);
+        if (!dispatch->closing && hand_out(dispatch, err))
+            return -1;
         if (members->in_state[MEMBER_GONE] == members->count || dispatch->impatient)
             return wind_up(dispatch, err);
         if (monotonic_ns() >= next_tick) {

@@ -6,6 +6,7 @@
 
 #include "common/wake.h"
 #include "controller/fleet/members.h"
+#include "controller/model/effect.h"
 #include "controller/run/scheduler.h"
 #include "controller/store/store.h"
 
@@ -27,19 +28,24 @@ struct participant {
     uint64_t waits_until;
 };
 
-/* What the user should hear. */
+/* What the user should hear, and has asked. */
 struct dispatch_hooks {
     void (*trouble)(void *context, const char *machine, const char *text);
     void (*joined)(void *context, size_t machine, const char *loss); /* late, or again */
     void (*locked_out)(void *context, const char *why);              /* of the store, for a while */
     void (*tick)(void *context); /* a few times a second, while trials run */
+
+    /* What the stored results say so far, which lasts until the next look; or NULL. */
+    const struct effects *(*look)(void *context, struct error *err);
+    bool shows_effects; /* so it is worth looking before any verdict can be given */
     void *context;
 };
 
 struct dispatch_setup {
     const struct plan *plan;
-    struct run *run;     /* it is a resume if this has an id */
-    struct store *store; /* NULL in a dry run */
+    struct run *run;      /* it is a resume if this has an id */
+    unsigned more_rounds; /* that a resume adds */
+    struct store *store;  /* NULL in a dry run */
     struct members_setup members;
     const struct wake *interrupt;
     const char *working_directory; /* see plan_anchor_directories; NULL leaves it to the agent */
@@ -59,6 +65,16 @@ struct journal {
     } receipts;
 };
 
+/* What rounds.c goes by. */
+struct pace {
+    bool *wanted;         /* the cases of the next round; NULL for all */
+    uint32_t *neighbours; /* see scheduler_plan_round */
+    bool is_over;         /* no more rounds are needed, or can be had */
+    uint64_t spent_before, began, round_began;
+    uint64_t writing_time;         /* that files have taken, on all machines */
+    size_t round_slots, ok_before; /* of the last round that this sitting planned */
+};
+
 struct dispatch {
     struct dispatch_setup setup;
     struct scheduler scheduler;
@@ -67,6 +83,7 @@ struct dispatch {
     uint64_t *trial_time; /* for each case, how long one has been taking; 0 before the first */
     bool interrupted, impatient; /* once; and again */
 
+    struct pace pace;
     struct arena arena;
     struct journal journal;
     struct words names; /* of the machines */

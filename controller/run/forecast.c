@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "controller/run/rounds.h"
 #include "proto/bounds.h"
 
 /* The mean of the cases that have been tried, which stands in for one that has no time limit. */
@@ -46,8 +47,11 @@ static double time_left_of(const struct dispatch *dispatch, const struct member 
 struct forecast forecast_time_left(const struct dispatch *dispatch)
 {
     double usual = usual_time(dispatch), total = 0;
+    const struct inquiry *inquiry = &dispatch->setup.run->inquiry;
     struct forecast forecast = {.known = true};
 
+    if (inquiry->is_auto && inquiry->allowed > rounds_time_spent(dispatch))
+        return (struct forecast){true, true, inquiry->allowed - rounds_time_spent(dispatch)};
     FOR_EACH (member, dispatch->members) {
         double own = dispatch->participants[member->index].opened && !member->loss
                          ? time_left_of(dispatch, member, usual, &forecast)

@@ -23,10 +23,11 @@ static void enqueue(struct dispatch *dispatch, struct event event)
 static void on_planned(void *context, const struct slot *slots, size_t count)
 {
     struct dispatch *dispatch = context;
+    const struct run *run = dispatch->setup.run;
 
-    if (!dispatch->setup.run->id || dispatch->members.under_way)
-        enqueue(dispatch, (struct event){EVENT_PLANNED, .slots = slots, .slot_count = count,
-                                         .machines = dispatch->names});
+    if (!run->id || dispatch->scheduler.rounds > run->rounds)
+        enqueue(dispatch, (struct event){EVENT_PLANNED, .run = run->id ? run : NULL, .slots = slots,
+                                         .slot_count = count, .machines = dispatch->names});
 }
 
 /* A result says itself where it was made: the machine may have rebooted since. */
@@ -253,8 +254,14 @@ static void learn_from(struct dispatch *dispatch, const struct member *member,
     uint64_t *usual = &dispatch->trial_time[member->id.case_index],
              took = monotonic_ns() - member->began;
 
-    for (size_t i = 0; i < result->n_jobs; i++)
-        dispatch->participants[member->index].stall_count += result->jobs[i]->stall_count;
+    for (size_t i = 0; i < result->n_jobs; i++) {
+        const Iolab__JobResult *job = result->jobs[i];
+
+        dispatch->participants[member->index].stall_count += job->stall_count;
+        for (size_t p = 0; p < job->n_phases; p++)
+            if (text_equal(job->phases[p]->name, phase_name(PHASE_CREATE)))
+                dispatch->pace.writing_time += job->phases[p]->duration;
+    }
     if (result->status == IOLAB__STATUS__STATUS_OK)
         *usual = *usual ? (*usual + took) / 2 : took;
 }

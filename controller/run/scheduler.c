@@ -10,39 +10,70 @@ static void add_slot(struct scheduler *scheduler, struct slot slot)
         lane->statuses[scheduler->slot_count] = TRIAL_PENDING;
     }
     scheduler->tally[TRIAL_PENDING] += scheduler->lane_count;
-    scheduler->places =
-        arena_grow(arena, scheduler->places, scheduler->slot_count, sizeof(uint32_t));
+    scheduler->places[(slot.round - 1) * scheduler->plan->case_count + slot.case_index] =
+        (uint32_t)scheduler->slot_count + 1;
     *ARENA_PUSH(arena, scheduler->slots, scheduler->slot_count) = slot;
 }
 
 /*
- * Each round shuffles the chains afresh, and keeps each chain whole, since another variant would
- * use the same files. A single round keeps the plan's order: there is nothing for a shuffle to even
- * out, and a plan may count on it.
+ * Each round shuffles the chains afresh. A run of a single round keeps the plan's order: there is
+ * nothing for a shuffle to even out, and a plan may count on it.
  */
-static void plan_round(struct scheduler *scheduler, uint32_t round)
+static void shuffle(struct scheduler *scheduler)
 {
-    const struct plan *plan = scheduler->plan;
     uint32_t *chains = scheduler->chains;
-    size_t first = scheduler->slot_count;
 
-    for (size_t i = 0; i < scheduler->chain_count; i++) {
-        size_t pick = plan->rounds == 1
-                          ? i
-                          : i + (size_t)prng_below(&scheduler->prng, scheduler->chain_count - i);
-        uint32_t head = chains[pick], at = head;
+    for (size_t i = 0;
+         MAX(scheduler->plan->rounds, scheduler->rounds) > 1 && i < scheduler->chain_count; i++) {
+        size_t pick = i + (size_t)prng_below(&scheduler->prng, scheduler->chain_count - i);
+        uint32_t head = chains[pick];
 
         chains[pick] = chains[i];
         chains[i] = head;
-        for (add_slot(scheduler, (struct slot){at, round}); plan->cases[at].leads;
-             add_slot(scheduler, (struct slot){at, round}))
-            while (plan->cases[++at].chain != head)
-                continue;
     }
-    for (size_t place = first; place < scheduler->slot_count; place++)
-        scheduler->places[first + scheduler->slots[place].case_index] = (uint32_t)place;
+}
+
+/* A chain is kept whole, since its cases need each other's files, and another variant's would not.
+ */
+static void add_chain(struct scheduler *scheduler, uint32_t head, const bool *wanted)
+{
+    const struct plan_case *cases = scheduler->plan->cases;
+    uint32_t last = head;
+    bool is_wanted = !wanted || wanted[head];
+
+    while (cases[last].leads) {
+        while (cases[++last].chain != head)
+            continue;
+        is_wanted = is_wanted || wanted[last];
+    }
+    for (uint32_t at = head; is_wanted && at <= last; at++)
+        if (cases[at].chain == head)
+            add_slot(scheduler, (struct slot){at, scheduler->rounds});
+}
+
+void scheduler_plan_round(struct scheduler *scheduler, const bool *wanted,
+                          const uint32_t *neighbours)
+{
+    size_t first = scheduler->slot_count, cases = scheduler->plan->case_count;
+    const uint32_t *chains = scheduler->chains;
+    bool *is_added = xcalloc(scheduler->chain_count, sizeof *is_added);
+
+    scheduler->places = arena_grow(&scheduler->arena, scheduler->places, scheduler->rounds++,
+                                   cases * sizeof(uint32_t));
+    shuffle(scheduler);
+    for (size_t i = 0; i < scheduler->chain_count; i++) {
+        if (is_added[i])
+            continue;
+        for (size_t k = i; k < (neighbours ? scheduler->chain_count : i + 1); k++) {
+            if (k == i || neighbours[chains[k]] == neighbours[chains[i]]) {
+                add_chain(scheduler, chains[k], wanted);
+                is_added[k] = true;
+            }
+        }
+    }
+    free(is_added);
     scheduler->listener.planned(scheduler->listener.context, scheduler->slots + first,
-                                plan->case_count);
+                                scheduler->slot_count - first);
 }
 
 void scheduler_init(struct scheduler *scheduler, const struct plan *plan, uint64_t seed,
@@ -58,8 +89,6 @@ void scheduler_init(struct scheduler *scheduler, const struct plan *plan, uint64
     for (uint32_t i = 0; i < plan->case_count; i++)
         if (!plan->cases[i].follows)
             *ARENA_PUSH(&scheduler->arena, scheduler->chains, scheduler->chain_count) = i;
-    for (uint32_t round = 1; round <= plan->rounds; round++)
-        plan_round(scheduler, round);
 }
 
 void scheduler_free(struct scheduler *scheduler)
@@ -143,21 +172,26 @@ static bool set_status(struct scheduler *scheduler, struct lane *lane, size_t pl
     return true;
 }
 
-bool scheduler_has(const struct scheduler *scheduler, struct slot slot)
+/* 1 more than its place; or 0 if it is not planned. */
+static size_t place_of(const struct scheduler *scheduler, struct slot slot)
 {
     size_t cases = scheduler->plan->case_count;
 
-    return slot.case_index < cases && slot.round && slot.round <= scheduler->slot_count / cases;
+    return slot.case_index < cases && slot.round && slot.round <= scheduler->rounds
+               ? scheduler->places[(slot.round - 1) * cases + slot.case_index]
+               : 0;
+}
+
+bool scheduler_has(const struct scheduler *scheduler, struct slot slot)
+{
+    return place_of(scheduler, slot) > 0;
 }
 
 bool scheduler_settle(struct scheduler *scheduler, size_t machine, struct slot slot,
                       enum trial_status status)
 {
     return scheduler_has(scheduler, slot) &&
-           set_status(
-               scheduler, &scheduler->lanes[machine],
-               scheduler->places[(slot.round - 1) * scheduler->plan->case_count + slot.case_index],
-               status);
+           set_status(scheduler, &scheduler->lanes[machine], place_of(scheduler, slot) - 1, status);
 }
 
 bool scheduler_finish(struct scheduler *scheduler, size_t machine, enum trial_status status)

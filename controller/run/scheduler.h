@@ -37,23 +37,30 @@ struct scheduler {
     struct scheduler_listener listener;
     struct slot *slots; /* all that are planned, in their order */
     size_t slot_count;
+    uint32_t rounds;
     struct lane *lanes;
     size_t lane_count;
     size_t tally[TRIAL_STATUSES];
 
     struct arena arena;
     struct prng prng;
-    uint32_t *chains,
-        *places; /* the first case of each chain; each slot's place, by round and case */
+    uint32_t *chains; /* the first case of each */
+    uint32_t *places; /* by round and case: 1 more than the slot's place, or 0 */
     size_t chain_count, in_state[LANE_FREE + 1];
-    size_t position,
-        cursor; /* the slot that is being handed out in step, and the next lane to ask */
+    size_t position; /* the slot that is being handed out in step */
+    size_t cursor;   /* the next lane to ask */
 };
 
-/* Plans the rounds that are sure to be needed. Their order follows from the plan and the seed. */
 void scheduler_init(struct scheduler *scheduler, const struct plan *plan, uint64_t seed,
                     size_t machines, struct scheduler_listener listener);
 void scheduler_free(struct scheduler *scheduler);
+
+/*
+ * Adds a round of the cases that are `wanted`, in an order that follows from the plan and the seed.
+ * Cases with the same number among `neighbours` run back to back. Either may be NULL.
+ */
+void scheduler_plan_round(struct scheduler *scheduler, const bool *wanted,
+                          const uint32_t *neighbours);
 
 /* A machine has checked the cases, for the first time or again. It is busy until it is released. */
 void scheduler_join(struct scheduler *scheduler, size_t machine, const struct ending *checks);
@@ -69,7 +76,7 @@ void scheduler_bar(struct scheduler *scheduler, size_t machine, size_t case_inde
 enum next {
     NEXT_TRIAL, /* the machine is to run its slot in hand. Ask again at once */
     NEXT_WAIT,
-    NEXT_DONE,
+    NEXT_DONE, /* unless another round is planned */
 };
 
 enum next scheduler_next(struct scheduler *scheduler, size_t *machine);

@@ -81,6 +81,8 @@ struct inquiry decode_inquiry(const char *json, struct arena *arena)
         .margin = decode_text(object, "margin", arena),
         .by = decode_text(object, "by", arena),
         .baseline = decode_text(object, "baseline", arena),
+        .is_builtin = json_is_true(json_object_get(object, "builtin")),
+        .allowed = (uint64_t)json_integer_value(json_object_get(object, "allowed_ns")),
         .is_gate = json_is_true(json_object_get(object, "gate")),
         .is_auto = json_is_true(json_object_get(object, "auto")),
         .has_looked = json_is_true(json_object_get(object, "has_looked")),
@@ -94,12 +96,13 @@ struct inquiry decode_inquiry(const char *json, struct arena *arena)
 
 struct datum encode_inquiry(struct inquiry inquiry, struct arena *arena)
 {
-    return encode(json_pack("{so so so so so sb sb sb sI sI}", "question",
+    return encode(json_pack("{so so so so so sb sb sb sb sI sI sI}", "question",
                             json_text(inquiry.question), "metrics", json_words(inquiry.metrics),
                             "margin", json_text(inquiry.margin), "by", json_text(inquiry.by),
-                            "baseline", json_text(inquiry.baseline), "gate", inquiry.is_gate,
-                            "auto", inquiry.is_auto, "has_looked", inquiry.has_looked, "budget_ns",
-                            (json_int_t)inquiry.budget, "spent_ns", (json_int_t)inquiry.spent),
+                            "baseline", json_text(inquiry.baseline), "builtin", inquiry.is_builtin,
+                            "gate", inquiry.is_gate, "auto", inquiry.is_auto, "has_looked",
+                            inquiry.has_looked, "budget_ns", (json_int_t)inquiry.budget, "spent_ns",
+                            (json_int_t)inquiry.spent, "allowed_ns", (json_int_t)inquiry.allowed),
                   arena);
 }
 

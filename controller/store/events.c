@@ -238,6 +238,16 @@ static int insert_trial(struct writer *writer, const struct event *event, struct
 /* In the order in which they will run. */
 static int insert_planned(struct writer *writer, const struct event *event, struct error *err)
 {
+    struct arena arena = {0};
+    int status =
+        event->run && store_execute(writer->store, "lengthen_run",
+                                    ARGS(INTEGER(writer->run_id), INTEGER(event->run->rounds),
+                                         encode_inquiry(event->run->inquiry, &arena)),
+                                    err);
+
+    arena_free(&arena);
+    if (status)
+        return -1;
     for (const struct slot *slot = event->slots; slot < event->slots + event->slot_count; slot++)
         FOR_EACH (machine, event->machines)
             if (store_execute(writer->store, "insert_trial",

@@ -133,7 +133,7 @@ static int add_trial(const struct gatherer *gatherer, sqlite3_stmt *row, struct 
         struct rows other;
 
         if (metric->source == SOURCE_RESULT) {
-            values[m] = metric->needs_data && !batch->operation->moves_data
+            values[m] = (batch->operation->moves_data ? metric->needs_no_data : metric->needs_data)
                             ? (double)NAN
                             : real_at(row, gatherer->columns.of_metric[m]);
             continue;
@@ -277,7 +277,11 @@ static void read_job(struct gatherer *gatherer, const struct rows *rows)
         *which = rows_case(rows, gatherer->arena);
     if (!job->name)
         *job = rows_job(rows, gatherer->arena);
-    gatherer->batch = (struct batch){gatherer->batch.run, which, job, rows_integer(rows, "case_id"),
+    gatherer->batch = (struct batch){gatherer->batch.run,
+                                     which,
+                                     job,
+                                     rows_integer(rows, "case_id"),
+                                     .case_position = (unsigned)rows_integer(rows, "case_position"),
                                      .job_position = (unsigned)rows_integer(rows, "position")};
 }
 

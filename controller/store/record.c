@@ -95,10 +95,16 @@ int record_events(struct store *store, int64_t run_id, struct events events, str
                              &(struct writing){store, .run_id = run_id, .events = events}, err);
 }
 
-int record_end(struct store *store, int64_t run_id, enum run_status status, struct error *err)
+int record_end(struct store *store, const struct run *run, struct error *err)
 {
-    return store_execute(store, "finish_run", ARGS(INTEGER(run_id), TEXT(run_status_names[status])),
-                         err);
+    struct arena arena = {0};
+    int status = store_execute(store, "finish_run",
+                               ARGS(INTEGER(run->id), TEXT(run_status_names[run->status]),
+                                    encode_inquiry(run->inquiry, &arena)),
+                               err);
+
+    arena_free(&arena);
+    return status;
 }
 
 int64_t record_reopen(struct store *store, int64_t run_id, struct error *err)

@@ -9,7 +9,7 @@ int record_run(struct store *store, struct run *run, struct events events, struc
 /* A result must have passed inspect_result. A trial whose status is final is left as it is. */
 int record_events(struct store *store, int64_t run_id, struct events events, struct error *err);
 
-int record_end(struct store *store, int64_t run_id, enum run_status status, struct error *err);
+int record_end(struct store *store, const struct run *run, struct error *err);
 
 /* Marks a run as running again, and what it has yet to run as pending. Returns its attempt; or -1.
  */

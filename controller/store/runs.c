@@ -157,3 +157,14 @@ int runs_visit_past(struct store *store, int64_t id, struct past_visitor visitor
                       rows_trial_status(&rows));
     return rows_end(&rows);
 }
+
+int runs_slots(struct store *store, int64_t id, struct slots *slots, struct arena *arena,
+               struct error *err)
+{
+    struct rows rows = store_select(store, "list_slots", ARGS(INTEGER(id)), err);
+
+    for (*slots = (struct slots){0}; rows_next(&rows);)
+        *ARENA_PUSH(arena, slots->list, slots->count) = (struct slot){
+            (uint32_t)rows_integer(&rows, "position"), (uint32_t)rows_integer(&rows, "round")};
+    return rows_end(&rows);
+}

@@ -20,6 +20,10 @@ int runs_describe(struct store *store, struct ids runs, bool with_machines,
 int runs_warnings(struct store *store, struct ids runs, struct warnings *warnings,
                   struct arena *arena, struct error *err);
 
+/* Those that have been planned, by round. */
+int runs_slots(struct store *store, int64_t id, struct slots *slots, struct arena *arena,
+               struct error *err);
+
 struct past_visitor {
     /* A fact that says where a machine's target was. */
     void (*target)(void *context, const char *machine, const char *boot_id, const char *target,

@@ -9,10 +9,12 @@ NOT_RUN = re.compile(r"(g?make|sudo|pkg) ")
 # A gate's verdict on such short trials may be any, but not that its input is bad or missing.
 SHORTENER = """#!/bin/bash
 case " $* " in
+" run "*" --gate "*) {iolab} "$@" --runtime={runtime} --repeat=2 --size=16m; [[ $? == [014] ]] ;;
+*" --more auto "*) exec {iolab} "$@" --budget=1ms ;;
 " run slow.fio "*) exec {iolab} "$@" --runtime={runtime} ;;
 " run "*)
     words=()
-    for word; do [[ $word == --repeat=* || $word == --runtime=* ]] || words+=("$word"); done
+    for word; do [[ $word =~ ^--(repeat|runtime|budget)= ]] || words+=("$word"); done
     [[ $2 == mmap-stall ]] && exec {iolab} "${{words[@]}}" --runtime={runtime} --repeat=1
     exec {iolab} "${{words[@]}}" --runtime={runtime} --repeat=2 --size=16m --ramp_time=0 ;;
 *" --gate "* | *" --require "*) {iolab} "$@"; [[ $? == [014] ]] ;;

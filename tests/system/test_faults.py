@@ -136,7 +136,7 @@ def test_a_killed_agent_takes_its_worker_and_on_restarting_cleans_up_and_rejoins
     bad.start()
     assert lines_with(read_until(run, "^bad: .*rejoined"), "bad", "connection")
     good.hold.release()
-    assert "resume 1" in lab.finish(run, code=3).stderr
+    assert "resume 1" in lab.finish(run, code=3).stdout
     assert lab.count(machine="good") == 3
     assert lab.column("SELECT status FROM trials WHERE machine = 'bad' ORDER BY round") == \
         ["lost", "lost", "ok"]

@@ -11,13 +11,14 @@ import shutil
 import pytest
 
 import peer
+from experiments import LOCKING, forge_csv, locking
 from reports import entry
 from rig import GIB, MIB, MS, SECOND, SOURCE, closed_port
 from said import SIGNS, warned
 
 GOLDEN = SOURCE / "tests/golden"
 LATEST = "SELECT trial_id FROM trials WHERE run_id = (SELECT max(id) FROM run)"
-PROGRESS = re.compile(r"\d+ of \d+ trials done")  # how often it is said depends on the clock
+PROGRESS = re.compile(r"\d+ (of \d+ )?(trials? done|answered)")  # how often depends on the clock
 
 
 class Transcript:
@@ -25,7 +26,7 @@ class Transcript:
         self.lab, self.parts = lab, []
         lab.env["LC_ALL"] = "C.UTF-8"
         self.masks = {re.escape(lab.iolab("--version").stdout.strip()): "iolab VERSION",
-                      re.escape(f"{lab.dir}/"): ""}
+                      re.escape(f"{lab.dir}/"): "", r"(?m)(  \(\d+ rounds?.*), .*s\)$": r"\1, TIME)"}
 
     def heading(self, text):
         self.parts.append(f"#### {text}\n")
@@ -216,6 +217,34 @@ def test_warnings_and_the_signs_that_other_tests_know_them_by(lab, forge, views)
     lab.sql(f"UPDATE trial SET boot = 100 WHERE round > 2 AND id IN ({LATEST})")
     views.add("show")
     views.check("warnings")
+
+
+def test_effects(lab, views):
+    views.heading("Effects that depend on each other")
+    forge_csv(lab, LOCKING, locking, rounds=12, noise=0.04)
+    views.add("effects", "effects --format markdown", "effects --by data --baseline random")
+    views.heading("Too noisy, and one trial a side")
+    forge_csv(lab, LOCKING, locking, rounds=3, noise=0.5)
+    views.add("effects")
+    forge_csv(lab, {"f": "ab"}, lambda row: 1e6 * (3 if row["f"] == "b" else 1), rounds=1)
+    views.add("effects")
+    views.heading("One machine differs, and an obvious effect")
+    forge_csv(lab, {"machine": "abcdef", "bs": ["4k", "64k"], "f": "01"}, noise=0.01,
+              truth=lambda row: (9e6 if row["bs"] == "64k" else 1e6)
+              * (0.6 if (row["machine"], row["f"]) == ("c", "1") else 1))
+    views.add("effects", "effects --metric lat_p99_ns")
+    views.heading("Each level against the one before; latencies; and zeros")
+    forge_csv(lab, {"iodepth": [1, 2, 4, 8]}, lambda row: 1e5 * max(row["iodepth"], 2),
+              metric="lat_p99_ns")
+    views.add("effects --baseline previous")
+    forge_csv(lab, {"a": "01"}, lambda row: 6 * int(row["a"]), noise=0, metric="stall_count")
+    views.add("effects")
+    views.heading("Between runs")
+    for seed, ratio in enumerate((1, 1.01, 0.99, 0.7)):
+        forge_csv(lab, {"f": "ab"}, lambda row: 1e6 * ratio, seed=seed, noise=0.002)
+    views.add("effects last --against 7..9", "effects 7 10 --by run")
+    views.masks[r"\d{4}-\d\d-\d\d \d\d:\d\d"] = "DATE"
+    views.check("effects")
 
 
 def test_explain(lab, forge, views):

@@ -83,7 +83,25 @@ TEST(a_job_is_refused_for_an_option_out_of_bounds_or_for_options_that_conflict)
     arena_free(&arena);
 }
 
+TEST(zones_that_pass_the_end_of_the_file_are_refused)
+{
+    struct arena arena = {0};
+    Iolab__Job *job = small_job(&arena);
+    Iolab__Split *zones = wire_new(&arena, &iolab__split__descriptor);
+    struct error err;
+
+    job->random_distribution = wire_new(&arena, &iolab__distribution__descriptor);
+    job->random_distribution->zones = zones;
+    WIRE_ADD(&arena, zones, read, &iolab__share__descriptor)->value = 30;
+    WIRE_ADD(&arena, zones, read, &iolab__share__descriptor)->value = 70;
+    assert_int_equal(validate(job, &err), 0);
+    zones->read[1]->value++;
+    assert_int_equal(validate(job, &err), -1);
+    arena_free(&arena);
+}
+
 RUN_TESTS(
+    cmocka_unit_test(zones_that_pass_the_end_of_the_file_are_refused),
     cmocka_unit_test(each_engine_has_traits_and_the_calls_that_they_imply),
     cmocka_unit_test(each_operation_that_agents_do_has_the_protocols_number),
     cmocka_unit_test(each_pattern_has_a_mix_that_adds_up),

@@ -45,6 +45,8 @@ static void begin(struct bench *bench, const char *chains, unsigned rounds, enum
     }
     scheduler_init(&bench->scheduler, &bench->plan, seed, machines,
                    (struct scheduler_listener){on_planned, on_skipped, bench});
+    while (rounds--)
+        scheduler_plan_round(&bench->scheduler, NULL, NULL);
     for (size_t machine = 0; machine < machines; machine++)
         join(bench, machine, NULL);
 }
@@ -223,6 +225,38 @@ TEST(a_resume_repeats_a_finished_trial_only_for_the_files_that_a_later_one_needs
     finish(&bench, true);
 }
 
+TEST(a_round_that_is_added_has_only_the_chains_that_are_wanted)
+{
+    struct bench bench;
+
+    begin(&bench, "002", 0, SCHEDULE_TOGETHER, 1, 1);
+    expect(&bench, "done");
+    scheduler_plan_round(&bench.scheduler, (bool[]){false, true, false}, NULL);
+    assert_false(scheduler_has(&bench.scheduler, (struct slot){2, 1}));
+    expect(&bench, "a0");
+    end(&bench, 0, TRIAL_OK);
+    expect(&bench, "a1");
+    end(&bench, 0, TRIAL_OK);
+    finish(&bench, true);
+}
+
+TEST(neighbours_run_back_to_back_with_either_first)
+{
+    struct bench bench;
+    size_t ascending = 0;
+
+    begin(&bench, "0123", 0, SCHEDULE_TOGETHER, 1, 1);
+    for (int round = 0; round < 1000; round++)
+        scheduler_plan_round(&bench.scheduler, NULL, (uint32_t[]){1, 2, 1, 2});
+    for (const struct slot *pair = bench.scheduler.slots; pair < bench.scheduler.slots + 4000;
+         pair += 2) {
+        assert_int_equal(pair[0].case_index ^ pair[1].case_index, 2);
+        ascending += pair[0].case_index < pair[1].case_index;
+    }
+    assert_near(ascending, 1000, 100);
+    scheduler_free(&bench.scheduler);
+}
+
 TEST(abandoning_accounts_for_every_trial_in_one_event_a_machine)
 {
     struct bench bench;
@@ -246,4 +280,6 @@ RUN_TESTS(
     cmocka_unit_test(a_failure_cancels_the_rest_of_its_chain_and_no_more),
     cmocka_unit_test(an_unsupported_case_takes_its_chain_with_it_and_leaves_the_run_complete),
     cmocka_unit_test(a_resume_repeats_a_finished_trial_only_for_the_files_that_a_later_one_needs),
+    cmocka_unit_test(a_round_that_is_added_has_only_the_chains_that_are_wanted),
+    cmocka_unit_test(neighbours_run_back_to_back_with_either_first),
     cmocka_unit_test(abandoning_accounts_for_every_trial_in_one_event_a_machine))

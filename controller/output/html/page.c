@@ -6,7 +6,6 @@
 #include "controller/output/text/headlines.h"
 
 #define FOLDER "controller/output/html/page/"
-#define MOST_DIFFERENCES_TOLD 4
 #define NUMBERS JSON_REAL_PRECISION(7)
 
 static void put_text(const char *text, struct text *out)
@@ -69,8 +68,9 @@ void page_write(const struct report *report, struct text *out)
     const char *rest = embedded_text(FOLDER, "page", ".html");
     struct arena arena = {0};
     const char *title = title_of(&report->provenance, &arena);
-    struct words findings = headlines_make(report->comparison, report->summary,
-                                           report->is_whole_run, MOST_DIFFERENCES_TOLD, &arena);
+    const struct run *latest = &report->provenance.runs.list[report->provenance.runs.count - 1].run;
+    struct words findings = headlines_make(report->effects, report->summary,
+                                           latest->inquiry.question, report->is_whole_run, &arena);
 
     for (const char *hole; (hole = strstr(rest, "{{")); rest = strstr(hole, "}}") + 2) {
         text_append(out, rest, (size_t)(hole - rest));

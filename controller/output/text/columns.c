@@ -23,12 +23,18 @@ static const char *line_of(const struct column *column, size_t line)
     return line < column->lines.count && column->lines.list[line] ? column->lines.list[line] : "";
 }
 
+static bool has_titles(const struct table *table)
+{
+    return !table->is_bare || table->format->is_markdown;
+}
+
 static void put(struct table *table, struct column *column, size_t line, struct text *text)
 {
     while (column->lines.count <= line)
         (void)ARENA_PUSH(&table->arena, column->lines.list, column->lines.count);
     column->lines.list[line] = prose_finish(table->format, text, &table->arena);
-    column->width = MAX(column->width, cell_width(column->lines.list[line]));
+    if (line || has_titles(table))
+        column->width = MAX(column->width, cell_width(column->lines.list[line]));
 }
 
 static void add_cell(struct table *table, const struct cell *cell, size_t place, const char *level,
@@ -148,12 +154,13 @@ void columns_print(struct table *table)
     fit_terminal(table, &columns, &dropped);
     if (columns.count && table->spaced)
         putchar('\n');
-    for (size_t line = 0; columns.count && line <= table->row_count; line++) {
+    for (size_t line = has_titles(table) ? 0 : 1; columns.count && line <= table->row_count;
+         line++) {
         print_line(table->format->is_markdown, columns, line);
         if (!line && table->format->is_markdown)
             print_markdown_rule(columns);
     }
-    if (dropped.length)
+    if (dropped.length && has_titles(table))
         printf("(A wider terminal, or a pipe, also gets %s.)\n", dropped.data);
     text_free(&dropped);
 }

@@ -42,7 +42,7 @@ static const char *spell_missing(struct gate gate, struct arena *arena)
     }
 }
 
-static const char *spell_outcome(struct gate gate, double margin, struct arena *arena)
+const char *gate_spell_outcome(struct gate gate, double margin, struct arena *arena)
 {
     struct text out = {0};
 
@@ -71,7 +71,7 @@ void gate_say(struct gate gate, const struct comparison *comparison)
 {
     struct arena arena = {0};
 
-    console_say("Gate %s.", spell_outcome(gate, comparison->margin, &arena));
+    console_say("Gate %s.", gate_spell_outcome(gate, comparison->margin, &arena));
     arena_free(&arena);
 }
 

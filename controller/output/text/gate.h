@@ -4,6 +4,9 @@
 #include "controller/model/comparison.h"
 #include "controller/output/text/table.h"
 
+/* "passed: no regression past 5%" */
+const char *gate_spell_outcome(struct gate gate, double margin, struct arena *arena);
+
 /* To standard error: the outcome; or, for a command that is no gate, only that data is missing. */
 void gate_say(struct gate gate, const struct comparison *comparison);
 void gate_say_missing(struct gate gate);

@@ -3,10 +3,11 @@
 #include <math.h>
 
 #include "common/units.h"
+#include "controller/output/text/effects.h"
 #include "controller/output/text/sentences.h"
 
 #define MOST_RESULTS_TOLD 3
-#define MOST_DIFFERENCES_TOLD 3
+#define MOST_EFFECTS_TOLD 6
 
 static void say(struct words *said, struct text *sentence, struct arena *arena)
 {
@@ -78,11 +79,27 @@ static void say_results(struct words *said, struct figures_list results, struct 
         say_result(said, &transfers.list[i], arena);
 }
 
-static void say_stalls(struct words *said, struct stalls stalls, struct arena *arena)
+/* It says how much that rules out. */
+static const char *spell_no_stalls(struct figures_list results, struct arena *arena)
 {
+    double longest = 0, watched = 0;
+
+    FOR_EACH (one, results) {
+        longest = fmax(longest, one->lat_max_ns);
+        watched = fmax(watched, one->phases[PHASE_RUN]);
+    }
+    return arena_printf(arena, "Nothing stalled in %s: no operation took more than %s.",
+                        format_duration(watched).text, format_duration(longest).text);
+}
+
+const char *headlines_of_stalls(const struct summary *summary, struct arena *arena)
+{
+    struct stalls stalls = summary->stalls;
     const struct stall *longest = stalls.list;
     struct text out = {0};
 
+    if (!stalls.count)
+        return spell_no_stalls(summary->results, arena);
     FOR_EACH (stall, stalls)
         longest = stall->duration_ns > longest->duration_ns ? stall : longest;
     if (stalls.count > 1)
@@ -96,7 +113,8 @@ static void say_stalls(struct words *said, struct stalls stalls, struct arena *a
     if (longest->period_ns)
         text_printf(&out, ", and it recurs every %s",
                     format_duration((double)longest->period_ns).text);
-    say(said, &out, arena);
+    text_printf(&out, ".");
+    return text_finish(&out, arena);
 }
 
 static void say_gaps(struct words *said, const struct summary *summary, struct arena *arena)
@@ -117,30 +135,52 @@ static void say_gaps(struct words *said, const struct summary *summary, struct a
     say(said, &out, arena);
 }
 
-struct words headlines_make(const struct comparison *comparison, const struct summary *summary,
-                            bool is_whole_run, size_t most, struct arena *arena)
+struct words headlines_make(const struct effects *effects, const struct summary *summary,
+                            const char *question, bool is_whole_run, struct arena *arena)
 {
-    struct words said = sentences_sum_up(comparison, most, arena);
+    struct ranking ranking = effects_rank(effects, question, MOST_EFFECTS_TOLD, arena);
+    struct words said = {0}, besides = headlines_besides(summary, true, arena);
+    bool any_differs = false;
 
-    if (is_whole_run && !comparison->agreements.count)
+    FOR_EACH (effect, ranking) {
+        *ARENA_PUSH(arena, said.list, said.count) = effect_sentence(*effect, effects, arena);
+        any_differs |= verdict_is_difference((*effect)->answer.verdict);
+    }
+    if (ranking.count < effects->count)
+        *ARENA_PUSH(arena, said.list, said.count) = effects_spell_the_rest(effects, ranking, arena);
+    if (is_whole_run && !any_differs)
         say_results(&said, summary->results, arena);
-    if (summary->stalls.count)
-        say_stalls(&said, summary->stalls, arena);
-    if (summary->trials > summary->tally[TRIAL_OK])
-        say_gaps(&said, summary, arena);
+    FOR_EACH (sentence, besides)
+        *ARENA_PUSH(arena, said.list, said.count) = *sentence;
     return said;
 }
 
-void headlines_print(const struct format *format, const struct comparison *comparison,
-                     const struct summary *summary)
+const char *headlines_of_phases(const struct summary *summary, struct arena *arena)
 {
-    struct arena arena = {0};
-    struct words said = headlines_make(comparison, summary, true, MOST_DIFFERENCES_TOLD, &arena);
+    const struct figures *most = NULL;
+    struct text out = {0};
 
-    if (said.count)
-        prose_line(format, "\nFindings:");
-    FOR_EACH (sentence, said)
-        prose_item(format, *sentence);
-    prose_line(format, "%s", "");
-    arena_free(&arena);
+    FOR_EACH (one, summary->results)
+        if (one->notable != PHASES &&
+            (!most || one->phases[one->notable] > most->phases[most->notable]))
+            most = one;
+    if (!most)
+        return NULL;
+    text_printf(&out, "Those figures leave out the %s phase, which took %s for ",
+                phase_name(most->notable), format_duration(most->phases[most->notable]).text);
+    say_which(most->batches.list[0]->job, most->batches.list[0]->machine, &out);
+    text_printf(&out, ", against %s of measured I/O.",
+                format_duration(most->phases[PHASE_RUN]).text);
+    return text_finish(&out, arena);
+}
+
+struct words headlines_besides(const struct summary *summary, bool with_stalls, struct arena *arena)
+{
+    struct words said = {0};
+
+    if (with_stalls && summary->stalls.count)
+        *ARENA_PUSH(arena, said.list, said.count) = headlines_of_stalls(summary, arena);
+    if (summary->trials > summary->tally[TRIAL_OK])
+        say_gaps(&said, summary, arena);
+    return said;
 }

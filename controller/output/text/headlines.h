@@ -4,10 +4,15 @@
 #include "controller/model/summary.h"
 #include "controller/output/text/table.h"
 
-/* It tells of the `most` largest differences; or if there are none, of a whole run's figures. */
-struct words headlines_make(const struct comparison *comparison, const struct summary *summary,
-                            bool is_whole_run, size_t most, struct arena *arena);
+/* It tells of the chief effects; and if none is a difference, of a whole run's figures. */
+struct words headlines_make(const struct effects *effects, const struct summary *summary,
+                            const char *question, bool is_whole_run, struct arena *arena);
 
-/* Those of a run that has just ended. Only people get them. */
-void headlines_print(const struct format *format, const struct comparison *comparison,
-                     const struct summary *summary);
+/* NULL unless one matters. */
+const char *headlines_of_phases(const struct summary *summary, struct arena *arena);
+
+const char *headlines_of_stalls(const struct summary *summary, struct arena *arena);
+
+/* What else a reader of the answer should know: of stalls, and of trials with no result. */
+struct words headlines_besides(const struct summary *summary, bool with_stalls,
+                               struct arena *arena);

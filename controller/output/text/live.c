@@ -1,10 +1,12 @@
 #include "controller/output/text/live.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "controller/output/text/cells.h"
 
 #include "common/units.h"
+#include "controller/output/text/effects.h"
 
 #define WIDEST 110
 #define MOST_NOTICE_LINES 12
@@ -12,6 +14,8 @@
 #define STATE_WIDTH 9
 #define RATE_WIDTH 11
 #define STALLS_WIDTH 11
+#define INTERVAL_REACH 12
+#define ANSWER_WIDTH 34
 
 #define PLAIN ""
 #define BOLD "1"
@@ -153,9 +157,22 @@ static void put_machine(struct pen *pen, const struct live_machine *machine)
     end_line(pen);
 }
 
+/* "4 of 6 questions answered", or for a run of fixed length "12 of 64 trials". */
+static const char *spell_progress(const struct live *live, struct arena *arena)
+{
+    const struct effects *effects = live->effects;
+
+    if (!effects)
+        return arena_printf(arena, "%zu of %zu trials", live->done, live->trials);
+    if (!effects->questions)
+        return arena_printf(arena, "%zu trial%s", live->done, plural(live->done));
+    return arena_printf(arena, "%zu of %zu answered in %zu trials",
+                        effects->questions - effects->open, effects->questions, live->done);
+}
+
 static void put_heading(struct pen *pen, const struct live *live)
 {
-    const char *count = arena_printf(&pen->arena, "%zu of %zu trials", live->done, live->trials);
+    const char *count = spell_progress(live, &pen->arena);
     size_t words = strlen(count) + strlen("    at most 59 min 59 s left");
 
     put(pen, PLAIN, count, 0);
@@ -270,6 +287,53 @@ static void put_machines(struct pen *pen, const struct live *live, bool with_wor
     }
 }
 
+/* On a scale from half to double, with a mark at 1. */
+static void put_interval(struct pen *pen, const char *style, struct limits limits)
+{
+    struct text line = {0};
+
+    for (int i = -INTERVAL_REACH; i <= INTERVAL_REACH; i++) {
+        bool is_within = (i == INTERVAL_REACH || log2(limits.low) * INTERVAL_REACH <= i + 0.5) &&
+                         (i == -INTERVAL_REACH || log2(limits.high) * INTERVAL_REACH >= i - 0.5) &&
+                         !isnan(limits.low);
+
+        if (pen->screen.has_unicode)
+            text_printf(&line, "%s", is_within ? (i ? "━" : "╋") : (i ? " " : "│"));
+        else
+            text_printf(&line, "%s", is_within ? (i ? "=" : "+") : (i ? " " : "|"));
+    }
+    put(pen, style, text_finish(&line, &pen->arena), 0);
+}
+
+static void put_effects(struct pen *pen, const struct live *live, struct ranking ranking)
+{
+    static const char *const styles[] = {[VERDICT_INCONCLUSIVE] = YELLOW,
+                                         [VERDICT_SAME] = PLAIN,
+                                         [VERDICT_BETTER] = GREEN,
+                                         [VERDICT_WORSE] = RED};
+    const char **names = arena_calloc(&pen->arena, ranking.count, sizeof *names);
+    size_t width = 0;
+
+    for (size_t i = 0; i < ranking.count; i++) {
+        names[i] = effect_spell_subject(ranking.list[i], live->effects, &pen->arena);
+        width = MIN(MAX(width, cell_width(names[i]) + 2), pen->width / 2);
+    }
+    for (size_t i = 0; i < ranking.count; i++) {
+        const struct answer *answer = &ranking.list[i]->answer;
+
+        put(pen, PLAIN, names[i], width);
+        if (pen->width > width + 2 * INTERVAL_REACH + ANSWER_WIDTH)
+            put_interval(pen, styles[answer->verdict], answer->limits);
+        put(pen, styles[answer->verdict],
+            arena_printf(&pen->arena, " %s",
+                         effect_spell_answer(ranking.list[i], live->effects, &pen->arena)),
+            0);
+        end_line(pen);
+    }
+    if (ranking.count)
+        end_line(pen);
+}
+
 struct lines {
     const char **list;
     size_t count;
@@ -317,6 +381,9 @@ void live_frame(const struct live *live, struct screen screen, struct text *out)
         end_line(&pen);
     }
     end_line(&pen);
+    if (live->effects)
+        put_effects(&pen, live,
+                    effects_rank(live->effects, live->question, pen.lines_left / 2, &pen.arena));
     put_machines(&pen, live, !work);
     pen.lines_left = kept;
     for (size_t i = 0; i < notices.count; i++) {
@@ -331,13 +398,16 @@ void live_line(const struct live *live, struct text *out)
 {
     double created = 0, to_create = 0, rate = live_total_rate(live);
     uint64_t stalls = total_stalls(live);
+    struct arena arena = {0};
 
     for (size_t i = 0; i < live->count; i++) {
         created += (double)live->machines[i].created;
         to_create += (double)live->machines[i].to_create;
     }
-    text_printf(out, "%zu of %zu trials done%s%s", live->done, live->trials,
+    text_printf(out, "%s%s%s%s", spell_progress(live, &arena),
+                live->effects && live->effects->questions ? "" : " done",
                 *live->outlook ? ", " : "", live->outlook);
+    arena_free(&arena);
     if (rate > 0)
         text_printf(out, ", %s/s", format_bytes(rate).text);
     else if (created < to_create)

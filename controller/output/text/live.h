@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/text.h"
+#include "controller/model/effect.h"
 #include "controller/output/text/console.h"
 
 #define LIVE_RATES 64
@@ -46,6 +47,8 @@ struct live {
     const struct live_rates *fleet_rates;
     const char *const *notices; /* what the run has said of its machines, oldest first */
     size_t notice_count;
+    const struct effects *effects; /* so far, if the run stops itself; otherwise NULL */
+    const char *question;
 };
 
 /* Of the machines that are running. */

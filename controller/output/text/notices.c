@@ -120,27 +120,52 @@ void notices_start(const struct run *run, bool is_resumed, size_t trials, struct
     bool has_time = forecast.known && forecast.time;
     struct arena arena = {0};
 
-    console_say("Run %s of %s: %zu %strial%s on %s%s%s.", decimal(run->id).text, run->plan, trials,
-                is_resumed ? "more " : "", plural(trials),
-                machines.count == 1 ? machines.list[0]
-                                    : arena_printf(&arena, "%zu machines", machines.count),
-                has_time ? ", " : "", has_time ? notices_spell_forecast(forecast, &arena) : "");
+    console_say(
+        "Run %s of %s: %s on %s%s%s.", decimal(run->id).text, run->plan,
+        run->inquiry.is_auto && run->inquiry.allowed > run->inquiry.spent
+            ? arena_printf(&arena, "as many %srounds as it needs", is_resumed ? "more " : "")
+            : arena_printf(&arena, "%zu %strial%s", trials, is_resumed ? "more " : "",
+                           plural(trials)),
+        machines.count == 1 ? machines.list[0]
+                            : arena_printf(&arena, "%zu machines", machines.count),
+        has_time ? ", " : "", has_time ? notices_spell_forecast(forecast, &arena) : "");
     arena_free(&arena);
 }
 
-void notices_suggest(const char *lead, const char *command, const struct run *run, const char *db)
+const char *notices_spell_command(const char *command, const struct run *run, const char *db,
+                                  struct arena *arena)
 {
     struct text line = {0};
 
-    text_printf(&line, "%-5s iolab %s %s", lead, command, decimal(run->id).text);
+    text_printf(&line, "iolab %s %s", command, decimal(run->id).text);
     if (!strcmp(command, "report"))
         text_printf(&line, " -o run-%s.html", decimal(run->id).text);
     if (db) {
         text_printf(&line, " --db ");
         text_shell_word(&line, db);
     }
-    console_say("%s", line.data);
+    return text_finish(&line, arena);
+}
+
+void notices_next(const struct format *format, const struct run *run, const char *db,
+                  const struct effects *effects)
+{
+    const char *first = effects ? "show" : "resume";
+    struct arena arena = {0};
+    struct text line = {0};
+
+    for (size_t i = 0; effects && i < effects->count; i++)
+        if (verdict_is_difference(effects->list[i].answer.verdict) && !effects->list[i].is_obvious)
+            first = "explain";
+    text_printf(&line, "Next: %s", notices_spell_command(first, run, db, &arena));
+    if (effects)
+        text_printf(&line, ", or %s", notices_spell_command("report", run, db, &arena));
+    if (format == default_format)
+        prose_line(format, "\n%s", line.data);
+    else
+        console_say("%s", line.data);
     text_free(&line);
+    arena_free(&arena);
 }
 
 /* An amount that is not known is null, and not 0. */
@@ -181,7 +206,10 @@ void notices_print_costs(const struct format *format, const struct run *run,
     table_end(&table);
     prose_line(format, "\n%s: %zu case%s, %u round%s. Nothing was run or written.", run->plan,
                run->case_count, plural(run->case_count), run->rounds, plural(run->rounds));
-    if (untimed)
+    if (run->inquiry.is_auto)
+        prose_line(format, "Those are the fewest rounds that can answer; it would go on for %s.",
+                   notices_spell_forecast(forecast, &arena));
+    else if (untimed)
         prose_line(format, "Jobs with no runtime take as long as their bytes do.");
     else if (forecast.time)
         prose_line(format, "It would take %s, besides writing and syncing its files.",

@@ -1,6 +1,7 @@
 /* What a run says as it goes, on standard error; and what a dry run says in its place. */
 #pragma once
 
+#include "controller/model/effect.h"
 #include "controller/model/forecast.h"
 #include "controller/model/run.h"
 #include "controller/output/text/table.h"
@@ -30,8 +31,13 @@ void notices_locked_out(struct notices *notices, const char *why);
 void notices_start(const struct run *run, bool is_resumed, size_t trials, struct words machines,
                    struct forecast forecast);
 
-/* "Next: iolab compare 3". `db` is the value of --db, or NULL. */
-void notices_suggest(const char *lead, const char *command, const struct run *run, const char *db);
+/* "iolab resume 3". `db` is the value of --db, or NULL. */
+const char *notices_spell_command(const char *command, const struct run *run, const char *db,
+                                  struct arena *arena);
+
+/* What to type next, given its effects; or with NULL, since it was cut short. */
+void notices_next(const struct format *format, const struct run *run, const char *db,
+                  const struct effects *effects);
 
 /* "about 12 s", or "at most 12 s". */
 const char *notices_spell_forecast(struct forecast forecast, struct arena *arena);

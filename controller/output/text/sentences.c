@@ -7,7 +7,6 @@
 #include "controller/output/text/advice.h"
 #include "controller/output/text/cells.h"
 
-#define MOST_TOLD_IN_FULL 4 /* in a longer table, only differences get a sentence each */
 #define MOST_VALUES_SPELT 3
 
 const char *verdict_name(enum verdict verdict)
@@ -213,11 +212,6 @@ static void say(struct speech *speech, const char *sentence)
     *ARENA_PUSH(speech->arena, speech->said.list, speech->said.count) = sentence;
 }
 
-static const char *finding_of(const struct speech *speech, const struct contrast *contrast)
-{
-    return sentences_finding(contrast, speech->with_job, speech->comparison->margin, speech->arena);
-}
-
 static void say_interaction(struct speech *speech, const struct contrast *contrast)
 {
     const struct interaction *effect = &contrast->interaction;
@@ -235,14 +229,14 @@ static void say_interaction(struct speech *speech, const struct contrast *contra
                      effect->ratio, effect->low, effect->high));
 }
 
-static void sum_up_interactions(struct speech *speech, size_t most)
+static void sum_up_interactions(struct speech *speech)
 {
     size_t counts[VERDICT_DIFFERS + 1] = {0};
 
     FOR_EACH (contrast, *speech->comparison) {
         enum verdict verdict = contrast->interaction.verdict;
 
-        if (contrast->interaction.against && counts[verdict]++ < most && verdict == VERDICT_DIFFERS)
+        if (contrast->interaction.against && !counts[verdict]++ && verdict == VERDICT_DIFFERS)
             say_interaction(speech, contrast);
     }
     if (!counts[VERDICT_DIFFERS] && counts[VERDICT_INCONCLUSIVE])
@@ -251,26 +245,6 @@ static void sum_up_interactions(struct speech *speech, size_t most)
         say(speech,
             arena_printf(speech->arena, "The effects are the same on every machine, within %g%%.",
                          speech->comparison->margin * 100));
-}
-
-static void sum_up_rest(struct speech *speech)
-{
-    size_t same = 0, open = 0, total = speech->comparison->count;
-    const struct contrast *nearest = advice_nearest(speech->comparison);
-
-    FOR_EACH (contrast, *speech->comparison) {
-        same += contrast->verdict == VERDICT_SAME;
-        open += contrast->verdict == VERDICT_INCONCLUSIVE;
-    }
-    if (same)
-        say(speech,
-            arena_printf(speech->arena, "%zu of %zu comparisons %s the same, within %g%%.", same,
-                         total, same == 1 ? "is" : "are", speech->comparison->margin * 100));
-    if (nearest)
-        say(speech, arena_printf(speech->arena, "%zu of %zu comparisons %s inconclusive%s: %s.",
-                                 open, total, open == 1 ? "is" : "are",
-                                 open > 1 && nearest->more_needed ? ". For the nearest" : "",
-                                 advice_for_contrast(nearest, speech->arena)));
 }
 
 /* "3 are worse, 1 is the same (within 5%) and 1 is inconclusive" */
@@ -367,7 +341,7 @@ struct words sentences_afterword(const struct comparison *comparison, struct are
                                   "A widened interval is of %.4g%%, which is what a verdict needs "
                                   "among this many comparisons.",
                                   100 * (1 - comparison->strict_alpha)));
-    sum_up_interactions(&speech, 1);
+    sum_up_interactions(&speech);
     if (effects)
         say(&speech, effects);
     else if (nearest && comparison->count > 1)
@@ -376,53 +350,5 @@ struct words sentences_afterword(const struct comparison *comparison, struct are
                                       ? "For the inconclusive row that is nearest to a verdict"
                                       : "For what is inconclusive",
                                   advice_for_contrast(nearest, arena)));
-    return speech.said;
-}
-
-/* The machine in the middle speaks for those that agree, since the extreme one would mislead. */
-static void say_agreement(struct speech *speech, const struct agreement *agreement)
-{
-    double largest = agreement->list[0]->ratio,
-           least = agreement->list[agreement->count - 1]->ratio;
-    size_t others = agreement->count - 1;
-    struct text out = {0};
-
-    text_printf(&out, "%s", finding_of(speech, agreement->typical));
-    if (others)
-        text_printf(&out, " So it is on %zu other machine%s", others, plural(others));
-    if (others && largest > 0 && isfinite(largest))
-        text_printf(&out, " (ratios from %.3g to %.3g)", MIN(least, largest), MAX(least, largest));
-    text_printf(&out, "%s", others ? "." : "");
-    say(speech, text_finish(&out, speech->arena));
-}
-
-static void sum_up_largest(struct speech *speech, size_t most)
-{
-    size_t untold = 0;
-
-    FOR_EACH (agreement, speech->comparison->agreements) {
-        if (speech->said.count < most)
-            say_agreement(speech, agreement);
-        else
-            untold += agreement->count;
-    }
-    if (untold)
-        say(speech, arena_printf(speech->arena, "%zu more comparison%s a difference.", untold,
-                                 untold == 1 ? " shows" : "s show"));
-}
-
-struct words sentences_sum_up(const struct comparison *comparison, size_t most, struct arena *arena)
-{
-    struct speech speech = {comparison, sentences_need_jobs(comparison), .arena = arena};
-    bool in_full = comparison->count <= MIN(MOST_TOLD_IN_FULL, most);
-
-    FOR_EACH (contrast, *comparison)
-        if (in_full || (most == SIZE_MAX && verdict_is_difference(contrast->verdict)))
-            say(&speech, finding_of(&speech, contrast));
-    if (!in_full && most != SIZE_MAX)
-        sum_up_largest(&speech, most);
-    if (!in_full)
-        sum_up_rest(&speech);
-    sum_up_interactions(&speech, most == SIZE_MAX ? most : 1);
     return speech.said;
 }

@@ -41,10 +41,3 @@ const char *sentences_finding(const struct contrast *contrast, bool with_job, do
 /* What goes above the tables of a comparison that has rows, and what goes below them. */
 const char *sentences_answer(const struct comparison *comparison, struct arena *arena);
 struct words sentences_afterword(const struct comparison *comparison, struct arena *arena);
-
-/*
- * What a reader of the whole comparison should be told. Unless `most` is SIZE_MAX, it tells of only
- * that many differences: the largest, each once for all its machines.
- */
-struct words sentences_sum_up(const struct comparison *comparison, size_t most,
-                              struct arena *arena);

@@ -240,9 +240,14 @@ void summary_list_cases(const struct format *format, const struct run *run)
         }
     }
     table_end(&table);
-    prose_line(format, "\n%s: %zu case%s, %u round%s, schedule=%s.", run->plan, run->case_count,
-               plural(run->case_count), run->rounds, plural(run->rounds),
+    prose_line(format, "\n%s: %zu case%s, %s, schedule=%s.", run->plan, run->case_count,
+               plural(run->case_count),
+               run->inquiry.is_auto
+                   ? arena_printf(&table.arena, "repeat=auto, budget=%s",
+                                  spell_time(run->inquiry.budget).text)
+                   : arena_printf(&table.arena, "%u round%s", run->rounds, plural(run->rounds)),
                schedule_names[run->schedule]);
+    arena_free(&table.arena);
 }
 
 static void say_machines(const struct format *format, const struct machine_kind *kind)

@@ -28,6 +28,7 @@ const struct format *format_find(const char *name, struct error *err);
 struct table {
     const struct format *format;
     bool spaced;            /* for people, a blank line comes first */
+    bool is_bare;           /* its cells explain themselves, so plain columns get no titles */
     bool keeps_empty;       /* people get even the columns that have nothing in them */
     const char *expendable; /* the titles of columns to leave out, in turn, to fit a terminal */
 

@@ -5,7 +5,11 @@ VALUES (?, 'iolab', ?, strftime('%Y-%m-%dT%H:%M:%fZ', 'now'), 'running', ?, ?, ?
         ?, ?);
 
 -- name: finish_run
-UPDATE run SET status = ?2, finished_at = strftime('%Y-%m-%dT%H:%M:%fZ', 'now') WHERE id = ?1;
+UPDATE run SET status = ?2, finished_at = strftime('%Y-%m-%dT%H:%M:%fZ', 'now'), inquiry = ?3
+WHERE id = ?1;
+
+-- name: lengthen_run
+UPDATE run SET rounds = ?2, inquiry = ?3 WHERE id = ?1;
 
 -- name: insert_case
 INSERT INTO run_case (run_id, position, chain, variant, levels, case_key) VALUES (?, ?, ?, ?, ?, ?);

@@ -15,12 +15,12 @@ SELECT id FROM run ORDER BY id DESC LIMIT 1 OFFSET ?;
 -- name: read_run
 SELECT uuid, tool, version, started_at, status, plan, rounds, seed, schedule, labels, inquiry,
        iif(?2, plan_text, NULL) AS plan_text, iif(?2, command, NULL) AS command,
-       iif(?2, setting, NULL) AS setting,
+       iif(?2 OR setting IS NULL, setting, '{}') AS setting,
        (SELECT group_concat(case_key, '') FROM run_case WHERE run_id = ?1) AS plan_key
 FROM run WHERE id = ?1;
 
 -- name: list_jobs
-SELECT case_id, job.position, name AS job, options, file_stem,
+SELECT case_id, run_case.position AS case_position, job.position, name AS job, options, file_stem,
        coalesce(job.variant, run_case.variant) AS job_variant,
        coalesce(job.levels, run_case.levels) AS job_levels,
        case_key, run_case.variant, run_case.levels, chain
@@ -71,3 +71,7 @@ FROM run_case JOIN trial ON trial.case_id = run_case.id WHERE run_id = ?;
 -- name: list_results
 SELECT * FROM results WHERE run_id IN (SELECT value FROM json_each(?1))
 ORDER BY run_id, case_number, machine, round, job_number, NOT moves_data(direction), direction;
+
+-- name: list_slots
+SELECT DISTINCT round, position FROM run_case JOIN trial ON trial.case_id = run_case.id
+WHERE run_id = ? ORDER BY round;

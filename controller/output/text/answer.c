@@ -1,0 +1,211 @@
+#include "controller/output/text/answer.h"
+
+#include <math.h>
+
+#include "common/units.h"
+#include "controller/output/text/console.h"
+#include "controller/output/text/effects.h"
+#include "controller/output/text/gate.h"
+#include "controller/output/text/headlines.h"
+#include "controller/output/text/sentences.h"
+
+#define MOST_FACTORS_NAMED 4
+
+static const char *make_up_question(const struct run *run, const struct effects *effects,
+                                    struct arena *arena)
+{
+    struct text factors = {0};
+    struct words names = {0};
+    struct map seen = {0};
+
+    FOR_EACH (effect, *effects)
+        if (map_add(&seen, TUPLE(effect->pair->factor.name), arena))
+            *ARENA_PUSH(arena, names.list, names.count) = effect->pair->factor.name;
+    if (!names.count)
+        return arena_printf(arena, "How fast is %s?", run->plan);
+    if (effects->list->pair->factor.kind == FACTOR_RUN)
+        return arena_printf(arena, "Do these runs of %s differ?", run->plan);
+    if (names.count > MOST_FACTORS_NAMED)
+        return arena_printf(arena, "Which of %zu factors matter to %s?", names.count, run->plan);
+    for (size_t i = 0; i < names.count; i++)
+        text_join(&factors, i + 1 < names.count ? ", " : " or ", names.list[i]);
+    return arena_printf(arena,
+                        effects->is_gate ? "Does %s make %s worse?" : "Does %s matter to %s?",
+                        text_finish(&factors, arena), run->plan);
+}
+
+void answer_print_question(const struct format *format, const struct dataset *dataset,
+                           const struct effects *effects)
+{
+    const struct run *latest = &dataset->runs.list[dataset->runs.count - 1];
+    const char *question = latest->inquiry.question;
+    struct arena arena = {0};
+    size_t machines = factor_levels(factor_of_kind(FACTOR_MACHINE), dataset, &arena).count;
+    struct text effort = {0};
+
+    FOR_EACH (effect, *effects)
+        question =
+            effect->pair->baseline.batches.list[0]->run == effect->pair->other.batches.list[0]->run
+                ? question
+                : NULL;
+    if (dataset->runs.count > 1)
+        text_printf(&effort, "%zu runs", dataset->runs.count);
+    else
+        text_printf(&effort, "%u round%s", latest->rounds, plural(latest->rounds));
+    if (machines > 1)
+        text_printf(&effort, " on %zu machines", machines);
+    if (dataset->runs.count == 1 && latest->inquiry.spent)
+        text_printf(&effort, ", %s", format_duration((double)latest->inquiry.spent).text);
+    prose_paragraph(format, false,
+                    arena_printf(&arena, "%s  (%s)",
+                                 question ? question : make_up_question(latest, effects, &arena),
+                                 text_finish(&effort, &arena)));
+    arena_free(&arena);
+}
+
+static const char *what_would_decide(const struct dataset *dataset, const struct effect *open,
+                                     struct arena *arena)
+{
+    const struct run *run = dataset->runs.list;
+
+    if (dataset->runs.count > 1 || open->answer.basis == BASIS_ONE_RUN)
+        return "More runs of each, in turns, would tell more.";
+    if (run->tool != TOOL_IOLAB || !run->placement.is_known)
+        return "More rounds would tell more.";
+    return arena_printf(arena, "`iolab resume %s --more auto` goes on until it knows.",
+                        run->number);
+}
+
+void answer_print_open(const struct format *format, const struct dataset *dataset,
+                       const struct effects *effects)
+{
+    const struct inquiry *inquiry = &dataset->runs.list->inquiry;
+    const struct effect *open = NULL;
+    struct arena arena = {0};
+    size_t count = 0;
+    const char *why;
+
+    FOR_EACH (effect, *effects) {
+        if (effect->answer.verdict == VERDICT_INCONCLUSIVE) {
+            open = open && !isnan(open->answer.limits.low) ? open : effect;
+            count++;
+        }
+    }
+    if (!open)
+        return;
+    if (isnan(open->answer.limits.low))
+        why = open->answer.basis == BASIS_ONE_RUN ? "One run a side cannot tell a change from "
+                                                    "drift, unless --drift says how large that is."
+                                                  : "One trial a side shows nothing of the noise.";
+    else
+        why = arena_printf(&arena,
+                           "%s to decide %s%s; only an effect outside %s interval is ruled out.",
+                           inquiry->is_auto && dataset->runs.count == 1 &&
+                                   dataset->runs.list->status == RUN_COMPLETE
+                               ? "The noise was too wide for the budget"
+                               : "The noise is too wide",
+                           count == effects->count ? "" : arena_printf(&arena, "%zu of ", count),
+                           effects->count == 1 ? "this" : "these", count == 1 ? "its" : "each");
+    prose_paragraph(format, true,
+                    arena_printf(&arena, "%s %s", why, what_would_decide(dataset, open, &arena)));
+    arena_free(&arena);
+}
+
+static const char *title_of(const struct metric *metric)
+{
+    static const char *const titles[METRICS] = {[METRIC_BYTES_PER_S] = "throughput",
+                                                [METRIC_IOPS] = "IOPS",
+                                                [METRIC_LAT_P50] = "p50 latency",
+                                                [METRIC_LAT_P99] = "p99 latency",
+                                                [METRIC_STALL_TIME] = "stalled"};
+
+    for (size_t i = 0; i < METRICS; i++)
+        if (titles[i] && text_equal(metrics[i].name, metric->name))
+            return titles[i];
+    return metric->source == SOURCE_PHASE ? metric->item : metric->name;
+}
+
+static void print_readings(const struct format *format, const struct conclusion *conclusion)
+{
+    struct figures_list results = conclusion->summary->results;
+    struct table table = {format, .spaced = true};
+    size_t shown = MIN(results.count, MOST_LINES_OF_ANSWER - 1);
+
+    for (size_t row = 0; row < shown; row++) {
+        const struct batch *batch = results.list[row].batches.list[0];
+        struct cells which =
+            CELLS(cell_text(NULL, "job", batch->job->name), cell_levels(batch->job->levels),
+                  cell_if_varied(cell_text(NULL, "machine", batch->machine)),
+                  cell_text(NULL, "op", batch->operation->name));
+        struct cell *cells = NULL;
+        size_t count = 0;
+
+        FOR_EACH (cell, which)
+            *ARENA_PUSH(&table.arena, cells, count) = *cell;
+        FOR_EACH (reading, conclusion->readings)
+            *ARENA_PUSH(&table.arena, cells, count) = cell_number(
+                NULL, title_of(reading->metric), reading->values[row], unit_of(reading->metric));
+        table_add(&table, (struct cells){cells, count});
+    }
+    table_end(&table);
+    if (shown < results.count)
+        prose_line(format, "And %zu more, which `iolab show %s` has.", results.count - shown,
+                   conclusion->dataset->runs.list->number);
+}
+
+static const char *spell_gate(const struct gate *gate, const struct effects *effects,
+                              struct arena *arena)
+{
+    return arena_printf(arena, "Gate %s.", gate_spell_outcome(*gate, effects->margin, arena));
+}
+
+/* Machines are compared only for want of another factor, and the figures are then the answer. */
+static bool leads_with_figures(const struct effects *effects, const struct run *run)
+{
+    return !effects->count || (!run->inquiry.by && !effects->is_gate &&
+                               effects->list->pair->factor.kind == FACTOR_MACHINE);
+}
+
+static bool asks_of_stalls(const struct conclusion *conclusion)
+{
+    const struct metric *first = conclusion->readings.list->metric;
+
+    return text_equal(first->name, metrics[METRIC_STALL_TIME].name) ||
+           text_equal(first->name, metrics[METRIC_STALL_COUNT].name);
+}
+
+void answer_print_conclusion(const struct format *format, const struct conclusion *conclusion)
+{
+    const struct dataset *dataset = conclusion->dataset;
+    const struct effects *effects = conclusion->effects;
+    bool with_figures = leads_with_figures(effects, dataset->runs.list);
+    struct arena arena = {0};
+    struct words besides;
+    const char *phases;
+
+    if (!format->for_people) {
+        if (conclusion->gate)
+            console_say("%s", spell_gate(conclusion->gate, effects, &arena));
+        arena_free(&arena);
+        return;
+    }
+    answer_print_question(format, dataset, with_figures ? &(struct effects){0} : effects);
+    if (conclusion->gate)
+        prose_paragraph(format, true, spell_gate(conclusion->gate, effects, &arena));
+    if (asks_of_stalls(conclusion))
+        prose_paragraph(format, true, headlines_of_stalls(conclusion->summary, &arena));
+    if (with_figures)
+        print_readings(format, conclusion);
+    if (!with_figures || (effects->count && !isnan(effects->list->answer.limits.low))) {
+        effects_print(format, dataset, effects,
+                      with_figures ? MOST_LINES_OF_ANSWER / 3 : MOST_LINES_OF_ANSWER);
+        answer_print_open(format, dataset, effects);
+    }
+    besides = headlines_besides(conclusion->summary, !asks_of_stalls(conclusion), &arena);
+    if (!dataset->runs.list->inquiry.metrics.count &&
+        (phases = headlines_of_phases(conclusion->summary, &arena)))
+        *ARENA_PUSH(&arena, besides.list, besides.count) = phases;
+    FOR_EACH (sentence, besides)
+        prose_paragraph(format, sentence == besides.list || format->is_markdown, *sentence);
+    arena_free(&arena);
+}

@@ -1,0 +1,138 @@
+#include "controller/run/rounds.h"
+
+#include <string.h>
+
+#include "controller/model/looks.h"
+
+/* A gate's sides drift less apart if they run back to back. They differ only in what it asks about.
+ */
+static uint32_t *find_neighbours(struct dispatch *dispatch)
+{
+    const struct run *run = dispatch->setup.run;
+    uint32_t *numbers = arena_calloc(&dispatch->arena, run->case_count, sizeof *numbers);
+    const char *by = run->inquiry.by;
+    struct map groups = {0};
+
+    for (size_t i = 0; i < run->case_count; i++) {
+        bool by_option = !by || properties_get(run->cases[i].levels, by);
+        struct properties held = {0};
+        uint32_t *number;
+
+        FOR_EACH (level, run->cases[i].levels)
+            if (by && strcmp(level->name, by) != 0)
+                properties_set(&held, level->name, level->value, &dispatch->arena);
+        number = MAP_ITEM(&groups, uint32_t,
+                          TUPLE(by_option ? run->cases[i].jobs->name : "",
+                                properties_spell(held, &dispatch->arena)),
+                          &dispatch->arena);
+        numbers[i] = *number = *number ? *number : (uint32_t)groups.count;
+    }
+    return numbers;
+}
+
+void rounds_recall(struct dispatch *dispatch, struct slots slots)
+{
+    const struct run *run = dispatch->setup.run;
+    bool *planned = xcalloc(run->case_count, sizeof *planned);
+    size_t next = 0;
+    
+    dispatch->pace.neighbours = run->inquiry.is_gate ? find_neighbours(dispatch) : NULL;
+    for (uint32_t round = 1; run->id && round <= run->rounds; round++) {
+        memset(planned, 0, run->case_count * sizeof *planned);
+        for (; next < slots.count && slots.list[next].round <= round; next++)
+            planned[MIN(slots.list[next].case_index, run->case_count - 1)] = true;
+        scheduler_plan_round(&dispatch->scheduler, slots.count ? planned : NULL,
+                             dispatch->pace.neighbours);
+    }
+    free(planned);
+}
+
+static void add_round(struct dispatch *dispatch)
+{
+    struct pace *pace = &dispatch->pace;
+
+    pace->round_began = monotonic_ns();
+    pace->round_slots = dispatch->scheduler.slot_count;
+    pace->ok_before = dispatch->scheduler.tally[TRIAL_OK];
+    scheduler_plan_round(&dispatch->scheduler, pace->wanted, pace->neighbours);
+    pace->round_slots = dispatch->scheduler.slot_count - pace->round_slots;
+    dispatch->setup.run->rounds = dispatch->scheduler.rounds;
+}
+
+void rounds_begin(struct dispatch *dispatch)
+{
+    const struct run *run = dispatch->setup.run;
+    unsigned count = run->id ? dispatch->setup.more_rounds : run->inquiry.is_auto ? 1 : run->rounds;
+
+    dispatch->pace.spent_before = run->inquiry.spent;
+    while (count--)
+        add_round(dispatch);
+}
+
+uint64_t rounds_time_spent(const struct dispatch *dispatch)
+{
+    return dispatch->pace.spent_before +
+           (dispatch->pace.began ? monotonic_ns() - dispatch->pace.began : 0);
+}
+
+/* A gate ends at its first failure, and goes on only with the rows that have not cleared. */
+static bool keep_open_rows(struct dispatch *dispatch, const struct effects *effects)
+{
+    bool *wanted = dispatch->pace.wanted;
+    size_t cases = dispatch->setup.run->case_count;
+
+    dispatch->pace.wanted = wanted =
+        wanted ? wanted : arena_calloc(&dispatch->arena, cases, sizeof *wanted);
+    memset(wanted, 0, cases * sizeof *wanted);
+    FOR_EACH (row, *effects) {
+        if (row->answer.verdict == VERDICT_WORSE)
+            return false;
+        wanted[row->pair->baseline.batches.list[0]->case_position] |= !row->is_cleared;
+        wanted[row->pair->other.batches.list[0]->case_position] |= !row->is_cleared;
+    }
+    return true;
+}
+
+/* It goes by the last round, less the files that only the first has had to write. */
+static bool has_room(const struct dispatch *dispatch)
+{
+    const struct scheduler *scheduler = &dispatch->scheduler;
+    const struct inquiry *inquiry = &dispatch->setup.run->inquiry;
+    const struct pace *pace = &dispatch->pace;
+    uint64_t last = pace->round_slots ? monotonic_ns() - MAX(pace->round_began, pace->began)
+                                      : inquiry->spent / scheduler->rounds;
+    uint64_t writing =
+        scheduler->rounds > 1
+            ? 0
+            : pace->writing_time /
+                  (scheduler->plan->schedule == SCHEDULE_SERIAL ? 1 : scheduler->lane_count);
+
+    return inquiry->spent + last - MIN(writing, last) <= inquiry->allowed &&
+           scheduler->rounds < MAX_ROUNDS &&
+           (scheduler->slot_count + scheduler->plan->case_count) * scheduler->lane_count <=
+               MAX_TRIALS;
+}
+
+int rounds_go_on(struct dispatch *dispatch, struct error *err)
+{
+    const struct dispatch_hooks *hooks = &dispatch->setup.hooks;
+    const struct scheduler *scheduler = &dispatch->scheduler;
+    struct run *run = dispatch->setup.run;
+    bool is_look =
+        scheduler->rounds >= FIRST_LOOK &&
+        (!dispatch->pace.round_slots || looks_next(scheduler->rounds - 1) == scheduler->rounds);
+    const struct effects *effects;
+
+    run->inquiry.spent = rounds_time_spent(dispatch);
+    if (!run->inquiry.is_auto || !scheduler->in_state[LANE_FREE] ||
+        scheduler->tally[TRIAL_OK] == dispatch->pace.ok_before || !has_room(dispatch))
+        return 0;
+    if (is_look || (hooks->shows_effects && scheduler->rounds < FIRST_LOOK)) {
+        if (!(effects = hooks->look(hooks->context, err)))
+            return -1;
+        if (is_look && (!effects->open || (effects->is_gate && !keep_open_rows(dispatch, effects))))
+            return 0;
+    }
+    add_round(dispatch);
+    return 1;
+}
