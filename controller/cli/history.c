@@ -2,6 +2,7 @@
 
 #include "controller/analysis/history.h"
 #include "controller/output/text/history.h"
+#include "controller/output/text/warnings.h"
 
 static int print_history(struct study *study, struct error *err)
 {
@@ -16,6 +17,7 @@ static int print_history(struct study *study, struct error *err)
     histories = history_follow(dataset, question->metric_count, question->margin, &dataset->arena);
     gate = history_gate(dataset, histories);
     history_print(question->call->format, histories, gate, question->margin);
+    warnings_print(question->call->format, study->warnings);
     if (!is_gating)
         return EXIT_DONE;
     history_say_gate(gate, histories.count);

@@ -156,10 +156,10 @@ int study_gather(struct study *study, bool with_gaps, struct error *err)
     if (of_totals && dataset->parts->count && !dataset->count && !dataset->gaps.count)
         return fail(err, "--totals: none of these trials ran on several machines with "
                          "schedule=together; leave it out");
-    if (!dataset->count && !dataset->gaps.count && question->conditions.count)
-        return fail(err, "no result meets every --where; `iolab show` has what there is");
     if (question->pool)
         pool_form(dataset, question->judged, question->pool);
+    if (!dataset->count && !dataset->gaps.count && question->conditions.count)
+        return fail(err, "no result meets every --where; `iolab show` has what there is");
     if (of_totals)
         doubts_of_totals(&study->warnings, dataset, &dataset->arena);
     return 0;

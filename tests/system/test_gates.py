@@ -209,6 +209,7 @@ def test_a_fleet_that_lacks_a_machine_is_not_a_slower_fleet(lab):
     for line in ("compare 4 6", "compare 6 --against 1..4"):
         done = lab.iolab(f"{line} --totals --gate --format json", code=3)
         assert json.loads(done.stdout) == [] and lines_with(done.stderr, "warning", "fleets")
+    assert lines_with(lab.iolab("history --totals").stderr, "warning", "fleets")
     assert lab.one("compare 4 6 --totals --by machine")["ratio"] == pytest.approx(2 / 3)
 
 

@@ -107,10 +107,10 @@ static const char *spell(const struct warning *one, struct arena *arena)
         return "--drift has no effect here: it is for a level that is a single run, of several "
                "trials, set against other runs";
     case WARNING_FLEETS:
-        return arena_printf(
-            arena,
-            "%s are fleets of different machines, and only --by machine sets one against another",
-            machines);
+        return arena_printf(arena,
+                            "%s are fleets of different machines, and only compare --by machine "
+                            "sets one against another",
+                            machines);
     case WARNING_SHORT_ROUNDS:
         return arena_printf(
             arena, "the totals leave out %zu round%s that only part of the fleet ran together",
