@@ -42,6 +42,7 @@ static struct words values_of(struct batches side, struct factor key, struct are
 {
     struct words values = {0};
 
+    *ARENA_PUSH(arena, values.list, values.count) = value_of(key, side.list[0]);
     FOR_EACH (batch, side)
         if (values.count < MOST_VALUES && !has_word(values, value_of(key, *batch)))
             *ARENA_PUSH(arena, values.list, values.count) = value_of(key, *batch);
