@@ -20,3 +20,33 @@ CREATE TABLE warning (
     text TEXT NOT NULL,
     UNIQUE (run_id, machine, text)
 );
+
+-- Where the time of a job's threads went while they were measured, summed over the threads.
+CREATE TABLE budget (
+    trial_id INTEGER NOT NULL REFERENCES trial ON DELETE CASCADE,
+    job INTEGER NOT NULL,
+    user_ns INTEGER NOT NULL,
+    kernel_ns INTEGER NOT NULL,
+    runnable_ns INTEGER,           -- waiting for a CPU. If the system does not say, that is in the next
+    blocked_ns INTEGER NOT NULL,
+    paused_ns INTEGER NOT NULL,    -- asleep on purpose, for thinktime or a rate
+    stack_samples INTEGER,         -- both NULL if it was not profiled
+    lost_samples INTEGER,
+    PRIMARY KEY (trial_id, job)
+) WITHOUT ROWID;
+
+-- Function names from the root, joined by ';'. All trials share these.
+CREATE TABLE stack (
+    id INTEGER PRIMARY KEY,
+    frames TEXT NOT NULL UNIQUE
+);
+
+CREATE TABLE stack_time (
+    trial_id INTEGER NOT NULL REFERENCES trial ON DELETE CASCADE,
+    job INTEGER NOT NULL,
+    state INTEGER NOT NULL,      -- 0 running, 1 runnable, 2 blocked
+    stack INTEGER NOT NULL,      -- in `stack`
+    duration_ns INTEGER NOT NULL,
+    stalled_ns INTEGER NOT NULL, -- the part of that which fell within the job's stalls
+    PRIMARY KEY (trial_id, job, state, stack)
+) WITHOUT ROWID;
