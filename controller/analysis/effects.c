@@ -58,6 +58,7 @@ static struct effect *add_effect(struct model *model, const struct family *famil
         const struct pair *pair = term->kin->pair;
         double typical = samples_typical(dataset, pair->baseline.batches, family->column);
 
+        *ARENA_PUSH(model->arena, effect.pairs.list, effect.pairs.count) = pair;
         effect.baseline_value += term->weight * (family->has_zeros ? typical : log(typical));
         if (family->has_zeros)
             effect.value +=

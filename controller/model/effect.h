@@ -16,6 +16,10 @@ struct answer {
  */
 struct effect {
     const struct pair *pair; /* the first of those: it has the factor, levels, job and operation */
+    struct {
+        const struct pair **list;
+        size_t count;
+    } pairs;
     const struct metric *metric;
     struct properties given;
     const char *machine; /* NULL for several */
