@@ -111,7 +111,9 @@ static int find_factor(struct question *question, const char *name, struct facto
         return fail(err, "%s is not kept with a job; use %s", name,
                     option->stands_for ? option->stands_for : "job, or a label");
     else if (option || has(names->axes, name))
-        *factor = factor_of_option(&question->dataset, option ? option_spell(option, name, &question->dataset.arena) : name);
+        *factor =
+            factor_of_option(&question->dataset,
+                             option ? option_spell(option, name, &question->dataset.arena) : name);
     else if (has(names->facts, name))
         *factor = (struct factor){FACTOR_FACT, .name = name};
     else if (text_starts_with(name, "label.") && has(names->labels, dot + 1))

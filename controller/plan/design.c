@@ -61,12 +61,12 @@ static struct job describe_job(const struct plan *plan, const struct plan_case *
                                const struct plan_job *job, struct arena *arena)
 {
     struct job described = {job->name, job->file_stem, job->variant,
-                            levels_of(plan, which, job, arena),
-                            .params = params_of(job, arena)};
+                            levels_of(plan, which, job, arena), .params = params_of(job, arena)};
 
     for (size_t slot = 0; slot < job->options->count; slot++)
         if (job->values[slot] && is_parameter(job->options->at[slot]))
-            properties_set(&described.options, job->options->at[slot]->name, job->values[slot]->text, arena);
+            properties_set(&described.options, job->options->at[slot]->name,
+                           job->values[slot]->text, arena);
     return described;
 }
 
@@ -119,7 +119,8 @@ static int restore_job(struct plan *plan, const struct job *stored, struct plan_
             return fail(err, "it has the option %s, from a later iolab; upgrade this one",
                         written->name);
         option = option_set_take(plan->options, option, written->name, &plan->arena, err);
-        if (!option || value_read(option, written->value, &machine, &plan->arena, value, &note, err))
+        if (!option ||
+            value_read(option, written->value, &machine, &plan->arena, value, &note, err))
             return fail_at(err, "job %s: %s", job->name, written->name);
         job->values[option_set_slot(plan->options, option->name)] = value;
     }

@@ -27,7 +27,8 @@ static void describe_work(const struct plan_job *job, struct text *out)
 
     for (size_t slot = 0; slot < job->options->count; slot++)
         if (job->values[slot] && !(job->options->at[slot]->traits & NOT_WORK))
-            lines[count++] = xprintf("%s=%s", job->options->at[slot]->name, job->values[slot]->text);
+            lines[count++] =
+                xprintf("%s=%s", job->options->at[slot]->name, job->values[slot]->text);
     /* File names are not part of the key, but their number is, and whether threads share them. */
     if (files && files->n_names > 1 && !plan_job_value(job, "nrfiles"))
         lines[count++] = xprintf("nrfiles=%zu", files->n_names);

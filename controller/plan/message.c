@@ -29,8 +29,10 @@ Iolab__Job *plan_job_message(const struct plan_job *job, const struct machine_si
             continue;
         resolved = *value;
         if (value->per_machine && machine &&
-            value_read(job->options->at[slot], value->text, machine, arena, &resolved, &note, err)) {
-            (void)fail_at(err, "job %s: %s=%s", job->name, job->options->at[slot]->name, value->text);
+            value_read(job->options->at[slot], value->text, machine, arena, &resolved, &note,
+                       err)) {
+            (void)fail_at(err, "job %s: %s=%s", job->name, job->options->at[slot]->name,
+                          value->text);
             return NULL;
         }
         option_encode(job->options->at[slot], &resolved, message, arena);

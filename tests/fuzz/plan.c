@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "proto/job_rules.h"
 #include "controller/plan/plan.h"
+#include "proto/job_rules.h"
 
 #define CASES_TRIED 4
 
@@ -19,8 +19,8 @@ static void check_values_read_back(const struct plan_job *job, struct arena *are
 
         if (!job->values[slot])
             continue;
-        REQUIRE(!value_read(job->options->at[slot], job->values[slot]->text, &machine, arena, &again, &note,
-                            &err),
+        REQUIRE(!value_read(job->options->at[slot], job->values[slot]->text, &machine, arena,
+                            &again, &note, &err),
                 err.text);
         REQUIRE(!strcmp(again.text, job->values[slot]->text), again.text);
     }

@@ -80,7 +80,9 @@ TEST(each_field_of_a_job_is_an_option)
     for (unsigned i = 0; i < iolab__job__descriptor.n_fields; i++) {
         const char *name = iolab__job__descriptor.fields[i].name;
 
-        assert_true(option_find(name) || iolab__job__descriptor.fields[i].descriptor == &iolab__entry__descriptor || !strcmp(name, "file_stem"));
+        assert_true(option_find(name) ||
+                    iolab__job__descriptor.fields[i].descriptor == &iolab__entry__descriptor ||
+                    !strcmp(name, "file_stem"));
     }
 }
 
