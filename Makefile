@@ -28,7 +28,7 @@ OS := $(if $(filter FreeBSD,$(shell uname -s)),freebsd,linux)
 MODULES_linux := liburing blkid
 LIBS_linux := -laio
 AGENT_MODULES := libzmq libsodium uuid libprotobuf-c libxxhash $(MODULES_$(OS))
-CONTROLLER_MODULES := libzmq libsodium uuid libprotobuf-c libxxhash sqlite3 jansson
+CONTROLLER_MODULES := libzmq libsodium uuid libprotobuf-c libxxhash sqlite3 jansson libarchive
 pkg = $(shell pkg-config $1 $2 2>/dev/null)
 
 # Libraries' headers are system headers, so that warnings are only about this project.
@@ -174,15 +174,14 @@ bench:
 	@$(MAKE) $(SUBMAKE) -s all $(BUILD)/floor $(BUILD)/first-read.so
 	$(foreach name,$(BENCHES),$(PYTHON) tests/bench/$(name).py --build $(BUILD) $(BENCH) &&) true
 
-C_FOLDERS := common proto agent agent/* agent/*/* controller/* controller/*/* packaging tests/*
+C_FOLDERS := common proto agent agent/* agent/*/* controller/* controller/*/* guest packaging tests/*
 C_SOURCES = $(wildcard $(C_FOLDERS:%=%/*.c))
 C_HEADERS = $(wildcard $(C_FOLDERS:%=%/*.h))
 
 # zig, and not clang, has FreeBSD's headers.
 LINUX_SOURCES = $(filter-out agent/os/freebsd/%,$(C_SOURCES))
 TIDY_STAMPS = $(LINUX_SOURCES:%.c=$(BUILD)/tidy/%.ok)
-SHELL_SCRIPTS = $(wildcard scripts/*) .ci/run controller/fleet/remote.sh packaging/completion.bash \
-	tests/lab/init
+SHELL_SCRIPTS = $(wildcard scripts/*) .ci/run controller/fleet/remote.sh packaging/completion.bash
 
 # gcc finds some faults only as it optimises, so it builds; CI names the build that it has made so.
 STRICT_BUILD ?= $(BUILD)/strict

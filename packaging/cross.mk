@@ -33,6 +33,10 @@ UNIT_OBJECTS := $(AGENT_OBJECTS) $(BUILD)/gen/embedded.o $(call objects,$(CONTRO
 	$(wildcard $(patsubst %,controller/%/*.c,analysis model plan)))
 UNIT_LIBS = -Wl,--allow-shlib-undefined -lprotobuf-c -lxxhash -ljansson -luring -laio -lblkid \
 	-luuid -lm -latomic -pthread
+
+# The first process of a guest.
+$(BUILD)/iolab-init: $(call objects,guest/init.c $(addprefix common/,alloc.c error.c files.c text.c))
+	$(CC) $(CFLAGS) $(LDFLAGS) -static -o $@ $^
 endif
 
 agents:
@@ -49,17 +53,28 @@ $(BUILD)/%/NOTICES: $(BUILD)/%/sysroot/.done scripts/notices
 	scripts/notices $(<D) >$@
 
 agent-for-%: $(BUILD)/%/sysroot/.done $(BUILD)/%/NOTICES
-	$(MAKE) CROSS_ARCH=$* BUILD=$(BUILD)/$* agent $(CROSS_GOALS)
+	$(MAKE) CROSS_ARCH=$* BUILD=$(BUILD)/$* agent $(BUILD)/$*/iolab-init $(CROSS_GOALS)
 	echo "Built $(BUILD)/$*/iolab-agent"
 
 unit-programs: $(UNIT_TESTS)
 
-GUESTS := arm64 armhf s390x
+GUESTS := amd64 arm64 armhf s390x
+KERNELS_amd64 := linux-image-cloud-amd64 linux-image-6.12-cloud-amd64
+KERNELS_arm64 := linux-image-cloud-arm64
+KERNELS_armhf := linux-image-armmp
+KERNELS_s390x := linux-image-s390x
 
-$(BUILD)/%/guest/initrd: scripts/guest tests/lab/init $(BUILD)/%/sysroot/.done
-	scripts/guest $* $(@D)
+# Debian's kernels and busybox, unpacked for the tests' guests. Only security updates have 6.12.
+$(BUILD)/%/guest/unpacked/.done: scripts/sysroot
+	rm -rf $(@D)
+	ALONE=1 SECURITY=$(filter amd64,$*) scripts/sysroot $* $(@D) $(KERNELS_$*) busybox-static
+	touch $@
 
-lab-programs: all released $(ARCHES:%=agent-for-%) $(GUESTS:%=$(BUILD)/%/guest/initrd)
+# All that tests/lab/guests.py needs for one architecture.
+guest-for-%: all agent-for-% $(BUILD)/%/guest/unpacked/.done
+	@:
+
+lab-programs: released $(ARCHES:%=agent-for-%) $(GUESTS:%=guest-for-%)
 agent-for-armhf agent-for-s390x: CROSS_GOALS = $(if $(filter lab-programs,$(MAKECMDGOALS)),unit-programs)
 
 test-lab:

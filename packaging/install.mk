@@ -30,7 +30,7 @@ install-agent: $(BUILD)/iolab-agent $(BUILD)/iolab-agent.1
 	sed -e 's|@PREFIX@|$(PREFIX)|' -e 's|@SYSCONFDIR@|$(SYSCONFDIR)|' packaging/iolab-agent.service \
 		>"$(DESTDIR)$(UNITDIR)/iolab-agent.service"
 
-# Static agents go too, for `iolab agents deploy`, if `make agents` has built them.
+# Static agents go too, for `iolab agents deploy` and for guests, if `make agents` has built them.
 install-controller: $(BUILD)/iolab $(BUILD)/iolab.1
 	mkdir -p "$(TO)/bin" "$(TO)/share/man/man1" "$(TO)/share/doc/iolab/docs" \
 		"$(TO)/share/bash-completion/completions"
@@ -43,12 +43,13 @@ install-controller: $(BUILD)/iolab $(BUILD)/iolab.1
 	for arch in $(ARCHES); do \
 		[ -x "$(AGENTS_FROM)/$$arch/iolab-agent" ] || continue; \
 		mkdir -p "$(TO)/lib/iolab/$$arch" && \
-		install -m 755 "$(AGENTS_FROM)/$$arch/iolab-agent" "$(TO)/lib/iolab/$$arch" && \
+		install -m 755 "$(AGENTS_FROM)/$$arch/iolab-agent" "$(AGENTS_FROM)/$$arch/iolab-init" \
+			"$(TO)/lib/iolab/$$arch" && \
 		install -m 644 "$(AGENTS_FROM)/$$arch/NOTICES" "$(TO)/lib/iolab/$$arch" || exit; \
 	done
 
 DISTRIBUTED := Makefile README.md setup.cfg .ci .clang-format .clang-tidy .eslintrc.json agent common controller docs \
-	packaging proto schema scripts tests
+	guest packaging proto schema scripts tests
 
 dist:
 	@mkdir -p $(BUILD)

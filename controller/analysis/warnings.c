@@ -15,11 +15,24 @@ void warnings_request(struct dataset *dataset)
     doubts_request(dataset);
 }
 
+void warnings_of_emulation(struct warnings *warnings, const struct dataset *dataset,
+                           struct arena *arena)
+{
+    struct mentions machines = {0};
+
+    FOR_EACH (batch, *dataset)
+        if (text_equal(facts_get(batch->facts, "accel"), "tcg"))
+            mentions_add(&machines, batch->machine, arena);
+    if (machines.so_far.count)
+        add(warnings, (struct warning){WARNING_EMULATED, .machines = machines.so_far}, arena);
+}
+
 /* A job's batches come in the order of their periods, so each is set against the one before. */
 void warnings_of_results(struct warnings *warnings, struct dataset *dataset, struct arena *arena)
 {
     struct map latest = {0};
 
+    warnings_of_emulation(warnings, dataset, arena);
     FOR_EACH (batch, *dataset) {
         const struct batch **before =
             MAP_ITEM(&latest, const struct batch *,

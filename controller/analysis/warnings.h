@@ -9,6 +9,10 @@ void warnings_request(struct dataset *dataset);
 /* Of machines that changed during a run, and of results that cannot be what they seem. */
 void warnings_of_results(struct warnings *warnings, struct dataset *dataset, struct arena *arena);
 
+/* Of machines that were emulated. warnings_of_results includes it. */
+void warnings_of_emulation(struct warnings *warnings, const struct dataset *dataset,
+                           struct arena *arena);
+
 /* Of levels that differ in more than their factor, pool the values of a fact, or share a host. */
 void warnings_of_pairs(struct warnings *warnings, const struct dataset *dataset,
                        const struct pairs *pairs, struct arena *arena);

@@ -1,6 +1,7 @@
 #include "controller/cli/command.h"
 
 #include "controller/analysis/history.h"
+#include "controller/analysis/warnings.h"
 #include "controller/output/text/history.h"
 #include "controller/output/text/warnings.h"
 
@@ -17,6 +18,8 @@ static int print_history(struct study *study, struct error *err)
     histories = history_follow(dataset, question->metric_count, question->margin, &dataset->arena);
     gate = history_gate(dataset, histories);
     history_print(question->call->format, histories, gate, question->margin);
+    warnings_of_emulation(&study->warnings, dataset->parts ? dataset->parts : dataset,
+                          &dataset->arena);
     warnings_print(question->call->format, study->warnings);
     if (!is_gating)
         return EXIT_DONE;

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include "common/files.h"
 
@@ -49,4 +50,22 @@ char *home_program_directory(struct arena *arena)
     char self[PATH_MAX];
 
     return arena_strdup(arena, realpath("/proc/self/exe", self) ? dirname(self) : "/");
+}
+
+/* They are beside this program where it was built, and in ../lib/iolab once it is installed. */
+char *home_static_program(const char *arch, const char *name, struct arena *arena,
+                          struct error *err)
+{
+    static const char *const places[] = {"", "/../lib/iolab"};
+    const char *self = home_program_directory(arena);
+
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        char *path = arena_printf(arena, "%s%s/%s/%s", self, places[i], arch, name);
+
+        if (!access(path, R_OK))
+            return path;
+    }
+    error_set(err, ERROR_FAILED, "the agent for %s has not been built; run `make agents ARCHES=%s`",
+              arch, arch);
+    return NULL;
 }

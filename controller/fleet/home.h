@@ -15,5 +15,9 @@ char *home_host_name(struct arena *arena);
 /* What tells this lab's machines from another's of the same name. */
 char *home_lab(const struct keypair *keys, struct arena *arena);
 
+/* One that `make agents` has built for an architecture, by Debian's name for that. */
+char *home_static_program(const char *arch, const char *name, struct arena *arena,
+                          struct error *err);
+
 /* The directory that this program is in; "/" if that cannot be found. */
 char *home_program_directory(struct arena *arena);

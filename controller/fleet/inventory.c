@@ -3,16 +3,17 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <jansson.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "controller/fleet/home.h"
+#include "common/files.h"
 #include "common/suggest.h"
+#include "controller/fleet/home.h"
 #include "proto/address.h"
 #include "proto/bounds.h"
-#include "common/files.h"
 
 #define FILE_NAME "agents.json"
 #define FORMAT_VERSION 1
@@ -54,8 +55,8 @@ static int decode_machine(json_t *entry, struct machine *machine, struct arena *
     const char *name, *address, *key, *ssh = NULL;
     json_t *tags = NULL;
 
-    if (json_unpack(entry, "{ssssss s?o s?s}", "name", &name, "address", &address, "key", &key,
-                    "tags", &tags, "ssh", &ssh))
+    if (json_unpack(entry, "{ssssss s?o s?s s?i}", "name", &name, "address", &address, "key", &key,
+                    "tags", &tags, "ssh", &ssh, "keeper", &machine->keeper))
         return fail(err, "an agent needs a name, an address and a key");
     machine->name = arena_strdup(arena, name);
     machine->address = arena_strdup(arena, address);
@@ -93,6 +94,17 @@ static int decode(const char *text, struct machines *machines, struct arena *are
     return status;
 }
 
+/* A guest's keeper takes it out of the list, unless it is killed. */
+static void drop_ended_guests(struct machines *machines)
+{
+    size_t kept = 0;
+
+    FOR_EACH (machine, *machines)
+        if (machine->keeper <= 0 || !kill(machine->keeper, 0) || errno != ESRCH)
+            machines->list[kept++] = *machine;
+    machines->count = kept;
+}
+
 int inventory_load(struct machines *machines, struct arena *arena, struct error *err)
 {
     const char *path = home_path(FILE_NAME, arena, err);
@@ -106,6 +118,7 @@ int inventory_load(struct machines *machines, struct arena *arena, struct error 
         status = errno == ENOENT ? 0 : fail_code(err, errno, "cannot read %s", path);
     else if (decode(contents.data, machines, arena, err))
         status = fail(err, "%s: %s; correct it, or move it away", path, err->text);
+    drop_ended_guests(machines);
     text_free(&contents);
     return status;
 }
@@ -123,9 +136,10 @@ static int save(const struct machines *machines, struct arena *arena, struct err
         for (size_t k = 0; k < machine->tag_count; k++)
             json_array_append_new(tags, json_string(machine->tags[k]));
         json_array_append_new(agents,
-                              json_pack("{ssssssso ss*}", "name", machine->name, "address",
+                              json_pack("{ssssssso ss* so*}", "name", machine->name, "address",
                                         machine->address, "key", key_format(&machine->key).text,
-                                        "tags", tags, "ssh", machine->ssh));
+                                        "tags", tags, "ssh", machine->ssh, "keeper",
+                                        machine->keeper ? json_integer(machine->keeper) : NULL));
     }
     text = json_dumps(root, JSON_INDENT(2));
     json_decref(root);

@@ -10,7 +10,10 @@ struct machine {
     struct key key;
     const char **tags;
     size_t tag_count;
-    const char *ssh; /* [USER@]HOST, if it was deployed; otherwise NULL */
+    const char *ssh;     /* [USER@]HOST, if it was deployed; otherwise NULL */
+    const char *boot;    /* its owner's program that reboots it, or NULL */
+    struct guest *guest; /* if it is a guest that this process boots */
+    int keeper;          /* the process that a registered guest ends with; otherwise 0 */
 };
 
 struct machines {

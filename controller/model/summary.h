@@ -1,8 +1,8 @@
 /* What runs found, apart from comparing: their figures, stalls, troubles and warnings. */
 #pragma once
 
-#include "controller/model/history.h"
 #include "controller/model/effect.h"
+#include "controller/model/history.h"
 
 /* Some machines or jobs, as a sentence names them. */
 struct mention {
@@ -121,6 +121,7 @@ struct timelines {
 };
 
 enum warning_kind {
+    WARNING_EMULATED,     /* its `machines` are */
     WARNING_ALSO_DIFFER,  /* the sides of `pair` have these `differences` */
     WARNING_POOLED,       /* a `side` of it has several values of the one difference's fact */
     WARNING_NOT_IN_TURNS, /* the runs of one of its sides came before those of the other */

@@ -1,56 +1,88 @@
-"""Machines of other architectures, under qemu. Their only way out is one port on loopback."""
+"""Real kernels, in guests that `iolab guest` keeps. They are always emulated.
+
+`make guest-for-amd64` builds all that one architecture needs.
+"""
+import base64
+import os
 import shlex
-import shutil
 import subprocess
+import uuid
+from pathlib import Path
 
-from rig import BUILD, GIB, closed_port, shell, wait_for
+from rig import BUILD, descendants, end, read_proc, read_until
 
-# Debian's name: what uname says, the machine, the suffix of its devices, and its console.
-MACHINES = {
-    "arm64": ("aarch64", "qemu-system-aarch64 -M virt -cpu cortex-a53", "device", "ttyAMA0"),
-    "armhf": ("armv7l", "qemu-system-arm -M virt -cpu cortex-a15", "device", "ttyAMA0"),
-    "s390x": ("s390x", "qemu-system-s390x -M s390-ccw-virtio", "ccw", "ttysclp0"),
-}
-DISK_BYTES = 6 * GIB
+UNAMES = {"amd64": "x86_64", "arm64": "aarch64", "armhf": "armv7l", "s390x": "s390x"}
+AGENT_CONFIG = "/etc/iolab/agent.conf"
+
+
+def kernel(arch="amd64", series=None):
+    """The image of one of Debian's kernels. Only amd64 has 6.12, which is its default, and 6.1."""
+    series = series or ("6.12" if arch == "amd64" else "6.1")
+    images = list((BUILD / arch / "guest/unpacked/boot").glob(f"vmlinuz-{series}.*"))
+    assert len(images) == 1, f"run `make guest-for-{arch}`"
+    return images[0]
+
+
+def qemu_under(process):
+    return next((pid for pid in descendants(process.pid)
+                 if read_proc(pid, "comm").startswith("qemu-system")), None)
 
 
 class Guest:
-    def __init__(self, lab, arch):
-        self.lab, self.name, self.port = lab, arch, closed_port()
-        self.folder = lab.root / arch
-        self.folder.mkdir()
-        self.bare, self.console = self.folder / "bare", self.folder / "console"
-        self.uname, machine, bus, console = MACHINES[arch]
-        drives = []
-        for name in ("files", "bare"):
-            with open(self.folder / name, "wb") as image:
-                image.truncate(DISK_BYTES)
-            drives += ["-drive", f"if=none,id={name},format=raw,cache=unsafe,file={image.name}",
-                       "-device", f"virtio-blk-{bus},drive={name},serial={name}"]
-        shell("mkfs.ext4", "-q", "-O", "^has_journal", "-T", "largefile4", self.folder / "files")
-        self.console.touch()
-        self.process = lab.spawn([
-            *machine.split(), "-m", "512", "-nodefaults", "-display", "none", "-no-reboot",
-            "-serial", f"file:{self.console}", "-kernel", BUILD / arch / "guest/kernel",
-            "-initrd", self.make_initrd(), "-append", f"console={console} quiet panic=-1", *drives,
-            "-netdev", f"user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:{self.port}-:7465",
-            "-device", f"virtio-net-{bus},netdev=net", "-device", f"virtio-rng-{bus}"])
+    """A machine of the lab, tagged `guest`, whose target `disk` is a filesystem on /mnt.
 
-    def make_initrd(self):
-        shutil.copy(BUILD / self.name / "iolab-agent", self.folder / "agent")
-        (self.folder / "agent.conf").write_text("allow = " + self.lab.iolab("key").stdout)
-        more = subprocess.run(["cpio", "-o", "-H", "newc"], input=b"agent\nagent.conf\n",
-                              cwd=self.folder, capture_output=True, check=True).stdout
-        initrd = self.folder / "initrd"
-        initrd.write_bytes((BUILD / self.name / "guest/initrd").read_bytes() + more)
-        return initrd
+    The flags are those of `iolab guest`. `--carry=FILE` puts a program in /bin with its libraries,
+    `--disk=bare=1g` adds the bare target /dev/disk/bare, and `--disk=4g,rate=20m` slows the disk.
+    It boots in the background; `wait`, or the first command, waits for that.
+    """
 
-    def announcement(self):
-        said = self.console.read_text(errors="replace")
-        assert self.process.poll() is None, said + self.process.stderr.read()
-        line = said.partition("iolab agents add ")[2]
-        return "\n" in line and shlex.split(line.partition("\n")[0])
+    def __init__(self, lab, name="guest", *flags, arch="amd64", series=None):
+        self.name, self.is_up = name, False
+        self.process = lab.start(
+            "guest --accel=tcg --shell --tag=guest", name, f"--boot={kernel(arch, series)}",
+            f"--carry={BUILD / arch / 'guest/unpacked/bin/busybox'}", *flags, stdin=subprocess.PIPE)
 
-    def register(self):
-        key = wait_for(self.announcement, 120)[-1]
-        self.lab.iolab("agents add", self.name, f"127.0.0.1:{self.port}", key, "--tag=guest")
+    def wait(self):
+        if not self.is_up:
+            read_until(self.process, " is up ")
+            self.is_up = True
+        return self
+
+    def shell(self, script, code=0):
+        """Runs it as root, in busybox's shell. Returns its output and errors, stripped."""
+        mark = uuid.uuid4().hex
+        self.wait().process.stdin.write(
+            f"(eval {shlex.quote(script)}) </dev/null >/tmp/{mark} 2>&1; code=$?; "
+            f"cat /tmp/{mark}; rm /tmp/{mark}; echo; echo {mark} $code\n")
+        self.process.stdin.flush()
+        said = ""
+        while not (line := self.process.stdout.readline()).startswith(mark):
+            assert line, f"the guest has ended:\n{said}{self.process.stderr.read()}"
+            said += line
+        assert code is None or int(line.split()[1]) == code, f"{script}\n{said}"
+        return said.strip()
+
+    def write(self, path, contents, mode=0o755):
+        """For a small file. Carry a large one."""
+        data = base64.encodebytes(contents.encode() if isinstance(contents, str) else contents)
+        self.shell(f"base64 -d >{path} <<END\n{data.decode()}END\nchmod {mode:o} {path}")
+
+    def kill_agent(self, signal="KILL"):
+        """Only the agent itself, and not its workers. It stays down until `start_agent`."""
+        self.shell(f"""for pid in $(pidof iolab-agent); do
+            if grep -q -e --config /proc/$pid/cmdline; then
+                kill -{signal} $pid; while [ -e /proc/$pid ]; do sleep 0.02; done
+            fi; done""")
+
+    def start_agent(self, *flags):
+        """With its old key, state and address. To grant it less, edit AGENT_CONFIG first."""
+        self.shell(f"iolab-agent --config {AGENT_CONFIG} --daemon {shlex.join(flags)}")
+
+    def image(self, size):
+        """The host's side of the guest's one disk of this size."""
+        return next(os.open(path, os.O_RDONLY)
+                    for path in Path(f"/proc/{qemu_under(self.process)}/fd").iterdir()
+                    if path.is_file() and path.stat().st_size == size)
+
+    def stop(self):
+        end(self.process)

@@ -3,20 +3,23 @@ import os
 
 import pytest
 
-from guests import MACHINES, Guest
+from guests import UNAMES, Guest
 from rig import BUILD, GIB, MIB, scratch_lab
 
-ARCHES = {"x86_64", *(machine[0] for machine in MACHINES.values())}
+ARCHES = set(UNAMES.values())
+FOREIGN = ["arm64", "armhf", "s390x"]
+BARE = 6 * GIB
 FAR = 4 * GIB + 512 * MIB
 
 
 @pytest.fixture(scope="module")
 def lab():
     with scratch_lab() as lab:
-        lab.guests = [Guest(lab, arch) for arch in MACHINES]
+        lab.guests = [Guest(lab, arch, "--memory=512m", f"--disk=bare={BARE}", arch=arch)
+                      for arch in FOREIGN]
         lab.agent("native", program=BUILD / "amd64/iolab-agent")
         for guest in lab.guests:
-            guest.register()
+            guest.wait()
         yield lab
 
 
@@ -63,13 +66,14 @@ def test_a_verified_write_past_4_gib_lands_there(lab, engine):
         {(arch, 2 * MIB) for arch in ARCHES}
     assert len(latest(lab, "machine", "(SELECT * FROM phases JOIN trials USING (trial_id) "
                                       "WHERE phase = 'verify')")) == len(ARCHES)
-    before = [os.pread(os.open(guest.bare, os.O_RDONLY), 2 * MIB, FAR) for guest in lab.guests]
+    images = [guest.image(BARE) for guest in lab.guests]
+    before = [os.pread(image, 2 * MIB, FAR) for image in images]
     lab.iolab(job, "--on=guest", "--target=bare", "--destroy-data", "--randrepeat=0")
-    for guest, old in zip(lab.guests, before):
-        with open(guest.bare, "rb") as image:
-            assert os.lseek(image.fileno(), 0, os.SEEK_DATA) == FAR
-            assert os.lseek(image.fileno(), FAR, os.SEEK_HOLE) == FAR + 2 * MIB
-            assert os.pread(image.fileno(), 2 * MIB, FAR) != old
+    for image, old in zip(images, before):
+        assert os.lseek(image, 0, os.SEEK_DATA) == FAR
+        assert os.lseek(image, FAR, os.SEEK_HOLE) == FAR + 2 * MIB
+        assert os.pread(image, 2 * MIB, FAR) != old
+        os.close(image)
 
 
 def test_a_mapping_too_large_for_32_bits_is_unsupported(lab):
@@ -85,4 +89,4 @@ def test_the_devices_own_counters_agree_in_every_byte_order(lab):
               "--size=3m")
     assert latest(lab, "machine, bytes, value", "(SELECT * FROM results JOIN counters "
                   "USING (trial_id) WHERE name = 'device_read_bytes' ORDER BY machine)") == \
-        [(name, 3 * MIB, 3 * MIB) for name in MACHINES]
+        [(name, 3 * MIB, 3 * MIB) for name in FOREIGN]

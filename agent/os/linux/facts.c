@@ -8,6 +8,7 @@
 
 #include "agent/os/linux/procfs.h"
 #include "common/files.h"
+#include "guest/layout.h"
 
 #define MAX_CONFIG_BYTES (4u << 20)
 
@@ -141,6 +142,7 @@ void os_boot_facts(const struct fact_sink *sink)
     add_if_known(sink, "cpu", cpu_model(&arena));
     add_if_known(sink, "kernel_cmdline", procfs_read(&arena, "/proc/cmdline"));
     add_if_known(sink, "kernel_config", config_hash(&arena));
+    add_if_known(sink, "accel", procfs_read(&arena, GUEST_ACCEL));
     add_if_known(sink, "mitigations", mitigations(&arena));
     arena_free(&arena);
 }

@@ -100,6 +100,11 @@ static const char *spell(const struct warning *one, struct arena *arena)
                             "between the two",
                             one->pair->factor.name, one->pair->baseline.level,
                             one->pair->other.level);
+    case WARNING_EMULATED:
+        return arena_printf(arena,
+                            "%s ran under software emulation, so this shows a direction and not "
+                            "a size",
+                            machines);
     case WARNING_SHARED_HOST:
         return arena_printf(arena, "%s share a host, so they are not independent machines",
                             machines);

@@ -1,0 +1,8 @@
+/* What a machine is booted with. */
+#pragma once
+
+/* The plan options boot, boot_args, and on a guest mkfs and mount. Each may be NULL. */
+struct boot_level {
+    const char *kernel, *arguments;
+    const char *mkfs, *mount;
+};
