@@ -1,11 +1,15 @@
-/* Why levels differ: the kernel's counters, made comparable between trials, and the facts. */
+/* The kernel's counters, made comparable between trials, and the facts: what else differs. */
 #pragma once
 
-#include "controller/model/comparison.h"
+#include "controller/model/cause.h"
 
 /* Adds to the metrics of a dataset, before it is gathered, all that signals are made from. */
 void signals_request(struct dataset *dataset);
 
-/* One for each contrast of a comparison of such a dataset. */
-struct explanation *signals_explain(struct dataset *dataset, const struct comparison *comparison,
-                                    struct arena *arena);
+/* The signals of such a dataset, for comparing any of `pairs`. */
+struct signals *signals_derive(struct dataset *dataset, const struct pairs *pairs,
+                               struct arena *arena);
+
+/* It is worked out once for each pair. */
+const struct evidence *signals_compare(struct signals *signals, const struct pair *pair,
+                                       struct arena *arena);

@@ -190,22 +190,3 @@ struct differences {
     struct difference *list; /* options, the weightiest facts, labels, then the other facts */
     size_t count;
 };
-
-/* A signal from the kernel's counters that differs between the sides of a pair. */
-struct clue {
-    const struct metric *signal;
-    double before, after;
-    double strength;
-    bool tested;       /* false if there were too few trials to tell it from noise */
-    bool is_zero_page; /* it counts the buffers' pages, and its lesser side has only that one */
-};
-
-struct explanation {
-    const struct contrast *contrast;
-    bool has_counters; /* both sides do */
-    struct {
-        struct clue *list; /* the strongest first */
-        size_t count;
-    } clues;
-    struct differences differences;
-};

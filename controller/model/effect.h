@@ -58,3 +58,9 @@ struct effects {
     double margin;
     bool is_gate;
 };
+
+/* Some effects, in the order in which they are to be told. */
+struct ranking {
+    const struct effect **list;
+    size_t count;
+};

@@ -1,4 +1,4 @@
-/* Where some trials' threads were, by kernel stack. */
+/* Where the time of some trials' threads went: in a few parts, and by kernel stack. */
 #pragma once
 
 #include <stdint.h>
@@ -16,10 +16,33 @@ enum thread_state {
     THREAD_STATES,
 };
 
+/* The parts of a time budget. */
+enum part {
+    PART_USER,
+    PART_KERNEL,
+    PART_RUNNABLE,
+    PART_BLOCKED,
+    PART_PAUSED, /* on purpose, for thinktime or a rate */
+    PARTS,
+};
+
+extern const char *const part_names[PARTS];
+
+/* Of one job in one trial, summed over its threads. */
+struct budget {
+    int64_t trial_id;
+    unsigned job_position;
+    double parts_ns[PARTS];
+    double data_ops, bytes; /* of its operations that move data */
+    double other_ops;
+    bool is_mixed; /* those that move data are of several kinds */
+};
+
 struct stack {
     const char *text;
     uint32_t *frames; /* places among the profile's functions, from the root */
     size_t depth;
+    bool is_helpers;
 };
 
 struct stack_time {
@@ -41,8 +64,16 @@ struct profile {
         struct stack *list;
         size_t count;
     } stacks;
-    struct stack_times times; /* by trial, then by job */
+    struct stack_times times; /* by trial, then by job; and so are the budgets */
+    struct {
+        struct budget *list;
+        size_t count;
+    } budgets;
 };
+
+/* NULL if that job of that trial has none. */
+const struct budget *profile_budget(const struct profile *profile, int64_t trial_id,
+                                    unsigned job_position);
 
 /* Those of one job in one trial. */
 struct stack_times profile_times(const struct profile *profile, int64_t trial_id,

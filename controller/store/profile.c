@@ -15,7 +15,8 @@ struct reader {
 static struct stack split_stack(struct reader *reader, const char *text)
 {
     struct words *functions = &reader->profile->functions;
-    struct stack stack = {arena_strdup(reader->arena, text), NULL, 0};
+    struct stack stack = {arena_strdup(reader->arena, text),
+                          .is_helpers = text_starts_with(text, HELPER_FRAME)};
     char *rest = arena_strdup(reader->arena, text);
 
     for (const char *name; (name = strsep(&rest, ";"));) {
@@ -50,6 +51,26 @@ static void add_time(struct reader *reader, int64_t trial_id, const struct rows 
                             (double)rows_integer(rows, "stalled_ns")};
 }
 
+static int read_budgets(struct store *store, int64_t trial_id, struct profile *profile,
+                        struct arena *arena, struct error *err)
+{
+    struct rows rows = store_select(store, "list_budgets", ARGS(INTEGER(trial_id)), err);
+
+    while (rows_next(&rows)) {
+        struct budget *budget = ARENA_PUSH(arena, profile->budgets.list, profile->budgets.count);
+
+        *budget = (struct budget){trial_id,
+                                  (unsigned)rows_integer(&rows, "job"),
+                                  .data_ops = (double)rows_integer(&rows, "data_ops"),
+                                  .bytes = (double)rows_integer(&rows, "bytes"),
+                                  .other_ops = (double)rows_integer(&rows, "other_ops"),
+                                  .is_mixed = rows_integer(&rows, "kinds") > 1};
+        for (enum part part = 0; part < PARTS; part++)
+            budget->parts_ns[part] = (double)rows_integer(&rows, part_names[part]);
+    }
+    return rows_end(&rows);
+}
+
 int profile_read(struct store *store, struct ids trials, struct profile *profile,
                  struct arena *arena, struct error *err)
 {
@@ -61,7 +82,7 @@ int profile_read(struct store *store, struct ids trials, struct profile *profile
 
         while (rows_next(&rows))
             add_time(&reader, *id, &rows);
-        if (rows_end(&rows))
+        if (rows_end(&rows) || read_budgets(store, *id, profile, arena, err))
             return -1;
     }
     return 0;

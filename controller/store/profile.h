@@ -1,4 +1,4 @@
-/* Reading kernel stacks, which are too large for a dataset. */
+/* Reading time budgets and kernel stacks, which are too large for a dataset. */
 #pragma once
 
 #include "controller/model/profile.h"

@@ -229,6 +229,10 @@ class Lab:
         with closing(sqlite3.connect(self.db, timeout=PATIENCE)) as db, db:
             return db.execute(query, parameters).fetchall()
 
+    def script(self, statements):
+        with closing(sqlite3.connect(self.db)) as db:
+            db.executescript(";".join(["BEGIN", *statements, "COMMIT"]))
+
     def column(self, query, *parameters):
         return [row[0] for row in self.sql(query, *parameters)]
 

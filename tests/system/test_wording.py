@@ -12,6 +12,7 @@ import pytest
 
 import peer
 from experiments import LOCKING, forge_csv, locking
+from planted import PLAIN, RUNNABLE, SYNCING, WRITE, plant, sweep
 from reports import entry
 from rig import GIB, MIB, MS, SECOND, SOURCE, closed_port
 from said import SIGNS, warned
@@ -26,7 +27,8 @@ class Transcript:
         self.lab, self.parts = lab, []
         lab.env["LC_ALL"] = "C.UTF-8"
         self.masks = {re.escape(lab.iolab("--version").stdout.strip()): "iolab VERSION",
-                      re.escape(f"{lab.dir}/"): "", r"(?m)(  \(\d+ rounds?.*), .*s\)$": r"\1, TIME)"}
+                      re.escape(f"{lab.dir}/"): "",
+                      r"(?m)(  \(\d+ rounds?.*), .*s\)$": r"\1, TIME)"}
 
     def heading(self, text):
         self.parts.append(f"#### {text}\n")
@@ -245,6 +247,16 @@ def test_effects(lab, views):
     views.add("effects last --against 7..9", "effects 7 10 --by run")
     views.masks[r"\d{4}-\d\d-\d\d \d\d:\d\d"] = "DATE"
     views.check("effects")
+
+
+def test_causes(lab, views):
+    hogged = {**PLAIN, (f"{WRITE};copy_in", RUNNABLE): 10000}
+    sweep(lab, PLAIN, SYNCING)
+    views.add("explain")
+    for sides, with_stacks in (((SYNCING, PLAIN), False), ((PLAIN, hogged), True)):
+        plant(lab, sides, with_stacks=with_stacks)
+        views.add("explain")
+    views.check("causes")
 
 
 def test_explain(lab, forge, views):

@@ -1,6 +1,6 @@
 /*
  * Seeded simulations of effects, of runs that stop themselves, and of gates. Each prints what it
- * found. SIMULATIONS=10 runs ten times as many, as for the figures of docs/effects.md.
+ * found. SIMULATIONS=4 runs four times as many, as for the figures of docs/effects.md.
  */
 #include "tests/unit/unit.h"
 
@@ -10,7 +10,7 @@
 
 /* Parts of the experiments, but for the last. */
 struct rates {
-    double any, worse, found, covered, split, passed, trials;
+    double any, worse, found, covered, split, passed, quick, trials;
 };
 
 /* `found` is for the first factor being worse, in its main effect or in any that stands for it. */
@@ -31,7 +31,8 @@ static void tally(const struct experiment *own, const struct effects *effects, s
         if (verdict_is_difference(answer.verdict))
             assert_true(answer.limits.low > 1 || answer.limits.high < 1);
         else if (answer.verdict == VERDICT_SAME)
-            assert_true(answer.limits.low >= 1 - MARGIN && (effects->is_gate || answer.limits.high <= 1 + MARGIN));
+            assert_true(answer.limits.low >= 1 - MARGIN &&
+                        (effects->is_gate || answer.limits.high <= 1 + MARGIN));
         else
             assert_false(answer.limits.low > 1 + MARGIN || answer.limits.high < 1 - MARGIN);
     }
@@ -41,10 +42,12 @@ static void tally(const struct experiment *own, const struct effects *effects, s
     rates->covered += covered;
     rates->split += effects->dependences.count > 0;
     rates->passed += !worse && !effects->open;
+    rates->quick += !worse && !effects->open && own->trials <= 1200;
     rates->trials += (double)own->trials;
 }
 
-/* An emulator or a sanitizer runs enough to find faults of its kind, and too few to pin a rate down. */
+/* An emulator or a sanitizer runs enough to find faults of its kind, and too few to pin a rate
+ * down. */
 static bool is_slowed(void)
 {
 #ifdef __SANITIZE_ADDRESS__
@@ -65,9 +68,14 @@ static struct rates simulate(const char *name, struct world world, double count)
     for (int i = 0; i < count; i++)
         tally(&own, experiment_run(&own), &sum);
     experiment_end(&own);
-    sum = (struct rates){sum.any / count, sum.worse / count, sum.found / count, sum.covered / count, sum.split / count, sum.passed / count, sum.trials / count};
-    printf("%-22s %5.0f of %-3s any %.3f worse %.3f found %.3f covered %.3f split %.3f passed %.3f trials %.0f\n", name, count, world.levels,
-           sum.any, sum.worse, sum.found, sum.covered, sum.split, sum.passed, sum.trials);
+    sum = (struct rates){sum.any / count,     sum.worse / count, sum.found / count,
+                         sum.covered / count, sum.split / count, sum.passed / count,
+                         sum.quick / count,   sum.trials / count};
+    printf("%-22s %5.0f of %-3s any %.3f worse %.3f found %.3f covered %.3f split %.3f passed %.3f "
+           "quick %.3f "
+           "trials %.0f\n",
+           name, count, world.levels, sum.any, sum.worse, sum.found, sum.covered, sum.split,
+           sum.passed, sum.quick, sum.trials);
     return sum;
 }
 
@@ -140,24 +148,39 @@ TEST(a_loss_of_a_tenth_is_found_in_wide_noise)
     world.missing = 0.1;
     assert_at_least(simulate("missing, 384", world, 200).found, 0.93);
     for (int series = 1; series <= NOISE_SERIES; series++)
-        assert_at_least(simulate("recorded, 64 fixed", (struct world){"222", .rounds = 8, .noise = 0.1, .series = series, .loss = 0.1, .where = 1}, 500).found, 0.65);
+        assert_at_least(simulate("recorded, 64 fixed",
+                                 (struct world){"222", .rounds = 8, .noise = 0.1, .series = series,
+                                                .loss = 0.1, .where = 1},
+                                 500)
+                            .found,
+                        0.65);
 }
 
 TEST(a_loss_that_needs_two_factors_or_is_of_one_case_is_found)
 {
-    assert_at_least(simulate("two meet, 256", (struct world){"222", .trials = 256, .noise = 0.15, .loss = 0.2, .where = 3}, 300).split, 0.9);
-    assert_at_least(simulate("one case, 64 fixed", (struct world){"222", .rounds = 8, .noise = 0.15, .loss = 0.3, .where = 7}, 1000).any, 0.78);
+    assert_at_least(
+        simulate("two meet, 256",
+                 (struct world){"222", .trials = 256, .noise = 0.15, .loss = 0.2, .where = 3}, 300)
+            .split,
+        0.9);
+    assert_at_least(
+        simulate("one case, 64 fixed",
+                 (struct world){"222", .rounds = 8, .noise = 0.15, .loss = 0.3, .where = 7}, 1000)
+            .any,
+        0.78);
 }
 
 TEST(an_effect_of_one_machine_or_architecture_is_told_as_that)
 {
     static struct experiment own;
-    struct world world = {"22", .machines = 12, .rounds = 12, .noise = 0.03, .loss = 0.3, .where = 1, .first_affected = 11};
+    struct world world = {"22",        .machines = 12, .rounds = 12,        .noise = 0.03,
+                          .loss = 0.3, .where = 1,     .first_affected = 11};
     const struct effect *list;
 
     experiment_begin(&own, world);
     list = experiment_run(&own)->list;
-    assert_true(list[0].is_of_the_rest && list[0].machines == 11 && list[0].answer.verdict == VERDICT_SAME);
+    assert_true(list[0].is_of_the_rest && list[0].machines == 11 &&
+                list[0].answer.verdict == VERDICT_SAME);
     assert_string_equal(list[1].machine, "m11");
     assert_near(list[1].answer.ratio, 0.7, 0.03);
     experiment_end(&own);
@@ -166,10 +189,14 @@ TEST(an_effect_of_one_machine_or_architecture_is_told_as_that)
     experiment_begin(&own, world);
     list = experiment_run(&own)->list;
     assert_string_equal(properties_get(list[1].given, "arch"), "arm");
-    assert_true(!list[1].machine && list[1].machines == 4 && list[0].answer.verdict == VERDICT_SAME);
+    assert_true(!list[1].machine && list[1].machines == 4 &&
+                list[0].answer.verdict == VERDICT_SAME);
     assert_near(list[1].answer.ratio, 0.7, 0.02);
     experiment_end(&own);
-    assert_at_most(simulate("twelve machines", (struct world){"22", .machines = 12, .rounds = 8, .noise = 0.15}, 500).any, 0.07);
+    assert_at_most(simulate("twelve machines",
+                            (struct world){"22", .machines = 12, .rounds = 8, .noise = 0.15}, 500)
+                       .any,
+                   0.07);
 }
 
 /* 2 levels by 12 jobs, which '<' stands for. */
@@ -183,13 +210,30 @@ TEST(a_gate_of_twelve_rows_passes_unchanged_code_and_no_regression)
     assert_at_most(simulate("gate, 5% lost", world, 400).passed, 0.05);
     world.loss = 0.1;
     assert_at_least(simulate("gate, 10% lost", world, 200).worse, 0.99);
-    for (int series = 1; series <= NOISE_SERIES; series++)
-        assert_at_least(simulate("gate, recorded", (struct world){"2<", .trials = 3600, .is_gate = true, .noise = 0.1, .series = series}, 100).passed, 0.97);
 }
 
-RUN_TESTS(cmocka_unit_test(a_placebo_of_fixed_length_seldom_gets_a_verdict_and_its_interval_covers_the_truth),
+/* Only the steadiest two series let it pass within 1,200 trials. The manual has each one's rate. */
+TEST(a_gate_passes_unchanged_code_on_recorded_noise)
+{
+    double passed = 0;
+
+    for (int series = 1; series <= NOISE_SERIES; series++) {
+        struct world world = {"2<", .trials = 3600, .is_gate = true, .noise = 0.1,
+                              .series = series};
+        struct rates rates = simulate("gate, recorded", world, 34);
+
+        passed += rates.passed / NOISE_SERIES;
+        if (series >= 5)
+            assert_at_least(rates.quick, 0.97);
+    }
+    assert_at_least(passed, 0.97);
+}
+
+RUN_TESTS(cmocka_unit_test(
+              a_placebo_of_fixed_length_seldom_gets_a_verdict_and_its_interval_covers_the_truth),
           cmocka_unit_test(a_placebo_that_keeps_looking_for_a_hundred_rounds_seldom_gets_a_verdict),
           cmocka_unit_test(a_loss_of_a_tenth_is_found_in_wide_noise),
           cmocka_unit_test(a_loss_that_needs_two_factors_or_is_of_one_case_is_found),
           cmocka_unit_test(an_effect_of_one_machine_or_architecture_is_told_as_that),
-          cmocka_unit_test(a_gate_of_twelve_rows_passes_unchanged_code_and_no_regression))
+          cmocka_unit_test(a_gate_of_twelve_rows_passes_unchanged_code_and_no_regression),
+          cmocka_unit_test(a_gate_passes_unchanged_code_on_recorded_noise))

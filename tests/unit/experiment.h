@@ -13,7 +13,7 @@
 #define MOST_CASES 24
 #define MOST_MACHINES 12
 #define MOST_ROUNDS 600
-#define NOISE_SERIES 3
+#define NOISE_SERIES 6
 #define NOISE_LENGTH 2560
 
 /* The file says what they are. */

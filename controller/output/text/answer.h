@@ -1,7 +1,7 @@
 /* What goes around the effects: the question above them, and below, what is still open. */
 #pragma once
 
-#include "controller/model/effect.h"
+#include "controller/model/cause.h"
 #include "controller/model/summary.h"
 #include "controller/output/text/effects.h"
 
@@ -25,6 +25,7 @@ struct conclusion {
         } * list;
         size_t count;
     } readings;
+    struct causes causes;    /* likewise. The first is told */
     const struct gate *gate; /* NULL unless it is one */
 };
 

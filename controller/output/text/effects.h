@@ -26,11 +26,6 @@ const char *effect_spell_subject(const struct effect *effect, const struct effec
 const char *effect_sentence(const struct effect *effect, const struct effects *all,
                             struct arena *arena);
 
-struct ranking {
-    const struct effect **list;
-    size_t count;
-};
-
 /*
  * In the order in which to tell them: what the `question`, which may be NULL, names, then the
  * largest differences, and the obvious last. Of more than `most`, differences are kept first.

@@ -1,125 +1,236 @@
 #include "controller/output/text/explanation.h"
 
-#include "common/units.h"
+#include <math.h>
 
-#define MOST_CLUES_TOLD 6 /* of counters, and again of facts, for one comparison */
+#include "common/units.h"
+#include "controller/output/text/causes.h"
+#include "controller/output/text/comparison.h"
+#include "controller/output/text/effects.h"
+#include "controller/output/text/sentences.h"
+
+#define MOST_CLUES 3 /* in one paragraph */
+#define MOST_FACTS 6 /* likewise */
+#define MOST_PARAGRAPHS 12
+#define TRIFLE 0.03 /* of the change in time: a smaller part goes untold */
 
 struct lead {
     const char *kind, *name;
     struct datum before, after, ratio;
     const char *finding;
+    const struct time_change *change; /* of a time */
+    const char *per;
 };
-
-static const char *spell_amount(const struct clue *clue, double amount, struct arena *arena)
-{
-    if (clue->signal->quantity == QUANTITY_COUNT && amount >= 1e3 && amount < 1e6)
-        return arena_printf(arena, "%.0f", amount);
-    return spell_figure(amount, unit_of(clue->signal), arena);
-}
-
-static struct lead lead_of_clue(const struct pair *pair, const struct clue *clue,
-                                struct arena *arena)
-{
-    const char *base = spell_side(pair, &pair->baseline, arena),
-               *other = spell_side(pair, &pair->other, arena);
-    struct text out = {0};
-
-    text_printf(&out, "%s: %s %s, against %s %s%s.", clue->signal->words,
-                spell_amount(clue, clue->after, arena), other,
-                spell_amount(clue, clue->before, arena), base,
-                clue->tested ? "" : " (one trial, so it may be noise)");
-    if (clue->is_zero_page)
-        text_printf(&out,
-                    " The buffers are all one physical page %s: the kernel's zero page, which "
-                    "stands in for memory that was never written.",
-                    clue->before < clue->after ? base : other);
-    return (struct lead){"counter",
-                         clue->signal->name,
-                         REAL(clue->before),
-                         REAL(clue->after),
-                         REAL(clue->after / clue->before),
-                         text_finish(&out, arena)};
-}
-
-static struct lead lead_of_difference(const struct pair *pair, const struct difference *one,
-                                      struct arena *arena)
-{
-    const char *kind = one->kind == FACTOR_FACT    ? "fact"
-                       : one->kind == FACTOR_LABEL ? "label"
-                                                   : "option";
-    const char *before = spell_values(one, one->before, arena),
-               *after = spell_values(one, one->after, arena);
-
-    return (struct lead){kind,
-                         one->name,
-                         TEXT(before),
-                         TEXT(after),
-                         NO_DATUM,
-                         arena_printf(arena, "the %s %s: %s %s, against %s %s.", kind, one->name,
-                                      after, spell_side(pair, &pair->other, arena), before,
-                                      spell_side(pair, &pair->baseline, arena))};
-}
 
 static void put_row(void (*put)(struct table *, struct cells), struct table *table,
                     const struct pair *pair, const struct batch *batch, struct lead lead)
 {
     put(table,
-        CELLS(PAIR_CELLS(pair, batch, &table->arena), cell_text("kind", NULL, lead.kind),
-              cell_text("name", NULL, lead.name), cell_datum("baseline_value", NULL, lead.before),
-              cell_datum("value", NULL, lead.after), cell_datum("ratio", NULL, lead.ratio),
-              cell_text("finding", NULL, lead.finding)));
+        CELLS(
+            PAIR_CELLS(pair, batch, &table->arena), cell_text("kind", NULL, lead.kind),
+            cell_text("name", NULL, lead.name), cell_datum("baseline_value", NULL, lead.before),
+            cell_datum("value", NULL, lead.after), cell_datum("ratio", NULL, lead.ratio),
+            cell_text("finding", NULL, lead.finding), cell_text("per", NULL, lead.per),
+            cell_datum("change_low", NULL, lead.change ? REAL(lead.change->limits.low) : NO_DATUM),
+            cell_datum("change_high", NULL,
+                       lead.change ? REAL(lead.change->limits.high) : NO_DATUM)));
 }
 
-/* It is one of `count` of its kind. */
-static void tell(struct table *table, const struct pair *pair, struct lead lead, size_t index,
-                 size_t count)
+static void add_row(struct table *table, const struct pair *pair, struct lead lead)
 {
     put_row(table_add, table, pair, pair->other.batches.list[0], lead);
-    if (index < MOST_CLUES_TOLD)
-        prose_item(table->format, lead.finding);
-    else if (index == MOST_CLUES_TOLD)
-        prose_item(
-            table->format,
-            arena_printf(&table->arena, "and %zu more, which --format json lists.", count - index));
 }
 
-static void explain(struct table *table, const struct explanation *one)
+/* A row of an effect has the effect's `given` for its variant, and all of its machines. */
+static struct pair pair_of_effect(const struct effect *effect, struct arena *arena)
 {
-    const struct pair *pair = one->contrast->pair;
+    struct pair whole = *effect->pair;
+    struct map seen = {0};
 
-    for (size_t i = 0; i < one->clues.count; i++)
-        tell(table, pair, lead_of_clue(pair, &one->clues.list[i], &table->arena), i,
-             one->clues.count);
-    for (size_t i = 0; i < one->differences.count; i++)
-        tell(table, pair, lead_of_difference(pair, &one->differences.list[i], &table->arena), i,
-             one->differences.count);
-    if (!one->has_counters)
-        prose_item(table->format, "imported results have no counters to compare.");
-    else if (!one->clues.count && !one->differences.count)
-        prose_item(table->format, "no counter or fact differs beyond noise.");
+    whole.held = effect->given;
+    whole.other.machines = (struct words){0};
+    FOR_EACH (pair, effect->pairs)
+        FOR_EACH (name, (*pair)->other.machines)
+            if (map_add(&seen, TUPLE(*name), arena))
+                *ARENA_PUSH(arena, whole.other.machines.list, whole.other.machines.count) = *name;
+    return whole;
 }
 
-void explanation_print(const struct format *format, const struct comparison *comparison,
-                       const struct explanation *explanations)
+static struct lead lead_of_time(const struct cause *cause, const char *kind, const char *name,
+                                const struct time_change *change, const char *finding)
 {
-    bool with_job = sentences_need_jobs(comparison);
+    return (struct lead){kind,
+                         name,
+                         REAL(change->before),
+                         REAL(change->after),
+                         REAL(change->after / change->before),
+                         finding,
+                         change,
+                         cause->is_per_mib ? "MiB" : "operation"};
+}
+
+/* The parts, from the one that has the most of the change. */
+static void order_parts(const struct cause *cause, enum part *order)
+{
+    double sign = copysign(1, change_size(cause->total));
+
+    for (enum part part = 0; part < PARTS; part++) {
+        size_t place = part;
+
+        for (; place && sign * change_size(cause->parts[order[place - 1]]) <
+                            sign * change_size(cause->parts[part]);
+             place--)
+            order[place] = order[place - 1];
+        order[place] = part;
+    }
+}
+
+static const char *spell_division(const struct cause *cause, struct arena *arena)
+{
+    struct text out = {0};
+    enum part order[PARTS];
+
+    text_printf(&out, "%s takes %s", cause_spell_unit(cause, arena),
+                format_duration(cause->total.after).text);
+    text_printf(&out, " of a thread's time, against %s", format_duration(cause->total.before).text);
+    order_parts(cause, order);
+    for (size_t i = 0; cause->time_differs && i < PARTS; i++)
+        if (!i || fabs(change_size(cause->parts[order[i]]) / change_size(cause->total)) >= TRIFLE)
+            text_printf(&out, "%s %s", i ? "," : ":", cause_spell_part(cause, order[i], arena));
+    text_printf(&out, cause->time_differs ? "." : ", which does not account for it.");
+    return text_finish(&out, arena);
+}
+
+static void add_time_rows(struct table *table, const struct cause *cause, const struct effects *all)
+{
+    struct arena *arena = &table->arena;
+    struct pair pair = pair_of_effect(cause->effect, arena);
+    enum part order[PARTS];
+
+    order_parts(cause, order);
+    add_row(table, &pair,
+            lead_of_time(cause, "time", "total", &cause->total,
+                         cause_is_known(cause) ? cause_sentence(cause, all, arena)
+                                               : spell_division(cause, arena)));
+    for (const enum part *part = order; part < order + PARTS; part++)
+        if (cause->parts[*part].before > 0 || cause->parts[*part].after > 0)
+            add_row(table, &pair,
+                    lead_of_time(cause, "time", part_names[*part], &cause->parts[*part],
+                                 cause_spell_part(cause, *part, arena)));
+    if (cause->culprit.name)
+        add_row(table, &pair,
+                lead_of_time(cause, "function", cause->culprit.name, &cause->culprit.change,
+                             culprit_spell_details(cause, arena)));
+}
+
+static void add_evidence_rows(struct table *table, const struct evidence *evidence, bool with_all)
+{
+    const struct pair *pair = evidence->pair;
+    struct arena *arena = &table->arena;
+
+    FOR_EACH (clue, evidence->clues)
+        if (with_all || !clue->is_irrelevant)
+            add_row(table, pair,
+                    (struct lead){"counter", clue->signal->name, REAL(clue->before),
+                                  REAL(clue->after), REAL(clue->after / clue->before),
+                                  .finding = clue_sentence(pair, clue, arena)});
+    FOR_EACH (one, evidence->differences)
+        add_row(table, pair,
+                (struct lead){difference_kind(one), one->name,
+                              TEXT(spell_values(one, one->before, arena)),
+                              TEXT(spell_values(one, one->after, arena)), NO_DATUM,
+                              .finding = difference_sentence(pair, one, arena)});
+}
+
+static void print_rows(const struct format *format, const struct explanation *explanation)
+{
     struct table table = {.format = format};
-    size_t told = 0;
 
     put_row(table_head, &table, &(struct pair){0}, &blank_batch, (struct lead){0});
-    for (const struct explanation *one = explanations; one < explanations + comparison->count;
-         one++) {
-        if (!one->clues.count && !one->differences.count && one->has_counters &&
-            !verdict_is_difference(one->contrast->verdict))
-            continue;
-        prose_paragraph(
-            format, told++ > 0,
-            sentences_finding(one->contrast, with_job, comparison->margin, &table.arena));
-        explain(&table, one);
-    }
+    FOR_EACH (cause, explanation->causes)
+        if (cause->has_budget)
+            add_time_rows(&table, cause, &explanation->effects);
+    FOR_EACH (evidence, explanation->evidence)
+        add_evidence_rows(&table, *evidence, explanation->with_all);
     table_end(&table);
-    if (told < comparison->count)
-        prose_line(format, "%sNo counter or fact differs beyond noise in %zu %scomparison%s.",
-                   told ? "\n" : "", comparison->count - told, told ? "other " : "",
-                   plural(comparison->count - told));
+}
+
+static void tell_evidence(const struct format *format, const struct cause *cause, bool with_all,
+                          struct arena *arena)
+{
+    const struct pair *pair = cause->effect->pair;
+    size_t facts = with_all ? cause->differences.count : MIN(cause->differences.count, MOST_FACTS);
+
+    for (size_t i = 0; i < (with_all ? cause->clues.count : MIN(cause->telling, MOST_CLUES)); i++)
+        prose_item(format, clue_sentence(pair, &cause->clues.list[i], arena));
+    for (size_t i = 0; i < facts; i++)
+        prose_item(format, difference_sentence(pair, &cause->differences.list[i], arena));
+    if (facts < cause->differences.count)
+        prose_item(format, arena_printf(arena, "and %zu more, which --all lists.",
+                                        cause->differences.count - facts));
+    if (!cause->has_counters)
+        prose_item(format, "imported results have no counters to compare.");
+    else if (!cause->clues.count && !cause->differences.count && !cause->time_differs)
+        prose_item(format, "no counter or fact differs beyond noise.");
+}
+
+static void tell(const struct format *format, const struct explanation *explanation,
+                 const struct cause *cause, bool spaced, struct arena *arena)
+{
+    const char *answer = effect_sentence(cause->effect, &explanation->effects, arena);
+    bool is_known = cause_is_known(cause);
+
+    prose_paragraph(format, spaced,
+                    is_known ? cause_sentence(cause, &explanation->effects, arena) : answer);
+    if (is_known)
+        prose_item(format, answer);
+    if (cause->has_budget)
+        prose_item(format, spell_division(cause, arena));
+    if (cause->culprit.name)
+        prose_item(format, culprit_spell_details(cause, arena));
+    tell_evidence(format, cause, explanation->with_all, arena);
+}
+
+static bool is_worth_telling(const struct cause *cause, bool with_all)
+{
+    return cause->is_shown || !cause->has_counters || cause->differences.count ||
+           (with_all ? cause->clues.count : cause->telling);
+}
+
+static bool would_gain_by_stacks(const struct cause *cause)
+{
+    return cause->time_differs && !cause->has_stacks &&
+           (cause->lead == PART_KERNEL || cause->lead == PART_BLOCKED);
+}
+
+static void print_paragraphs(const struct format *format, const struct explanation *explanation)
+{
+    size_t told = 0, untold = 0, plain = 0;
+    struct arena arena = {0};
+    bool wants_stacks = false;
+
+    FOR_EACH (cause, explanation->causes) {
+        if (!is_worth_telling(cause, explanation->with_all)) {
+            plain++;
+        } else if (told < MOST_PARAGRAPHS || explanation->with_all) {
+            tell(format, explanation, cause, told++ > 0, &arena);
+            wants_stacks |= would_gain_by_stacks(cause);
+        } else {
+            untold++;
+        }
+    }
+    if (untold)
+        prose_line(format, "\nAnd %zu more, which --all lists.", untold);
+    else if (plain)
+        prose_line(format,
+                   "%sNo effect was shown in %zu %scomparison%s, and no counter or fact differs "
+                   "there beyond noise.",
+                   told ? "\n" : "", plain, told ? "other " : "", plural(plain));
+    if (wants_stacks)
+        prose_line(format, "\nTo name the kernel function, run it again with --stacks=1.");
+    arena_free(&arena);
+}
+
+void explanation_print(const struct format *format, const struct explanation *explanation)
+{
+    (format->for_people ? print_paragraphs : print_rows)(format, explanation);
 }

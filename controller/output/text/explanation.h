@@ -1,8 +1,18 @@
-/* Prints what explain has found: for people a list for each contrast, and otherwise its clues. */
+/* What explain prints: for people a paragraph for each effect, and for programs a row for each
+ * lead. */
 #pragma once
 
-#include "controller/output/text/comparison.h"
+#include "controller/model/cause.h"
+#include "controller/output/text/table.h"
 
-/* There is an explanation for each contrast. */
-void explanation_print(const struct format *format, const struct comparison *comparison,
-                       const struct explanation *explanations);
+struct explanation {
+    struct effects effects;
+    struct causes causes;
+    struct {
+        const struct evidence **list;
+        size_t count;
+    } evidence;    /* only programs need it, pair by pair */
+    bool with_all; /* even the counters that do not bear on the job or on its time */
+};
+
+void explanation_print(const struct format *format, const struct explanation *explanation);

@@ -35,7 +35,3 @@ ORDER BY name, direction, start_ns;
 -- name: list_trial_stalls
 SELECT start_ns, duration_ns, 0 AS value FROM stall WHERE trial_id = ? ORDER BY start_ns;
 
--- name: list_stack_times
-SELECT job, state, stack, frames, duration_ns, stalled_ns
-FROM stack_time JOIN stack ON stack.id = stack_time.stack
-WHERE trial_id = ? AND state BETWEEN 0 AND 2 ORDER BY job;

@@ -1,0 +1,42 @@
+"""Made-up time budgets and stacks, put into a real run, so that the cause is known."""
+import random
+
+from rig import TINY
+
+RUNNING, RUNNABLE, BLOCKED = range(3)
+OPS = 1000
+WRITE = "entry_SYSCALL_64;do_syscall_64;ksys_pwrite64;vfs_write"
+SYNC = "entry_SYSCALL_64;do_syscall_64;__x64_sys_fsync;ext4_sync_file"
+PLAIN = {("[user]", RUNNING): 1000, (f"{WRITE};copy_in", RUNNING): 6000,
+         (f"{WRITE};find_page", RUNNING): 3000}
+SYNCING = {**PLAIN, (f"{SYNC};jbd2_log_wait_commit;schedule;__schedule", BLOCKED): 150000,
+           (f"{SYNC};file_write_and_wait_range;io_schedule;schedule;__schedule", BLOCKED): 145000,
+           (f"{SYNC};file_write_and_wait_range;submit_bio", RUNNING): 15000}
+
+
+def plant(lab, sides, noise=0.01, seed=1, with_stacks=True):
+    """Gives each trial the nanoseconds that an operation spends under each stack at its level."""
+    chance = random.Random(seed)
+    script = ["DELETE FROM stack_time", "DELETE FROM budget", "DELETE FROM counter"]
+    for trial, level in lab.sql("SELECT trial_id, dense_rank() OVER (ORDER BY run_id, variant) - 1 "
+                                "FROM trials"):
+        times = {key: round(OPS * ns * chance.lognormvariate(0, noise))
+                 for key, ns in sides[level].items()}
+        own = {key: ns for key, ns in times.items() if not key[0].startswith("[helper]")}
+        user = own.get(("[user]", RUNNING), 0)
+        parts = [sum(ns for (_, its), ns in own.items() if its == state) for state in range(3)]
+        script += [f"UPDATE result SET ops = {OPS}, bytes = {4096 * OPS}, "
+                   f"duration_ns = {sum(parts)} WHERE trial_id = {trial}",
+                   f"INSERT INTO budget VALUES ({trial}, 0, {user}, {parts[0] - user}, {parts[1]}, "
+                   f"{parts[2]}, 0, 1000, 0)"]
+        for (stack, state), ns in times.items() if with_stacks else ():
+            script += [f"INSERT OR IGNORE INTO stack (frames) VALUES ('{stack}')",
+                       f"INSERT INTO stack_time SELECT {trial}, 0, {state}, id, {ns}, 0 FROM stack "
+                       f"WHERE frames = '{stack}'"]
+    lab.script(script)
+
+
+def sweep(lab, before, after, **options):
+    lab.iolab(f"run {TINY} --rw=write --vary randseed=1,2 --repeat=8")
+    lab.sql("DELETE FROM stall")
+    plant(lab, (before, after), **options)
