@@ -3,10 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "controller/output/text/cells.h"
-
 #include "common/units.h"
 #include "controller/output/text/effects.h"
+#include "controller/output/text/pen.h"
 
 #define WIDEST 110
 #define MOST_NOTICE_LINES 12
@@ -17,14 +16,6 @@
 #define INTERVAL_REACH 12
 #define ANSWER_WIDTH 34
 
-#define PLAIN ""
-#define BOLD "1"
-#define DIM "2"
-#define RED "1;31"
-#define GREEN "32"
-#define YELLOW "33"
-#define CYAN "36"
-
 static const struct {
     const char *word, *style;
 } states[LIVE_STATES] = {
@@ -34,64 +25,11 @@ static const struct {
     [LIVE_CLEANING] = {"cleaning", DIM},   [LIVE_DONE] = {"done", DIM},
 };
 
-/* Writes lines that never reach the last column, where a terminal would wrap. */
-struct pen {
-    struct screen screen;
-    struct text *out;
-    struct arena arena;
-    size_t width, used, lines_left;
-    size_t name_width;
-};
-
 void live_rates_add(struct live_rates *rates, double rate)
 {
     if (rates->count == LIVE_RATES)
         memmove(rates->values, rates->values + 1, --rates->count * sizeof *rates->values);
     rates->values[rates->count++] = (float)rate;
-}
-
-/* Takes `width` columns; or if that is 0, as many as the words need. */
-static void put(struct pen *pen, const char *style, const char *words, size_t width)
-{
-    size_t room = width ? MIN(width, pen->width - pen->used) : pen->width - pen->used, taken;
-    bool styled = *style && pen->screen.has_colour;
-    struct text safe = {0};
-
-    if (!room || !pen->lines_left)
-        return;
-    cell_escape_controls(words, &safe);
-    cell_shorten(&safe, room, pen->screen.has_unicode ? "…" : ">");
-    taken = cell_width(text_string(&safe));
-    if (styled)
-        text_printf(pen->out, "\033[%sm", style);
-    text_printf(pen->out, "%s%s%*s", text_string(&safe), styled ? "\033[m" : "",
-                width ? (int)(room - taken) : 0, "");
-    pen->used += width ? room : taken;
-    text_free(&safe);
-}
-
-static void end_line(struct pen *pen)
-{
-    if (pen->lines_left) {
-        text_printf(pen->out, "\n");
-        pen->lines_left--;
-    }
-    pen->used = 0;
-}
-
-static void put_bar(struct pen *pen, const char *style, double part, size_t width)
-{
-    size_t filled = (size_t)(MIN(part, 1) * (double)width);
-    struct text full = {0}, empty = {0};
-
-    for (size_t i = 0; i < width; i++) {
-        if (i < filled)
-            text_printf(&full, "%s", pen->screen.has_unicode ? "━" : "#");
-        else
-            text_printf(&empty, "%s", pen->screen.has_unicode ? "┄" : "-");
-    }
-    put(pen, style, text_finish(&full, &pen->arena), 0);
-    put(pen, DIM, text_finish(&empty, &pen->arena), 0);
 }
 
 /* From zero to the highest that it shows, with the latest on the right. */
@@ -110,7 +48,7 @@ static void put_sparkline(struct pen *pen, const struct live_rates *rates, size_
             text_append(&line, &"_.-=#"[top > 0 ? (size_t)(rates->values[i] / top * 4 + 0.5) : 0],
                         1);
     }
-    put(pen, CYAN, text_finish(&line, &pen->arena), width);
+    pen_put(pen, CYAN, text_finish(&line, &pen->arena), width);
 }
 
 static size_t room_for_picture(const struct pen *pen, size_t spared)
@@ -132,29 +70,29 @@ static void put_machine(struct pen *pen, const struct live_machine *machine)
                               100 * (double)machine->created / (double)machine->to_create);
     else if (machine->rate >= 0 && machine->state == LIVE_RUNNING)
         figure = spell_figure(machine->rate, UNIT_BYTES_PER_S, &pen->arena);
-    put(pen, BOLD, machine->name, pen->name_width);
-    put(pen, PLAIN, "", 2);
-    put(pen, states[machine->state].style, states[machine->state].word, STATE_WIDTH);
-    put(pen, machine->state == LIVE_STALLED ? RED : PLAIN,
-        arena_printf(&pen->arena, "%*s  ", RATE_WIDTH + (int)(strlen(figure) - cell_width(figure)),
-                     figure),
-        RATE_WIDTH + 2);
+    pen_put(pen, BOLD, machine->name, pen->name_width);
+    pen_put(pen, PLAIN, "", 2);
+    pen_put(pen, states[machine->state].style, states[machine->state].word, STATE_WIDTH);
+    pen_put(pen, machine->state == LIVE_STALLED ? RED : PLAIN,
+            arena_printf(&pen->arena, "%*s  ",
+                         RATE_WIDTH + (int)(strlen(figure) - cell_width(figure)), figure),
+            RATE_WIDTH + 2);
     if (machine->state == LIVE_WRITING) {
         const char *amount = arena_printf(&pen->arena, "  of %s of files",
                                           format_bytes((double)machine->to_create).text);
 
-        put_bar(pen, YELLOW, (double)machine->created / (double)machine->to_create,
-                room_for_picture(pen, strlen(amount)));
-        put(pen, DIM, amount, 0);
+        pen_put_bar(pen, YELLOW, (double)machine->created / (double)machine->to_create,
+                    room_for_picture(pen, strlen(amount)));
+        pen_put(pen, DIM, amount, 0);
     } else {
         put_sparkline(pen, machine->rates, room_for_picture(pen, STALLS_WIDTH));
         if (machine->stalls)
-            put(pen, RED,
-                arena_printf(&pen->arena, "  %llu stall%s", (unsigned long long)machine->stalls,
-                             plural(machine->stalls)),
-                0);
+            pen_put(pen, RED,
+                    arena_printf(&pen->arena, "  %llu stall%s", (unsigned long long)machine->stalls,
+                                 plural(machine->stalls)),
+                    0);
     }
-    end_line(pen);
+    pen_end_line(pen);
 }
 
 /* "4 of 6 questions answered", or for a run of fixed length "12 of 64 trials". */
@@ -175,14 +113,14 @@ static void put_heading(struct pen *pen, const struct live *live)
     const char *count = spell_progress(live, &pen->arena);
     size_t words = strlen(count) + strlen("    at most 59 min 59 s left");
 
-    put(pen, PLAIN, count, 0);
-    put(pen, PLAIN, "", 2);
+    pen_put(pen, PLAIN, count, 0);
+    pen_put(pen, PLAIN, "", 2);
     if (pen->width > words + 4) {
-        put_bar(pen, GREEN, live->part_done, pen->width - words);
-        put(pen, PLAIN, "", 2);
+        pen_put_bar(pen, GREEN, live->part_done, pen->width - words);
+        pen_put(pen, PLAIN, "", 2);
     }
-    put(pen, PLAIN, live->outlook, 0);
-    end_line(pen);
+    pen_put(pen, PLAIN, live->outlook, 0);
+    pen_end_line(pen);
 }
 
 /* The work that every machine with any has, which is empty if none has; or else NULL. */
@@ -276,14 +214,14 @@ static void put_machines(struct pen *pen, const struct live *live, bool with_wor
         if (shown[i])
             put_machine(pen, &live->machines[i]);
         if (shown[i] && with_work) {
-            put(pen, PLAIN, "", 2);
-            put(pen, DIM, live->machines[i].work ? live->machines[i].work : "", 0);
-            end_line(pen);
+            pen_put(pen, PLAIN, "", 2);
+            pen_put(pen, DIM, live->machines[i].work ? live->machines[i].work : "", 0);
+            pen_end_line(pen);
         }
     }
     if (room < live->count) {
-        put(pen, DIM, rest, 0);
-        end_line(pen);
+        pen_put(pen, DIM, rest, 0);
+        pen_end_line(pen);
     }
 }
 
@@ -302,7 +240,7 @@ static void put_interval(struct pen *pen, const char *style, struct limits limit
         else
             text_printf(&line, "%s", is_within ? (i ? "=" : "+") : (i ? " " : "|"));
     }
-    put(pen, style, text_finish(&line, &pen->arena), 0);
+    pen_put(pen, style, text_finish(&line, &pen->arena), 0);
 }
 
 static void put_effects(struct pen *pen, const struct live *live, struct ranking ranking)
@@ -321,17 +259,17 @@ static void put_effects(struct pen *pen, const struct live *live, struct ranking
     for (size_t i = 0; i < ranking.count; i++) {
         const struct answer *answer = &ranking.list[i]->answer;
 
-        put(pen, PLAIN, names[i], width);
+        pen_put(pen, PLAIN, names[i], width);
         if (pen->width > width + 2 * INTERVAL_REACH + ANSWER_WIDTH)
             put_interval(pen, styles[answer->verdict], answer->limits);
-        put(pen, styles[answer->verdict],
-            arena_printf(&pen->arena, " %s",
-                         effect_spell_answer(ranking.list[i], live->effects, &pen->arena)),
-            0);
-        end_line(pen);
+        pen_put(pen, styles[answer->verdict],
+                arena_printf(&pen->arena, " %s",
+                             effect_spell_answer(ranking.list[i], live->effects, &pen->arena)),
+                0);
+        pen_end_line(pen);
     }
     if (ranking.count)
-        end_line(pen);
+        pen_end_line(pen);
 }
 
 struct lines {
@@ -373,24 +311,24 @@ void live_frame(const struct live *live, struct screen screen, struct text *out)
     for (size_t i = 0; i < live->count; i++)
         pen.name_width = MAX(pen.name_width, cell_width(live->machines[i].name));
     pen.name_width = MAX(MIN(pen.name_width, MIN(LONGEST_NAME, pen.width / 4)), 1);
-    put(&pen, BOLD, live->title, 0);
-    end_line(&pen);
+    pen_put(&pen, BOLD, live->title, 0);
+    pen_end_line(&pen);
     put_heading(&pen, live);
     if (work) {
-        put(&pen, DIM, work, 0);
-        end_line(&pen);
+        pen_put(&pen, DIM, work, 0);
+        pen_end_line(&pen);
     }
-    end_line(&pen);
+    pen_end_line(&pen);
     if (live->effects)
         put_effects(&pen, live,
                     effects_rank(live->effects, live->question, pen.lines_left / 2, &pen.arena));
     put_machines(&pen, live, !work);
     pen.lines_left = kept;
     for (size_t i = 0; i < notices.count; i++) {
-        end_line(&pen);
-        put(&pen, DIM, notices.list[i], 0);
+        pen_end_line(&pen);
+        pen_put(&pen, DIM, notices.list[i], 0);
     }
-    end_line(&pen);
+    pen_end_line(&pen);
     arena_free(&pen.arena);
 }
 
