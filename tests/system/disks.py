@@ -27,12 +27,15 @@ class Disk:
         self.image = lab.cleanup.enter_context(tempfile.NamedTemporaryFile(dir="/dev/shm"))
         self.image.truncate(size)
         self.path = shell("losetup", "--find", "--show", "--partscan", f"--sector-size={sector}",
-                          self.image.name).strip()
+                          self.backing()).strip()
         lab.cleanup.callback(shell, "losetup", "--detach", self.path)
         self.name = os.path.basename(self.path)
-        self.point = self.group = None
+        self.point = None
         self.start = dict.fromkeys(("writes", "write_bytes", "read_bytes"), 0)
         self.start = self.counters()
+
+    def backing(self):
+        return self.image.name
 
     def counters(self):
         """Since the test made it."""
@@ -82,18 +85,24 @@ class Disk:
         finally:
             shell("fsfreeze", "--unfreeze", self.point)
 
-    def throttle(self, bytes_per_s):
-        """Returns a prefix for commands whose reads and writes of the disk are held to a rate."""
-        old = Path("/sys/fs/cgroup/blkio").is_dir()
-        if not self.group:
-            self.group = Path("/sys/fs/cgroup", "blkio" if old else "", self.lab.root.name)
-            self.group.mkdir()
-            self.lab.cleanup.callback(wait_for, lambda: succeeds("rmdir", self.group))
-        number = Path(f"/sys/block/{self.name}/dev").read_text().strip()
-        if old:
-            for way in ("read", "write"):
-                (self.group / f"blkio.throttle.{way}_bps_device").write_text(
-                    f"{number} {bytes_per_s}")
-        else:
-            (self.group / "io.max").write_text(f"{number} rbps={bytes_per_s} wbps={bytes_per_s}")
-        return ["sh", "-c", 'echo $$ >"$0" && exec "$@"', self.group / "cgroup.procs"]
+
+class SlowDisk(Disk):
+    """Its reads and its writes are each held to a rate, by nbdkit behind a FUSE file."""
+
+    def __init__(self, lab, bytes_per_s, size=64 * MIB):
+        self.rate = bytes_per_s
+        super().__init__(lab, size)
+
+    def backing(self):
+        file = Path(tempfile.mkdtemp(prefix="slow-", dir=self.lab.root), "disk")
+        ready = file.parent.with_suffix(".pid")
+        self.lab.spawn(["nbdfuse", "-P", ready, file, "--command", "nbdkit", "-s",
+                        "--exit-with-parent", "--filter=rate", "file", self.image.name,
+                        f"rate={8 * self.rate}", "burstiness=0.1"])
+        self.lab.cleanup.callback(
+            wait_for, lambda: not os.path.ismount(file.parent) or succeeds("umount", file.parent))
+        wait_for(ready.exists)
+        return file
+
+    def format(self, *flags):
+        super().format("-T", "largefile4", "-O", "^has_journal,^resize_inode", "-K", *flags)

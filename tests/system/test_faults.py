@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from disks import Disk
+from disks import Disk, SlowDisk
 from preload import THINKING, Hold
 from rig import (MIB, SECOND, TINY, descendants, is_alive, needs_root, read_until, shell,
                  trial_worker, wait_for, within)
@@ -277,8 +277,8 @@ def stop(lab, run):
                                    "--size=1m --startdelay=1h"])
 def test_stopping_in_any_phase_ends_all_io_and_keeps_finished_trials(lab, how, phase):
     """Each phase would outlast the test: at this rate, even writing the file."""
-    disk = Disk(lab, 256 * MIB)
-    agent = lab.agent("a", f"--dir=d={disk.mount('-o', 'sync')}", prefix=disk.throttle(4 * MIB))
+    disk = SlowDisk(lab, 4 * MIB, 256 * MIB)
+    agent = lab.agent("a", f"--dir=d={disk.mount('-o', 'sync')}")
     run = lab.start(f"run --on a --target=d --filename=f --name=first --size=64k --name=w "
                     f"--stonewall --rw=write --direct=1 --time_based --runtime=1h {phase}")
     wait_for(lab.count)

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from disks import Disk
+from disks import SlowDisk
 from preload import Hold
 from rig import MIB, TINY, needs_root, pause_worker, read_until, wait_for
 from terminal import Terminal
@@ -73,10 +73,9 @@ def test_machines_at_their_own_pace_each_show_their_case(lab):
 
 @needs_root
 def test_writing_files_has_progress(lab):
-    disk = Disk(lab, 256 * MIB)
-    # The throttle holds back only what is written through, and not what waits in the page cache.
-    terminal = Terminal(lab, f"run --name=r --size=200m --dir {disk.mount('-o', 'sync')}",
-                        prefix=disk.throttle(4 * MIB))
+    disk = SlowDisk(lab, 4 * MIB, 256 * MIB)
+    # It holds back only what is written through, and not what waits in the page cache.
+    terminal = Terminal(lab, f"run --name=r --size=200m --dir {disk.mount('-o', 'sync')}")
     terminal.shows(r"writing +[1-9]\d?% +━+┄+ +of 200 MiB of files")
 
 

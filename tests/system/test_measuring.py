@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from disks import Disk
+from disks import Disk, SlowDisk
 from preload import THINKING, Hold
 from rig import KIB, MIB, MS, SANITIZED, SECOND, needs_root, within
 from terminal import Terminal
@@ -63,9 +63,10 @@ def test_the_latencies_of_one_request_at_a_time_fit_in_the_duration(lab):
 
 @needs_root
 def test_a_throttled_disk_is_never_found_faster_than_it_is(lab):
-    disk, rate = Disk(lab), 10 * MIB
+    rate = 10 * MIB
+    disk = SlowDisk(lab, rate)
     row = lab.one(f"run --name=r --filename={disk.path} --device={disk.path} --bs=1m --direct=1 "
-                  "--ioengine=libaio --iodepth=4 --size=12m", prefix=disk.throttle(rate))
+                  "--ioengine=libaio --iodepth=4 --size=12m")
     assert row["bytes"] == 12 * MIB <= disk.counters()["read_bytes"]
     assert row["duration_ns"] >= 10 * SECOND * MIB / rate  # the throttle lets two by at the start
 
