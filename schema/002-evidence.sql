@@ -32,6 +32,7 @@ CREATE TABLE budget (
     paused_ns INTEGER NOT NULL,    -- asleep on purpose, for thinktime or a rate
     stack_samples INTEGER,         -- both NULL if it was not profiled
     lost_samples INTEGER,
+    cpu_samples INTEGER,           -- that divided the CPU time, which is exact, between the first two
     PRIMARY KEY (trial_id, job)
 ) WITHOUT ROWID;
 
@@ -49,4 +50,14 @@ CREATE TABLE stack_time (
     duration_ns INTEGER NOT NULL,
     stalled_ns INTEGER NOT NULL, -- the part of that which fell within the job's stalls
     PRIMARY KEY (trial_id, job, state, stack)
+) WITHOUT ROWID;
+
+-- What a thread of the job was doing for most of a stall.
+CREATE TABLE stall_state (
+    trial_id INTEGER NOT NULL REFERENCES trial ON DELETE CASCADE,
+    job INTEGER NOT NULL,
+    start_ns INTEGER NOT NULL,
+    state TEXT NOT NULL,
+    stack INTEGER, -- in `stack`
+    PRIMARY KEY (trial_id, job, start_ns)
 ) WITHOUT ROWID;

@@ -55,10 +55,34 @@ JOIN job ON job.case_id = trial.case_id AND job.position = sample.job;
 
 DROP VIEW IF EXISTS stalls;
 CREATE VIEW stalls AS
-SELECT stall.trial_id, job.name AS job, stall.start_ns, stall.duration_ns, stall.cause
+SELECT stall.trial_id, job.name AS job, stall.start_ns, stall.duration_ns, stall.cause,
+       stall_state.state, stack.frames AS stack
 FROM stall
+LEFT JOIN stall_state USING (trial_id, job, start_ns)
+LEFT JOIN stack ON stack.id = stall_state.stack
 JOIN trial ON trial.id = stall.trial_id
 JOIN job ON job.case_id = trial.case_id AND job.position = stall.job;
+
+-- A few samples say too little of how the CPU time divides.
+DROP VIEW IF EXISTS budgets;
+CREATE VIEW budgets AS
+SELECT budget.trial_id, job.name AS job, user_ns + kernel_ns AS cpu_ns,
+       CASE WHEN cpu_samples < 10 THEN NULL ELSE user_ns END AS user_ns,
+       CASE WHEN cpu_samples < 10 THEN NULL ELSE kernel_ns END AS kernel_ns,
+       runnable_ns, blocked_ns, paused_ns, cpu_samples, stack_samples, lost_samples
+FROM budget
+JOIN trial ON trial.id = budget.trial_id
+JOIN job ON job.case_id = trial.case_id AND job.position = budget.job;
+
+DROP VIEW IF EXISTS stacks;
+CREATE VIEW stacks AS
+SELECT stack_time.trial_id, job.name AS job,
+       CASE state WHEN 0 THEN 'running' WHEN 1 THEN 'runnable' ELSE 'blocked' END AS state,
+       stack.frames AS stack, stack_time.duration_ns, stack_time.stalled_ns
+FROM stack_time
+JOIN stack ON stack.id = stack_time.stack
+JOIN trial ON trial.id = stack_time.trial_id
+JOIN job ON job.case_id = trial.case_id AND job.position = stack_time.job;
 
 DROP VIEW IF EXISTS histograms;
 CREATE VIEW histograms AS

@@ -155,6 +155,15 @@ static uint64_t cpu_of(struct job_threads threads, double helper_cpu)
     return cpu;
 }
 
+static Iolab__Budget *budget_of(struct job_threads threads, struct arena *arena)
+{
+    const struct time_use **uses = arena_calloc(arena, threads.count, sizeof(struct time_use *));
+
+    for (size_t i = 0; i < threads.count; i++)
+        uses[i] = &threads.runners[i]->time_use;
+    return time_use_budget(uses, threads.count, arena);
+}
+
 static void add_counter(Iolab__Result *result, char *name, uint64_t value, struct arena *arena)
 {
     Iolab__Counter *counter = WIRE_ADD(arena, result, counters, &iolab__counter__descriptor);
@@ -226,6 +235,7 @@ void result_add_measurements(const struct thread_group *group, const struct layo
         name_targets(threads, out, arena);
         WIRE_SET(out, duration, duration_of(threads));
         WIRE_SET(out, cpu, cpu_of(threads, helper_cpu));
+        out->budget = budget_of(threads, arena);
         add_phases(threads, create_times[index], out, arena);
         for (enum direction direction = 0; direction < DIRECTIONS; direction++)
             if (job_does(job, direction))

@@ -59,6 +59,30 @@ static bool samples_hold(const Iolab__Samples *samples)
            all_fit(samples->ops, count) && all_fit(samples->bytes, count);
 }
 
+static bool budget_holds(const Iolab__Budget *budget)
+{
+    return fits_sqlite(budget->user + budget->kernel) &&
+           all_fit((uint64_t[]){budget->user, budget->kernel, budget->runnable, budget->blocked,
+                                budget->paused, budget->cpu_samples},
+                   6);
+}
+
+static bool stacks_hold(const Iolab__JobResult *job)
+{
+    for (size_t i = 0; i < job->n_stack_times; i++) {
+        const Iolab__StackTime *time = job->stack_times[i];
+
+        if (time->stack >= job->n_stacks || !fits_sqlite(time->duration) ||
+            time->stalled > time->duration ||
+            (unsigned)time->state > IOLAB__THREAD_STATE__THREAD_STATE_BLOCKED)
+            return false;
+    }
+    for (size_t i = 0; i < job->n_stalls; i++)
+        if (job->stalls[i]->has_stack && job->stalls[i]->stack >= job->n_stacks)
+            return false;
+    return fits_sqlite(job->stack_samples) && fits_sqlite(job->lost_samples);
+}
+
 /* What is wrong with a job's part, or NULL. */
 static const char *flaw_of(const Iolab__JobResult *job, bool ok)
 {
@@ -66,6 +90,10 @@ static const char *flaw_of(const Iolab__JobResult *job, bool ok)
         return "measurements";
     if (!all_fit((uint64_t[]){job->duration, job->stall_count, job->stall_time}, 3))
         return "times";
+    if (job->budget && !budget_holds(job->budget))
+        return "times";
+    if (!stacks_hold(job))
+        return "stacks";
     for (size_t i = 0; i < job->n_samples; i++)
         if (!samples_hold(job->samples[i]))
             return "samples";

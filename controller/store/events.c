@@ -94,7 +94,7 @@ static int insert_samples(const struct writer *writer, const Iolab__Samples *sam
 static int insert_job(struct writer *writer, const Iolab__JobResult *job, bool ok,
                       struct error *err)
 {
-    int status = 0;
+    int status = store_insert_time(writer->store, writer->trial_id, writer->job, job, err);
 
     for (size_t i = 0; ok && i < job->n_measurements && !status; i++)
         status = insert_measurement(writer, job, job->measurements[i], err);

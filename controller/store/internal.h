@@ -104,6 +104,10 @@ int store_insert_design(struct store *store, const struct run *run, struct error
 int store_insert_events(struct store *store, int64_t run_id, struct events events,
                         struct error *err);
 
+/* Its budget, its stacks, and what its threads were doing in its stalls. */
+int store_insert_time(struct store *store, int64_t trial_id, size_t position,
+                      const Iolab__JobResult *job, struct error *err);
+
 /* A row of `bucket`. */
 void store_add_bucket(struct histogram *histogram, int64_t low, int64_t high, int64_t count);
 

@@ -134,7 +134,7 @@ static int delete_runs(void *context, struct error *err)
         if (claim_run(writing->store, *id, err) ||
             store_execute(writing->store, "delete_run", ARGS(INTEGER(*id)), err))
             return -1;
-    return 0;
+    return store_execute(writing->store, "delete_unused_stacks", NO_ARGS, err);
 }
 
 int record_delete(struct store *store, struct ids runs, struct error *err)

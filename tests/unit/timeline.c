@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "agent/monitor/monitor.h"
+#include "agent/os/threads.h"
 #include "agent/worker/result.h"
 #include "proto/wire.h"
 
@@ -85,8 +86,7 @@ static void wait_until(uint64_t instant)
 
 int clock_gettime(clockid_t clock, struct timespec *now)
 {
-    (void)clock;
-    *now = timespec_of(world.now);
+    *now = timespec_of(clock == CLOCK_MONOTONIC ? world.now : 0); /* nothing takes CPU time */
     return 0;
 }
 
@@ -104,6 +104,23 @@ void os_read_counters(const uint64_t *devices, size_t device_count, uint64_t val
     (void)devices, (void)device_count;
     for (size_t i = 0; i < COUNTERS; i++)
         values[i] = world.script.growth[i] * time_in(world.script.worker_paused, world.now) / MS;
+}
+
+/* The thread never waits for a CPU. */
+int os_open_thread_times(void)
+{
+    return -1;
+}
+
+struct os_thread_times os_thread_times(int fd)
+{
+    (void)fd;
+    return (struct os_thread_times){0};
+}
+
+uint64_t os_tick_length(void)
+{
+    return MS;
 }
 
 static int64_t device_transfer(void *unused, const struct request *request)
@@ -404,6 +421,24 @@ TEST(thinking_is_not_latency_under_a_rate_limit)
     assert_percentile(latency, 100, MS);
 }
 
+TEST(time_in_pauses_is_kept_apart_from_time_blocked)
+{
+    Iolab__Job *thinking = reader(SECOND);
+    const Iolab__Budget *budget;
+
+    thinking->thinktime = 9 * MS;
+    thinking->ramp_time = 100 * MS;
+    budget = run_job(thinking, (struct script){.service = MS})->budget;
+    assert_int_equal(budget->blocked + budget->runnable + budget->paused, SECOND);
+    assert_int_equal(budget->paused, 900 * MS);
+
+    /* It is stopped in a pause, which ends 205 ms late. The first of those passes for waking up. */
+    budget =
+        run_job(thinking, (struct script){.service = MS, .worker_paused = {505 * MS, 210 * MS, 0}})
+            ->budget;
+    assert_int_equal(budget->blocked + budget->runnable, (80 + 204) * MS);
+}
+
 TEST(a_trial_starts_at_its_instant_or_says_how_late_it_was)
 {
     const Iolab__Result *result = run(reader(SECOND), (struct script){.service = MS});
@@ -467,5 +502,6 @@ RUN_TESTS(cmocka_unit_test(the_latencies_of_one_request_at_a_time_add_up_to_the_
           cmocka_unit_test(a_ramp_and_a_start_delay_are_not_measured),
           cmocka_unit_test(a_ramp_counts_against_size_unless_it_uses_it_all),
           cmocka_unit_test(thinking_is_not_latency_under_a_rate_limit),
+          cmocka_unit_test(time_in_pauses_is_kept_apart_from_time_blocked),
           cmocka_unit_test(a_trial_starts_at_its_instant_or_says_how_late_it_was),
           cmocka_unit_test(each_stall_that_recurs_is_found_with_the_cause_that_the_counters_show))

@@ -201,7 +201,7 @@ static int check_resources(const struct layout *layout, struct error *err)
             locked += map;
         memory += (double)buffers_footprint(job) + (thread->files || !job_modifies(job) ? 0 : map);
         mapped += map;
-        descriptors += (double)thread->file_count + 1;
+        descriptors += (double)thread->file_count + 2; /* its queue, and its times */
     }
     if (locked > (double)os_lock_limit())
         return unsupported(err,

@@ -7,6 +7,9 @@
 
 #define STOP_CHECK_INTERVAL (50 * MILLISECOND)
 #define MAX_SUBMIT_RETRIES 1000
+#define TIMED_PAUSE_INTERVAL 61
+#define LATEST_WAKING MILLISECOND /* a pause that overruns by more was held up by something else \
+                                   */
 
 struct queue {
     void *engine_state;
@@ -83,15 +86,28 @@ complete(struct loop *loop, const struct request *request, uint64_t now, struct 
                                     : verify_found(loop->source.verifier, request, err);
 }
 
-void loop_sleep_until(const struct loop *loop, uint64_t end)
+void loop_sleep_until(struct loop *loop, uint64_t end)
 {
+    struct pauses *pauses = &loop->pauses;
+    uint64_t began = monotonic_ns(), now = began, cpu;
+    bool is_timed;
+
     cell_write(&loop->gauge->pause, end, true);
-    for (uint64_t now = monotonic_ns(); now < end && !stopped(loop); now = monotonic_ns())
+    if (now >= end)
+        return;
+    is_timed = ++pauses->count % TIMED_PAUSE_INTERVAL == 2; /* the first is for the start */
+    cpu = is_timed ? clock_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
+    for (; now < end && !stopped(loop); now = monotonic_ns())
         sleep_until(MIN(end, now + STOP_CHECK_INTERVAL));
+    if (is_timed)
+        pauses->cpu_of_one = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu;
+    pauses->cpu += MIN(pauses->cpu_of_one, now - began);
+    pauses->asked += MIN(now, end) - began;
+    pauses->late += MIN(since(end, now), LATEST_WAKING);
 }
 
 /* Sleeps as the source asks. Nothing is in flight. */
-static void pause_for(const struct loop *loop, enum next why)
+static void pause_for(struct loop *loop, enum next why)
 {
     const struct source *source = &loop->source;
     uint64_t now = loop_clock_now(&loop->clock);

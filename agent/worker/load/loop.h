@@ -24,6 +24,14 @@ enum read_check {
     CHECK_FOUND, /* verify_found */
 };
 
+/* Totals of the sleeps that the job has asked for. */
+struct pauses {
+    uint64_t count;
+    uint64_t asked, late; /* how long they were to be, and how much longer they were */
+    uint64_t cpu;         /* that they took: an estimate, from timing a few */
+    uint64_t cpu_of_one;
+};
+
 struct loop {
     /* The caller fills in these, and may change the last two between runs. */
     const struct engine *engine;
@@ -38,6 +46,7 @@ struct loop {
     struct queue *queues; /* one; or in lock-step, one for each file */
     unsigned queue_count, turn;
     struct request *requests, **batch, **done;
+    struct pauses pauses;
 };
 
 /* Opens the engine. */
@@ -62,7 +71,7 @@ int loop_drain(struct loop *loop, struct error *err);
 int loop_sync_files(struct loop *loop, size_t file_count, struct error *err);
 
 /* Sleeps until an instant on the monotonic clock, or `stop`. The monitor counts no stall. */
-void loop_sleep_until(const struct loop *loop, uint64_t end);
+void loop_sleep_until(struct loop *loop, uint64_t end);
 
 /* The rest are its single steps, for a caller that has a loop of its own, with one queue. */
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "agent/os/os.h"
+#include "agent/os/threads.h"
 #include "agent/worker/fio/passes.h"
 #include "agent/worker/load/passes.h"
 
@@ -169,6 +170,7 @@ int runner_prepare(struct runner *runner, struct error *err)
     if (bind_to_cpus(runner, err))
         return -1;
     prepare_stats(runner);
+    runner->time_use.fd = os_open_thread_times();
     began = monotonic_ns();
     if (runner->layout->files) {
         if (open_files(runner, err))
@@ -203,6 +205,7 @@ static void measure(struct runner *runner, bool on)
         runner->costs[cost] += was_on ? now[cost] - runner->cost_marks[cost] : 0;
         runner->cost_marks[cost] = now[cost];
     }
+    time_use_mark(&runner->time_use, &runner->loop.pauses, was_on);
     for (enum direction direction = 0; direction < DIRECTIONS; direction++)
         runner->loop.stats[direction] = on ? &runner->measured[direction] : &runner->unmeasured;
 }
@@ -284,6 +287,7 @@ static void discard_ramp(struct runner *runner)
     }
     measure(runner, false);
     memset(runner->costs, 0, sizeof runner->costs);
+    memset(runner->time_use.totals, 0, sizeof runner->time_use.totals);
     runner->checking_time = runner->phases[PHASE_SYNC] = 0;
     runner_end_phase(runner, PHASE_RAMP, runner->ramp_began);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/worker/files/layout.h"
-#include "agent/worker/load/loop.h"
+#include "agent/worker/load/time_use.h"
 #include "proto/phase.h"
 
 /* What a thread has cost its machine. */
@@ -26,10 +26,11 @@ struct runner {
     /* What it measured. A phase that did not happen has 0. Instants are on the monotonic clock. */
     uint64_t phases[PHASES];
     struct op_stats measured[DIRECTIONS], unmeasured;
-    uint64_t costs[COSTS];  /* of the measured operations */
-    uint64_t lateness;      /* of its start */
-    uint64_t began, ended;  /* the measured time ... */
-    uint64_t checking_time; /* ... less this, which went on verifying */
+    uint64_t costs[COSTS];    /* of the measured operations */
+    struct time_use time_use; /* likewise */
+    uint64_t lateness;        /* of its start */
+    uint64_t began, ended;    /* the measured time ... */
+    uint64_t checking_time;   /* ... less this, which went on verifying */
 
     struct arena arena; /* never freed: the worker exits instead */
     struct buffers buffers;

@@ -93,6 +93,36 @@ SELECT job, start_ns, duration_ns, cause FROM stall WHERE trial_id = ?;
 INSERT INTO stall (trial_id, job, start_ns, duration_ns, cause)
 SELECT ?1, c0, c1, c2, c3 FROM incoming;
 
+-- name: copy_out_budget
+SELECT job, user_ns, kernel_ns, runnable_ns, blocked_ns, paused_ns, stack_samples, lost_samples,
+    cpu_samples
+FROM budget WHERE trial_id = ?;
+-- name: copy_in_budget
+INSERT INTO budget (trial_id, job, user_ns, kernel_ns, runnable_ns, blocked_ns, paused_ns,
+    stack_samples, lost_samples, cpu_samples)
+SELECT ?1, c0, c1, c2, c3, c4, c5, c6, c7, c8 FROM incoming;
+
+-- name: copy_out_stack
+SELECT frames FROM stack WHERE id IN (
+    SELECT stack FROM stack_time WHERE trial_id = ?1
+    UNION SELECT stack FROM stall_state WHERE trial_id = ?1);
+-- name: copy_in_stack
+INSERT OR IGNORE INTO stack (frames) SELECT c0 FROM incoming WHERE ?1;
+
+-- name: copy_out_stack_time
+SELECT job, state, frames, duration_ns, stalled_ns
+FROM stack_time JOIN stack ON stack.id = stack_time.stack WHERE trial_id = ?;
+-- name: copy_in_stack_time
+INSERT INTO stack_time (trial_id, job, state, stack, duration_ns, stalled_ns)
+SELECT ?1, c0, c1, id, c3, c4 FROM incoming CROSS JOIN stack ON frames = c2;
+
+-- name: copy_out_stall_state
+SELECT job, start_ns, state, frames
+FROM stall_state LEFT JOIN stack ON stack.id = stall_state.stack WHERE trial_id = ?;
+-- name: copy_in_stall_state
+INSERT INTO stall_state (trial_id, job, start_ns, state, stack)
+SELECT ?1, c0, c1, c2, (SELECT id FROM stack WHERE frames = c3) FROM incoming;
+
 -- name: copy_out_bucket
 SELECT job, direction, is_service, low_ns, high_ns, count FROM bucket WHERE trial_id = ?;
 -- name: copy_in_bucket

@@ -96,6 +96,22 @@ VALUES (?, ?, ?, ?, ?, ?, ?);
 INSERT OR IGNORE INTO stall (trial_id, job, start_ns, duration_ns, cause)
 VALUES (?, ?, ?, ?, coalesce(?, 'unknown'));
 
+-- name: insert_stall_state
+INSERT OR IGNORE INTO stall_state (trial_id, job, start_ns, state, stack)
+VALUES (?, ?, ?, ?, (SELECT id FROM stack WHERE frames = ?));
+
+-- name: insert_budget
+INSERT INTO budget (trial_id, job, user_ns, kernel_ns, runnable_ns, blocked_ns, paused_ns,
+                    stack_samples, lost_samples, cpu_samples)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
+
+-- name: insert_stack
+INSERT OR IGNORE INTO stack (frames) VALUES (?);
+
+-- name: insert_stack_time
+INSERT OR IGNORE INTO stack_time (trial_id, job, state, stack, duration_ns, stalled_ns)
+SELECT ?1, ?2, ?3, id, ?5, ?6 FROM stack WHERE frames = ?4;
+
 -- name: insert_counter_name
 INSERT OR IGNORE INTO counter_name (name) VALUES (?);
 
@@ -128,3 +144,7 @@ UPDATE run SET labels = json_patch(labels, ?2) WHERE id IN (SELECT value FROM js
 -- name: delete_run
 DELETE FROM run WHERE id = ?;
 
+
+-- name: delete_unused_stacks
+DELETE FROM stack WHERE id NOT IN (
+    SELECT stack FROM stack_time UNION SELECT stack FROM stall_state WHERE stack IS NOT NULL);
