@@ -25,11 +25,6 @@ struct finder {
     struct arena *arena;
 };
 
-static double sum_of(const double *by_state)
-{
-    return by_state[THREAD_RUNNING] + by_state[THREAD_RUNNABLE] + by_state[THREAD_BLOCKED];
-}
-
 static double gain_of(const struct finder *finder, size_t stack)
 {
     struct stack_changes stacks = finder->search.stacks;
@@ -37,7 +32,7 @@ static double gain_of(const struct finder *finder, size_t stack)
     if (finder->profile->stacks.list[stack].is_helpers != finder->of_helpers)
         return 0;
     return copysign(1, finder->search.total) *
-           (sum_of(stacks.after[stack]) - sum_of(stacks.before[stack]));
+           (states_sum(stacks.after[stack]) - states_sum(stacks.before[stack]));
 }
 
 static const char *name_of(const struct finder *finder, const struct function *function)
@@ -63,8 +58,8 @@ static void add_up(struct finder *finder)
                 function->activities = activities_of(name_of(finder, function));
             function->counted = i + 1;
             function->gain += gain;
-            function->sides[0] += sum_of(finder->search.stacks.before[i]);
-            function->sides[1] += sum_of(finder->search.stacks.after[i]);
+            function->sides[0] += states_sum(finder->search.stacks.before[i]);
+            function->sides[1] += states_sum(finder->search.stacks.after[i]);
             function->depth += fmax(gain, 0) * (double)depth;
             function->weight += fmax(gain, 0);
         }

@@ -13,7 +13,7 @@ struct columns {
 };
 
 /* One job of one trial. A figure that it lacks is NAN, which raises no doubt. */
-struct evidence {
+struct readings {
     bool is_direct, is_in_memory, starts_cold, rewrites, polls;
     double threads;
     double bytes[OPERATIONS], all_bytes, ops, duration, cpu_per_op;
@@ -21,46 +21,46 @@ struct evidence {
     bool is_behind;
 };
 
-static bool misses_device(const struct evidence *seen)
+static bool misses_device(const struct readings *seen)
 {
     return seen->is_direct &&
            (seen->is_in_memory || seen->device_read + seen->device_written < seen->all_bytes / 2);
 }
 
-static bool is_cpu_bound(const struct evidence *seen)
+static bool is_cpu_bound(const struct readings *seen)
 {
     return seen->is_direct && !seen->polls && seen->duration >= LEAST_TIME &&
            seen->cpu_per_op * seen->ops / seen->threads > 0.95 * seen->duration;
 }
 
-static bool lacks_cpus(const struct evidence *seen)
+static bool lacks_cpus(const struct readings *seen)
 {
     return seen->duration >= LEAST_TIME && seen->cpu_pressure > 0.3 * seen->duration;
 }
 
-static bool has_time_stolen(const struct evidence *seen)
+static bool has_time_stolen(const struct readings *seen)
 {
     return seen->duration >= 2 * LEAST_TIME && seen->steal > 0.1 * seen->duration;
 }
 
-static bool is_behind(const struct evidence *seen)
+static bool is_behind(const struct readings *seen)
 {
     return seen->is_behind;
 }
 
-static bool reads_cache(const struct evidence *seen)
+static bool reads_cache(const struct readings *seen)
 {
     return seen->starts_cold && seen->device_read < seen->bytes[DIR_READ] / 2;
 }
 
-static bool writes_cache(const struct evidence *seen)
+static bool writes_cache(const struct readings *seen)
 {
     return seen->starts_cold && seen->rewrites && seen->device_written < seen->bytes[DIR_WRITE] / 2;
 }
 
 static const struct {
     enum warning_kind kind;
-    bool (*is_raised)(const struct evidence *seen);
+    bool (*is_raised)(const struct readings *seen);
 } doubts[] = {
     {WARNING_NO_DEVICE, misses_device},    {WARNING_CPU_BOUND, is_cpu_bound},
     {WARNING_CPU_SHORTAGE, lacks_cpus},    {WARNING_STEAL, has_time_stolen},
@@ -94,7 +94,7 @@ static bool sets(const struct batch *batch, const char *option)
     return properties_get(batch->job->options, option) != NULL;
 }
 
-static struct evidence evidence_of_options(const struct batch *batch)
+static struct readings readings_of_options(const struct batch *batch)
 {
     struct properties options = batch->job->options;
     const char *engine = properties_get(options, "ioengine"),
@@ -102,7 +102,7 @@ static struct evidence evidence_of_options(const struct batch *batch)
     const char *filesystem = facts_get(batch->facts, "filesystem");
     bool maps = text_equal(engine, "mmap"), has_files = !text_equal(engine, "null");
 
-    return (struct evidence){
+    return (struct readings){
         .is_direct = sets(batch, "direct") && has_files && !maps,
         .is_in_memory = text_equal(filesystem, "tmpfs") || text_equal(filesystem, "ramfs"),
         .starts_cold = has_files && !sets(batch, "direct") && !sets(batch, "invalidate") &&
@@ -116,7 +116,7 @@ static struct evidence evidence_of_options(const struct batch *batch)
 }
 
 /* Nobody need be told to try what the plan already sweeps. */
-static struct leeway leeway_of(const struct batch *batch, const struct evidence *seen)
+static struct leeway leeway_of(const struct batch *batch, const struct readings *seen)
 {
     const char *cpus = facts_get(batch->facts, "cpus");
     bool sweeps_threads = properties_get(batch->job->levels, "numjobs");
@@ -137,7 +137,7 @@ static struct leeway shared_leeway(struct leeway a, struct leeway b)
                            a.is_in_memory && b.is_in_memory};
 }
 
-static void add_operation(struct evidence *seen, const struct operation *operation,
+static void add_operation(struct readings *seen, const struct operation *operation,
                           const double *trial, const struct columns *columns)
 {
     seen->bytes[operation - operations] = trial[columns->bytes];
@@ -174,12 +174,12 @@ static void weigh(struct record *record, const struct dataset *dataset,
                   const struct columns *columns, const struct batch *first, const struct batch *end,
                   struct arena *arena)
 {
-    const struct evidence of_options = evidence_of_options(first);
+    const struct readings of_options = readings_of_options(first);
     const struct leeway leeway = leeway_of(first, &of_options);
 
     record->first = first;
     for (size_t t = 0; t < first->count; t++) {
-        struct evidence seen = of_options;
+        struct readings seen = of_options;
 
         for (const struct batch *batch = first; batch < end; batch++)
             if (t < batch->count)

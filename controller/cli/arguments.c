@@ -212,6 +212,7 @@ int invocation_parse(struct invocation *call, const struct command *command, int
     if (command->takes_plan && call->operands.count)
         call->plan.source = call->operands.list[0];
     format = invocation_value(call, "format");
-    call->format = format ? format_find(format, err) : default_format;
+    call->has_own_format = format && text_equal(format, command->own_format);
+    call->format = format && !call->has_own_format ? format_find(format, err) : default_format;
     return call->format ? 0 : -1;
 }

@@ -21,7 +21,8 @@ struct command {
     bool takes_plan;      /* and so any plan option as a flag */
     size_t most_operands; /* words that are not flags */
 
-    bool defaults_to_all; /* with no operand it means every run, and not the last */
+    const char *own_format; /* a value of --format that only it has */
+    bool defaults_to_all;   /* with no operand it means every run, and not the last */
 
     /*
      * It has one of these, by what it needs: its flags alone, the runs that the operands name, or a
@@ -36,7 +37,7 @@ struct command {
 extern const struct command run_command, plan_command, options_command, key_command, agents_command,
     guest_command, runs_command, show_command, stalls_command, effects_command, compare_command,
     explain_command, history_command, sql_command, import_command, export_command, rerun_command,
-    resume_command, stop_command, delete_command, label_command, report_command;
+    resume_command, stop_command, delete_command, label_command, report_command, profile_command;
 
 /* argv[command_at] is the command's name. */
 int invocation_parse(struct invocation *call, const struct command *command, int argc, char **argv,

@@ -1,12 +1,16 @@
 #include "controller/cli/explain.h"
 
 #include "controller/analysis/causes.h"
+#include "controller/analysis/stall_causes.h"
 #include "controller/cli/command.h"
 #include "controller/cli/effects.h"
 #include "controller/output/text/effects.h"
 #include "controller/output/text/explanation.h"
 #include "controller/output/text/warnings.h"
 #include "controller/store/profile.h"
+
+#define MOST_STALLED 64 /* jobs and variants */
+#define MOST_STALLED_TOLD 3
 
 int explain_effects(struct study *study, const struct effects *effects, size_t most,
                     struct causes *causes, struct error *err)
@@ -22,6 +26,19 @@ int explain_effects(struct study *study, const struct effects *effects, size_t m
     if (profile_read(study->store, causes_trials(causes, arena), profile, arena, err))
         return -1;
     causes_find(causes, signals_derive(dataset, &study->pairs, arena), profile, arena);
+    return 0;
+}
+
+int explain_stalls(struct study *study, struct stalls stalls, size_t most,
+                   struct stall_causes *causes, struct error *err)
+{
+    struct dataset *dataset = &study->question.dataset;
+    struct arena *arena = &dataset->arena;
+    struct profile *profile = ARENA_NEW(arena, struct profile);
+
+    if (profile_read_stalls(study->store, stall_causes_trials(stalls, arena), profile, arena, err))
+        return -1;
+    *causes = stall_causes_find(stalls, dataset, profile, most, arena);
     return 0;
 }
 
@@ -45,14 +62,22 @@ static int list_evidence(struct study *study, struct explanation *explanation, s
 static int explain_whole(struct study *study, struct explanation *explanation, struct error *err)
 {
     const struct format *format = study->question.call->format;
+    struct stalls stalls;
 
-    study->is_unasked = !format->for_people;
+    study->is_unasked = true;
     signals_request(&study->question.dataset);
     if (study_compare(study, err))
         return -1;
     explanation->effects = effects_of_study(study, false);
-    if (explain_effects(study, &explanation->effects, SIZE_MAX, &explanation->causes, err))
+    if (explain_effects(study, &explanation->effects, SIZE_MAX, &explanation->causes, err) ||
+        study_stalls(study, &study->question.dataset, &stalls, err) ||
+        explain_stalls(study, stalls,
+                       explanation->with_all || !format->for_people ? MOST_STALLED
+                                                                    : MOST_STALLED_TOLD,
+                       &explanation->stalls, err))
         return -1;
+    if (format->for_people && !explanation->stalls.count)
+        study_say_if_no_pairs(study);
     explanation_print(format, explanation);
     warnings_print(format, study->warnings);
     return EXIT_DONE;

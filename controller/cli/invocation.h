@@ -12,6 +12,7 @@ struct invocation {
     struct words operands;
     struct plan_request plan; /* if the command takes one */
     const struct format *format;
+    bool has_own_format;   /* the command's, and then `format` is the default */
     bool asks_for_effects; /* it is about the whole experiment, and has defaults to suit that */
 
     struct plan_flag *flags; /* the command's own */

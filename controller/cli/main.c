@@ -9,15 +9,16 @@
 #include "common/embedded.h"
 #include "common/suggest.h"
 #include "controller/cli/command.h"
+#include "controller/output/text/advice.h"
 #include "controller/output/text/console.h"
 #include "proto/bounds.h"
 
 static const struct command *const commands[] = {
-    &run_command,     &plan_command,    &options_command, &key_command,    &agents_command,
-    &guest_command,   &runs_command,    &show_command,    &stalls_command, &effects_command,
-    &compare_command, &explain_command, &history_command, &sql_command,    &import_command,
-    &export_command,  &rerun_command,   &resume_command,  &stop_command,   &delete_command,
-    &label_command,   &report_command,
+    &run_command,     &plan_command,    &options_command, &key_command,     &agents_command,
+    &guest_command,   &runs_command,    &show_command,    &stalls_command,  &effects_command,
+    &compare_command, &explain_command, &profile_command, &history_command, &sql_command,
+    &import_command,  &export_command,  &rerun_command,   &resume_command,  &stop_command,
+    &delete_command,  &label_command,   &report_command,
 };
 
 static bool is_help(const char *word)
@@ -78,6 +79,7 @@ static int perform(struct invocation *call, int argc, char **argv, struct error 
             return print_help(command->name);
     if (invocation_parse(call, command, argc, argv, at, err))
         return -1;
+    advice_use_database(invocation_value(call, "db"));
     if (command->defaults_to_all && !call->operands.count)
         *ARENA_PUSH(&call->arena, call->operands.list, call->operands.count) = "all";
     return command->with_study  ? study_perform(call, command->with_study, err)

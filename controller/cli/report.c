@@ -8,9 +8,11 @@
 #include "common/files.h"
 #include "common/units.h"
 #include "controller/analysis/history.h"
+#include "controller/analysis/signals.h"
 #include "controller/analysis/summary.h"
 #include "controller/analysis/timing.h"
 #include "controller/cli/effects.h"
+#include "controller/cli/explain.h"
 #include "controller/output/html/page.h"
 #include "controller/output/text/console.h"
 #include "controller/store/details.h"
@@ -23,6 +25,7 @@
 #define MOST_POINTS_IN_TIME 60000
 #define DETAILED_TIMELINES 8
 #define MOST_POINTS_IN_HISTORY 40000
+#define MOST_CAUSES 3
 
 /* A slip such as `-o results.db` must cost nothing. */
 static int check_output(const char *path, struct error *err)
@@ -163,6 +166,7 @@ static int report_runs(struct study *study, struct error *err)
         dataset_column(dataset, metrics[also_shown[i]]);
     report.metric_count = dataset->metric_count;
     summary_request(dataset);
+    signals_request(dataset);
     study->is_unasked = !invocation_value(call, "by") && !study->question.pool;
     if (!path || check_output(path, err) ||
         runs_describe(study->store, study->runs, false, &report.provenance, &call->arena, err) ||
@@ -172,6 +176,9 @@ static int report_runs(struct study *study, struct error *err)
         return -1;
     report.warnings = study->warnings;
     effects = effects_of_study(study, false);
+    if (explain_effects(study, &effects, MOST_CAUSES, &report.causes, err) ||
+        explain_stalls(study, summary.stalls, MOST_CAUSES, &report.stall_causes, err))
+        return -1;
     return write_page(&report, path, err);
 }
 

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "controller/output/text/advice.h"
 #include "controller/run/forecast.h"
 
 static void tell_checks(struct running *own, size_t machine)
@@ -50,9 +51,7 @@ static int run_trials(struct running *own, struct error *err)
     if (status || (own->mode != RUN_STOP && (code = run_conclude(own, err)) < 0)) {
         console_say("iolab: %s", err->text);
         if (status && own->run.id)
-            console_say("Next: %s", notices_spell_command("resume", &own->run,
-                                                          invocation_value(own->call, "db"),
-                                                          &own->call->arena));
+            console_say("Next: %s", advice_command("resume", &own->run, "", &own->call->arena));
         code = EXIT_INCOMPLETE;
     }
     FOR_EACH (member, dispatch->members)

@@ -2,10 +2,12 @@
 #include "controller/cli/run.h"
 
 #include "controller/analysis/samples.h"
+#include "controller/analysis/signals.h"
 #include "controller/analysis/summary.h"
 #include "controller/analysis/verdicts.h"
 #include "controller/analysis/warnings.h"
 #include "controller/cli/effects.h"
+#include "controller/cli/explain.h"
 #include "controller/cli/show.h"
 #include "controller/output/text/answer.h"
 #include "controller/output/text/warnings.h"
@@ -73,8 +75,7 @@ static void say_next(const struct running *own)
         tally[TRIAL_LOST] || (own->dispatch.interrupted && own->run.status != RUN_COMPLETE);
 
     if (is_cut_short || tally[TRIAL_OK])
-        notices_next(own->call->format, &own->run, invocation_value(own->call, "db"),
-                     is_cut_short ? NULL : &own->effects);
+        notices_next(own->call->format, &own->run, is_cut_short ? NULL : &own->effects);
 }
 
 /* A new run has already given the warnings that are stored with it. */
@@ -90,6 +91,8 @@ static int print_answer(struct running *own, struct gate *gate, struct error *er
 
     study->is_unasked = true;
     summary_request(dataset);
+    if (format->for_people)
+        signals_request(dataset);
     if (study_compare(study, err) ||
         (own->mode != RUN_NEW &&
          runs_warnings(study->store, study->runs, &warnings, &dataset->arena, err)))
@@ -99,6 +102,9 @@ static int print_answer(struct running *own, struct gate *gate, struct error *er
     warnings_of_results(&warnings, dataset, &dataset->arena);
     if (format->for_people ? study_summarise(study, dataset, &summary, err)
                            : show_results(study, &summary, err))
+        return -1;
+    if (format->for_people && (explain_effects(study, &own->effects, 1, &conclusion.causes, err) ||
+                               explain_stalls(study, summary.stalls, 1, &conclusion.stalls, err)))
         return -1;
     warnings_print(format, warnings);
     if (format->for_people)

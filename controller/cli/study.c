@@ -216,20 +216,25 @@ static int judge(struct study *study, double deviation, struct error *err)
     return status;
 }
 
+void study_say_if_no_pairs(const struct study *study)
+{
+    if (!study->pairs.count)
+        comparison_say_no_pairs(&study->question.dataset, study->question.pool, study->levels);
+}
+
 int study_compare(struct study *study, struct error *err)
 {
     struct dataset *dataset = &study->question.dataset;
     double deviation = NAN;
-    const char *levels;
 
     warnings_request(dataset);
     if (invocation_percent(study->question.call, "drift", &deviation, err) ||
         study_gather(study, true, err) ||
-        question_pair(&study->question, &study->pairs, &levels, err) ||
+        question_pair(&study->question, &study->pairs, &study->levels, err) ||
         judge(study, deviation, err))
         return -1;
-    if (!study->pairs.count && !study->is_unasked)
-        comparison_say_no_pairs(dataset, study->question.pool, levels);
+    if (!study->is_unasked)
+        study_say_if_no_pairs(study);
     warnings_of_pairs(&study->warnings, dataset, &study->pairs, &dataset->arena);
     if (!isnan(deviation))
         warnings_of_drift(&study->warnings, &study->comparison, &dataset->arena);
@@ -238,21 +243,27 @@ int study_compare(struct study *study, struct error *err)
     return runs_warnings(study->store, study->runs, &study->warnings, &dataset->arena, err);
 }
 
-int study_summarise(struct study *study, struct dataset *part, struct summary *summary,
-                    struct error *err)
+int study_stalls(struct study *study, const struct dataset *part, struct stalls *stalls,
+                 struct error *err)
 {
     struct arena *arena = &study->question.dataset.arena;
     struct ids runs = {0};
 
     FOR_EACH (run, part->runs)
         *ARENA_PUSH(arena, runs.list, runs.count) = run->id;
-    *summary = summary_make(part, arena);
-    if (details_stalls(study->store, runs, &summary->stalls, arena, err))
+    if (details_stalls(study->store, runs, stalls, arena, err))
         return -1;
     if (study->question.conditions.count || study->question.pool)
-        summary_narrow_stalls(&summary->stalls, part);
-    timing_settle_stalls(&summary->stalls);
+        summary_narrow_stalls(stalls, part);
+    timing_settle_stalls(stalls);
     return 0;
+}
+
+int study_summarise(struct study *study, struct dataset *part, struct summary *summary,
+                    struct error *err)
+{
+    *summary = summary_make(part, &study->question.dataset.arena);
+    return study_stalls(study, part, &summary->stalls, err);
 }
 
 int study_merge_latencies(struct study *study, struct summary *summary, struct error *err)

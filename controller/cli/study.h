@@ -11,6 +11,7 @@ struct study {
     bool is_unasked; /* nobody asked for a comparison, so there being none goes unsaid */
 
     struct pairs pairs;
+    const char *levels; /* those that there are, spelt out, if they make no pair */
     struct comparison comparison;
     struct warnings warnings;
 };
@@ -38,7 +39,12 @@ int study_narrow_runs(struct invocation *call, struct store *store, struct ids *
 /* Gathers, pairs and judges them, and finds all that is to be warned of. */
 int study_compare(struct study *study, struct error *err);
 
-/* Of the dataset, or of one run's part of it. It needs the metrics of summary_request. */
+/* It says so itself, unless it `is_unasked`. */
+void study_say_if_no_pairs(const struct study *study);
+
+/* Of the dataset, or of one run's part of it. The summary needs the metrics of summary_request. */
+int study_stalls(struct study *study, const struct dataset *part, struct stalls *stalls,
+                 struct error *err);
 int study_summarise(struct study *study, struct dataset *part, struct summary *summary,
                     struct error *err);
 

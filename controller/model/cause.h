@@ -92,3 +92,25 @@ struct causes {
     struct cause *list; /* those that are shown come first */
     size_t count;
 };
+
+/* What one job's threads did while they stalled, in all the trials of one variant. */
+struct stall_cause {
+    const char *job, *variant;
+    struct properties levels;
+    struct words machines;
+    size_t count;
+    double total_ns;
+
+    /* Times here are shares: `after` of the stalls, and `before` of the rest of their trials. */
+    bool has_rest;                /* it takes stacks=1 to know that */
+    double states[THREAD_STATES]; /* of the stalls; all 0 if the threads were not seen */
+    double user;                  /* the part of the first that is known to be user code */
+    struct culprit culprit;
+    struct stack_changes stacks;
+    bool follows_writeback; /* the culprit takes the faults that cleaning a mapped page leads to */
+};
+
+struct stall_causes {
+    struct stall_cause *list; /* the most time first */
+    size_t count;
+};

@@ -16,6 +16,11 @@ enum thread_state {
     THREAD_STATES,
 };
 
+static inline double states_sum(const double *by_state)
+{
+    return by_state[THREAD_RUNNING] + by_state[THREAD_RUNNABLE] + by_state[THREAD_BLOCKED];
+}
+
 /* The parts of a time budget. */
 enum part {
     PART_USER,

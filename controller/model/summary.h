@@ -1,7 +1,7 @@
 /* What runs found, apart from comparing: their figures, stalls, troubles and warnings. */
 #pragma once
 
-#include "controller/model/effect.h"
+#include "controller/model/cause.h"
 #include "controller/model/history.h"
 
 /* Some machines or jobs, as a sentence names them. */
@@ -34,8 +34,9 @@ struct figures_list {
 struct stall {
     int64_t run_id, trial_id, start_ns, duration_ns;
     int64_t period_ns; /* at which its job's stalls recur; 0 if they do not */
-    unsigned round;
+    unsigned round, job_position;
     const char *machine, *cause;
+    const char *state, *stack; /* of its thread, as in the view; either may be NULL */
     struct job job;
 };
 
@@ -112,7 +113,7 @@ struct timeline {
         struct series *list;
         size_t count;
     } series;
-    struct series stalls;
+    struct stalls stalls; /* with only their times, states and stacks */
 };
 
 struct timelines {
@@ -182,6 +183,8 @@ struct report {
     const struct comparison *comparison;
     const struct effects *effects;
     const struct summary *summary;
+    struct causes causes;
+    struct stall_causes stall_causes;
     bool is_whole_run; /* one run, with no --where */
     struct warnings warnings;
     struct batch_detail *details; /* for each batch */

@@ -64,6 +64,7 @@ int details_stalls(struct store *store, struct ids runs, struct stalls *stalls, 
             .start_ns = rows_integer(&rows, "start_ns"),
             .duration_ns = rows_integer(&rows, "duration_ns"),
             .round = (unsigned)rows_integer(&rows, "round"),
+            .job_position = (unsigned)rows_integer(&rows, "job_position"),
             .machine = rows_text(&rows, "machine", arena),
             .cause = rows_text(&rows, "cause", arena),
             .job = rows_job(&rows, arena),
@@ -117,6 +118,11 @@ int details_series(struct store *store, struct timeline *timeline, struct arena 
         return -1;
     rows = store_select(store, "list_trial_stalls", ARGS(INTEGER(timeline->trial_id)), err);
     while (rows_next(&rows))
-        add_interval(&timeline->stalls, &rows, arena);
+        *ARENA_PUSH(arena, timeline->stalls.list, timeline->stalls.count) = (struct stall){
+            .start_ns = rows_integer(&rows, "start_ns"),
+            .duration_ns = rows_integer(&rows, "duration_ns"),
+            .state = rows_text(&rows, "state", arena),
+            .stack = rows_text(&rows, "stack", arena),
+        };
     return rows_end(&rows);
 }

@@ -71,19 +71,36 @@ static int read_budgets(struct store *store, int64_t trial_id, struct profile *p
     return rows_end(&rows);
 }
 
-int profile_read(struct store *store, struct ids trials, struct profile *profile,
-                 struct arena *arena, struct error *err)
+static int read_times(struct store *store, const char *query, struct ids trials,
+                      struct reader reader, struct error *err)
 {
-    struct reader reader = {profile, .arena = arena};
-
-    *profile = (struct profile){0};
+    *reader.profile = (struct profile){0};
     FOR_EACH (id, trials) {
-        struct rows rows = store_select(store, "list_stack_times", ARGS(INTEGER(*id)), err);
+        struct rows rows = store_select(store, query, ARGS(INTEGER(*id)), err);
 
         while (rows_next(&rows))
             add_time(&reader, *id, &rows);
-        if (rows_end(&rows) || read_budgets(store, *id, profile, arena, err))
+        if (rows_end(&rows))
             return -1;
     }
     return 0;
+}
+
+int profile_read(struct store *store, struct ids trials, struct profile *profile,
+                 struct arena *arena, struct error *err)
+{
+    if (read_times(store, "list_stack_times", trials, (struct reader){profile, .arena = arena},
+                   err))
+        return -1;
+    FOR_EACH (id, trials)
+        if (read_budgets(store, *id, profile, arena, err))
+            return -1;
+    return 0;
+}
+
+int profile_read_stalls(struct store *store, struct ids trials, struct profile *profile,
+                        struct arena *arena, struct error *err)
+{
+    return read_times(store, "list_stalled_times", trials, (struct reader){profile, .arena = arena},
+                      err);
 }

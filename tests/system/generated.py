@@ -153,6 +153,7 @@ def uses_io_uring(job):
 # In the order that they are drawn: an option's chance, the jobs that may get it, and its values.
 OPTIONS = {
     "name": (1, always, lambda draw: f"j{len(draw.plan.jobs)}"),
+    "description": (0.1, always, one_of("why")),
     "stonewall": (0.5, lambda job: job["name"] != "j0", one_of(1)),
     "ioengine": (0.8, always, choice("ioengine")),
     "rw": (0.95, always, Draw.rw),

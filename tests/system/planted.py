@@ -1,9 +1,10 @@
 """Made-up time budgets and stacks, put into a real run, so that the cause is known."""
 import random
 
-from rig import TINY
+from rig import SECOND, TINY
 
 RUNNING, RUNNABLE, BLOCKED = range(3)
+STATES = ("running", "runnable", "blocked")
 OPS = 1000
 WRITE = "entry_SYSCALL_64;do_syscall_64;ksys_pwrite64;vfs_write"
 SYNC = "entry_SYSCALL_64;do_syscall_64;__x64_sys_fsync;ext4_sync_file"
@@ -12,6 +13,10 @@ PLAIN = {("[user]", RUNNING): 1000, (f"{WRITE};copy_in", RUNNING): 6000,
 SYNCING = {**PLAIN, (f"{SYNC};jbd2_log_wait_commit;schedule;__schedule", BLOCKED): 150000,
            (f"{SYNC};file_write_and_wait_range;io_schedule;schedule;__schedule", BLOCKED): 145000,
            (f"{SYNC};file_write_and_wait_range;submit_bio", RUNNING): 15000}
+FAULT = "asm_exc_page_fault;exc_page_fault;handle_mm_fault;do_wp_page"
+FAULTING = {("[user]", RUNNING): 2000, (f"{FAULT};ext4_page_mkwrite", RUNNING): 7000,
+            (FAULT, RUNNING): 1000}
+THROTTLED = {(f"{WRITE};balance_dirty_pages;io_schedule_timeout", BLOCKED): 1}
 
 
 def plant(lab, sides, noise=0.01, seed=1, with_stacks=True):
@@ -28,7 +33,7 @@ def plant(lab, sides, noise=0.01, seed=1, with_stacks=True):
         script += [f"UPDATE result SET ops = {OPS}, bytes = {4096 * OPS}, "
                    f"duration_ns = {sum(parts)} WHERE trial_id = {trial}",
                    f"INSERT INTO budget VALUES ({trial}, 0, {user}, {parts[0] - user}, {parts[1]}, "
-                   f"{parts[2]}, 0, 1000, 0)"]
+                   f"{parts[2]}, 0, 1000, 0, 1000)"]
         for (stack, state), ns in times.items() if with_stacks else ():
             script += [f"INSERT OR IGNORE INTO stack (frames) VALUES ('{stack}')",
                        f"INSERT INTO stack_time SELECT {trial}, 0, {state}, id, {ns}, 0 FROM stack "
@@ -40,3 +45,21 @@ def sweep(lab, before, after, **options):
     lab.iolab(f"run {TINY} --rw=write --vary randseed=1,2 --repeat=8")
     lab.sql("DELETE FROM stall")
     plant(lab, (before, after), **options)
+
+
+def stall(lab, within, without=()):
+    """Gives the first trial a stall of 1 s, and these nanoseconds by stack in it and outside it."""
+    within, without = dict(within), dict(without)
+    trial = lab.value("SELECT min(trial_id) FROM trials")
+    script = ["DELETE FROM stall", "DELETE FROM stall_state",
+              f"DELETE FROM stack_time WHERE trial_id = {trial}",
+              f"INSERT INTO stall VALUES ({trial}, 0, 0, {SECOND}, 'unknown')"]
+    for stack, state in {**within, **without}:
+        stalled, rest = within.get((stack, state), 0), without.get((stack, state), 0)
+        script.append(f"INSERT OR IGNORE INTO stack (frames) VALUES ('{stack}')")
+        if without:
+            script.append(f"INSERT INTO stack_time SELECT {trial}, 0, {state}, id, "
+                          f"{stalled + rest}, {stalled} FROM stack WHERE frames = '{stack}'")
+    stack, state = max(within, key=within.get)
+    lab.script([*script, f"INSERT INTO stall_state SELECT {trial}, 0, 0, '{STATES[state]}', id "
+                         f"FROM stack WHERE frames = '{stack}'"])

@@ -1,8 +1,10 @@
 """Where the time went: made-up budgets and stacks, whose cause is known, and some real ones."""
 import pytest
 
-from planted import BLOCKED, PLAIN, RUNNABLE, RUNNING, SYNCING, WRITE, plant, sweep
-from rig import TINY
+from disks import SlowDisk
+from planted import BLOCKED, FAULTING, PLAIN, RUNNABLE, RUNNING, SYNCING, THROTTLED, WRITE
+from planted import plant, stall, sweep
+from rig import KIB, TINY, needs_root
 
 
 def rows(lab, kind, line="explain"):
@@ -80,3 +82,45 @@ def test_others_writes_stay_out_of_a_readers_explanation(lab):
             "WHERE name = (SELECT id FROM counter_name WHERE name = 'dirtied_bytes')")
     assert "dirtied_bytes_per_op" not in rows(lab, "counter")
     assert "dirtied_bytes_per_op" in rows(lab, "counter", "explain --all")
+
+
+@pytest.mark.parametrize("within, without, function, shares", [
+    (FAULTING, {("[user]", RUNNING): 99000, **dict.fromkeys(list(FAULTING)[1:2], 1000)},
+     "ext4_page_mkwrite", (0.01, 0.7)),
+    (SYNCING, SYNCING, "ext4_sync_file", (0.969, 0.969)),
+    (THROTTLED, {}, "balance_dirty_pages", (None, 1)),
+    ({(f"{WRITE};copy_in", RUNNABLE): 9000, **PLAIN, ("[user]", RUNNABLE): 9000}, PLAIN,
+     None, (None, None)),
+], ids=["unlike the rest", "more of the same", "without stacks", "waiting for a CPU"])
+def test_a_stall_is_set_against_the_rest_of_its_trial(lab, within, without, function, shares):
+    lab.iolab(f"run {TINY} --rw=write --repeat=1")
+    stall(lab, within, without)
+    [row] = rows(lab, "stall").values()
+    assert (row["job"], row["name"]) == ("tiny", function)
+    assert (row["baseline_value"], row["value"]) == pytest.approx(shares, abs=0.001)
+    done = lab.iolab("explain")
+    assert done.stdout.startswith(row["finding"]) and "Nothing to compare" not in done.stderr
+
+
+def test_a_profile_adds_up_what_is_stored_and_folds_it_for_flame_graphs(lab):
+    sweep(lab, PLAIN, SYNCING)
+    stored = dict(lab.sql("SELECT stack, sum(duration_ns) FROM stacks JOIN trials USING (trial_id) "
+                          "WHERE variant = 'randseed=2' GROUP BY 1"))
+    folded = lab.iolab("profile --where randseed=2 --format folded").stdout.splitlines()
+    assert {stack: int(ns) for stack, ns in map(str.split, folded)} == stored
+    functions = {row["function"]: row for row in lab.json("profile --where randseed=2")}
+    assert sum(row["self_ns"] for row in functions.values()) == sum(stored.values())
+    assert next(iter(functions)) == "jbd2_log_wait_commit" and "schedule" not in functions
+    assert functions["ext4_sync_file"]["total_ns"] == \
+        sum(ns for stack, ns in stored.items() if "ext4_sync_file" in stack)
+    both = lab.iolab("profile --format folded").stdout.splitlines()
+    assert {line.partition(";")[0] for line in both} == {"tiny randseed=1", "tiny randseed=2"}
+
+
+@needs_root
+def test_a_real_run_ends_with_why_its_syncs_are_slow(lab):
+    point = SlowDisk(lab, 512 * KIB).mount()
+    said = lab.iolab(f"run --name=log --rw=write --bs=64k --size=256k --prefill=0 --dir={point} "
+                     "--vary fsync=0,1 --repeat=5 --stacks=1 --metric=bytes_per_s").stdout
+    assert f"Why: {rows(lab, 'time')['total']['finding']}" in said
+    assert "syncing" in said.partition("Why: ")[2] and rows(lab, "function")

@@ -75,8 +75,9 @@ def test_pages_name_only_files_and_make_targets_that_exist():
             assert (SOURCE / page).parent.joinpath(link).exists(), (page, link)
         for path in re.findall(r"`((?:agent|controller|proto|tests|packaging)/[\w/.]+)`", text):
             assert (SOURCE / path).exists(), (page, path)
-        for target in re.findall(r"(?:^|`|sudo )g?make\s([a-z][a-z-]+)", text, re.M):
-            assert re.search(rf"^([\w-]+ )*{target}:", rules, re.M), (page, target)
+        for target in re.findall(r"(?:^|`|sudo )g?make\s([a-z][a-z\d-]+)", text, re.M):
+            pattern = target.rpartition("-")[0] + "-%"
+            assert re.search(rf"^([\w-]+ )*({target}|{pattern}):", rules, re.M), (page, target)
 
 
 def test_the_option_reference_is_current():

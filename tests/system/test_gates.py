@@ -36,7 +36,7 @@ def test_a_pool_is_the_baseline_and_remembers_what_last_night_forgot(lab, forge)
     assert lab.one("compare 2 --against all")["n_baseline"] == 6
     lab.iolab("compare --against build=good --gate")
     lab.iolab("compare 6 --against build=good --bisect", code=1)
-    assert lines_with(lab.iolab("explain 6 --against build=good").stdout, "worse")
+    assert lines_with(lab.iolab("explain 6 --against build=good").stdout, "build=good")
     lab.iolab("report 6 --against build=good -o r.html")
     assert "which is worse" in (lab.dir / "r.html").read_text()
     for line in ("5 6 --against 1", "6 --against 6", "6 --against 1 --by job", "--against a=b"):

@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from browser import Browser
+from planted import FAULTING, PLAIN, SYNCING, stall, sweep
 from preload import THINKING, Hold
 from reports import entry
 from reports import typical
@@ -242,3 +243,22 @@ def test_an_edited_plan_is_not_pooled_with_its_past(lab, browser, report):
     report("all")
     assert all(key[:8] in browser.text("#side-by-side")
                for key in lab.column("SELECT case_key FROM results"))
+
+
+def test_a_flame_graph_gives_each_function_the_width_of_its_time(lab, browser, report):
+    def widths(graph):
+        return dict(browser.value(
+            f"[...document.querySelectorAll('.flames')[{graph}].querySelectorAll('button')]"
+            ".map(one => [one.textContent, one.getBoundingClientRect().width])"))
+
+    sweep(lab, PLAIN, SYNCING)
+    report()
+    assert browser.text("#causes .culprit") == "ext4_sync_file"
+    assert widths(0)["jbd2_log_wait_commit"] / widths(0)["all"] == \
+        pytest.approx(150000 / sum(SYNCING.values()), rel=0.03)
+    browser.value("document.querySelector('#causes .culprit').click()")
+    assert next(iter(widths(0))) == "ext4_sync_file" and "vfs_write" not in widths(0)
+    stall(lab, FAULTING, PLAIN)
+    report()
+    assert widths(1)["do_wp_page"] / widths(1)["all"] == pytest.approx(0.8, rel=0.01)
+    assert "do_wp_page" in browser.text("#time .stalls")

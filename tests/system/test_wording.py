@@ -12,7 +12,7 @@ import pytest
 
 import peer
 from experiments import LOCKING, forge_csv, locking
-from planted import PLAIN, RUNNABLE, SYNCING, WRITE, plant, sweep
+from planted import FAULTING, PLAIN, RUNNABLE, SYNCING, THROTTLED, WRITE, plant, stall, sweep
 from reports import entry
 from rig import GIB, MIB, MS, SECOND, SOURCE, closed_port
 from said import SIGNS, warned
@@ -256,6 +256,12 @@ def test_causes(lab, views):
     for sides, with_stacks in (((SYNCING, PLAIN), False), ((PLAIN, hogged), True)):
         plant(lab, sides, with_stacks=with_stacks)
         views.add("explain")
+    plant(lab, (PLAIN, SYNCING))
+    views.add("profile")
+    stall(lab, FAULTING, PLAIN)
+    views.add("explain --where randseed=1")
+    stall(lab, THROTTLED)
+    views.add("explain --where randseed=1")
     views.check("causes")
 
 

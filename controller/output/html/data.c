@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "common/units.h"
+#include "controller/output/html/causes.h"
 #include "controller/output/text/comparison.h"
 #include "controller/output/text/history.h"
 #include "controller/output/text/warnings.h"
@@ -237,11 +238,13 @@ static void add_timeline(json_t *rows, const struct timeline *trial)
                 VALUE("points", points));
     }
     FOR_EACH (one, trial->stalls)
-        ADD_ROW(stalls, WHOLE("start_ns", one->start_ns), WHOLE("duration_ns", one->duration_ns));
+        ADD_ROW(stalls, WHOLE("start_ns", one->start_ns), WHOLE("duration_ns", one->duration_ns),
+                STRING("state", one->state), STRING("stack", one->stack));
     ADD_ROW(rows, WHOLE("trial_id", trial->trial_id), WHOLE("run_id", trial->run_id),
             STRING("machine", trial->machine), STRING("variant", trial->variant),
             WHOLE("round", trial->round), STRING("status", trial_status_names[trial->status]),
-            VALUE("series", rates), VALUE("counters", counters), VALUE("stalls", stalls));
+            VALUE("series", rates), VALUE("counters", counters),
+            VALUE("stalls", pack(stalls, NULL)));
 }
 
 static void add_history(json_t *rows, json_t *dates, const struct history *history,
@@ -281,14 +284,15 @@ json_t *page_data(const struct report *report, const char *title, struct words f
     FOR_EACH (history, report->histories)
         if (history->count > 1)
             add_history(histories, dates, history, &arena);
-    data = cells_object(CELLS(
-        STRING("version", IOLAB_VERSION), STRING("title", title),
-        VALUE("margin", json_real(report->comparison->margin)),
-        cell_words("findings", NULL, findings),
-        cell_words("warnings", NULL, warnings_spell(report->warnings, &arena)),
-        VALUE("runs", runs_of(report)), VALUE("timelines", timelines),
-        WHOLE("sampledTrials", report->sampled_trials), VALUE("histories", pack(histories, NULL)),
-        VALUE("dates", dates), WHOLE("mostRuns", report->most_runs)));
+    data = cells_object(
+        CELLS(STRING("version", IOLAB_VERSION), STRING("title", title),
+              VALUE("margin", json_real(report->comparison->margin)),
+              cell_words("findings", NULL, findings),
+              cell_words("warnings", NULL, warnings_spell(report->warnings, &arena)),
+              VALUE("causes", causes_for_page(report)), VALUE("runs", runs_of(report)),
+              VALUE("timelines", timelines), WHOLE("sampledTrials", report->sampled_trials),
+              VALUE("histories", pack(histories, NULL)), VALUE("dates", dates),
+              WHOLE("mostRuns", report->most_runs)));
     put_results(data, report);
     put_summary(data, report->summary, &arena);
     arena_free(&arena);

@@ -5,6 +5,26 @@
 #define MOST_ROUNDS_ADVISED 100
 #define MOST_RUNS_ADVISED 20
 
+static const char *database;
+
+void advice_use_database(const char *path)
+{
+    database = path;
+}
+
+const char *advice_command(const char *command, const struct run *run, const char *flags,
+                           struct arena *arena)
+{
+    struct text line = {0};
+
+    text_printf(&line, "iolab %s %s%s%s", command, decimal(run->id).text, *flags ? " " : "", flags);
+    if (database) {
+        text_printf(&line, " --db ");
+        text_shell_word(&line, database);
+    }
+    return text_finish(&line, arena);
+}
+
 /* The run that both sides are in, or NULL. */
 static const struct run *only_run(const struct pair *pair)
 {
@@ -21,9 +41,10 @@ static const struct run *only_run(const struct pair *pair)
 static const char *advise_on_trials(const struct contrast *contrast, struct arena *arena)
 {
     const struct run *run = only_run(contrast->pair);
-    const char *resume = run && run->tool == TOOL_IOLAB
-                             ? arena_printf(arena, "`iolab resume %s --more auto`", run->number)
-                             : NULL;
+    const char *resume =
+        run && run->tool == TOOL_IOLAB
+            ? arena_printf(arena, "`%s`", advice_command("resume", run, "--more auto", arena))
+            : NULL;
     size_t more = contrast->more_needed;
 
     if (contrast->basis == BASIS_ONE_TRIAL)
@@ -78,9 +99,9 @@ const char *advice_for_sweep(const struct comparison *comparison, struct arena *
 
         if (run && pair->held.count && factor_is_swept(pair->factor, pair->other.batches.list[0]))
             return arena_printf(arena,
-                                "Each row has only its own trials. `iolab effects %s` judges each "
+                                "Each row has only its own trials. `%s` judges each "
                                 "factor by all of them.",
-                                run->number);
+                                advice_command("effects", run, "", arena));
     }
     return NULL;
 }

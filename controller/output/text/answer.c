@@ -3,6 +3,8 @@
 #include <math.h>
 
 #include "common/units.h"
+#include "controller/output/text/advice.h"
+#include "controller/output/text/causes.h"
 #include "controller/output/text/console.h"
 #include "controller/output/text/effects.h"
 #include "controller/output/text/gate.h"
@@ -72,8 +74,8 @@ static const char *what_would_decide(const struct dataset *dataset, const struct
         return "More runs of each, in turns, would tell more.";
     if (run->tool != TOOL_IOLAB || !run->placement.is_known)
         return "More rounds would tell more.";
-    return arena_printf(arena, "`iolab resume %s --more auto` goes on until it knows.",
-                        run->number);
+    return arena_printf(arena, "`%s` goes on until it knows.",
+                        advice_command("resume", run, "--more auto", arena));
 }
 
 void answer_print_open(const struct format *format, const struct dataset *dataset,
@@ -125,7 +127,8 @@ static const char *title_of(const struct metric *metric)
     return metric->source == SOURCE_PHASE ? metric->item : metric->name;
 }
 
-static void print_readings(const struct format *format, const struct conclusion *conclusion)
+static void print_readings(const struct format *format, const struct conclusion *conclusion,
+                           struct arena *arena)
 {
     struct figures_list results = conclusion->summary->results;
     struct table table = {format, .spaced = true};
@@ -149,8 +152,8 @@ static void print_readings(const struct format *format, const struct conclusion 
     }
     table_end(&table);
     if (shown < results.count)
-        prose_line(format, "And %zu more, which `iolab show %s` has.", results.count - shown,
-                   conclusion->dataset->runs.list->number);
+        prose_line(format, "And %zu more, which `%s` has.", results.count - shown,
+                   advice_command("show", conclusion->dataset->runs.list, "", arena));
 }
 
 static const char *spell_gate(const struct gate *gate, const struct effects *effects,
@@ -174,6 +177,17 @@ static bool asks_of_stalls(const struct conclusion *conclusion)
            text_equal(first->name, metrics[METRIC_STALL_COUNT].name);
 }
 
+/* NULL if there is nothing to explain, or no explanation. */
+static const char *spell_why(const struct conclusion *conclusion, struct arena *arena)
+{
+    const struct cause *cause = conclusion->causes.list;
+
+    if (conclusion->causes.count && cause_is_known(cause) &&
+        verdict_is_difference(cause->effect->answer.verdict))
+        return cause_sentence(cause, conclusion->effects, arena);
+    return conclusion->stalls.count ? stall_cause_sentence(conclusion->stalls.list, arena) : NULL;
+}
+
 void answer_print_conclusion(const struct format *format, const struct conclusion *conclusion)
 {
     const struct dataset *dataset = conclusion->dataset;
@@ -181,7 +195,7 @@ void answer_print_conclusion(const struct format *format, const struct conclusio
     bool with_figures = leads_with_figures(effects, dataset->runs.list);
     struct arena arena = {0};
     struct words besides;
-    const char *phases;
+    const char *phases, *why;
 
     if (!format->for_people) {
         if (conclusion->gate)
@@ -195,7 +209,7 @@ void answer_print_conclusion(const struct format *format, const struct conclusio
     if (asks_of_stalls(conclusion))
         prose_paragraph(format, true, headlines_of_stalls(conclusion->summary, &arena));
     if (with_figures)
-        print_readings(format, conclusion);
+        print_readings(format, conclusion, &arena);
     if (!with_figures || (effects->count && !isnan(effects->list->answer.limits.low))) {
         effects_print(format, dataset, effects,
                       with_figures ? MOST_LINES_OF_ANSWER / 3 : MOST_LINES_OF_ANSWER);
@@ -207,5 +221,7 @@ void answer_print_conclusion(const struct format *format, const struct conclusio
         *ARENA_PUSH(&arena, besides.list, besides.count) = phases;
     FOR_EACH (sentence, besides)
         prose_paragraph(format, sentence == besides.list || format->is_markdown, *sentence);
+    if ((why = spell_why(conclusion, &arena)))
+        prose_paragraph(format, true, arena_printf(&arena, "Why: %s", why));
     arena_free(&arena);
 }

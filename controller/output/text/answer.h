@@ -25,7 +25,8 @@ struct conclusion {
         } * list;
         size_t count;
     } readings;
-    struct causes causes;    /* likewise. The first is told */
+    struct causes causes; /* likewise. The first of these or the next is told */
+    struct stall_causes stalls;
     const struct gate *gate; /* NULL unless it is one */
 };
 

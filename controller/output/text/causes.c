@@ -10,10 +10,9 @@
 #define MOSTLY 0.8 /* of a function's time, for one state to speak for it */
 #define MOST_CALLERS 4
 
-static const char *const part_words[PARTS] = {"in user code", "in the kernel", "waiting for a CPU",
-                                              "blocked", "in the pauses that the job asks for"};
-static const char *const state_words[THREAD_STATES] = {"on the CPU", "waiting for a CPU",
-                                                       "blocked"};
+const char *const part_words[PARTS] = {"in user code", "in the kernel", "waiting for a CPU",
+                                       "blocked", "in the pauses that the job asks for"};
+const char *const state_words[THREAD_STATES] = {"on the CPU", "waiting for a CPU", "blocked"};
 
 static const char *spell_ns(double ns, struct arena *arena)
 {
@@ -101,7 +100,7 @@ static enum thread_state usual_state(const struct culprit *culprit)
     enum thread_state state = 0;
 
     while (state < THREAD_STATES &&
-           culprit->by_state[state] / change_size(culprit->change) < MOSTLY)
+           culprit->by_state[state] / states_sum(culprit->by_state) < MOSTLY)
         state++;
     return state;
 }
@@ -260,5 +259,46 @@ const char *cause_sentence(const struct cause *cause, const struct effects *all,
         put_clue(&out, cause->clues.list, arena);
     }
     text_printf(&out, "%s.", isnan(effect.answer.limits.low) ? " (too few trials to be sure)" : "");
+    return text_finish(&out, arena);
+}
+
+/* Returns the share of the stalls that it speaks for. */
+static double put_doing(struct text *out, const struct stall_cause *cause, struct arena *arena)
+{
+    enum thread_state usual = 0;
+
+    if (cause->culprit.name) {
+        text_printf(out, "%s%s", cause->culprit.is_helpers ? "waiting for a helper that was " : "",
+                    culprit_spell_place(&cause->culprit, arena));
+        return cause->culprit.change.after;
+    }
+    for (enum thread_state state = 0; state < THREAD_STATES; state++)
+        usual = cause->states[state] > cause->states[usual] ? state : usual;
+    text_printf(out, "%s", cause->user >= 0.5 ? part_words[PART_USER] : state_words[usual]);
+    return cause->user >= 0.5 ? cause->user : cause->states[usual];
+}
+
+const char *stall_cause_sentence(const struct stall_cause *cause, struct arena *arena)
+{
+    struct text out = {0};
+    double share;
+
+    text_printf(&out, *cause->variant ? "%s (%s)" : "%s%s", cause->job, cause->variant);
+    if (cause->count > 1)
+        text_printf(&out, " spent %zu stalls (%s) ", cause->count,
+                    spell_ns(cause->total_ns, arena));
+    else
+        text_printf(&out, " spent a stall of %s ", spell_ns(cause->total_ns, arena));
+    share = put_doing(&out, cause, arena);
+    if (cause->has_rest || share < 0.995)
+        text_printf(&out, "%s %.0f%% of that time", cause->culprit.activity ? ":" : " for",
+                    100 * fmin(share, 1));
+    if (cause->has_rest && cause->culprit.name)
+        text_printf(&out, ", against %.0f%% of the rest",
+                    100 * fmin(cause->culprit.change.before, 1));
+    text_printf(&out, ".%s",
+                cause->follows_writeback
+                    ? " Writeback had cleaned those pages, and so made them read-only again."
+                    : "");
     return text_finish(&out, arena);
 }

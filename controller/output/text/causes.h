@@ -3,6 +3,9 @@
 
 #include "controller/model/cause.h"
 
+/* "in the kernel"; "on the CPU" */
+extern const char *const part_words[PARTS], *const state_words[THREAD_STATES];
+
 /* Whether there is anything to say of why. */
 bool cause_is_known(const struct cause *cause);
 
@@ -28,3 +31,6 @@ const char *clue_sentence(const struct pair *pair, const struct clue *clue, stru
 const char *difference_sentence(const struct pair *pair, const struct difference *difference,
                                 struct arena *arena);
 const char *difference_kind(const struct difference *difference);
+
+/* "fill spent 2 stalls (1.3 s) blocked under balance_dirty_pages, ..." */
+const char *stall_cause_sentence(const struct stall_cause *cause, struct arena *arena);

@@ -5,13 +5,14 @@
 #include <string.h>
 
 #include "common/units.h"
+#include "controller/output/text/advice.h"
 #include "controller/output/text/sentences.h"
 
 #define MOST_DEPENDENCES 8
 #define SHORTEST_NAME 3 /* a level such as 1 would be found in any question */
 
 /* The effects of one factor on one metric of one job, which are told together. */
-struct topic {
+struct subject {
     struct ranking effects;
     size_t number;
     bool is_named, is_news;
@@ -30,7 +31,7 @@ static bool names(const char *question, const char *word)
 
 static int more_telling_first(const void *a, const void *b)
 {
-    const struct topic *first = *(void *const *)a, *second = *(void *const *)b;
+    const struct subject *first = *(void *const *)a, *second = *(void *const *)b;
     int order = COMPARE(second->is_news, first->is_news);
 
     order =
@@ -40,31 +41,31 @@ static int more_telling_first(const void *a, const void *b)
     return order ? order : COMPARE(first->number, second->number);
 }
 
-static struct map find_topics(const struct effects *effects, const char *question,
-                              struct arena *arena)
+static struct map find_subjects(const struct effects *effects, const char *question,
+                                struct arena *arena)
 {
-    struct map topics = {0};
+    struct map subjects = {0};
 
     FOR_EACH (effect, *effects) {
         const struct factor *factor = &effect->pair->factor;
-        struct topic *topic =
-            MAP_ITEM(&topics, struct topic,
+        struct subject *subject =
+            MAP_ITEM(&subjects, struct subject,
                      TUPLE(effect->metric->name, factor->name,
                            factor->kind == FACTOR_JOB ? "" : batch_of(effect)->job->name,
                            batch_of(effect)->operation->name),
                      arena);
 
-        topic->number = topic->number ? topic->number : topics.count;
-        topic->is_named |=
+        subject->number = subject->number ? subject->number : subjects.count;
+        subject->is_named |=
             names(question, factor->name) || names(question, effect->pair->other.level);
-        topic->is_news |= !effect->is_obvious;
+        subject->is_news |= !effect->is_obvious;
         if (verdict_is_difference(effect->answer.verdict))
-            topic->size = fmax(topic->size, fabs(log(effect->answer.ratio)));
-        *ARENA_PUSH(arena, topic->effects.list, topic->effects.count) = effect;
+            subject->size = fmax(subject->size, fabs(log(effect->answer.ratio)));
+        *ARENA_PUSH(arena, subject->effects.list, subject->effects.count) = effect;
     }
-    if (topics.count)
-        qsort(topics.items, topics.count, sizeof *topics.items, more_telling_first);
-    return topics;
+    if (subjects.count)
+        qsort(subjects.items, subjects.count, sizeof *subjects.items, more_telling_first);
+    return subjects;
 }
 
 /* The lower, the sooner it gets one of a few places. */
@@ -79,7 +80,7 @@ static size_t urgency(const struct effect *effect)
 struct ranking effects_rank(const struct effects *effects, const char *question, size_t most,
                             struct arena *arena)
 {
-    struct map topics = find_topics(effects, question, arena);
+    struct map subjects = find_subjects(effects, question, arena);
     struct ranking ranking = {0};
     size_t places[3] = {0};
 
@@ -87,8 +88,8 @@ struct ranking effects_rank(const struct effects *effects, const char *question,
         places[urgency(effect)]++;
     for (size_t i = 0; i < COUNT_OF(places); most -= places[i++])
         places[i] = MIN(places[i], most);
-    for (size_t i = 0; i < topics.count; i++) {
-        FOR_EACH (effect, ((struct topic *)topics.items[i])->effects) {
+    for (size_t i = 0; i < subjects.count; i++) {
+        FOR_EACH (effect, ((struct subject *)subjects.items[i])->effects) {
             if (places[urgency(*effect)]) {
                 places[urgency(*effect)]--;
                 *ARENA_PUSH(arena, ranking.list, ranking.count) = *effect;
@@ -216,26 +217,27 @@ static void add_line(struct table *table, struct heading heading, const struct e
     struct arena *arena = &table->arena;
     const struct batch *batch = batch_of(effect);
     const char *level = effect_spell_level(effect, arena);
-    bool same_topic = before && before->metric == effect->metric &&
-                      batch_of(before)->operation == batch->operation &&
-                      text_equal(batch_of(before)->job->name, batch->job->name);
-    bool same_level = same_topic && text_equal(effect_spell_level(before, arena), level) &&
+    bool same_subject = before && before->metric == effect->metric &&
+                        batch_of(before)->operation == batch->operation &&
+                        text_equal(batch_of(before)->job->name, batch->job->name);
+    bool same_level = same_subject && text_equal(effect_spell_level(before, arena), level) &&
                       text_equal(before->pair->baseline.level, effect->pair->baseline.level);
 
     if (!heading.one_baseline_each)
         level = arena_printf(arena, "%s, against %s", level, effect->pair->baseline.level);
-    table_add(table,
-              CELLS(cell_text(NULL, "job", heading.one_job || same_topic ? NULL : batch->job->name),
-                    cell_text(NULL, "op",
-                              heading.one_operation || same_topic || effect->metric->of_job
-                                  ? NULL
-                                  : batch->operation->name),
-                    cell_text(NULL, "metric",
-                              heading.one_metric || same_topic ? NULL : effect->metric->words),
-                    cell_text(NULL, "level", same_level ? NULL : level),
-                    cell_text(NULL, "effect", effect_spell_answer(effect, all, arena)),
-                    cell_text(NULL, "where", effect_spell_scope(effect, arena)),
-                    cell_text(NULL, "figures", spell_figures(effect, arena))));
+    table_add(
+        table,
+        CELLS(cell_text(NULL, "job", heading.one_job || same_subject ? NULL : batch->job->name),
+              cell_text(NULL, "op",
+                        heading.one_operation || same_subject || effect->metric->of_job
+                            ? NULL
+                            : batch->operation->name),
+              cell_text(NULL, "metric",
+                        heading.one_metric || same_subject ? NULL : effect->metric->words),
+              cell_text(NULL, "level", same_level ? NULL : level),
+              cell_text(NULL, "effect", effect_spell_answer(effect, all, arena)),
+              cell_text(NULL, "where", effect_spell_scope(effect, arena)),
+              cell_text(NULL, "figures", spell_figures(effect, arena))));
 }
 
 const char *effects_spell_the_rest(const struct effects *effects, struct ranking told,
@@ -277,9 +279,9 @@ void effects_print(const struct format *format, const struct dataset *dataset,
         prose_line(format, "%s --format csv lists them all.",
                    effects_spell_the_rest(effects, ranking, &arena));
     else if (ranking.count < effects->count)
-        prose_line(format, "%s `iolab %s %s` lists them.",
-                   effects_spell_the_rest(effects, ranking, &arena),
-                   effects->is_gate ? "compare" : "effects", dataset->runs.list->number);
+        prose_line(format, "%s `%s` lists them.", effects_spell_the_rest(effects, ranking, &arena),
+                   advice_command(effects->is_gate ? "compare" : "effects", dataset->runs.list, "",
+                                  &arena));
     arena_free(&arena);
 }
 

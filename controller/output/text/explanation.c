@@ -141,6 +141,23 @@ static void add_evidence_rows(struct table *table, const struct evidence *eviden
                               .finding = difference_sentence(pair, one, arena)});
 }
 
+/* It is of no pair. Its values are the function's shares of the rest, and of the stalls. */
+static void add_stall_row(struct table *table, const struct stall_cause *cause)
+{
+    const struct culprit *culprit = &cause->culprit;
+    struct job job = {.name = cause->job};
+    struct batch batch = blank_batch;
+
+    batch.job = &job;
+    put_row(
+        table_add, table, &(struct pair){.held = cause->levels, .other.machines = cause->machines},
+        &batch,
+        (struct lead){"stall", culprit->name,
+                      culprit->name && cause->has_rest ? REAL(culprit->change.before) : NO_DATUM,
+                      culprit->name ? REAL(culprit->change.after) : NO_DATUM, NO_DATUM,
+                      .finding = stall_cause_sentence(cause, &table->arena)});
+}
+
 static void print_rows(const struct format *format, const struct explanation *explanation)
 {
     struct table table = {.format = format};
@@ -151,6 +168,8 @@ static void print_rows(const struct format *format, const struct explanation *ex
             add_time_rows(&table, cause, &explanation->effects);
     FOR_EACH (evidence, explanation->evidence)
         add_evidence_rows(&table, *evidence, explanation->with_all);
+    FOR_EACH (cause, explanation->stalls)
+        add_stall_row(&table, cause);
     table_end(&table);
 }
 
@@ -202,13 +221,32 @@ static bool would_gain_by_stacks(const struct cause *cause)
            (cause->lead == PART_KERNEL || cause->lead == PART_BLOCKED);
 }
 
+/* Returns whether stacks would say more. */
+static bool tell_stalls(const struct format *format, struct stall_causes stalls, size_t *told,
+                        struct arena *arena)
+{
+    bool wants_stacks = false;
+
+    FOR_EACH (cause, stalls) {
+        prose_paragraph(format, (*told)++ > 0, stall_cause_sentence(cause, arena));
+        wants_stacks |= !cause->has_rest && cause->states[THREAD_RUNNING] >= 0.5;
+    }
+    return wants_stacks;
+}
+
+/* Stalls come after the effects that were shown, and before the rest. */
 static void print_paragraphs(const struct format *format, const struct explanation *explanation)
 {
+    struct stall_causes stalls = explanation->stalls;
     size_t told = 0, untold = 0, plain = 0;
     struct arena arena = {0};
     bool wants_stacks = false;
 
     FOR_EACH (cause, explanation->causes) {
+        if (!cause->is_shown) {
+            wants_stacks |= tell_stalls(format, stalls, &told, &arena);
+            stalls.count = 0;
+        }
         if (!is_worth_telling(cause, explanation->with_all)) {
             plain++;
         } else if (told < MOST_PARAGRAPHS || explanation->with_all) {
@@ -218,6 +256,7 @@ static void print_paragraphs(const struct format *format, const struct explanati
             untold++;
         }
     }
+    wants_stacks |= tell_stalls(format, stalls, &told, &arena);
     if (untold)
         prose_line(format, "\nAnd %zu more, which --all lists.", untold);
     else if (plain)

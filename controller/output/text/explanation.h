@@ -8,6 +8,7 @@
 struct explanation {
     struct effects effects;
     struct causes causes;
+    struct stall_causes stalls;
     struct {
         const struct evidence **list;
         size_t count;

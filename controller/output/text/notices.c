@@ -5,6 +5,7 @@
 
 #include "common/clock.h"
 #include "common/units.h"
+#include "controller/output/text/advice.h"
 #include "controller/output/text/console.h"
 
 #define MOST_MACHINES_NAMED 8 /* for one trouble */
@@ -132,23 +133,7 @@ void notices_start(const struct run *run, bool is_resumed, size_t trials, struct
     arena_free(&arena);
 }
 
-const char *notices_spell_command(const char *command, const struct run *run, const char *db,
-                                  struct arena *arena)
-{
-    struct text line = {0};
-
-    text_printf(&line, "iolab %s %s", command, decimal(run->id).text);
-    if (!strcmp(command, "report"))
-        text_printf(&line, " -o run-%s.html", decimal(run->id).text);
-    if (db) {
-        text_printf(&line, " --db ");
-        text_shell_word(&line, db);
-    }
-    return text_finish(&line, arena);
-}
-
-void notices_next(const struct format *format, const struct run *run, const char *db,
-                  const struct effects *effects)
+void notices_next(const struct format *format, const struct run *run, const struct effects *effects)
 {
     const char *first = effects ? "show" : "resume";
     struct arena arena = {0};
@@ -157,9 +142,12 @@ void notices_next(const struct format *format, const struct run *run, const char
     for (size_t i = 0; effects && i < effects->count; i++)
         if (verdict_is_difference(effects->list[i].answer.verdict) && !effects->list[i].is_obvious)
             first = "explain";
-    text_printf(&line, "Next: %s", notices_spell_command(first, run, db, &arena));
+    text_printf(&line, "Next: %s", advice_command(first, run, "", &arena));
     if (effects)
-        text_printf(&line, ", or %s", notices_spell_command("report", run, db, &arena));
+        text_printf(&line, ", or %s",
+                    advice_command("report", run,
+                                   arena_printf(&arena, "-o run-%s.html", decimal(run->id).text),
+                                   &arena));
     if (format == default_format)
         prose_line(format, "\n%s", line.data);
     else

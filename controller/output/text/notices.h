@@ -31,12 +31,8 @@ void notices_locked_out(struct notices *notices, const char *why);
 void notices_start(const struct run *run, bool is_resumed, size_t trials, struct words machines,
                    struct forecast forecast);
 
-/* "iolab resume 3". `db` is the value of --db, or NULL. */
-const char *notices_spell_command(const char *command, const struct run *run, const char *db,
-                                  struct arena *arena);
-
 /* What to type next, given its effects; or with NULL, since it was cut short. */
-void notices_next(const struct format *format, const struct run *run, const char *db,
+void notices_next(const struct format *format, const struct run *run,
                   const struct effects *effects);
 
 /* "about 12 s", or "at most 12 s". */

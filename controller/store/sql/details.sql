@@ -7,7 +7,7 @@ WHERE trial_id = ? AND job = ? AND direction = ? AND is_service = ?;
 -- name: list_stalls
 SELECT run_id, trial_id, machine, round, start_ns, duration_ns, cause, name AS job, NULL AS options,
        coalesce(job.variant, run_case.variant) AS job_variant,
-       coalesce(job.levels, run_case.levels) AS job_levels
+       coalesce(job.levels, run_case.levels) AS job_levels, job.position AS job_position
 FROM run_case
 JOIN trial ON trial.case_id = run_case.id
 JOIN stall ON stall.trial_id = trial.id
@@ -33,5 +33,5 @@ WHERE trial_id = ?1 AND name IN ('dirty_bytes', 'writeback_bytes', 'written_back
 ORDER BY name, direction, start_ns;
 
 -- name: list_trial_stalls
-SELECT start_ns, duration_ns, 0 AS value FROM stall WHERE trial_id = ? ORDER BY start_ns;
+SELECT start_ns, duration_ns, state, stack FROM stalls WHERE trial_id = ? ORDER BY start_ns;
 

@@ -11,3 +11,16 @@ SELECT job, user_ns AS user, kernel_ns AS kernel, runnable_ns AS runnable, block
        sum(ops) FILTER (WHERE moves_data(direction)) AS data_ops,
        sum(ops) FILTER (WHERE NOT moves_data(direction)) AS other_ops
 FROM budget JOIN result USING (trial_id, job) WHERE trial_id = ? GROUP BY job ORDER BY job;
+
+-- name: list_stalled_times
+SELECT job, state, stack, frames, duration_ns, stalled_ns
+FROM stack_time JOIN stack ON stack.id = stack_time.stack
+WHERE trial_id = ?1 AND state BETWEEN 0 AND 2
+UNION ALL
+SELECT job, CASE state WHEN 'running' THEN 0 WHEN 'runnable' THEN 1 ELSE 2 END,
+       coalesce(stack, -1), coalesce(frames, '[other]'), duration_ns, duration_ns
+FROM stall JOIN stall_state USING (trial_id, job, start_ns)
+LEFT JOIN stack ON stack.id = stall_state.stack
+WHERE trial_id = ?1
+  AND NOT EXISTS (SELECT 1 FROM stack_time WHERE trial_id = ?1 AND stack_time.job = stall.job)
+ORDER BY job;

@@ -1,11 +1,12 @@
 /* Puts the sections on the page, and draws them again when the view or the theme changes. */
 /* global element, chooser, capital, report, makeView, readTheme, clearCharts, describeRuns */
 /* global showSideBySide, showRatios, showTrials, showCurves, showLatency, showTimelines */
-/* global showPhases, showHistories, showTroubles, showFacts, showRepeating */
+/* global showPhases, showHistories, showTroubles, showFacts, showRepeating, showCauses */
 'use strict';
 
 /* Each function fills its section, and returns how much it had to show. */
 const SECTIONS = [
+    ['causes', 'Where the time went', showCauses],
     ['side-by-side', 'Side by side', showSideBySide],
     ['ratios', 'Ratios', showRatios],
     ['trials', 'Every trial', showTrials],

@@ -23,6 +23,7 @@ const report = JSON.parse(document.getElementById('data').textContent);
 
 for (const key of ['runs', 'batches', 'gaps', 'comparisons', 'stalls', 'histories'])
     report[key] = unpack(report[key]);
+for (const trial of report.timelines) trial.stalls = unpack(trial.stalls);
 
 const everything = report.batches.concat(report.gaps);
 const jobsVary = distinct(everything, row => row.job).length > 1;

@@ -61,6 +61,25 @@ function gutter(quantity, sets, position = 'left') {
     };
 }
 
+function showStacks(parent, trial) {
+    const seen = trial.stalls.filter(stall => stall.state);
+    const time = value => element('span.number', format('time', value));
+
+    if (seen.length)
+        table(
+            parent.appendChild(element('div.stalls')),
+            ['stalled at', 'for', 'its thread was', 'in the kernel, from the innermost function'],
+            seen,
+            stall => [
+                time(stall.start_ns),
+                time(stall.duration_ns),
+                stall.state,
+                element('code', (stall.stack || '').split(';').reverse().join(' < ')),
+            ],
+            4
+        );
+}
+
 function drawTrial(parent, trial) {
     const rates = trial.series.map((one, place) =>
         stepped(one, `${one.job} ${one.direction}s`, place)
@@ -124,6 +143,7 @@ function drawTrial(parent, trial) {
             },
             {height: 170}
         );
+    showStacks(figure, trial);
 }
 
 function showStalls(parent, view) {
