@@ -1,8 +1,8 @@
 #include "controller/analysis/questions.h"
 
 #include "common/units.h"
-#include "controller/model/looks.h"
 #include "controller/analysis/stats.h"
+#include "controller/model/looks.h"
 
 #define ALPHA_OF_SAME (2 * ALPHA) /* each end of that interval is a test of its own at 5% */
 
@@ -69,7 +69,8 @@ static bool is_same(const struct query *query, const struct contrast *contrast, 
     double reach = query->kind == QUERY_DEPENDENCE ? 2 : 1;
     bool needs_low = query->kind != QUERY_GATE || contrast->metric->more_is_better;
     bool needs_high = query->kind != QUERY_GATE || !contrast->metric->more_is_better;
-    double least = needs_low ? pow(1 - margin, reach) : 0, most = needs_high ? pow(1 + margin, reach) : (double)INFINITY;
+    double least = needs_low ? pow(1 - margin, reach) : 0,
+           most = needs_high ? pow(1 + margin, reach) : (double)INFINITY;
     struct limits limits;
 
     if (!(contrast->ratio >= least && contrast->ratio <= most))
@@ -138,7 +139,8 @@ static struct answer answer_with(const struct query *query, const struct contras
     } else if (!agrees) {
         alpha = level(nominal = query->share, rounds, standard);
     }
-    return (struct answer){contrast->ratio, contrast_limits(contrast, alpha), 1 - nominal, contrast->basis, verdict};
+    return (struct answer){contrast->ratio, contrast_limits(contrast, alpha), 1 - nominal,
+                           contrast->basis, verdict};
 }
 
 /* Between runs, the length of each has no bearing on the test. */

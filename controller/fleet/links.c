@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "proto/bounds.h"
 #include "common/clock.h"
+#include "proto/bounds.h"
 #include "proto/frames.h"
 
 #define MONITOR "inproc://monitor"

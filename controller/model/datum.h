@@ -1,8 +1,8 @@
 /* A value whose type only the data knows: an argument of a statement, or a cell of a query. */
 #pragma once
 
-#include <stdint.h>
 #include <stddef.h>
+#include <stdint.h>
 
 struct datum {
     enum {

@@ -64,7 +64,8 @@ int dispatch_open(struct dispatch *dispatch, const struct dispatch_setup *setup,
         arena_calloc(&dispatch->arena, setup->plan->case_count, sizeof(uint64_t));
     scheduler_init(&dispatch->scheduler, setup->plan, setup->run->seed, machines->count,
                    participants_listener(dispatch));
-    if (setup->run->id && setup->run->inquiry.is_gate && runs_slots(setup->store, setup->run->id, &slots, &dispatch->arena, err))
+    if (setup->run->id && setup->run->inquiry.is_gate &&
+        runs_slots(setup->store, setup->run->id, &slots, &dispatch->arena, err))
         return -1;
     rounds_recall(dispatch, slots);
     if (participants_recall(dispatch, err))

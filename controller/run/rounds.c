@@ -35,7 +35,7 @@ void rounds_recall(struct dispatch *dispatch, struct slots slots)
     const struct run *run = dispatch->setup.run;
     bool *planned = xcalloc(run->case_count, sizeof *planned);
     size_t next = 0;
-    
+
     dispatch->pace.neighbours = run->inquiry.is_gate ? find_neighbours(dispatch) : NULL;
     for (uint32_t round = 1; run->id && round <= run->rounds; round++) {
         memset(planned, 0, run->case_count * sizeof *planned);

@@ -9,9 +9,9 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "controller/output/text/cells.h"
 #include "common/clock.h"
 #include "common/files.h"
+#include "controller/output/text/cells.h"
 
 #define PLAIN_PROGRESS_INTERVAL (10 * SECOND)
 #define ERASE_RIGHT "\033[K"
