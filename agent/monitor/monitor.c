@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "agent/monitor/counters.h"
+#include "agent/monitor/trace.h"
 #include "agent/os/os.h"
 #include "common/clock.h"
 #include "proto/wire.h"
@@ -20,7 +21,7 @@ struct snapshot {
     bool began, ended;
     uint64_t first_began, last_ended;
     size_t active;
-    uint64_t paused_until; /* of the active threads, the earliest */
+    pid_t at_work; /* the first active thread that has not paused in the open tick, or 0 */
     uint64_t totals[TOTALS];
 };
 
@@ -29,6 +30,7 @@ struct watched_job {
     const struct gauge *gauges;
     struct series samples;
     struct stall_finder *stalls;
+    struct trace trace;
     bool ended;
     struct tick tick; /* the one that is open; its `bytes` are the total at its start */
     uint64_t next_tick;
@@ -49,8 +51,9 @@ static uint64_t since_start(const struct monitor *monitor, uint64_t instant)
 
 static struct snapshot snapshot_of(const struct monitor *monitor, const struct watched_job *watched)
 {
-    struct snapshot snapshot = {
-        .ended = true, .first_began = UINT64_MAX, .paused_until = UINT64_MAX};
+    struct snapshot snapshot = {.ended = true, .first_began = UINT64_MAX};
+    /* A pause that ended in the first tenth of the tick does not explain a slow tick. */
+    uint64_t early = watched->tick.start + stalls_tick_length(watched->job) / 10;
 
     for (size_t i = 0; i < watched->job->numjobs; i++) {
         const struct gauge *gauge = &watched->gauges[i];
@@ -62,11 +65,10 @@ static struct snapshot snapshot_of(const struct monitor *monitor, const struct w
         snapshot.began = true;
         snapshot.first_began = MIN(snapshot.first_began, since_start(monitor, span.first));
         snapshot.last_ended = MAX(snapshot.last_ended, since_start(monitor, span.second));
-        if (!span.second) {
-            snapshot.active++;
-            snapshot.paused_until =
-                MIN(snapshot.paused_until, since_start(monitor, cell_read(&gauge->pause).first));
-        }
+        snapshot.active += !span.second;
+        if (!span.second && !snapshot.at_work &&
+            since_start(monitor, cell_read(&gauge->pause).first) <= early)
+            snapshot.at_work = atomic_load(&gauge->thread);
         for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
             struct reading done = cell_read(&gauge->measured[direction]);
 
@@ -94,13 +96,12 @@ static void end_tick(struct watched_job *watched, const struct snapshot *snapsho
         .start = watched->tick.start,
         .end = MAX(now, watched->tick.start),
         .bytes = total - watched->tick.bytes,
-        /* A pause that ended in the first tenth of the tick does not explain a slow tick. */
-        .paused = snapshot->active ? snapshot->paused_until > watched->tick.start + length / 10
-                                   : !snapshot->ended || watched->tick.paused,
+        .paused = snapshot->active ? !snapshot->at_work : !snapshot->ended || watched->tick.paused,
         .active_part = (double)MAX(snapshot->active, 1) / (double)watched->job->numjobs,
     };
 
     stalls_add(watched->stalls, tick);
+    trace_end_tick(&watched->trace, snapshot->at_work, tick);
     watched->tick = (struct tick){.start = tick.end, .bytes = total, .paused = tick.paused};
     watched->next_tick = ((tick.end + length / 2) / length + 1) * length;
 }
@@ -119,6 +120,7 @@ static void poll_job(const struct monitor *monitor, struct watched_job *watched,
         series_add(&watched->samples, snapshot.first_began, (uint64_t[TOTALS]){0});
         watched->tick.start = snapshot.first_began;
         watched->next_tick = snapshot.first_began + length / 2;
+        snapshot = snapshot_of(monitor, watched); /* since that goes by the tick's start */
     }
     watched->ended = snapshot.ended || last;
     if (watched->ended) {
@@ -208,7 +210,12 @@ static uint64_t poll_all(struct monitor *monitor, bool last)
 
 uint64_t monitor_poll(struct monitor *monitor)
 {
-    return poll_all(monitor, false);
+    uint64_t due = poll_all(monitor, false);
+
+    for (size_t i = 0; i < monitor->setup.workload->n_jobs; i++)
+        if (!monitor->jobs[i].ended)
+            due = trace_poll(&monitor->jobs[i].trace, due);
+    return due;
 }
 
 void monitor_preview(struct monitor *monitor, Iolab__Progress *progress)
@@ -242,6 +249,9 @@ struct monitor *monitor_new(const struct monitor_setup *setup)
         watched->job = setup->workload->jobs[i];
         watched->gauges = gauges;
         watched->stalls = stalls_new(watched->job);
+        watched->trace =
+            (struct trace){watched->job, count, setup->worker, .followers = setup->followers[i]};
+        trace_init(&watched->trace);
         watched->next_tick = MIN(stalls_tick_length(watched->job), watched->job->sample_interval);
         series_init(&watched->samples, TOTALS, watched->job->sample_interval,
                     MIN(MOST_INTERVALS, MOST_INTERVALS_IN_ALL / count));
@@ -274,23 +284,6 @@ static void report_samples(const struct series *series, enum direction direction
     }
 }
 
-static void report_stalls(const struct monitor *monitor, const struct watched_job *watched,
-                          Iolab__JobResult *job, struct arena *arena)
-{
-    struct stall_list list = stalls_finish(watched->stalls);
-
-    WIRE_SET(job, stall_count, list.count);
-    WIRE_SET(job, stall_time, list.total_time);
-    for (size_t i = 0; i < list.listed; i++) {
-        Iolab__Stall *stall = WIRE_ADD(arena, job, stalls, &iolab__stall__descriptor);
-
-        WIRE_SET(stall, start, list.stalls[i].start);
-        WIRE_SET(stall, duration, list.stalls[i].duration);
-        stall->cause = arena_strdup(
-            arena, counters_likely_cause(&monitor->counters, watched->job, &list.stalls[i]));
-    }
-}
-
 /* ARENA_PUSH can extend only an array that it made, and these came off the wire. */
 static void adopt_counters(Iolab__Result *result, struct arena *arena)
 {
@@ -313,7 +306,8 @@ void monitor_finish(struct monitor *monitor, Iolab__Result *result, struct arena
         for (enum direction direction = 0; direction < DIRECTIONS; direction++)
             if (job_does(watched->job, direction) && watched->samples.edges)
                 report_samples(&watched->samples, direction, result->jobs[i], arena);
-        report_stalls(monitor, watched, result->jobs[i], arena);
+        trace_finish(&watched->trace, stalls_finish(watched->stalls), &monitor->counters,
+                     result->jobs[i], arena);
         series_free(&watched->samples);
         stalls_free(watched->stalls);
     }

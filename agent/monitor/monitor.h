@@ -1,13 +1,16 @@
-/* Watches a running trial through its board, and takes its samples, stalls and counters. */
+/* Watches a running trial through its board, and takes its samples, stalls, stacks and counters. */
 #pragma once
 
+#include "agent/monitor/followers.h"
 #include "agent/worker/board.h"
 #include "common/alloc.h"
 
 struct monitor_setup {
     const Iolab__Case *workload;
     const struct board *board;
-    const uint64_t *devices; /* must outlive the monitor */
+    pid_t worker;
+    const struct followers *followers; /* of each job. The monitor closes them */
+    const uint64_t *devices;           /* must outlive the monitor */
     size_t device_count;
     uint64_t start_at; /* on the monotonic clock; all that it reports counts from here */
 };

@@ -30,6 +30,8 @@ static Iolab__Welcome *make_welcome(struct server *server)
     for (const struct engine *const *engine = os_engines; *engine; engine++)
         *ARENA_PUSH(arena, welcome->capabilities, welcome->n_capabilities) =
             arena_printf(arena, "ioengine=%s", engine_name((*engine)->kind).text);
+    *ARENA_PUSH(arena, welcome->capabilities, welcome->n_capabilities) =
+        arena_strdup(arena, "stacks");
     for (size_t i = 0; i < machine->n_targets; i++)
         *ARENA_PUSH(arena, welcome->targets, welcome->n_targets) = machine->targets[i]->name;
     return welcome;

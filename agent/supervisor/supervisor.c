@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "agent/os/sampler.h"
 #include "common/units.h"
 
 #define CHECK_TIMEOUT (30 * SECOND) /* a disk may have to spin up */
@@ -100,6 +101,7 @@ char *supervisor_clean(struct supervisor *supervisor, struct arena *arena)
     char *trouble;
 
     supervisor->needs_cleaning = false;
+    os_forget_functions();
     if (access(supervisor->machine->ledger, F_OK))
         return NULL;
     WIRE_SET(&command, clean, true);
@@ -127,5 +129,6 @@ void supervisor_end(struct supervisor *supervisor)
     for (size_t i = 0; i < supervisor->straggler_count; i++)
         if (!supervisor->stragglers[i].stuck)
             child_await_exit(supervisor->stragglers[i].pid, NULL);
+    os_forget_functions();
     arena_free(&supervisor->machine_arena);
 }

@@ -24,6 +24,8 @@ struct trial {
     const Worker__Report *ready;
     Iolab__Start *start;
     uint64_t start_at, targets;
+    struct followers *followers; /* of each job, until the monitor has them */
+    char *note;
     struct monitor *monitor;
     bool cancelled;
 
@@ -58,6 +60,8 @@ static void begin(struct trial *trial)
     struct monitor_setup monitoring = {
         .workload = trial->setup->prepare->workload,
         .board = trial->board,
+        .worker = trial->child.pid,
+        .followers = trial->followers,
         .devices = trial->ready->devices,
         .device_count = trial->ready->n_devices,
         .start_at = trial->start->has_at ? MIN(trial->start->at, now + LATEST_START) : now,
@@ -66,6 +70,7 @@ static void begin(struct trial *trial)
     /* If the instant has passed, the trial starts at once, and start_error says how late it was. */
     trial->start_at = monitoring.start_at = MAX(monitoring.start_at, 1);
     trial->monitor = monitor_new(&monitoring);
+    trial->followers = NULL;
     trial->state = IOLAB__PROGRESS__STATE__RUNNING;
     trial->last_step = MAX(now, trial->start_at);
     trial->next_progress = trial->last_step + PROGRESS_INTERVAL;
@@ -99,11 +104,15 @@ static bool has_timed_out(struct trial *trial, uint64_t now)
     return now >= trial->last_step + trial->timeout;
 }
 
-static void handle_report(struct trial *trial, const Worker__Report *report)
+static int handle_report(struct trial *trial, const Worker__Report *report, struct error *err)
 {
     for (size_t i = 0; i < report->n_targets; i++)
         trial->targets |= UINT64_C(1) << report->targets[i] % 64;
     if (report->ready) {
+        trial->followers = followers_open(trial->setup->prepare->workload, trial->board,
+                                          trial->child.pid, &trial->note, trial->arena, err);
+        if (!trial->followers)
+            return -1;
         trial->ready = report;
         trial->state = IOLAB__PROGRESS__STATE__READY;
         trial->next_progress = UINT64_MAX; /* it may wait long for other machines */
@@ -112,6 +121,7 @@ static void handle_report(struct trial *trial, const Worker__Report *report)
         monitor_stop(trial->monitor);
         (void)channel_send(&trial->child.channel, &((Worker__Command)WORKER__COMMAND__INIT).base);
     }
+    return 0;
 }
 
 /* Returns the worker's result; or NULL, with `err` set unless the worker died or was cancelled. */
@@ -145,8 +155,8 @@ static Iolab__Result *supervise(struct trial *trial, struct error *err)
                            MIN(due, trial->next_progress), &report, trial->arena);
         if (event == CHILD_GONE || (event == CHILD_REPORTED && report->result))
             return event == CHILD_GONE ? NULL : report->result;
-        if (event == CHILD_REPORTED)
-            handle_report(trial, report);
+        if (event == CHILD_REPORTED && handle_report(trial, report, err))
+            return NULL;
     }
 }
 
@@ -159,6 +169,9 @@ static Iolab__Result *finish_trial(struct trial *trial, struct straggler *stragg
 
     if (!result)
         result = wire_failure(&err, trial->arena);
+    result->note = trial->note;
+    for (size_t i = 0; trial->followers && i < trial->setup->prepare->workload->n_jobs; i++)
+        followers_close(&trial->followers[i]);
     if (trial->monitor)
         monitor_finish(trial->monitor, result, trial->arena);
     *straggler = (struct straggler){trial->child.pid, !ok, trial->targets};

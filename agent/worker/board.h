@@ -20,12 +20,16 @@ struct cell {
     volatile uint64_t copies[2][2];
 };
 
+#define RECENT_CHECKS 8
+
 /* One thread's. Times are on the monotonic clock. */
 struct gauge {
     _Alignas(128) struct cell measured[DIRECTIONS]; /* operations, bytes */
     struct cell unmeasured;                         /* the same, of the ramp and of verifying */
     struct cell span;  /* when measuring began and when it ended; 0 until then */
     struct cell pause; /* when its latest deliberate pause ends, and whether it is asleep */
+    struct cell checks[RECENT_CHECKS]; /* the latest spans of verifying, which are not measured */
+    atomic_int thread;                 /* its os_thread_id, once it is ready */
 };
 
 struct board {

@@ -299,6 +299,9 @@ const struct option options[] = {
      .traits = NOT_WORK | ADDED},
     {OPTION("sample_interval", time, "100ms", "The length of a sample, until a long trial coarsens it."),
      .traits = NOT_WORK | ADDED},
+    {OPTION("stacks", choice, "0", "Sample kernel stacks, on and off the CPU. auto does where the agent may."),
+     SPELLINGS([IOLAB__STACKS__STACKS_OFF] = "0", [IOLAB__STACKS__STACKS_ON] = "1"),
+     .traits = NOT_WORK | ADDED},
     {OPTION("trial_timeout", time, "600s", "Fail a trial that makes no progress for this long."),
      .traits = NOT_WORK | ADDED},
 };

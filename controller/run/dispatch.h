@@ -21,6 +21,8 @@ struct participant {
     Iolab__Opened *earlier; /* its targets as this run began, or else in its last run */
     bool has_begun;         /* they are this run's */
     uint64_t stall_count;   /* of its finished trials */
+    bool lacks_stacks;
+    bool has_noted_trial, has_lost_samples; /* each is told only of the first trial */
 
     /* A trial that was refused for a reason that may pass. */
     bool is_put_off, has_waited_in_vain;

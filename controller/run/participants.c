@@ -4,6 +4,7 @@
 
 #include "common/clock.h"
 #include "controller/fleet/inspect.h"
+#include "controller/run/stacks.h"
 #include "controller/run/volumes.h"
 #include "controller/store/runs.h"
 #include "proto/wire.h"
@@ -103,6 +104,8 @@ static Iolab__Case *case_message(const struct dispatch *dispatch, const struct m
 
     if (message && dispatch->setup.working_directory)
         plan_anchor_directories(message, dispatch->setup.working_directory, arena);
+    if (message && stacks_drop_unknown(welcome, message))
+        dispatch->participants[member->index].lacks_stacks = true;
     return message;
 }
 
@@ -156,6 +159,8 @@ static void take_facts(struct dispatch *dispatch, struct participant *own,
     }
     for (size_t i = 0; i < opened->n_notes; i++)
         warn(own, opened->notes[i]);
+    if (own->lacks_stacks)
+        warn(own, STACKS_UNKNOWN);
 }
 
 static void on_checked(void *context, struct member *member, const Iolab__Opened *opened,
@@ -266,6 +271,17 @@ static void learn_from(struct dispatch *dispatch, const struct member *member,
         *usual = *usual ? (*usual + took) / 2 : took;
 }
 
+static void warn_of_trial(struct dispatch *dispatch, const struct member *member,
+                          const Iolab__Result *result, struct arena *arena)
+{
+    const char *text = stacks_new_warning(&dispatch->participants[member->index], result);
+
+    if (!text)
+        return;
+    enqueue(dispatch, (struct event){EVENT_WARNING, member->id.machine, .warning = text});
+    on_trouble(dispatch, member, arena_printf(arena, "note: %s", text));
+}
+
 /* It may be that of the trial in hand, or one that the agent has kept while it was out of touch. */
 static void on_result(void *context, struct member *member, const Iolab__Result *result,
                       struct arena *arena)
@@ -298,6 +314,8 @@ static void on_result(void *context, struct member *member, const Iolab__Result 
                    arena_printf(arena, *which->variant ? "%s (%s): %s" : "%s%s: %s",
                                 trial_status_names[ending.status], which->variant,
                                 ending.error ? ending.error : NO_REASON));
+    if (result)
+        warn_of_trial(dispatch, member, result, arena);
     if (in_hand && result)
         learn_from(dispatch, member, result);
     if (in_hand)

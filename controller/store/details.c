@@ -67,6 +67,8 @@ int details_stalls(struct store *store, struct ids runs, struct stalls *stalls, 
             .job_position = (unsigned)rows_integer(&rows, "job_position"),
             .machine = rows_text(&rows, "machine", arena),
             .cause = rows_text(&rows, "cause", arena),
+            .state = rows_text(&rows, "state", arena),
+            .stack = rows_text(&rows, "stack", arena),
             .job = rows_job(&rows, arena),
         };
     return rows_end(&rows);

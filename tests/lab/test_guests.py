@@ -56,6 +56,13 @@ def test_mmap_stall_runs_everywhere(lab):
         {("map_flags=none", "ok"), ("map_flags=nosync+aligned_super", "unsupported")}
 
 
+def test_every_kernel_gives_stacks_with_the_names_in_its_modules(lab):
+    """Debian's ext4 is a module."""
+    lab.iolab("run --on guest --name=w --rw=write --size=1m --fsync=1 --stacks=1")
+    stacks = "(SELECT * FROM stacks JOIN trials USING (trial_id) WHERE stack LIKE '%;ext4_sync%')"
+    assert set(latest(lab, "machine", stacks)) == {(arch,) for arch in FOREIGN}
+
+
 @pytest.mark.parametrize("engine", ["libaio --direct=1 --iodepth=8", "mmap",
                                     "io_uring --direct=1 --iodepth=8"])
 def test_a_verified_write_past_4_gib_lands_there(lab, engine):

@@ -47,6 +47,14 @@ def test_an_option_that_the_released_agent_lacks_is_unsupported_there(lab):
     assert "upgrade" in lab.value("SELECT error FROM trials WHERE status = 'unsupported'")
 
 
+def test_the_released_agent_refuses_stacks_or_is_said_to_take_none(lab):
+    lab.agent("old", program=RELEASED / "iolab-agent")
+    lab.iolab(f"run {TINY} --vary stacks=1,auto --repeat=1 --on all")
+    assert lab.sql("SELECT variant, status FROM trials ORDER BY 1") == \
+        [("stacks=1", "unsupported"), ("stacks=auto", "ok")]
+    assert lab.value("SELECT machine FROM warnings WHERE warning LIKE '%stacks%upgrade%'") == "old"
+
+
 def test_a_database_and_an_export_that_the_release_wrote_open_whole(lab):
     lab.programs = RELEASED
     lab.iolab(f"run {SWEEP} --local 2 --label build=first")

@@ -22,7 +22,8 @@ def test_it_is_small_needs_no_library_and_has_its_notices(arch):
 
 def test_it_idles_in_4_mb_and_resolves_names(lab):
     agent = lab.agent("a", program=NATIVE, host="localhost")
-    lab.iolab(f"run --on a {TINY}")
+    for _ in range(2):
+        lab.iolab(f"run --on a {TINY} --stacks=auto")
     resident = re.search(r"VmRSS:\s*(\d+)", read_proc(agent.process.pid, "status"))
     assert int(resident[1]) * KIB <= 4_000_000
 

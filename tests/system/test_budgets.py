@@ -36,8 +36,8 @@ def test_threads_that_share_a_cpu_wait_for_it(lab):
 
 def test_cpu_time_is_divided_by_the_measured_ticks_alone(lab):
     """The thread spends far longer in the kernel beforehand, in populating its mapping."""
-    lab.iolab("run --name=m --ioengine=mmap --map_backing=anonymous --map_flags=populate --rw=write "
-              "--map_advice=nohugepage --map_op=touch --size=128m --loops=100")
+    lab.iolab("run --name=m --ioengine=mmap --map_backing=anonymous --map_flags=populate "
+              "--rw=write --map_advice=nohugepage --map_op=touch --size=128m --loops=100")
     user, kernel, samples = lab.sql("SELECT user_ns, kernel_ns, cpu_samples FROM budget")[0]
     assert user >= kernel or samples < 4
     lab.iolab(f"run {TINY}")

@@ -14,7 +14,7 @@ static bool is_noted(Iolab__Job job, const char *type, const char *words)
     Worker__Target *target = WIRE_ADD(&arena, machine, targets, &worker__target__descriptor);
     struct target_state state = {.mount = {.type = arena_strdup(&arena, type)}};
     struct notes notes = {machine, &state, false, wire_new(&arena, &iolab__opened__descriptor),
-                          &arena};
+                          .arena = &arena};
     struct file *file = &(struct file){.place = {.target = target}};
     struct thread_layout thread = {.files = &file, .file_count = 1};
     Iolab__Case workload = {.n_jobs = 1, .jobs = &(Iolab__Job *){&job}};

@@ -4,6 +4,7 @@
  */
 #include "tests/unit/unit.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "agent/monitor/monitor.h"
@@ -21,10 +22,20 @@ struct spell {
     uint64_t start, length, period;
 };
 
+/* What the system says of the thread while the worker is paused. */
+struct conduct {
+    bool is_seen;
+    Iolab__ThreadState state;
+    const char *channel;
+    uint64_t faults; /* for each millisecond */
+    uint64_t rivals; /* threads that share its CPU, all through the trial */
+};
+
 struct script {
     uint64_t service; /* how long the device takes over each request */
     struct spell worker_paused, agent_paused;
     uint64_t growth[COUNTERS]; /* for each millisecond that the worker is paused */
+    struct conduct conduct;
 };
 
 static struct world {
@@ -104,6 +115,43 @@ void os_read_counters(const uint64_t *devices, size_t device_count, uint64_t val
     (void)devices, (void)device_count;
     for (size_t i = 0; i < COUNTERS; i++)
         values[i] = world.script.growth[i] * time_in(world.script.worker_paused, world.now) / MS;
+}
+
+pid_t os_thread_id(void)
+{
+    return 1;
+}
+
+/* Outside its pauses, the thread is on its CPU. */
+bool os_glimpse_thread(pid_t process, pid_t thread, struct os_glimpse *glimpse)
+{
+    const struct conduct *paused = &world.script.conduct;
+    uint64_t time = time_in(world.script.worker_paused, world.now);
+    uint64_t awake = world.now - (paused->state == RUNNING ? 0 : time);
+
+    (void)process, (void)thread;
+    *glimpse = (struct os_glimpse){
+        .running = awake / (paused->rivals + 1),
+        .runnable = awake - awake / (paused->rivals + 1),
+        .faults = paused->faults * time / MS,
+    };
+    if (paused->channel && after(world.script.worker_paused, world.now - 1) >= world.now) {
+        glimpse->state = paused->state;
+        snprintf(glimpse->stack, sizeof glimpse->stack, "%s;", paused->channel);
+    }
+    return paused->is_seen;
+}
+
+pid_t os_polling_thread(pid_t process, pid_t thread)
+{
+    (void)process, (void)thread;
+    return 0;
+}
+
+pid_t os_blocked_helper(pid_t process, pid_t thread)
+{
+    (void)process, (void)thread;
+    return 0;
 }
 
 /* The thread never waits for a CPU. */
@@ -219,8 +267,10 @@ static const Iolab__Result *run(Iolab__Job *job, struct script script)
     runner.loop.gauge = shared.board.gauges;
     assert_int_equal(runner_prepare(&runner, &err), 0);
     runner.loop.engine = &device;
-    world.monitor = monitor_new(&(struct monitor_setup){
-        .workload = &watched_workload, .board = &shared.board, .start_at = START});
+    world.monitor = monitor_new(&(struct monitor_setup){.workload = &watched_workload,
+                                                        .board = &shared.board,
+                                                        .followers = &(struct followers){0},
+                                                        .start_at = START});
     assert_int_equal(runner_run(&runner, START, &err), 0);
     result_add_measurements(&group, &layout, (uint64_t[]){0}, result, &world.arena);
     monitor_finish(world.monitor, result, &world.arena);
@@ -489,6 +539,45 @@ TEST(each_stall_that_recurs_is_found_with_the_cause_that_the_counters_show)
     }
 }
 
+#define CROWDED [COUNTER_CPU_PRESSURE_NS] = MS
+
+TEST(what_the_thread_was_doing_outweighs_the_machines_counters)
+{
+    static const struct {
+        const char *cause;
+        struct conduct conduct;
+        uint64_t growth[COUNTERS];
+    } cases[] = {
+        {"stopped", {true, STOPPED, "do_signal_stop", 0, 0}, {CROWDED, FLUSHING}},
+        {"blocked", {true, BLOCKED, "percpu_rwsem_wait", 0, 0}, {CROWDED, FLUSHING}},
+        {"blocked", {true, BLOCKED, "pipe_read", 0, 0}, {CROWDED}},
+        {"device", {true, BLOCKED, "submit_bio_wait", 0, 0}, {[COUNTER_DEVICE_BUSY_NS] = MS}},
+        {"writeback", {true, BLOCKED, "balance_dirty_pages", 0, 0}, {0}},
+        {"cpu", {true, RUNNABLE, NULL, 0, 0}, {FLUSHING}},
+        {"faults", {true, RUNNING, NULL, 400, 0}, {CROWDED, FLUSHING}},
+        {"faults", {true, RUNNING, NULL, 100, 3}, {CROWDED}},
+        {"cpu", {true, RUNNABLE, NULL, 0, 3}, {CROWDED}},
+        {"reclaim", {true, RUNNING, NULL, 400, 0}, {SHORT_OF_MEMORY}},
+        {"unknown", {true, RUNNING, NULL, 0, 0}, {CROWDED, FLUSHING}},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct script script = {MS, {700 * MS, 110 * MS, SECOND}, .conduct = cases[i].conduct};
+        const Iolab__JobResult *job;
+
+        memcpy(script.growth, cases[i].growth, sizeof script.growth);
+        job = run_job(new_job(IOLAB__PATTERN__KIND__WRITE, 3 * SECOND), script);
+        assert_int_equal(job->n_stalls, 3);
+        for (Iolab__Stall **stall = job->stalls; stall < job->stalls + job->n_stalls; stall++) {
+            assert_string_equal((*stall)->cause, cases[i].cause);
+            assert_true((*stall)->has_state);
+            assert_int_equal((*stall)->state, script.conduct.state);
+            assert_true(text_equal((*stall)->has_stack ? job->stacks[(*stall)->stack] : NULL,
+                                   script.conduct.channel));
+        }
+    }
+}
+
 RUN_TESTS(cmocka_unit_test(the_latencies_of_one_request_at_a_time_add_up_to_the_duration),
           cmocka_unit_test(a_full_queue_has_the_devices_rate_and_its_depth_times_the_latency),
           cmocka_unit_test(a_pause_is_a_stall_of_that_length_and_shows_while_it_lasts),
@@ -504,4 +593,5 @@ RUN_TESTS(cmocka_unit_test(the_latencies_of_one_request_at_a_time_add_up_to_the_
           cmocka_unit_test(thinking_is_not_latency_under_a_rate_limit),
           cmocka_unit_test(time_in_pauses_is_kept_apart_from_time_blocked),
           cmocka_unit_test(a_trial_starts_at_its_instant_or_says_how_late_it_was),
-          cmocka_unit_test(each_stall_that_recurs_is_found_with_the_cause_that_the_counters_show))
+          cmocka_unit_test(each_stall_that_recurs_is_found_with_the_cause_that_the_counters_show),
+          cmocka_unit_test(what_the_thread_was_doing_outweighs_the_machines_counters))

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "agent/os/os.h"
+#include "agent/os/sampler.h"
 #include "agent/worker/load/buffers.h"
 #include "common/units.h"
 
@@ -178,6 +179,8 @@ static int check_features(const Iolab__Job *job, struct error *err)
 
     if (!engine || (engine->check && engine->check(job, err)) || buffers_check(job, err))
         return -1;
+    if (job->stacks == IOLAB__STACKS__STACKS_ON && os_check_stacks(err))
+        return unsupported(err, "%s; or use stacks=auto, which goes on without them", err->text);
     if (job->cpus_allowed)
         return os_check_cpus(job->cpus_allowed->numbers, job->cpus_allowed->n_numbers, err);
     return 0;

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "agent/os/sampler.h"
 #include "agent/worker/check/check.h"
 
 #define MAX_NOTES 16
@@ -111,10 +112,22 @@ static void note_file(struct notes *notes, const Iolab__Job *maker, const struct
         note(notes, "%s stays despite unlink=1: it is not iolab's", file->path);
 }
 
+static void note_stacks(struct notes *notes, const Iolab__Case *workload)
+{
+    struct error why;
+
+    for (size_t i = 0; i < workload->n_jobs && !notes->has_checked_stacks; i++) {
+        notes->has_checked_stacks = workload->jobs[i]->stacks == IOLAB__STACKS__STACKS_AUTO;
+        if (notes->has_checked_stacks && os_check_stacks(&why))
+            note(notes, "stacks=auto takes none here: %s", why.text);
+    }
+}
+
 void notes_of_case(struct notes *notes, const struct layout *layout)
 {
     Iolab__Job *const *jobs = layout->workload->jobs;
 
+    note_stacks(notes, layout->workload);
     for (size_t i = 0; i < layout->file_count; i++) {
         const struct file *file = layout->files[i];
 

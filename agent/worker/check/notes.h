@@ -17,6 +17,7 @@ struct notes {
     bool some_job_names_a_path;   /* by some job */
     Iolab__Opened *opened;        /* which gets the notes */
     struct arena *arena;
+    bool has_checked_stacks;
 };
 
 /* For each case that passes its check. It marks the targets that the case uses. */

@@ -170,6 +170,7 @@ int runner_prepare(struct runner *runner, struct error *err)
     if (bind_to_cpus(runner, err))
         return -1;
     prepare_stats(runner);
+    atomic_store(&runner->loop.gauge->thread, os_thread_id());
     runner->time_use.fd = os_open_thread_times();
     began = monotonic_ns();
     if (runner->layout->files) {
@@ -231,9 +232,11 @@ int runner_check(struct runner *runner, int (*read_back)(struct runner *, struct
                  struct error *err)
 {
     const atomic_bool never = false, *stop = runner->loop.stop;
+    struct cell *shown = &runner->loop.gauge->checks[runner->checks++ % RECENT_CHECKS];
     uint64_t began = monotonic_ns(), took;
     int status;
 
+    cell_write(shown, began, UINT64_MAX);
     measure(runner, false);
     runner_set_paused(runner, true);
     runner->loop.stop = &never; /* exitall ends the writing, not the checking of it */
@@ -244,6 +247,7 @@ int runner_check(struct runner *runner, int (*read_back)(struct runner *, struct
     runner_set_paused(runner, false);
     measure(runner, runner->began || runner->ramp_began);
     took = monotonic_ns() - began;
+    cell_write(shown, began, began + took);
     runner->phases[PHASE_VERIFY] += took;
     runner->checking_time += runner->began || runner->ramp_began ? took : 0;
     rate_postpone(&runner->loop.source.rate, took);

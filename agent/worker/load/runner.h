@@ -31,6 +31,7 @@ struct runner {
     uint64_t lateness;        /* of its start */
     uint64_t began, ended;    /* the measured time ... */
     uint64_t checking_time;   /* ... less this, which went on verifying */
+    unsigned checks;          /* the times that it has begun to */
 
     struct arena arena; /* never freed: the worker exits instead */
     struct buffers buffers;

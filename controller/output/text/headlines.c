@@ -1,8 +1,10 @@
 #include "controller/output/text/headlines.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "common/units.h"
+#include "controller/model/profile.h"
 #include "controller/output/text/effects.h"
 #include "controller/output/text/sentences.h"
 
@@ -92,6 +94,39 @@ static const char *spell_no_stalls(struct figures_list results, struct arena *ar
                         format_duration(watched).text, format_duration(longest).text);
 }
 
+/* The last function of a stack that says more than that it sleeps, or NULL. */
+static const char *place_of(const char *stack, struct arena *arena)
+{
+    char *frames = arena_strdup(arena, stack);
+    const char *place = NULL;
+
+    for (const char *frame; (frame = strsep(&frames, ";"));)
+        if (*frame != '[' && !strstr(frame, "schedule"))
+            place = frame;
+    return place;
+}
+
+const char *headlines_spell_doing(const struct stall *stall, struct arena *arena)
+{
+    const char *place = stall->stack ? place_of(stall->stack, arena) : NULL;
+
+    if (text_equal(stall->state, "runnable"))
+        return "waiting for a CPU";
+    if (!stall->state || !place || text_equal(stall->state, "stopped"))
+        return stall->state;
+    if (text_starts_with(stall->stack, HELPER_FRAME))
+        return arena_printf(arena, "waiting for a helper in %s", place);
+    return arena_printf(arena, "%s in %s", stall->state, place);
+}
+
+static void say_cause(const struct stall *stall, struct text *out, struct arena *arena)
+{
+    if (stall->state)
+        text_printf(out, ", while it was %s", headlines_spell_doing(stall, arena));
+    if (!stall->state || !words_contain("blocked stopped cpu", stall->cause))
+        text_printf(out, "; its likely cause is %s", stall->cause);
+}
+
 const char *headlines_of_stalls(const struct summary *summary, struct arena *arena)
 {
     struct stalls stalls = summary->stalls;
@@ -108,8 +143,8 @@ const char *headlines_of_stalls(const struct summary *summary, struct arena *are
     else
         text_printf(&out, "One stall held up ");
     say_which(&longest->job, longest->machine, &out);
-    text_printf(&out, " for %s; its likely cause is %s",
-                format_duration((double)longest->duration_ns).text, longest->cause);
+    text_printf(&out, " for %s", format_duration((double)longest->duration_ns).text);
+    say_cause(longest, &out, arena);
     if (longest->period_ns)
         text_printf(&out, ", and it recurs every %s",
                     format_duration((double)longest->period_ns).text);

@@ -11,6 +11,9 @@ struct words headlines_make(const struct effects *effects, const struct summary 
 /* NULL unless one matters. */
 const char *headlines_of_phases(const struct summary *summary, struct arena *arena);
 
+/* "blocked in folio_wait_bit"; or NULL, if its thread was not seen. */
+const char *headlines_spell_doing(const struct stall *stall, struct arena *arena);
+
 const char *headlines_of_stalls(const struct summary *summary, struct arena *arena);
 
 /* What else a reader of the answer should know: of stalls, and of trials with no result. */

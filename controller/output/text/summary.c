@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/units.h"
+#include "controller/output/text/headlines.h"
 #include "controller/output/text/sentences.h"
 #include "proto/bounds.h"
 
@@ -101,19 +102,20 @@ static void put_stall(void (*put)(struct table *, struct cells), struct table *t
                       const struct stall *stall)
 {
     put(table,
-        CELLS(
-            cell_if_varied(cell_datum("run_id", "run", INTEGER(stall->run_id))),
-            cell_datum("trial_id", NULL, INTEGER(stall->trial_id)),
-            cell_text("machine", NULL, stall->machine),
-            cell_if_varied(cell_text("job", "job", stall->job.name)),
-            cell_text("variant", NULL, stall->job.variant), cell_levels(stall->job.levels),
-            cell_if_varied(cell_text(NULL, "machine", stall->machine)),
-            cell_datum("round", "round", INTEGER(stall->round)),
-            cell_in(UNIT_NS, cell_datum("start_ns", "start", INTEGER(stall->start_ns))),
-            cell_in(UNIT_NS, cell_datum("duration_ns", "length", INTEGER(stall->duration_ns))),
-            cell_text("cause", "likely cause", stall->cause),
-            cell_in(UNIT_NS, cell_datum("period_ns", "recurs every",
-                                        stall->period_ns ? INTEGER(stall->period_ns) : NO_DATUM))));
+        CELLS(cell_if_varied(cell_datum("run_id", "run", INTEGER(stall->run_id))),
+              cell_datum("trial_id", NULL, INTEGER(stall->trial_id)),
+              cell_text("machine", NULL, stall->machine),
+              cell_if_varied(cell_text("job", "job", stall->job.name)),
+              cell_text("variant", NULL, stall->job.variant), cell_levels(stall->job.levels),
+              cell_if_varied(cell_text(NULL, "machine", stall->machine)),
+              cell_datum("round", "round", INTEGER(stall->round)),
+              cell_in(UNIT_NS, cell_datum("start_ns", "start", INTEGER(stall->start_ns))),
+              cell_in(UNIT_NS, cell_datum("duration_ns", "length", INTEGER(stall->duration_ns))),
+              cell_text("cause", "likely cause", stall->cause),
+              cell_in(UNIT_NS, cell_datum("period_ns", "recurs every",
+                                          stall->period_ns ? INTEGER(stall->period_ns) : NO_DATUM)),
+              cell_text("state", NULL, stall->state), cell_text("stack", NULL, stall->stack),
+              cell_text(NULL, "its thread was", headlines_spell_doing(stall, &table->arena))));
 }
 
 void summary_print_stalls(const struct format *format, struct stalls stalls, size_t most,

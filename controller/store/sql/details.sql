@@ -6,11 +6,14 @@ WHERE trial_id = ? AND job = ? AND direction = ? AND is_service = ?;
 
 -- name: list_stalls
 SELECT run_id, trial_id, machine, round, start_ns, duration_ns, cause, name AS job, NULL AS options,
+       state, frames AS stack,
        coalesce(job.variant, run_case.variant) AS job_variant,
        coalesce(job.levels, run_case.levels) AS job_levels, job.position AS job_position
 FROM run_case
 JOIN trial ON trial.case_id = run_case.id
 JOIN stall ON stall.trial_id = trial.id
+LEFT JOIN stall_state USING (trial_id, job, start_ns)
+LEFT JOIN stack ON stack.id = stall_state.stack
 JOIN job ON job.case_id = run_case.id AND job.position = stall.job
 WHERE run_id IN (SELECT value FROM json_each(?1))
 ORDER BY run_id, run_case.position, machine, round, name, start_ns;
