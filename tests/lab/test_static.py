@@ -63,3 +63,11 @@ def test_unit_on_32_bits_and_big_endian(arch, emulator, name):
                            "-L", root, BUILD / arch / "unit" / name],
                           capture_output=True, text=True, timeout=PATIENCE)
     assert done.returncode == 0 and "PASSED" in done.stderr, done.stdout + done.stderr
+
+
+def test_an_agent_under_plain_qemu_names_the_cause(lab):
+    program = lab.root / "iolab-agent"
+    shutil.copy(NATIVE, program)
+    lab.agent("a", prefix=["qemu-x86_64"], program=program)
+    program.chmod(0o644)  # so the kernel refuses it, as it would another architecture's
+    assert "binfmt_misc" in lab.iolab(f"run {TINY} --on a", code=None).stderr

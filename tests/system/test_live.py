@@ -42,6 +42,8 @@ def test_it_ends_with_the_answer_and_no_trace_of_itself(lab):
 
 def test_tables_fit_the_terminal(lab):
     lab.iolab(f"run {TINY} --vary bs=4k,8k --repeat=2 --local 2")
+    lab.sql("DELETE FROM stall")
+    lab.sql("UPDATE result SET duration_ns = 5000 + 30 * trial_id")  # for the widest figures
     terminal = Terminal(lab, "show")
     terminal.shows("^exit 0")
     rows = re.findall(r"^[48]k .*", terminal.screen("-J", "-S", "-"), re.M)

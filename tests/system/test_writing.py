@@ -1,9 +1,7 @@
 """Files that cannot be written: the cause is named, the old file is kept, and nothing is left."""
-import os
 import shutil
 import signal
 import sqlite3
-import subprocess
 from contextlib import closing, suppress
 
 import pytest
@@ -168,14 +166,3 @@ def test_an_undecided_bisection_is_skipped_however_it_is_spelt(lab, forge, flag)
     forge.run(a=[110, 190, 310])
     lab.iolab("compare 1 2 --gate", code=4)
     lab.iolab("compare 1 2", flag, code=125)
-
-
-def test_an_agent_under_plain_qemu_names_the_cause(lab):
-    qemu = shutil.which(f"qemu-{os.uname().machine}")
-    if not qemu or subprocess.run([qemu, lab.programs / "iolab-agent", "--version"],
-                                  capture_output=True).returncode:
-        pytest.skip("it needs qemu-user, and a build that runs under it")
-    program = shutil.copy(lab.programs / "iolab-agent", lab.root)
-    lab.agent("a", prefix=[qemu], program=program)
-    os.chmod(program, 0o644)  # so the kernel refuses it, as it would another architecture's
-    assert "binfmt_misc" in lab.iolab(f"run {TINY} --on a", code=None).stderr

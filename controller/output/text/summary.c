@@ -46,10 +46,9 @@ static const char *spell_under(struct differences under, struct arena *arena)
         cell_if_varied(cell_text(NULL, (figures)->machines ? NULL : "machine", (batch)->machine)), \
         cell_text(NULL, "under", spell_under((figures)->under, arena))
 
-static void print_figures(const struct format *format, struct figures_list all,
-                          const char *expendable)
+static void print_figures(const struct format *format, struct figures_list all)
 {
-    struct table table = {format, .spaced = true, .expendable = expendable};
+    struct table table = {format, .spaced = true, .expendable = "max CPU/op p50 IOPS n p99"};
 
     FOR_EACH (one, all)
         table_add(&table,
@@ -159,10 +158,10 @@ void summary_print(const struct format *format, const struct run *run,
     const size_t *tally = summary->tally;
 
     say_run(format, run, tally[TRIAL_OK], summary->trials, showing);
-    print_figures(format, summary->results, "max CPU/op p50 IOPS n p99");
+    print_figures(format, summary->results);
     if (summary->totals.count) {
         prose_line(format, "\nFleet totals, of trials that ran together:");
-        print_figures(format, summary->totals, NULL);
+        print_figures(format, summary->totals);
     }
     if (run->tool != TOOL_IOLAB && showing.with_phases)
         prose_line(format, "\nImported results have no phases.");
