@@ -24,10 +24,6 @@ const char config_help[] =
     "  --device [NAME=]DEV  a block device that trials may use when they name it\n"
     "  --read-only-dir [NAME=]DIR, --read-only-device [NAME=]DEV\n"
     "                       the same, but nothing there is written or created\n"
-    "  --allow-setting GLOB settings that trials may change, such as 'sysctl.vm.*'\n"
-    "                       or mkfs. Some sysctls amount to root\n"
-    "  --knob NAME=PROGRAM  the setting knob.NAME. PROGRAM prints its value, or\n"
-    "                       sets it to the one argument that it is given\n"
     "  --listen HOST:PORT   default 127.0.0.1:7465. 0.0.0.0 or [::] is every\n"
     "                       address, and port 0 is any port\n"
     "  --lease TIME         how long a silent controller keeps it; default 60s\n"
@@ -51,8 +47,6 @@ enum flag {
     FLAG_DEVICE,
     FLAG_READ_ONLY_DIR,
     FLAG_READ_ONLY_DEVICE,
-    FLAG_ALLOW_SETTING,
-    FLAG_KNOB,
     FLAG_LISTEN,
     FLAG_LEASE,
     FLAG_STATE,
@@ -71,8 +65,6 @@ static const struct option flags[] = {
     {"device", required_argument, NULL, FLAG_DEVICE},
     {"read-only-dir", required_argument, NULL, FLAG_READ_ONLY_DIR},
     {"read-only-device", required_argument, NULL, FLAG_READ_ONLY_DEVICE},
-    {"allow-setting", required_argument, NULL, FLAG_ALLOW_SETTING},
-    {"knob", required_argument, NULL, FLAG_KNOB},
     {"listen", required_argument, NULL, FLAG_LISTEN},
     {"lease", required_argument, NULL, FLAG_LEASE},
     {"state", required_argument, NULL, FLAG_STATE},
@@ -129,12 +121,6 @@ static int apply_value(struct config *config, const struct argument *argument, s
         return config->action == ACTION_SERVE
                    ? grants_add_target(config->machine, grant, arena, err)
                    : 0;
-    case FLAG_ALLOW_SETTING:
-        return grants_add_settings(config->machine, argument->value, arena, err);
-    case FLAG_KNOB:
-        return config->action == ACTION_SERVE
-                   ? grants_add_knob(config->machine, argument->value, argument->base, arena, err)
-                   : 0;
     case FLAG_LISTEN:
         return address_parse(argument->value, &config->listen, err) ? fail_at(err, "%s", "--listen")
                                                                     : 0;
@@ -178,7 +164,7 @@ static int read_file(const char *path, struct arguments *arguments, struct arena
         if (!flag || !flag->has_arg || flag->val == FLAG_CONFIG)
             return fail(err,
                         "%s: '%s' is not a setting; choose from allow, dir, device, read-only-dir, "
-                        "read-only-device, allow-setting, knob, listen, lease and state",
+                        "read-only-device, listen, lease and state",
                         line->place, line->name);
         if (!*line->value)
             return fail(err, "%s: %s has no value; write NAME = VALUE", line->place, line->name);
@@ -258,7 +244,6 @@ int config_parse(struct config *config, int argc, char **argv, struct arena *are
         return 0;
     if (!config->state)
         return fail(err, "HOME is not set, so there is nowhere for the key; give --state DIR");
-    config->machine->state = config->state;
     if (config->action != ACTION_SERVE)
         return 0;
     if (config->daemon && config->exit_with_stdin)

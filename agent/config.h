@@ -20,8 +20,7 @@ struct config {
     enum action action;
     struct key *allowed;
     size_t allowed_count;
-    Worker__Machine
-        *machine; /* its grants. Targets: writable directories first, and devices last */
+    Worker__Machine *machine; /* only its targets: writable directories first, and devices last */
     struct address listen;
     char *state;
     uint64_t lease;

@@ -8,9 +8,8 @@
 
 #define SPARSEST 16 /* places in the table of cases and blocks, for each trial */
 #define SMALL_TABLE 1000000
-#define MOST_ROWS_CROSSED                                                   \
-    64 /* more could only add degrees of freedom, of which there are plenty \
-        */
+/* More could only add degrees of freedom, of which there are plenty. */
+#define MOST_ROWS_CROSSED 64
 
 static const struct side *side_of(const struct kin *kin, size_t side)
 {

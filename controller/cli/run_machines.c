@@ -38,12 +38,6 @@ static int choose_from_lab(struct running *own, struct words given, struct error
                         "--%s is for a run's own agents, and --on uses the lab's; drop one, and "
                         "choose among an agent's targets with --target",
                         local_flags[i]);
-    for (size_t i = 0; i < call->flag_count; i++)
-        if (words_contain(GRANT_FLAGS, call->flags[i].name))
-            return fail(err,
-                        "--%s is for a run's own agents, and only its owner can grant that to one "
-                        "of the lab's; give it to iolab-agent there, or to `iolab agents deploy`",
-                        call->flags[i].name);
     if (inventory_load(&all, &call->arena, err))
         return -1;
     /* Stored names are the machines' own, although one may since have become a tag too. */
@@ -148,18 +142,6 @@ static struct words given_or(struct invocation *call, const char *flag, struct w
     return invocation_value(call, flag) ? invocation_values(call, flag) : stored;
 }
 
-/* They are never stored with a run, since a database can come from anyone. */
-static struct words grants_given(struct invocation *call)
-{
-    struct words grants = {0};
-
-    for (size_t i = 0; i < call->flag_count; i++)
-        if (words_contain(GRANT_FLAGS, call->flags[i].name))
-            *ARENA_PUSH(&call->arena, grants.list, grants.count) =
-                arena_printf(&call->arena, "--%s=%s", call->flags[i].name, call->flags[i].value);
-    return grants;
-}
-
 static int start_own(struct running *own, struct error *err)
 {
     struct invocation *call = own->call;
@@ -167,7 +149,7 @@ static int start_own(struct running *own, struct error *err)
     struct words directories = given_or(call, "dir", placement->directories);
     struct words devices = given_or(call, "device", placement->devices);
     struct local_targets targets = {directories.list, devices.list, directories.count,
-                                    devices.count, grants_given(call)};
+                                    devices.count};
     const char *then = placement->here;
     uint64_t count = MIN(MAX(placement->local_count, 1), MAX_LOCAL_AGENTS);
     char here[PATH_MAX];

@@ -143,8 +143,6 @@ int local_start(struct local_agents *agents, size_t count, const struct local_ta
         add_argument(&launcher, "--dir=", targets->directories[i]);
     for (size_t i = 0; i < targets->device_count; i++)
         add_argument(&launcher, "--device=", targets->devices[i]);
-    FOR_EACH (grant, targets->grants)
-        add_argument(&launcher, *grant, "");
     *ARENA_PUSH(arena, launcher.argv, launcher.argc) = NULL;
 
     *machines = (struct machines){arena_calloc(arena, count, sizeof(struct machine)), count};

@@ -3,7 +3,6 @@
 
 #include <sys/types.h>
 
-#include "common/text.h"
 #include "controller/fleet/inventory.h"
 
 #define MAX_LOCAL_AGENTS 4096
@@ -11,11 +10,7 @@
 struct local_targets {
     const char **directories, **devices; /* as the agent's flags take them */
     size_t directory_count, device_count;
-    struct words grants; /* further flags for each agent, whole */
 };
-
-/* The agent's flags that grant more than targets. A local run, and deploy, pass them on. */
-#define GRANT_FLAGS "allow-setting knob"
 
 /* One that is zeroed has none. */
 struct local_agents {
