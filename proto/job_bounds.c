@@ -1,10 +1,8 @@
 #include "proto/job_bounds.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "common/clock.h"
-#include "common/text.h"
 #include "proto/bounds.h"
 #include "proto/job.h"
 
@@ -167,34 +165,6 @@ static bool message_ok(const void *value, const ProtobufCMessageDescriptor *type
     return type != &iolab__numbers__descriptor || cpus_ok(value);
 }
 
-bool entry_name_is_valid(const char *name)
-{
-    bool in_word = false;
-
-    for (const char *at = name; *at; at++) {
-        bool parts = *at == '.' || *at == '/';
-
-        if (parts ? !in_word : !isalnum((unsigned char)*at) && !strchr("_-:+", *at))
-            return false;
-        in_word = !parts;
-    }
-    return in_word && strlen(name) <= MAX_NAME_BYTES;
-}
-
-static bool entries_ok(const Iolab__Job *job, const ProtobufCFieldDescriptor *field)
-{
-    Iolab__Entry **list;
-    size_t count;
-
-    memcpy(&list, (const char *)job + field->offset, sizeof list);
-    memcpy(&count, (const char *)job + field->quantifier_offset, sizeof count);
-    for (size_t i = 0; i < count; i++)
-        if (!list[i]->name || !entry_name_is_valid(list[i]->name) || !list[i]->value ||
-            !text_is_plain(list[i]->value) || strlen(list[i]->value) > MAX_PATH_BYTES)
-            return false;
-    return count <= MAX_ENTRIES;
-}
-
 /* Booleans need no check, and wire_check_known sees to enums. */
 static bool field_ok(const Iolab__Job *job, const ProtobufCFieldDescriptor *field)
 {
@@ -206,8 +176,6 @@ static bool field_ok(const Iolab__Job *job, const ProtobufCFieldDescriptor *fiel
         memcpy(&number, address, sizeof number);
         return within(number, job_option_bounds(field->name));
     }
-    if (field->descriptor == &iolab__entry__descriptor)
-        return entries_ok(job, field);
     if (field->type != PROTOBUF_C_TYPE_MESSAGE)
         return true;
     memcpy(&message, address, sizeof message);

@@ -89,7 +89,7 @@ static bool find_column(const struct question *question, const char *typed, stru
 }
 
 /* A label outranks an option or a fact of its name, since someone chose it. */
-static int find_factor(struct question *question, const char *name, struct factor *factor,
+static int find_factor(const struct question *question, const char *name, struct factor *factor,
                        struct error *err)
 {
     const struct factor_names *names = &question->names;
@@ -111,9 +111,7 @@ static int find_factor(struct question *question, const char *name, struct facto
         return fail(err, "%s is not kept with a job; use %s", name,
                     option->stands_for ? option->stands_for : "job, or a label");
     else if (option || has(names->axes, name))
-        *factor =
-            factor_of_option(&question->dataset,
-                             option ? option_spell(option, name, &question->dataset.arena) : name);
+        *factor = factor_of_option(&question->dataset, option ? option->name : name);
     else if (has(names->facts, name))
         *factor = (struct factor){FACTOR_FACT, .name = name};
     else if (text_starts_with(name, "label.") && has(names->labels, dot + 1))
@@ -125,21 +123,12 @@ static int find_factor(struct question *question, const char *name, struct facto
     return 0;
 }
 
-/* An axis is OPTION or JOB.OPTION, and either name may have dots. */
-static const struct option *option_of_axis(const char *axis)
-{
-    const struct option *option = option_find(axis);
-    const char *dot = strchr(axis, '.');
-
-    return option || !dot ? option : option_of_axis(dot + 1);
-}
-
 /* An option's level is stored in one spelling: 4k for 4096. A column's is as its file has it. */
 static const char *spell_level(struct question *question, struct factor factor, const char *typed)
 {
     struct arena *arena = &question->dataset.arena;
-    const char *note;
-    const struct option *option = option_of_axis(factor.name);
+    const char *dot = strrchr(factor.name, '.'), *note;
+    const struct option *option = option_find(dot ? dot + 1 : factor.name);
     struct machine_sizes machine = own_machine_sizes();
     struct error ignored;
     struct value value;

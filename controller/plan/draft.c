@@ -107,7 +107,7 @@ static bool has_directions(const struct option *option)
 static const char *fill_halves(const struct draft *draft, const struct option *option,
                                const char *text, struct error *err)
 {
-    size_t slot = option_set_slot(draft->options, option->name);
+    size_t slot = option_slot(option->name);
     const struct setting *old = draft->current->settings[slot];
     char *rest = arena_strdup(draft->arena, text), *halves[2], *old_rest;
 
@@ -238,7 +238,7 @@ static int ignore(struct draft *draft, const char *name, const char *value, stru
 
 static int apply(struct draft *draft, struct setting *setting, const char *value, struct error *err)
 {
-    size_t slot = option_set_slot(draft->options, setting->option->name);
+    size_t slot = option_slot(setting->option->name);
 
     if (!value)
         value = setting->option->type == &boolean_type ? "1" : "";
@@ -272,9 +272,6 @@ static int set(struct draft *draft, const char *name, const char *value, const c
                     place, name);
     if (!option)
         return 0;
-    option = option_set_take(draft->options, option, name, draft->arena, err);
-    if (!option)
-        return fail_at(err, "%s", place);
     setting = ARENA_NEW(draft->arena, struct setting);
     *setting = (struct setting){
         .option = option,

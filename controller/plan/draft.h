@@ -28,12 +28,11 @@ struct setting {
 
 struct draft_job {
     const char *section_name, *place;
-    struct setting *settings[MAX_SLOTS]; /* by slot */
+    struct setting *settings[MAX_OPTIONS]; /* by option_slot */
 };
 
 struct draft {
     struct arena *arena;
-    struct option_set *options;
     struct draft_job **jobs;
     size_t job_count;
     const char **notes;

@@ -22,13 +22,12 @@ static const Iolab__Names *names_of(const struct plan_job *job, const char *opti
 static void describe_work(const struct plan_job *job, struct text *out)
 {
     const Iolab__Names *files = names_of(job, "filename");
-    char *lines[MAX_SLOTS + 2];
+    char *lines[MAX_OPTIONS + 2];
     size_t count = 0;
 
-    for (size_t slot = 0; slot < job->options->count; slot++)
-        if (job->values[slot] && !(job->options->at[slot]->traits & NOT_WORK))
-            lines[count++] =
-                xprintf("%s=%s", job->options->at[slot]->name, job->values[slot]->text);
+    for (size_t slot = 0; slot < option_count; slot++)
+        if (job->values[slot] && !(options[slot].traits & NOT_WORK))
+            lines[count++] = xprintf("%s=%s", options[slot].name, job->values[slot]->text);
     /* File names are not part of the key, but their number is, and whether threads share them. */
     if (files && files->n_names > 1 && !plan_job_value(job, "nrfiles"))
         lines[count++] = xprintf("nrfiles=%zu", files->n_names);

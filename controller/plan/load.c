@@ -175,7 +175,6 @@ static int load(struct plan *plan, const struct plan_request *request, const cha
     int status;
 
     *plan = (struct plan){0};
-    plan->options = draft.options = option_set_new(&plan->arena);
     status = write_draft(plan, &draft, request, &whole, err) ||
                      (!draft.fault_count &&
                       (expand(plan, &draft, err) || like_fio_check(plan, &draft, err)))

@@ -19,8 +19,7 @@ struct axis {
 struct plan_job {
     const char *name; /* unique in the plan */
     const char *file_stem;
-    const struct option_set *options;      /* its plan's */
-    const struct value *values[MAX_SLOTS]; /* by slot; NULL at the default */
+    const struct value *values[MAX_OPTIONS]; /* by option_slot; NULL at the default */
     const char **axis_names; /* its name for each axis; NULL where that does not affect it */
     const char *variant;
 };
@@ -38,7 +37,6 @@ struct plan_case {
 struct plan {
     struct arena arena;
     const char *name, *text;
-    struct option_set *options;
     unsigned rounds;        /* with repeat=auto, the fewest that can answer a question */
     bool has_repeat;        /* the plan says how many */
     struct inquiry inquiry; /* as far as the plan sets it */
@@ -74,7 +72,7 @@ struct plan_request {
 int plan_load(struct plan *plan, const struct plan_request *request, struct error *err);
 void plan_free(struct plan *plan);
 
-/* The value that a job gives an option, which may be a member of a family; or NULL. */
+/* The value that a job gives an option, or NULL. */
 const struct value *plan_job_value(const struct plan_job *job, const char *option);
 
 /* The message for a machine; with NULL, for this one, which cannot fail. */

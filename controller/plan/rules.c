@@ -48,8 +48,8 @@ static bool drop_idle_values(const struct draft_job *written, struct plan_job *j
 {
     bool dropped = false;
 
-    for (size_t slot = 0; slot < job->options->count; slot++) {
-        const struct scope *scope = job->options->at[slot]->scope;
+    for (size_t slot = 0; slot < option_count; slot++) {
+        const struct scope *scope = options[slot].scope;
 
         if (!job->values[slot])
             continue;
@@ -91,13 +91,13 @@ int rules_apply(const struct draft_job *written, struct plan_job *job, struct ca
     if (choose_block_option(written, job, err))
         return -1;
     like_fio_reread(job);
-    for (size_t slot = 0; slot < job->options->count; slot++)
-        if (job->values[slot] && option_is_default(job->options->at[slot], job->values[slot]))
+    for (size_t slot = 0; slot < option_count; slot++)
+        if (job->values[slot] && option_is_default(&options[slot], job->values[slot]))
             job->values[slot] = NULL;
     do
         message = plan_job_message(job, NULL, &arena, err);
     while (drop_idle_values(written, job, message));
-    for (size_t slot = 0; slot < job->options->count; slot++)
+    for (size_t slot = 0; slot < option_count; slot++)
         if (job->values[slot])
             written->settings[slot]->obeyed = true;
     imply_mmap_buffers(job, message);
@@ -112,9 +112,9 @@ int rules_apply(const struct draft_job *written, struct plan_job *job, struct ca
 int rules_check_all_obeyed(struct draft *draft, struct error *err)
 {
     for (size_t i = 0; i < draft->job_count; i++) {
-        for (size_t slot = 0; slot < draft->options->count; slot++) {
+        for (size_t slot = 0; slot < option_count; slot++) {
             struct setting *setting = draft->jobs[i]->settings[slot];
-            const struct scope *scope = draft->options->at[slot]->scope;
+            const struct scope *scope = options[slot].scope;
 
             if (!setting || !setting->met || setting->obeyed)
                 continue;

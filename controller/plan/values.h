@@ -9,7 +9,7 @@ struct value {
     const char *text; /* two values are the same if these are */
     bool is_number;   /* `number` stands for it in stored parameters */
     uint64_t number;  /* also a boolean, or the enum value of a choice */
-    void *message;    /* for a field that is one; or an Entry's text, if that is not `text` */
+    void *message;    /* for a field that is one */
     bool per_machine; /* `text` has $ncpus or the like, and the rest is for one machine */
 
     /* Whether it was written as fio would read otherwise; and that reading, if it can be had. */

@@ -3,9 +3,8 @@
 #include "agent/worker/load/distribution.h"
 
 #define TILE_PIECES 4096
-#define FIRST_FILE_SEED                                                      \
-    3 /* changing it would change which blocks are popular in released plans \
-       */
+/* Changing it would change which blocks are popular in released plans. */
+#define FIRST_FILE_SEED 3
 
 enum walk {
     WALK_SEQUENTIAL,
