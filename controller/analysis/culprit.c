@@ -10,7 +10,7 @@
 
 /* A function, with its callees. Times are signed so that the change in hand is a gain. */
 struct function {
-    uint32_t place, activities;
+    uint32_t place, activities[2]; /* the second while blocked */
     double gain, sides[2];
     double depth, weight; /* the sum of its depths, each weighed by a stack's gain; and of those */
     size_t counted;       /* 1 more than the last stack that had it, since one may recur */
@@ -54,8 +54,8 @@ static void add_up(struct finder *finder)
             if (function->counted == i + 1)
                 continue;
             function->place = stack->frames[depth];
-            if (!function->counted)
-                function->activities = activities_of(name_of(finder, function));
+            for (int blocked = 0; !function->counted && blocked < 2; blocked++)
+                function->activities[blocked] = activities_of(name_of(finder, function), blocked);
             function->counted = i + 1;
             function->gain += gain;
             function->sides[0] += states_sum(finder->search.stacks.before[i]);
@@ -171,6 +171,12 @@ static bool *measure(const struct finder *finder, const struct function *functio
     return flags;
 }
 
+static bool is_of_blocking(struct stack_changes stacks, size_t stack)
+{
+    return 2 * (stacks.before[stack][THREAD_BLOCKED] + stacks.after[stack][THREAD_BLOCKED]) >
+           states_sum(stacks.before[stack]) + states_sum(stacks.after[stack]);
+}
+
 /* The first activity that has most of the change, among the stacks that are flagged. */
 static void find_activity(const struct finder *finder, const bool *flags, struct culprit *culprit)
 {
@@ -180,12 +186,12 @@ static void find_activity(const struct finder *finder, const bool *flags, struct
 
         for (size_t i = 0; i < finder->profile->stacks.count; i++) {
             const struct stack *stack = &finder->profile->stacks.list[i];
-            bool is_in = false;
+            bool is_in = false, is_blocked = is_of_blocking(finder->search.stacks, i);
 
             for (size_t depth = 0; flags[i] && depth < stack->depth; depth++) {
                 const struct function *own = &finder->list[stack->frames[depth]];
 
-                if (!(own->activities >> a & 1))
+                if (!(own->activities[is_blocked] >> a & 1))
                     continue;
                 is_in = true;
                 marker = marker && marker->gain > 1.1 * own->gain ? marker : own;

@@ -32,7 +32,7 @@ const struct activity activities[] = {
      "page_cache_sync_r* page_cache_async_r* page_cache_ra_* force_page_cache_r* "
      "ondemand_readahead filemap_update_page filemap_read_folio do_sync_mmap_readahead "
      "folio_lock_killable lock_page_killable",
-     .topic = TOPIC_READS},
+     .topic = TOPIC_READS, .waiters = "filemap_get_pages generic_file_buffered_read filemap_fault"},
     {"pinning the buffers' pages", "*get_user_pages* pin_user_pages* gup_fast*",
      .topic = TOPIC_BUFFERS},
     {"taking write faults on clean pages", "do_wp_page", .topic = TOPIC_FAULTS},
@@ -46,14 +46,15 @@ const struct activity activities[] = {
      "iomap_dio_rw blkdev_direct_IO* blkdev_direct_write *blockdev_direct_IO *_direct_write "
      "*_direct_read",
      .topic = TOPIC_DEVICE},
-    {"waiting for queued I/O to complete", "read_events io_cqring_wait", TOPIC_DEVICE, true},
+    {"waiting for queued I/O to complete", "read_events io_cqring_wait", TOPIC_DEVICE,
+     .is_idle = true},
     {"writing into the page cache",
      "generic_perform_write iomap_file_buffered_write *_buffered_write*", .topic = TOPIC_WRITES},
     {"reading from the page cache", "filemap_read generic_file_buffered_read shmem_file_read_iter",
      .topic = TOPIC_READS},
     {"unmapping memory", "unmap_region unmap_vmas zap_page_range*", .topic = TOPIC_MAPPINGS},
     {"sleeping", "do_nanosleep", .topic = TOPIC_NONE},
-    {"waiting for another thread", "futex_wait*", TOPIC_NONE, true},
+    {"waiting for another thread", "futex_wait*", TOPIC_NONE, .is_idle = true},
 };
 
 const size_t activity_count = COUNT_OF(activities);
@@ -81,13 +82,15 @@ static bool matches(const char *patterns, const char *function)
     return false;
 }
 
-uint32_t activities_of(const char *function)
+uint32_t activities_of(const char *function, bool while_blocked)
 {
     uint32_t found = 0;
 
     _Static_assert(COUNT_OF(activities) <= 32, "each needs a bit");
     for (size_t i = 0; i < COUNT_OF(activities); i++)
-        found |= (uint32_t)matches(activities[i].functions, function) << i;
+        if (matches(activities[i].functions, function) ||
+            (while_blocked && activities[i].waiters && matches(activities[i].waiters, function)))
+            found |= UINT32_C(1) << i;
     return found;
 }
 

@@ -24,7 +24,8 @@ struct activity {
     const char *words;     /* "syncing" */
     const char *functions; /* patterns, for those that any of it is under */
     enum topic topic;
-    bool is_idle; /* the work is being done somewhere else */
+    bool is_idle;        /* the work is being done somewhere else */
+    const char *waiters; /* more patterns, for those under which only blocked time is of it */
 };
 
 /* One that happens within another, as reclaim does within a fault, comes before that. */
@@ -32,7 +33,7 @@ extern const struct activity activities[];
 extern const size_t activity_count;
 
 /* A bit for each of the activities that a function of that name is a sign of. */
-uint32_t activities_of(const char *function);
+uint32_t activities_of(const char *function, bool while_blocked);
 
 /* Whether it is only how threads enter the kernel, sleep or are woken, whatever the reason. */
 bool function_is_mechanism(const char *function);

@@ -124,3 +124,9 @@ def test_a_real_run_ends_with_why_its_syncs_are_slow(lab):
                      "--vary fsync=0,1 --repeat=5 --stacks=1 --metric=bytes_per_s").stdout
     assert f"Why: {rows(lab, 'time')['total']['finding']}" in said
     assert "syncing" in said.partition("Why: ")[2] and rows(lab, "function")
+
+
+@pytest.mark.parametrize("state, words", [(BLOCKED, "readahead"), (RUNNING, "from the page cache")])
+def test_waiting_for_a_page_is_told_from_finding_it(lab, state, words):
+    sweep(lab, PLAIN, {**PLAIN, ("vfs_read;filemap_read;filemap_get_pages", state): 50000})
+    assert words in rows(lab, "time")["total"]["finding"]
