@@ -222,14 +222,23 @@ static void put_clue(struct text *out, const struct clue *clue, struct arena *ar
                     spell_amount(clue, clue->after, arena));
 }
 
-/* Stacks say more than a counter does, and a smaller operation or a lack of CPUs needs no other. */
-static bool needs_clue(const struct cause *cause)
+/*
+ * Stacks say more than a counter does, and a smaller operation or a lack of CPUs needs no other.
+ * But they cannot say why the page cache lacks something, and reclaim can.
+ */
+static const struct clue *clue_to_tell(const struct cause *cause)
 {
+    const struct activity *activity = cause->culprit.activity;
+
     if (!cause->telling)
-        return false;
-    return !cause->time_differs || cause->clues.list->is_zero_page ||
-           !(cause->culprit.activity || cause->is_per_mib || cause->is_even ||
-             cause->lead == PART_RUNNABLE);
+        return NULL;
+    if (!cause->time_differs || cause->clues.list->is_zero_page ||
+        !(activity || cause->is_per_mib || cause->is_even || cause->lead == PART_RUNNABLE))
+        return cause->clues.list;
+    for (size_t i = 0; activity && activity->topic == TOPIC_READS && i < cause->telling; i++)
+        if (cause->clues.list[i].topic == TOPIC_RECLAIM)
+            return &cause->clues.list[i];
+    return NULL;
 }
 
 const char *cause_sentence(const struct cause *cause, const struct effects *all,
@@ -254,9 +263,9 @@ const char *cause_sentence(const struct cause *cause, const struct effects *all,
         text_printf(&out, " in job %s", job);
     if (cause->time_differs)
         put_share(&out, cause, arena);
-    if (needs_clue(cause)) {
+    if (clue_to_tell(cause)) {
         text_printf(&out, cause->time_differs ? "; " : ", ");
-        put_clue(&out, cause->clues.list, arena);
+        put_clue(&out, clue_to_tell(cause), arena);
     }
     text_printf(&out, "%s.", isnan(effect.answer.limits.low) ? " (too few trials to be sure)" : "");
     return text_finish(&out, arena);
