@@ -5,13 +5,13 @@
 #include "common/clock.h"
 
 /*
- * A recorded switch costs its thread about 4 us on a virtual machine, mostly in unwinding the stack
- * and setting timers. One for each SWITCH_INTERVAL is then 1% of its time.
+ * A recorded switch costs its thread up to 8 us on a virtual machine, mostly in unwinding the stack
+ * and setting timers. One for each SWITCH_INTERVAL is then well under 1% of its time.
  */
-#define SWITCH_INTERVAL (400 * MICROSECOND)
-#define SWITCHES_IN_WINDOW 100 /* more than it can afford, before it takes a gap */
+#define SWITCH_INTERVAL (1200 * MICROSECOND)
+#define SWITCHES_IN_WINDOW 50 /* more than it can afford, before it takes a gap */
 #define SHORTEST_WINDOW MILLISECOND
-#define READ_INTERVAL (10 * MILLISECOND)
+#define READ_INTERVAL (25 * MILLISECOND)
 #define LONGEST_GAP (100 * MILLISECOND)
 #define BUFFERS_IN_STRIDE 8 /* with more, turning it on and off costs more, so it is done less */
 
@@ -188,7 +188,7 @@ static void open_window(struct follower *follower)
     uint64_t gap = follower->read ? monotonic_ns() - follower->read : 0;
     uint64_t length = follower->interval * follower->stride;
 
-    os_sampler_set(follower->sampler, gap > 5 * length ? SAMPLING_DENSE : SAMPLING_STEADY);
+    os_sampler_set(follower->sampler, gap > 7 * length ? SAMPLING_DENSE : SAMPLING_STEADY);
     follower->is_on = true;
     follower->gap = gap;
     follower->read = follower->opened = monotonic_ns();

@@ -42,7 +42,7 @@ uint64_t os_sampler_close(struct os_sampler *sampler);
 /* While it is on, it records every switch of thread. The pace is that of its samples on a CPU. */
 enum sampling {
     SAMPLING_OFF,
-    SAMPLING_STEADY, /* about 1,000 a second */
+    SAMPLING_STEADY, /* about 500 a second */
     SAMPLING_DENSE,  /* about 5,000 */
 };
 

@@ -1,6 +1,6 @@
 """What sampling kernel stacks costs a job, in shuffled turns. docs/measuring.md gives the figures.
 
-With --before, it also sets this build with stacks off against another build, such as a release.
+With --before, it instead sets this build against an earlier one, both with no stacks.
 """
 import argparse
 import json
@@ -22,12 +22,29 @@ WORKLOADS = {
 }
 
 
-def take_turn(build, flags, folder, options):
-    command = [build / "iolab", "run", "--format=json", "--name=j", "--size=16m", "--time_based",
-               f"--runtime={round(options.seconds * 1000)}ms", f"--dir={folder}",
-               *flags.format(sleep=options.sleep).split()]
-    [row] = json.loads(output_of(command, env={**os.environ, "IOLAB_HOME": f"{folder}/home"}))
-    return row["iops"]
+def run(build, flags, folder, options):
+    """The rates of its trials, in the order of their variants and then of their rounds."""
+    env = {**os.environ, "IOLAB_HOME": tempfile.mkdtemp(dir=folder)}
+    output_of([build / "iolab", "run", "--name=j", "--size=16m", "--time_based", f"--dir={folder}",
+               f"--runtime={round(options.seconds * 1000)}ms",
+               *flags.format(sleep=options.sleep).split()], env=env)
+    return [row["iops"] for row in json.loads(output_of(
+        [build / "iolab", "sql", "--format=json",
+         "SELECT iops FROM results ORDER BY variant, round"], env=env))]
+
+
+def measure(flags, folder, options):
+    """The rates of the baseline, and of the other side. iolab shuffles a sweep's turns itself."""
+    if not options.before:
+        rates = run(options.build, f"{flags} --vary stacks=0,1 --repeat={options.rounds}", folder,
+                    options)
+        assert len(rates) == 2 * options.rounds, "some trials gave no result; run it as root"
+        return rates[:options.rounds], rates[options.rounds:]
+    sides = [(options.before, []), (options.build, [])]
+    for _ in range(options.rounds):
+        for build, rates in random.sample(sides, len(sides)):
+            rates += run(build, flags, folder, options)
+    return [rates for _, rates in sides]
 
 
 def spell_ratio(ours, theirs):
@@ -43,23 +60,16 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=lambda path: Path(path).resolve(), default="build")
     parser.add_argument("--before", type=lambda path: Path(path).resolve())
-    parser.add_argument("--rounds", type=int, default=25)
-    parser.add_argument("--seconds", type=float, default=0.4)
-    parser.add_argument("--sleep", type=int, default=5, help="of the job that sleeps, in us")
+    parser.add_argument("--rounds", type=int, default=60)
+    parser.add_argument("--seconds", type=float, default=0.2)
+    parser.add_argument("--sleep", type=int, default=4, help="of the job that sleeps, in us")
     parser.add_argument("--only", default="", help="the workloads whose names hold this")
     options = parser.parse_args()
-    sides = {"on": (options.build, " --stacks=1"), "off": (options.build, "")}
-    if options.before:
-        sides["before"] = (options.before, "")
     with tempfile.TemporaryDirectory(dir=options.build) as folder:
         for name in (name for name in WORKLOADS if options.only in name):
-            rates = {side: [] for side in sides}
-            for _ in range(options.rounds):
-                for side, (build, flags) in random.sample(list(sides.items()), len(sides)):
-                    rates[side].append(take_turn(build, WORKLOADS[name] + flags, folder, options))
-            for side, other in zip(sides, list(sides)[1:]):
-                print(f"{name:13}{statistics.median(rates[other]):10.3g}/s {side:>4} / {other:7}"
-                      f"{spell_ratio(rates[side], rates[other])}", flush=True)
+            baseline, rates = measure(WORKLOADS[name], folder, options)
+            print(f"{name:13}{statistics.median(baseline):10.3g}/s  {spell_ratio(rates, baseline)}",
+                  flush=True)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,8 @@
 #include <sys/sysctl.h>
 #include <sys/user.h>
 
+#undef MIN /* the project has its own */
+#undef MAX
 #include "common/text.h"
 
 #define SPARE_THREADS 16 /* that may start between the two calls */

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <linux/perf_event.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -26,7 +27,7 @@
 #define EVENTS 3
 #define SWITCHES SAMPLING_OFF
 static const uint64_t periods[EVENTS] = {
-    [SWITCHES] = 1, [SAMPLING_STEADY] = 997001, [SAMPLING_DENSE] = 199999};
+    [SWITCHES] = 1, [SAMPLING_STEADY] = 1999993, [SAMPLING_DENSE] = 199999};
 
 /* The start of each record, as open_event asks for them. */
 struct raw_record {
@@ -56,6 +57,10 @@ struct os_sampler {
     size_t count, size;
     enum sampling pace;
     uint64_t clock_offset;
+    struct os_sampler_setup setup;
+    uint64_t failed_windows; /* each counts as a record lost */
+    int anchor; /* an event of the agent's, so that the kernel is not patched as others come and go
+                 */
 };
 
 static size_t page_size(void)
@@ -151,6 +156,15 @@ static int open_buffer(struct buffer *buffer, pid_t thread, int cpu, size_t size
     return 0;
 }
 
+static void close_buffer(struct buffer *buffer, size_t size)
+{
+    if (buffer->control)
+        munmap(buffer->control, page_size() + size);
+    for (int i = 0; i < EVENTS && buffer->fds[i] >= 0; i++)
+        close(buffer->fds[i]);
+    *buffer = (struct buffer){.fds = {-1}};
+}
+
 /* Records bear the machine's own time, and not that of a time namespace. */
 static uint64_t read_clock_offset(void)
 {
@@ -176,6 +190,8 @@ struct os_sampler *os_sampler_open(struct os_sampler_setup setup, struct error *
     sampler->pending = xcalloc(count, sizeof(struct buffer *));
     sampler->size = buffer_size(setup.buffers);
     sampler->clock_offset = read_clock_offset();
+    sampler->setup = setup;
+    sampler->anchor = open_event(0, -1, SWITCHES);
     for (size_t cpu = 0; cpu < count; cpu++) {
         if (open_buffer(&sampler->list[sampler->count++], setup.thread,
                         setup.inherits ? (int)cpu : -1, sampler->size, err)) {
@@ -188,22 +204,21 @@ struct os_sampler *os_sampler_open(struct os_sampler_setup setup, struct error *
 
 uint64_t os_sampler_close(struct os_sampler *sampler)
 {
-    uint64_t lost = 0;
+    uint64_t lost = sampler->failed_windows;
 
     FOR_EACH (buffer, *sampler) {
         lost += buffer->was_full;
-        if (buffer->control)
-            munmap(buffer->control, page_size() + sampler->size);
-        for (int i = 0; i < EVENTS && buffer->fds[i] >= 0; i++)
-            close(buffer->fds[i]);
+        close_buffer(buffer, sampler->size);
     }
+    if (sampler->anchor >= 0)
+        close(sampler->anchor);
     free(sampler->list);
     free(sampler->pending);
     free(sampler);
     return lost;
 }
 
-void os_sampler_set(struct os_sampler *sampler, enum sampling pace)
+static void switch_events(struct os_sampler *sampler, enum sampling pace)
 {
     for (enum sampling i = 0; i < EVENTS; i++) {
         bool was_on = i == SWITCHES ? sampler->pace != SAMPLING_OFF : sampler->pace == i;
@@ -214,6 +229,28 @@ void os_sampler_set(struct os_sampler *sampler, enum sampling pace)
                   0);
     }
     sampler->pace = pace;
+}
+
+/*
+ * Even events that are off cost their thread half a microsecond at each switch, so they are closed.
+ * Those that helpers have inherited could not be opened again, and a full buffer has a loss to
+ * tell.
+ */
+void os_sampler_set(struct os_sampler *sampler, enum sampling pace)
+{
+    struct buffer *only = sampler->list;
+    struct error unused;
+
+    if (pace == SAMPLING_OFF && !sampler->setup.inherits && !only->was_full) {
+        close_buffer(only, sampler->size);
+        sampler->pace = pace;
+    } else if (only->control ||
+               !open_buffer(only, sampler->setup.thread, -1, sampler->size, &unused)) {
+        switch_events(sampler, pace);
+    } else {
+        close_buffer(only, sampler->size);
+        sampler->failed_windows += !kill(sampler->setup.thread, 0); /* unless it has gone */
+    }
 }
 
 /* Copies the record at the tail, or as much of it as `most` allows. It may wrap round the end. */
@@ -330,7 +367,7 @@ void os_sampler_read(struct os_sampler *sampler,
     size_t pending = 0;
 
     FOR_EACH (buffer, *sampler) {
-        buffer->head = read_head(buffer);
+        buffer->head = buffer->control ? read_head(buffer) : buffer->tail;
         if (buffer->head != buffer->tail)
             sampler->pending[pending++] = buffer;
     }
