@@ -76,6 +76,8 @@ static void share_out(struct group *group, const struct profile *profile, struct
         }
         if (!strcmp(profile->stacks.list[i].text, USER_FRAME))
             cause->user = stacks->after[i][THREAD_RUNNING];
+        if (!strcmp(profile->stacks.list[i].text, OTHER_FRAME) && cause->has_rest)
+            cause->unseen = stacks->after[i][THREAD_BLOCKED];
     }
 }
 

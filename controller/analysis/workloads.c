@@ -18,6 +18,8 @@ static void add_trial(struct gathering *own, const struct budget *budget, struct
     if (!times.count && own->times.count)
         return;
     workload->trials++;
+    workload->samples += budget->samples;
+    workload->lost_samples += budget->lost_samples;
     workload->ops += budget->data_ops > 0 ? budget->data_ops : budget->other_ops;
     for (enum part part = 0; part < PARTS; part++) {
         workload->parts_ns[part] += budget->parts_ns[part];

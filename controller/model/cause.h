@@ -105,6 +105,7 @@ struct stall_cause {
     bool has_rest;                /* it takes stacks=1 to know that */
     double states[THREAD_STATES]; /* of the stalls; all 0 if the threads were not seen */
     double user;                  /* the part of the first that is known to be user code */
+    double unseen; /* and of the last in which the kernel saw it neither run nor wait */
     struct culprit culprit;
     struct stack_changes stacks;
     bool follows_writeback; /* the culprit takes the faults that cleaning a mapped page leads to */

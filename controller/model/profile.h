@@ -40,7 +40,8 @@ struct budget {
     double parts_ns[PARTS];
     double data_ops, bytes; /* of its operations that move data */
     double other_ops;
-    bool is_mixed; /* those that move data are of several kinds */
+    double samples, lost_samples; /* of its stacks */
+    bool is_mixed;                /* those that move data are of several kinds */
 };
 
 struct stack {

@@ -17,6 +17,7 @@ struct workload {
     const struct batch *batch; /* the first */
     size_t trials;             /* that have a budget; if some have stacks, only those */
     double ops, parts_ns[PARTS], total_ns;
+    double samples, lost_samples;
     struct stack_times times; /* one for each stack and state */
     struct {
         struct function_time *list; /* the most time of its own first */

@@ -64,6 +64,8 @@ static int read_budgets(struct store *store, int64_t trial_id, struct profile *p
                                   .data_ops = (double)rows_integer(&rows, "data_ops"),
                                   .bytes = (double)rows_integer(&rows, "bytes"),
                                   .other_ops = (double)rows_integer(&rows, "other_ops"),
+                                  .samples = (double)rows_integer(&rows, "stack_samples"),
+                                  .lost_samples = (double)rows_integer(&rows, "lost_samples"),
                                   .is_mixed = rows_integer(&rows, "kinds") > 1};
         for (enum part part = 0; part < PARTS; part++)
             budget->parts_ns[part] = (double)rows_integer(&rows, part_names[part]);

@@ -48,9 +48,9 @@ def sweep(lab, before, after, **options):
 
 
 def stall(lab, within, without=()):
-    """Gives the first trial a stall of 1 s, and these nanoseconds by stack in it and outside it."""
+    """Gives one trial a stall of 1 s, and these nanoseconds by stack in it and outside it."""
     within, without = dict(within), dict(without)
-    trial = lab.value("SELECT min(trial_id) FROM trials")
+    trial = lab.value("SELECT trial_id FROM trials ORDER BY variant, round LIMIT 1")
     script = ["DELETE FROM stall", "DELETE FROM stall_state",
               f"DELETE FROM stack_time WHERE trial_id = {trial}",
               f"INSERT INTO stall VALUES ({trial}, 0, 0, {SECOND}, 'unknown')"]

@@ -113,6 +113,8 @@ def test_a_profile_adds_up_what_is_stored_and_folds_it_for_flame_graphs(lab):
     assert next(iter(functions)) == "jbd2_log_wait_commit" and "schedule" not in functions
     assert functions["ext4_sync_file"]["total_ns"] == \
         sum(ns for stack, ns in stored.items() if "ext4_sync_file" in stack)
+    lab.sql("UPDATE budget SET lost_samples = 3")
+    assert {row["lost_samples"] for row in lab.json("profile")} == {24}
     both = lab.iolab("profile --format folded").stdout.splitlines()
     assert {line.partition(";")[0] for line in both} == {"tiny randseed=1", "tiny randseed=2"}
 
@@ -130,3 +132,9 @@ def test_a_real_run_ends_with_why_its_syncs_are_slow(lab):
 def test_waiting_for_a_page_is_told_from_finding_it(lab, state, words):
     sweep(lab, PLAIN, {**PLAIN, ("vfs_read;filemap_read;filemap_get_pages", state): 50000})
     assert words in rows(lab, "time")["total"]["finding"]
+
+
+def test_a_stall_that_the_kernel_did_not_see_is_not_called_blocked(lab):
+    lab.iolab(f"run {TINY} --rw=write --repeat=1")
+    stall(lab, {("[other]", BLOCKED): 10**6, **PLAIN}, PLAIN)
+    assert "blocked" not in rows(lab, "stall")[None]["finding"]

@@ -5,6 +5,7 @@
 #include "common/units.h"
 #include "controller/output/html/causes.h"
 #include "controller/output/text/comparison.h"
+#include "controller/output/text/headlines.h"
 #include "controller/output/text/history.h"
 #include "controller/output/text/warnings.h"
 #include "proto/bounds.h"
@@ -211,6 +212,7 @@ static void put_summary(json_t *data, const struct summary *summary, struct aren
                 STRING("job", one->job.name), STRING("variant", one->job.variant),
                 WHOLE("round", one->round), WHOLE("start_ns", one->start_ns),
                 WHOLE("duration_ns", one->duration_ns), STRING("cause", one->cause),
+                STRING("doing", headlines_spell_doing(one, arena)),
                 cell_datum("period_ns", NULL, one->period_ns ? INTEGER(one->period_ns) : NO_DATUM));
     json_object_update_new(
         data, cells_object(CELLS(VALUE("statuses", statuses), VALUE("troubles", troubles),

@@ -281,6 +281,10 @@ static double put_doing(struct text *out, const struct stall_cause *cause, struc
                     culprit_spell_place(&cause->culprit, arena));
         return cause->culprit.change.after;
     }
+    if (cause->unseen >= 0.5) {
+        text_printf(out, "neither running nor seen to wait (as when a hypervisor takes the CPU)");
+        return cause->unseen;
+    }
     for (enum thread_state state = 0; state < THREAD_STATES; state++)
         usual = cause->states[state] > cause->states[usual] ? state : usual;
     text_printf(out, "%s", cause->user >= 0.5 ? part_words[PART_USER] : state_words[usual]);

@@ -34,10 +34,14 @@ static const char *spell_budget(const struct workloads *all, const struct worklo
                       arena_printf(arena, "%.0f%% %s",
                                    100 * workload->parts_ns[part] / workload->total_ns,
                                    part_words[part]));
-    return arena_printf(arena, "%s: an operation takes %s of a thread's time: %s.",
-                        name_workload(all, workload, arena),
-                        format_duration(workload->total_ns / workload->ops).text,
-                        text_finish(&parts, arena));
+    return arena_printf(
+        arena, "%s: an operation takes %s of a thread's time: %s.%s",
+        name_workload(all, workload, arena),
+        format_duration(workload->total_ns / workload->ops).text, text_finish(&parts, arena),
+        workload->lost_samples > 0
+            ? arena_printf(arena, " Its stacks rest on %.0f samples, and %.0f more were lost.",
+                           workload->samples, workload->lost_samples)
+            : "");
 }
 
 static const char *usual_state(const struct function_time *function)
@@ -67,6 +71,7 @@ static void put_function(void (*put)(struct table *, struct cells), struct table
             cell_number(NULL, "with callees", function->total_ns / workload->total_ns, UNIT_SHARE),
             cell_text(NULL, "mostly", usual_state(function)),
             cell_whole("ops", NULL, workload->ops, UNIT_COUNT),
+            cell_whole("lost_samples", NULL, workload->lost_samples, UNIT_COUNT),
             cell_whole("self_ns", NULL, function->self_ns, UNIT_NS),
             cell_whole("total_ns", NULL, function->total_ns, UNIT_NS),
             cell_whole("running_ns", NULL, function->own_ns[THREAD_RUNNING], UNIT_NS),

@@ -161,7 +161,7 @@ function showStalls(parent, view) {
     );
     table(
         parent,
-        ['', 'on', 'round', 'start', 'length', 'likely cause', 'recurs every'],
+        ['', 'on', 'round', 'start', 'length', 'likely cause', 'its thread was', 'recurs every'],
         stalls,
         stall => [
             nameWorkload(stall),
@@ -170,6 +170,7 @@ function showStalls(parent, view) {
             time(stall.start_ns),
             time(stall.duration_ns),
             stall.cause,
+            stall.doing,
             time(stall.period_ns),
         ],
         8
