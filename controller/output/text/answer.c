@@ -177,15 +177,44 @@ static bool asks_of_stalls(const struct conclusion *conclusion)
            text_equal(first->name, metrics[METRIC_STALL_COUNT].name);
 }
 
-/* NULL if there is nothing to explain, or no explanation. */
-static const char *spell_why(const struct conclusion *conclusion, struct arena *arena)
+static bool explains_effect(const struct conclusion *conclusion)
 {
     const struct cause *cause = conclusion->causes.list;
 
-    if (conclusion->causes.count && cause_is_known(cause) &&
-        verdict_is_difference(cause->effect->answer.verdict))
-        return cause_sentence(cause, conclusion->effects, arena);
-    return conclusion->stalls.count ? stall_cause_sentence(conclusion->stalls.list, arena) : NULL;
+    return conclusion->causes.count && cause_is_known(cause) &&
+           verdict_is_difference(cause->effect->answer.verdict);
+}
+
+/* Their cause is left out if the run is going to end with it. */
+static const char *spell_stalls(const struct conclusion *conclusion, struct arena *arena)
+{
+    return headlines_of_stalls(conclusion->summary,
+                               explains_effect(conclusion) || !conclusion->stalls.count, arena);
+}
+
+/* What else a reader of the answer should know, and then its cause. */
+static void print_the_rest(const struct format *format, const struct conclusion *conclusion,
+                           struct arena *arena)
+{
+    const struct summary *summary = conclusion->summary;
+    const char *besides[] = {summary->stalls.count && !asks_of_stalls(conclusion)
+                                 ? spell_stalls(conclusion, arena)
+                                 : NULL,
+                             headlines_of_gaps(summary, arena),
+                             conclusion->dataset->runs.list->inquiry.metrics.count
+                                 ? NULL
+                                 : headlines_of_phases(summary, arena)};
+    const char *why = explains_effect(conclusion)
+                          ? cause_sentence(conclusion->causes.list, conclusion->effects, arena)
+                      : conclusion->stalls.count
+                          ? stall_cause_sentence(conclusion->stalls.list, arena)
+                          : NULL;
+
+    for (size_t i = 0, told = 0; i < COUNT_OF(besides); i++)
+        if (besides[i])
+            prose_paragraph(format, !told++ || format->is_markdown, besides[i]);
+    if (why)
+        prose_paragraph(format, true, arena_printf(arena, "Why: %s", why));
 }
 
 void answer_print_conclusion(const struct format *format, const struct conclusion *conclusion)
@@ -194,8 +223,6 @@ void answer_print_conclusion(const struct format *format, const struct conclusio
     const struct effects *effects = conclusion->effects;
     bool with_figures = leads_with_figures(effects, dataset->runs.list);
     struct arena arena = {0};
-    struct words besides;
-    const char *phases, *why;
 
     if (!format->for_people) {
         if (conclusion->gate)
@@ -207,7 +234,7 @@ void answer_print_conclusion(const struct format *format, const struct conclusio
     if (conclusion->gate)
         prose_paragraph(format, true, spell_gate(conclusion->gate, effects, &arena));
     if (asks_of_stalls(conclusion))
-        prose_paragraph(format, true, headlines_of_stalls(conclusion->summary, &arena));
+        prose_paragraph(format, true, spell_stalls(conclusion, &arena));
     if (with_figures)
         print_readings(format, conclusion, &arena);
     if (!with_figures || (effects->count && !isnan(effects->list->answer.limits.low))) {
@@ -215,13 +242,6 @@ void answer_print_conclusion(const struct format *format, const struct conclusio
                       with_figures ? MOST_LINES_OF_ANSWER / 3 : MOST_LINES_OF_ANSWER);
         answer_print_open(format, dataset, effects);
     }
-    besides = headlines_besides(conclusion->summary, !asks_of_stalls(conclusion), &arena);
-    if (!dataset->runs.list->inquiry.metrics.count &&
-        (phases = headlines_of_phases(conclusion->summary, &arena)))
-        *ARENA_PUSH(&arena, besides.list, besides.count) = phases;
-    FOR_EACH (sentence, besides)
-        prose_paragraph(format, sentence == besides.list || format->is_markdown, *sentence);
-    if ((why = spell_why(conclusion, &arena)))
-        prose_paragraph(format, true, arena_printf(&arena, "Why: %s", why));
+    print_the_rest(format, conclusion, &arena);
     arena_free(&arena);
 }

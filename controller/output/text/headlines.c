@@ -127,7 +127,7 @@ static void say_cause(const struct stall *stall, struct text *out, struct arena 
         text_printf(out, "; its likely cause is %s", stall->cause);
 }
 
-const char *headlines_of_stalls(const struct summary *summary, struct arena *arena)
+const char *headlines_of_stalls(const struct summary *summary, bool with_cause, struct arena *arena)
 {
     struct stalls stalls = summary->stalls;
     const struct stall *longest = stalls.list;
@@ -144,7 +144,8 @@ const char *headlines_of_stalls(const struct summary *summary, struct arena *are
         text_printf(&out, "One stall held up ");
     say_which(&longest->job, longest->machine, &out);
     text_printf(&out, " for %s", format_duration((double)longest->duration_ns).text);
-    say_cause(longest, &out, arena);
+    if (with_cause)
+        say_cause(longest, &out, arena);
     if (longest->period_ns)
         text_printf(&out, ", and it recurs every %s",
                     format_duration((double)longest->period_ns).text);
@@ -152,11 +153,13 @@ const char *headlines_of_stalls(const struct summary *summary, struct arena *are
     return text_finish(&out, arena);
 }
 
-static void say_gaps(struct words *said, const struct summary *summary, struct arena *arena)
+const char *headlines_of_gaps(const struct summary *summary, struct arena *arena)
 {
     const char *separator = ":";
     struct text out = {0};
 
+    if (summary->trials == summary->tally[TRIAL_OK])
+        return NULL;
     text_printf(&out, "%zu of %zu trial%s gave no result",
                 summary->trials - summary->tally[TRIAL_OK], summary->trials,
                 plural(summary->trials));
@@ -167,14 +170,16 @@ static void say_gaps(struct words *said, const struct summary *summary, struct a
             separator = ",";
         }
     }
-    say(said, &out, arena);
+    text_printf(&out, ".");
+    return text_finish(&out, arena);
 }
 
 struct words headlines_make(const struct effects *effects, const struct summary *summary,
                             const char *question, bool is_whole_run, struct arena *arena)
 {
     struct ranking ranking = effects_rank(effects, question, MOST_EFFECTS_TOLD, arena);
-    struct words said = {0}, besides = headlines_besides(summary, true, arena);
+    const char *gaps = headlines_of_gaps(summary, arena);
+    struct words said = {0};
     bool any_differs = false;
 
     FOR_EACH (effect, ranking) {
@@ -185,8 +190,10 @@ struct words headlines_make(const struct effects *effects, const struct summary 
         *ARENA_PUSH(arena, said.list, said.count) = effects_spell_the_rest(effects, ranking, arena);
     if (is_whole_run && !any_differs)
         say_results(&said, summary->results, arena);
-    FOR_EACH (sentence, besides)
-        *ARENA_PUSH(arena, said.list, said.count) = *sentence;
+    if (summary->stalls.count)
+        *ARENA_PUSH(arena, said.list, said.count) = headlines_of_stalls(summary, true, arena);
+    if (gaps)
+        *ARENA_PUSH(arena, said.list, said.count) = gaps;
     return said;
 }
 
@@ -207,15 +214,4 @@ const char *headlines_of_phases(const struct summary *summary, struct arena *are
     text_printf(&out, ", against %s of measured I/O.",
                 format_duration(most->phases[PHASE_RUN]).text);
     return text_finish(&out, arena);
-}
-
-struct words headlines_besides(const struct summary *summary, bool with_stalls, struct arena *arena)
-{
-    struct words said = {0};
-
-    if (with_stalls && summary->stalls.count)
-        *ARENA_PUSH(arena, said.list, said.count) = headlines_of_stalls(summary, arena);
-    if (summary->trials > summary->tally[TRIAL_OK])
-        say_gaps(&said, summary, arena);
-    return said;
 }

@@ -14,8 +14,8 @@ const char *headlines_of_phases(const struct summary *summary, struct arena *are
 /* "blocked in folio_wait_bit"; or NULL, if its thread was not seen. */
 const char *headlines_spell_doing(const struct stall *stall, struct arena *arena);
 
-const char *headlines_of_stalls(const struct summary *summary, struct arena *arena);
+const char *headlines_of_stalls(const struct summary *summary, bool with_cause,
+                                struct arena *arena);
 
-/* What else a reader of the answer should know: of stalls, and of trials with no result. */
-struct words headlines_besides(const struct summary *summary, bool with_stalls,
-                               struct arena *arena);
+/* NULL if every trial gave a result. */
+const char *headlines_of_gaps(const struct summary *summary, struct arena *arena);
