@@ -172,6 +172,7 @@ $(BUILD)/first-read.so: tests/bench/first_read.c | check-agent
 bench:
 	@scripts/packages install agent controller bench
 	@$(MAKE) $(SUBMAKE) -s all $(BUILD)/floor $(BUILD)/first-read.so
+	$(if $(filter causes,$(BENCHES)),@scripts/packages install test cross lab && $(MAKE) $(SUBMAKE) -s guest-for-amd64)
 	$(foreach name,$(BENCHES),$(PYTHON) tests/bench/$(name).py --build $(BUILD) $(BENCH) &&) true
 
 C_FOLDERS := common proto agent agent/* agent/*/* controller/* controller/*/* guest packaging tests/*
