@@ -5,10 +5,12 @@
 
 #include "common/map.h"
 #include "controller/analysis/culprit.h"
+#include "controller/analysis/reasons.h"
 #include "controller/analysis/work.h"
 
-#define ALIKE 0.6       /* the rest changed alike if its ratio is this much of the culprit's */
-#define SMALL_REST 0.08 /* of the time; any less is too little to say that it did */
+#define ALIKE 0.6        /* the rest changed alike if its ratio is this much of the culprit's */
+#define SHARES_ALIKE 0.1 /* of the time, that one part has on each side */
+#define SMALL_REST 0.08  /* of the time; any less is too little to say that it did */
 
 static bool is_shown(const struct effect *effect, double margin)
 {
@@ -18,25 +20,37 @@ static bool is_shown(const struct effect *effect, double margin)
            (isnan(answer.limits.low) && fabs(answer.ratio - 1) > margin);
 }
 
+static bool is_new(struct map *seen, const struct effect *effect, const char *kind,
+                   struct arena *arena)
+{
+    const struct pair *pair = effect->pair;
+
+    return map_add(seen,
+                   TUPLE(kind, pair->other.batches.list[0]->job->name, pair->factor.name,
+                         pair->baseline.level, pair->other.level,
+                         properties_spell(effect->given, arena), effect->machine),
+                   arena);
+}
+
 struct causes causes_choose(struct ranking ranking, double margin, size_t most, struct arena *arena)
 {
     struct causes causes = {0};
     struct map seen = {0};
 
-    for (int pass = 0; pass < 2; pass++) {
-        FOR_EACH (effect, ranking) {
-            const struct pair *pair = (*effect)->pair;
+    FOR_EACH (effect, ranking) {
+        bool moves_data = (*effect)->pair->other.batches.list[0]->operation->moves_data;
 
-            if (is_shown(*effect, margin) == !pass && causes.count < most &&
-                map_add(&seen,
-                        TUPLE(pair->other.batches.list[0]->job->name, pair->factor.name,
-                              pair->baseline.level, pair->other.level,
-                              properties_spell((*effect)->given, arena), (*effect)->machine),
-                        arena))
-                *ARENA_PUSH(arena, causes.list, causes.count) =
-                    (struct cause){*effect, .is_shown = !pass};
+        if (is_shown(*effect, margin) && causes.count < most &&
+            is_new(&seen, *effect, moves_data ? "data" : "other", arena)) {
+            *ARENA_PUSH(arena, causes.list, causes.count) =
+                (struct cause){*effect, .is_shown = true};
+            is_new(&seen, *effect, "any", arena);
         }
     }
+    FOR_EACH (effect, ranking)
+        if (!is_shown(*effect, margin) && causes.count < most &&
+            is_new(&seen, *effect, "any", arena))
+            *ARENA_PUSH(arena, causes.list, causes.count) = (struct cause){.effect = *effect};
     return causes;
 }
 
@@ -94,20 +108,15 @@ static bool is_even(struct time_change total, struct time_change part)
            log(after / before) / log(part.after / part.before) > ALIKE;
 }
 
-static unsigned count_threads(const struct side *side)
+static bool parts_are_even(const struct cause *cause)
 {
-    const char *given = properties_get(side->batches.list[0]->job->options, "numjobs");
+    struct time_change total = cause->total;
 
-    return given ? (unsigned)strtoul(given, NULL, 10) : 1;
-}
-
-/* More threads can do more, though each takes longer. Otherwise, what is worse takes longer. */
-static bool accounts_for_effect(const struct cause *cause)
-{
-    const struct effect *effect = cause->effect;
-    bool is_worse = (effect->answer.ratio > 1) != effect->metric->more_is_better;
-
-    return cause->threads[0] != cause->threads[1] || is_worse == (change_size(cause->total) > 0);
+    for (enum part part = 0; part < PARTS; part++)
+        if (fabs(cause->parts[part].after / total.after -
+                 cause->parts[part].before / total.before) > SHARES_ALIKE)
+            return false;
+    return true;
 }
 
 static void divide_time(struct cause *cause, const struct work *work)
@@ -117,17 +126,15 @@ static void divide_time(struct cause *cause, const struct work *work)
     cause->is_per_mib = work->is_per_mib;
     cause->is_mixed = work->is_mixed;
     memcpy(cause->op_bytes, work->op_bytes, sizeof cause->op_bytes);
-    cause->threads[0] = count_threads(&cause->effect->pair->baseline);
-    cause->threads[1] = count_threads(&cause->effect->pair->other);
+    cause->is_of_cpu = work->parts == PART_RUNNABLE;
     cause->total = work_part(work, PARTS);
     sign = copysign(1, change_size(cause->total));
-    for (enum part part = 0; part < (work->with_pauses ? PARTS : PART_PAUSED); part++) {
+    for (enum part part = 0; part < work->parts; part++) {
         cause->parts[part] = work_part(work, part);
         if (sign * change_size(cause->parts[part]) > sign * change_size(cause->parts[cause->lead]))
             cause->lead = part;
     }
-    cause->time_differs = accounts_for_effect(cause) && (change_is_real(cause->total) ||
-                                                         change_is_real(cause->parts[cause->lead]));
+    reasons_judge(cause, work);
 }
 
 static void follow_time(struct cause *cause, const struct profile *profile, struct arena *arena)
@@ -148,7 +155,7 @@ static void follow_time(struct cause *cause, const struct profile *profile, stru
                                         has_two_kernels(cause->effect->pair), judge, &work},
             arena);
     cause->is_even = cause->culprit.name && !cause->culprit.is_helpers && !cause->is_per_mib &&
-                     is_even(cause->total, cause->culprit.change);
+                     is_even(cause->total, cause->culprit.change) && parts_are_even(cause);
     if (cause->is_even)
         cause->culprit = (struct culprit){0};
     arena_free(&scratch);
@@ -204,6 +211,8 @@ static int bearing(const struct cause *cause, const struct clue *clue)
         return 0;
     if (clue->is_zero_page)
         return 3;
+    if (cause->reason)
+        return 0;
     if (!cause->time_differs)
         return cause->has_budget && clue->topic == TOPIC_BUDGET ? 0 : 1;
     if (!can_add_to(clue->topic, cause->lead) ||

@@ -4,8 +4,9 @@
 #include "controller/analysis/signals.h"
 
 /*
- * One for each job and level, though several metrics or operations may show it. Those that have
- * something to explain come first, and it keeps at most `most`. Nothing of them is worked out yet.
+ * One for each job and level, and one for its syncs, though several metrics may show it. Those that
+ * have something to explain come first, and it keeps at most `most`. Nothing of them is worked out
+ * yet.
  */
 struct causes causes_choose(struct ranking ranking, double margin, size_t most,
                             struct arena *arena);

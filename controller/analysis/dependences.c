@@ -115,9 +115,9 @@ static struct terms matched(struct terms terms, struct terms others, const char 
 static void probe_factor(const struct prober *prober, struct split *split, struct terms all)
 {
     struct map groups = group_by(split, all, prober->arena);
-    const struct group *first = groups.items[0];
+    const struct group *first = groups.count ? groups.items[0] : NULL;
 
-    for (size_t i = 1; first->level && i < groups.count; i++) {
+    for (size_t i = 1; first && first->level && i < groups.count; i++) {
         const struct group *group = groups.items[i];
         struct terms own = matched(group->terms, first->terms, split->name, prober->arena);
         struct probe *probe =
@@ -200,7 +200,7 @@ struct splits splits_make(const struct family *family, struct map *probes, struc
     struct splits splits = {0};
     struct terms all = {0};
 
-    if (family->has_zeros)
+    if (family->has_zeros || !family->list || !family->count)
         return splits;
     FOR_EACH (kin, *family)
         ARENA_PUSH(arena, all.list, all.count)->kin = kin;

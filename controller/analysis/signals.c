@@ -156,6 +156,10 @@ static double derive(const struct columns *columns, const double *trial, size_t 
 
     if (table[signal].divisor == BY_NOTHING)
         return counter;
+    /* Counters are read a little outside the measured time. Only steal is a sum over CPUs. */
+    if (table[signal].metric.quantity == QUANTITY_SHARE && counter > divisor &&
+        !text_equal(table[signal].counter, "steal_ns"))
+        return 1;
     return divisor >= (table[signal].per ? FEWEST_REQUESTS : 1) ? counter / divisor : (double)NAN;
 }
 

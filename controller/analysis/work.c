@@ -21,6 +21,18 @@ static void add_trials(struct work_side *side, const struct batch *batch,
     }
 }
 
+static void keep_running(struct work_side side, struct arena *arena)
+{
+    FOR_EACH (trial, side) {
+        struct stack_times running = {0};
+
+        FOR_EACH (time, trial->times)
+            if (time->state == THREAD_RUNNING)
+                *ARENA_PUSH(arena, running.list, running.count) = *time;
+        trial->times = running;
+    }
+}
+
 static void keep_profiled(struct work_side *side)
 {
     size_t kept = 0;
@@ -56,9 +68,9 @@ static void choose_trials(struct work *work)
     work->count = kept;
 }
 
-static double usual_size(const struct work *work, size_t side)
+static void size_up(struct work *work, size_t side)
 {
-    double logs = 0;
+    double sizes = 0, counts = 0;
 
     FOR_EACH (pair, *work) {
         double bytes = 0, ops = 0;
@@ -67,9 +79,11 @@ static double usual_size(const struct work *work, size_t side)
             bytes += trial->budget->bytes;
             ops += trial->units;
         }
-        logs += log(bytes / ops);
+        sizes += log(bytes / ops);
+        counts += log(ops / (double)pair->sides[side].count);
     }
-    return exp(logs / (double)work->count);
+    work->op_bytes[side] = exp(sizes / (double)work->count);
+    work->ops[side] = exp(counts / (double)work->count);
 }
 
 static int quickest_first(const void *a, const void *b)
@@ -83,7 +97,7 @@ static double order_side(const struct work *work, struct work_side side)
     FOR_EACH (trial, side) {
         if (work->is_per_mib)
             trial->units = trial->budget->bytes / (double)MIB;
-        for (enum part part = 0; part < (work->with_pauses ? PARTS : PART_PAUSED); part++)
+        for (enum part part = 0; part < work->parts; part++)
             trial->total += trial->budget->parts_ns[part] / trial->units;
     }
     SORT(side, quickest_first);
@@ -103,14 +117,21 @@ static void weigh_pairs(struct work *work)
         pair->weight *= exp(logs / (double)work->count) / (double)work->count;
 }
 
+static enum part parts_for(const struct metric *metric)
+{
+    if (text_equal(metric->name, metrics[METRIC_CPU_PER_OP].name))
+        return PART_RUNNABLE;
+    return metric->more_is_better || text_equal(metric->name, metrics[METRIC_DURATION].name)
+               ? PARTS
+               : PART_PAUSED;
+}
+
 struct work work_gather(const struct effect *effect, const struct profile *profile,
                         struct arena *arena)
 {
     const struct metric *metric = effect->metric;
     const struct batch *first = effect->pair->other.batches.list[0];
-    struct work work = {profile,
-                        .with_pauses = metric->more_is_better ||
-                                       text_equal(metric->name, metrics[METRIC_DURATION].name)};
+    struct work work = {profile, .parts = parts_for(metric)};
 
     FOR_EACH (pair, effect->pairs) {
         struct work_pair *own = ARENA_PUSH(arena, work.list, work.count);
@@ -119,14 +140,16 @@ struct work work_gather(const struct effect *effect, const struct profile *profi
             add_trials(&own->sides[0], *batch, profile, arena);
         FOR_EACH (batch, (*pair)->other.batches)
             add_trials(&own->sides[1], *batch, profile, arena);
+        for (size_t side = 0; side < 2 && work.parts == PART_RUNNABLE; side++)
+            keep_running(own->sides[side], arena);
     }
     choose_trials(&work);
     if (!work.count)
         return work;
     work.is_mixed = first->operation != effect->pair->baseline.batches.list[0]->operation ||
                     (first->operation->moves_data && work.list->sides[1].list->budget->is_mixed);
-    for (size_t side = 0; side < 2 && first->operation->moves_data; side++)
-        work.op_bytes[side] = usual_size(&work, side);
+    for (size_t side = 0; side < 2; side++)
+        size_up(&work, side);
     work.is_per_mib = metric->needs_data && work.op_bytes[0] > 0 && work.op_bytes[1] > 0 &&
                       fabs(log(work.op_bytes[1] / work.op_bytes[0])) > SIZES_ALIKE;
     weigh_pairs(&work);

@@ -35,9 +35,9 @@ struct work {
         double weight; /* the more for a quicker pair, so that each has the same say */
     } * list;
     size_t count;
-    bool with_pauses; /* in the total */
+    enum part parts; /* those before this one count: so not pauses, or only time on a CPU */
     bool has_stacks, is_per_mib, is_mixed;
-    double op_bytes[2];
+    double op_bytes[2], ops[2]; /* typical of a side. For syncs, the bytes are those between two */
 };
 
 /* It has no pairs if the trials have no budgets. */

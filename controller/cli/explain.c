@@ -4,6 +4,7 @@
 #include "controller/analysis/stall_causes.h"
 #include "controller/cli/command.h"
 #include "controller/cli/effects.h"
+#include "controller/output/text/comparison.h"
 #include "controller/output/text/effects.h"
 #include "controller/output/text/explanation.h"
 #include "controller/output/text/warnings.h"
@@ -78,6 +79,8 @@ static int explain_whole(struct study *study, struct explanation *explanation, s
         return -1;
     if (format->for_people && !explanation->stalls.count)
         study_say_if_no_pairs(study);
+    if (study->pairs.count && !explanation->effects.count)
+        comparison_say_no_metric(&study->comparison);
     explanation_print(format, explanation);
     warnings_print(format, study->warnings);
     return EXIT_DONE;

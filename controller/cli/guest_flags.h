@@ -1,4 +1,4 @@
-/* The flags that describe a guest, which `iolab guest` and `iolab run --guest` share. */
+/* The flags that describe a guest. */
 #pragma once
 
 #include "controller/cli/invocation.h"

@@ -25,11 +25,13 @@ static int print_profile(struct study *study, struct error *err)
         profile_print_folded(&workloads);
     else
         profile_print(call->format, &workloads);
-    if (!profile.times.count)
-        console_say(
-            workloads.count
-                ? "These trials have no kernel stacks; run it again with --stacks=1 for those."
-                : "These results do not say where their time went; `iolab run --stacks=1` does.");
+    if (!dataset->count)
+        console_say("No trial gave a result; `iolab show` says why.");
+    else if (!workloads.count)
+        console_say("These results have no time budgets: they are imported, or an old agent's.");
+    else if (!profile.times.count)
+        console_say("These trials have only time budgets, which are in the view `budgets`. "
+                    "Functions need --stacks=1, and an agent that may profile, as root's can.");
     warnings_print(call->format, study->warnings);
     return EXIT_DONE;
 }

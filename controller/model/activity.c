@@ -43,7 +43,8 @@ const struct activity activities[] = {
      "jbd2_log_wait_commit wait_transaction_locked jbd2_log_wait_for_space xlog_grant_head_wait",
      .topic = TOPIC_WRITES},
     {"doing direct I/O to the device",
-     "iomap_dio_rw blkdev_direct_IO* blkdev_direct_write *blockdev_direct_IO *_direct_write "
+     "iomap_dio_* submit_dio_bio* blkdev_direct_IO* blkdev_direct_write *blockdev_direct_IO "
+     "*_direct_write "
      "*_direct_read",
      .topic = TOPIC_DEVICE},
     {"waiting for queued I/O to complete", "read_events io_cqring_wait", TOPIC_DEVICE,

@@ -65,6 +65,16 @@ struct culprit {
     const char *newcomer;
 };
 
+/* What a level does to the work itself, where that is reason enough and time would mislead. */
+enum reason {
+    REASON_NONE,
+    REASON_OVERLAP,   /* of the waits of the requests in flight */
+    REASON_QUEUEING,  /* behind the other requests in flight */
+    REASON_THREADS,   /* there are more or fewer, which are each about as quick */
+    REASON_AMOUNT,    /* of operations, which makes the job longer or shorter */
+    REASON_SYNC_SIZE, /* how much is written between syncs */
+};
+
 struct cause {
     const struct effect *effect;
     bool is_shown; /* the effect has a verdict of a difference, or is too little tried for one */
@@ -75,6 +85,9 @@ struct cause {
     bool is_mixed;      /* the operations are of several kinds */
     double op_bytes[2]; /* at the baseline, and at the other level; likewise the next */
     unsigned threads[2];
+    enum reason reason;
+    double amounts[2]; /* what that is about */
+    bool is_of_cpu;    /* and so only time on a CPU counts */
     struct time_change total, parts[PARTS];
     bool time_differs; /* beyond noise, and in the way that would give the effect */
     enum part lead;    /* the part that has the most of that */

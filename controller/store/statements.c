@@ -107,7 +107,7 @@ struct rows store_select(struct store *store, const char *name, struct arguments
     if (rows.statement && arguments.count < (size_t)sqlite3_bind_parameter_count(rows.statement))
         sqlite3_clear_bindings(rows.statement);
     arguments.count = MIN(arguments.count, (size_t)sqlite3_bind_parameter_count(rows.statement));
-    for (size_t i = 0; rows.code == SQLITE_OK && i < arguments.count; i++)
+    for (size_t i = 0; rows.code == SQLITE_OK && arguments.list && i < arguments.count; i++)
         rows.code = bind_argument(rows.statement, (int)i + 1, &arguments.list[i]);
     return rows;
 }

@@ -138,3 +138,43 @@ def test_a_stall_that_the_kernel_did_not_see_is_not_called_blocked(lab):
     lab.iolab(f"run {TINY} --rw=write --repeat=1")
     stall(lab, {("[other]", BLOCKED): 10**6, **PLAIN}, PLAIN)
     assert "blocked" not in rows(lab, "stall")[None]["finding"]
+
+
+def first_finding(lab, flags=""):
+    return next(iter(rows(lab, "time", f"explain {flags}").values()))["finding"]
+
+
+def set_by_level(lab, column, before, after):
+    lab.sql(f"UPDATE result SET {column} = (1000 + trial_id % 3) / 1000.0 * (SELECT iif(variant = "
+            "(SELECT min(variant) FROM trials), ?, ?) FROM trials "
+            "WHERE trial_id = result.trial_id)", before, after)
+
+
+def test_a_deeper_queue_is_the_cause_of_its_throughput_and_of_its_latency(lab):
+    lab.iolab("run --name=q --rw=read --size=64k --ioengine=libaio --vary iodepth=1,4 --repeat=8")
+    wait = ("do_io_getevents;read_events;schedule", BLOCKED)
+    plant(lab, ({**PLAIN, wait: 90000}, {**PLAIN, wait: 20000}))
+    set_by_level(lab, "lat_p50_ns", 100000, 120000)
+    assert "waits overlap" in first_finding(lab)
+    assert "behind others" in first_finding(lab, "--metric lat_p50_ns")
+
+
+def test_more_work_is_the_cause_of_a_longer_job(lab):
+    lab.iolab(f"run {TINY} --vary loops=1,4 --repeat=8")
+    set_by_level(lab, "duration_ns", 10**6, 4 * 10**6)
+    assert "does 64 reads, against 16" in first_finding(lab, "--metric duration_ns")
+
+
+def test_a_sync_that_has_more_to_write_is_slower_for_that(lab):
+    lab.iolab("run --name=s --rw=write --size=64k --vary fsync=1,4 --repeat=8")
+    set_by_level(lab, "lat_p50_ns", 10**5, 3 * 10**5)
+    assert [row for row in lab.json("explain") if "to write in each sync" in row["finding"]]
+
+
+@pytest.mark.parametrize("metric, values", [("lat_p50_ns", (2000, 5000)),
+                                            ("cpu_ns_per_op", (10000, 320000))])
+def test_time_that_is_not_in_a_metric_is_not_its_cause(lab, metric, values):
+    sweep(lab, PLAIN, SYNCING)
+    set_by_level(lab, metric, *values)
+    assert "does not account" in first_finding(lab, f"--metric {metric}")
+    assert not rows(lab, "function", f"explain --metric {metric}")

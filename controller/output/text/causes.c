@@ -34,7 +34,8 @@ static const char *spell_interval(struct time_change change, struct arena *arena
 
 static const char *spell_amount(const struct clue *clue, double amount, struct arena *arena)
 {
-    if (clue->signal->quantity == QUANTITY_COUNT && amount >= 1e3 && amount < 1e6)
+    if (clue->signal->quantity == QUANTITY_COUNT && amount < 1e6 &&
+        (amount >= 1e3 || fabs(amount - round(amount)) < 1e-6))
         return arena_printf(arena, "%.0f", amount);
     return spell_figure(amount, unit_of(clue->signal), arena);
 }
@@ -85,7 +86,10 @@ const char *cause_spell_unit(const struct cause *cause, struct arena *arena)
 {
     const char *noun = cause->is_per_mib ? "MiB" : noun_of(cause);
 
-    return arena_printf(arena, "%s %s", strchr("aeiou", *noun) ? "an" : "a", noun);
+    return arena_printf(arena, "%s %s%s", strchr("aeiou", *noun) ? "an" : "a", noun,
+                        cause->effect->pair->other.batches.list[0]->operation->moves_data
+                            ? ""
+                            : " with the I/O before it");
 }
 
 const char *cause_spell_part(const struct cause *cause, enum part part, struct arena *arena)
@@ -113,10 +117,11 @@ double culprit_size(const struct culprit *culprit)
 
 const char *culprit_spell_place(const struct culprit *culprit, struct arena *arena)
 {
+    unsigned state = usual_state(culprit);
     struct text out = {0};
 
-    if (usual_state(culprit) < THREAD_STATES)
-        text_printf(&out, "%s ", state_words[usual_state(culprit)]);
+    if (state < THREAD_STATES)
+        text_printf(&out, "%s ", state_words[state]);
     text_printf(&out, "under %s", culprit->name);
     if (culprit->marker && !text_equal(culprit->marker, culprit->name))
         FOR_EACH (caller, culprit->callers)
@@ -153,10 +158,12 @@ const char *culprit_spell_details(const struct cause *cause, struct arena *arena
     return text_finish(&out, arena);
 }
 
+/* Where the time does not account for an effect, a counter is as likely to follow from it. */
 bool cause_is_known(const struct cause *cause)
 {
-    return cause->time_differs ||
-           (verdict_is_difference(cause->effect->answer.verdict) && cause->telling);
+    return cause->reason || cause->time_differs ||
+           (verdict_is_difference(cause->effect->answer.verdict) && cause->telling &&
+            (!cause->has_budget || cause->clues.list->is_zero_page));
 }
 
 static bool has_several_jobs(const struct effects *all)
@@ -169,16 +176,45 @@ static bool has_several_jobs(const struct effects *all)
     return false;
 }
 
-/* What the level does to the work itself. */
-static void put_premise(struct text *out, const struct cause *cause, struct arena *arena)
+static void put_reason(struct text *out, const struct cause *cause, struct arena *arena)
 {
+    double before = cause->amounts[0], after = cause->amounts[1];
+    bool is_more = after > before;
+
+    if (cause->reason == REASON_SYNC_SIZE)
+        text_printf(out, " has %s to write in each sync, against %s", format_bytes(after).text,
+                    spell_figure(before, UNIT_BYTES, arena));
+    else if (cause->reason == REASON_AMOUNT)
+        text_printf(out, " does %.0f %ss, against %.0f", after, noun_of(cause), before);
+    else if (cause->reason == REASON_THREADS)
+        text_printf(out, " has %.0f thread%s at work, against %.0f, and each is about as quick",
+                    after, plural((size_t)after), before);
+    else
+        text_printf(out, " keeps up to %.0f request%s in flight, against %.0f, so %s", after,
+                    plural((size_t)after), before,
+                    cause->reason == REASON_OVERLAP
+                        ? (is_more ? "their waits overlap" : "fewer waits overlap")
+                        : (is_more ? "each waits behind others" : "each waits behind fewer"));
+}
+
+static void put_change(struct text *out, const struct cause *cause, struct arena *arena)
+{
+    double total = change_size(cause->total);
+    const char *size =
+        arena_printf(arena, "%s%s", spell_ns(total, arena), cause->is_of_cpu ? " of CPU" : "");
+
     if (cause->is_per_mib)
         text_printf(out, " moves %s in each %s, against %s, and so",
                     format_bytes(cause->op_bytes[1]).text, noun_of(cause),
                     spell_figure(cause->op_bytes[0], UNIT_BYTES, arena));
-    else if (cause->threads[0] != cause->threads[1])
-        text_printf(out, " has %u thread%s at work, against %u, and for each it", cause->threads[1],
-                    plural(cause->threads[1]), cause->threads[0]);
+    if (cause->is_per_mib || cause->threads[0] == cause->threads[1]) {
+        text_printf(out, total > 0 ? " adds %s to %s" : " saves %s on %s", size,
+                    cause_spell_unit(cause, arena));
+        return;
+    }
+    text_printf(out, " has %u thread%s at work, against %u, and each takes %s %s for %s",
+                cause->threads[1], plural(cause->threads[1]), cause->threads[0], size,
+                total > 0 ? "more" : "less", cause_spell_unit(cause, arena));
 }
 
 static void put_share(struct text *out, const struct cause *cause, struct arena *arena)
@@ -230,7 +266,7 @@ static const struct clue *clue_to_tell(const struct cause *cause)
 {
     const struct activity *activity = cause->culprit.activity;
 
-    if (!cause->telling)
+    if (!cause->telling || cause->reason)
         return NULL;
     if (!cause->time_differs || cause->clues.list->is_zero_page ||
         !(activity || cause->is_per_mib || cause->is_even || cause->lead == PART_RUNNABLE))
@@ -246,19 +282,17 @@ const char *cause_sentence(const struct cause *cause, const struct effects *all,
 {
     struct effect effect = *cause->effect;
     const char *job = has_several_jobs(all) ? effect.pair->other.batches.list[0]->job->name : NULL;
-    double total = change_size(cause->total);
     struct text out = {0};
 
     effect.is_odd_case = false;
-    text_printf(&out, "%s%s", cause->time_differs ? "" : "With ",
+    text_printf(&out, "%s%s", cause->time_differs || cause->reason ? "" : "with ",
                 effect_spell_level(&effect, arena));
     if (*effect_spell_scope(&effect, arena))
         text_printf(&out, " (%s)", effect_spell_scope(&effect, arena));
-    if (cause->time_differs) {
-        put_premise(&out, cause, arena);
-        text_printf(&out, total > 0 ? " adds %s to %s" : " saves %s on %s", spell_ns(total, arena),
-                    cause_spell_unit(cause, arena));
-    }
+    if (cause->reason)
+        put_reason(&out, cause, arena);
+    else if (cause->time_differs)
+        put_change(&out, cause, arena);
     if (job)
         text_printf(&out, " in job %s", job);
     if (cause->time_differs)
@@ -304,10 +338,9 @@ const char *stall_cause_sentence(const struct stall_cause *cause, struct arena *
         text_printf(&out, " spent a stall of %s ", spell_ns(cause->total_ns, arena));
     share = put_doing(&out, cause, arena);
     if (cause->has_rest || share < 0.995)
-        text_printf(&out, "%s %.0f%% of that time", cause->culprit.activity ? ":" : " for",
-                    100 * fmin(share, 1));
+        text_printf(&out, ": %.0f%% of that time", 100 * fmin(share, 1));
     if (cause->has_rest && cause->culprit.name)
-        text_printf(&out, ", against %.0f%% of the rest",
+        text_printf(&out, ", against %.0f%% of its other work",
                     100 * fmin(cause->culprit.change.before, 1));
     text_printf(&out, ".%s",
                 cause->follows_writeback

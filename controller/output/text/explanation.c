@@ -91,12 +91,14 @@ static const char *spell_division(const struct cause *cause, struct arena *arena
 
     text_printf(&out, "%s takes %s", cause_spell_unit(cause, arena),
                 format_duration(cause->total.after).text);
-    text_printf(&out, " of a thread's time, against %s", format_duration(cause->total.before).text);
+    text_printf(&out, " of %s, against %s", cause->is_of_cpu ? "CPU" : "a thread's time",
+                format_duration(cause->total.before).text);
     order_parts(cause, order);
     for (size_t i = 0; cause->time_differs && i < PARTS; i++)
         if (!i || fabs(change_size(cause->parts[order[i]]) / change_size(cause->total)) >= TRIFLE)
             text_printf(&out, "%s %s", i ? "," : ":", cause_spell_part(cause, order[i], arena));
-    text_printf(&out, cause->time_differs ? "." : ", which does not account for it.");
+    text_printf(&out,
+                cause->time_differs || cause->reason ? "." : ", which does not account for it.");
     return text_finish(&out, arena);
 }
 
@@ -188,7 +190,7 @@ static void tell_evidence(const struct format *format, const struct cause *cause
                                         cause->differences.count - facts));
     if (!cause->has_counters)
         prose_item(format, "imported results have no counters to compare.");
-    else if (!cause->clues.count && !cause->differences.count && !cause->time_differs)
+    else if (!cause->clues.count && !cause->differences.count && !cause_is_known(cause))
         prose_item(format, "no counter or fact differs beyond noise.");
 }
 
@@ -221,42 +223,44 @@ static bool would_gain_by_stacks(const struct cause *cause)
            (cause->lead == PART_KERNEL || cause->lead == PART_BLOCKED);
 }
 
-/* Returns whether stacks would say more. */
-static bool tell_stalls(const struct format *format, struct stall_causes stalls, size_t *told,
-                        struct arena *arena)
+/* Returns a job of which stacks would say more, or NULL. */
+static const char *tell_stalls(const struct format *format, struct stall_causes stalls,
+                               size_t *told, struct arena *arena)
 {
-    bool wants_stacks = false;
+    const char *job = NULL;
 
     FOR_EACH (cause, stalls) {
         prose_paragraph(format, (*told)++ > 0, stall_cause_sentence(cause, arena));
-        wants_stacks |= !cause->has_rest && cause->states[THREAD_RUNNING] >= 0.5;
+        job = !cause->has_rest && cause->states[THREAD_RUNNING] >= 0.5 ? cause->job : job;
     }
-    return wants_stacks;
+    return job;
 }
 
 /* Stalls come after the effects that were shown, and before the rest. */
 static void print_paragraphs(const struct format *format, const struct explanation *explanation)
 {
-    struct stall_causes stalls = explanation->stalls;
-    size_t told = 0, untold = 0, plain = 0;
+    struct causes causes = explanation->causes;
+    size_t told = 0, untold = 0, plain = 0, shown = 0;
+    const char *unprofiled = NULL, *stalled = NULL;
     struct arena arena = {0};
-    bool wants_stacks = false;
 
-    FOR_EACH (cause, explanation->causes) {
-        if (!cause->is_shown) {
-            wants_stacks |= tell_stalls(format, stalls, &told, &arena);
-            stalls.count = 0;
-        }
+    FOR_EACH (cause, causes)
+        shown += cause->is_shown;
+    if (!shown)
+        stalled = tell_stalls(format, explanation->stalls, &told, &arena);
+    FOR_EACH (cause, causes) {
         if (!is_worth_telling(cause, explanation->with_all)) {
             plain++;
         } else if (told < MOST_PARAGRAPHS || explanation->with_all) {
             tell(format, explanation, cause, told++ > 0, &arena);
-            wants_stacks |= would_gain_by_stacks(cause);
+            if (!unprofiled && would_gain_by_stacks(cause))
+                unprofiled = cause->effect->pair->other.batches.list[0]->job->name;
         } else {
             untold++;
         }
+        if (cause + 1 == causes.list + shown)
+            stalled = tell_stalls(format, explanation->stalls, &told, &arena);
     }
-    wants_stacks |= tell_stalls(format, stalls, &told, &arena);
     if (untold)
         prose_line(format, "\nAnd %zu more, which --all lists.", untold);
     else if (plain)
@@ -264,8 +268,12 @@ static void print_paragraphs(const struct format *format, const struct explanati
                    "%sNo effect was shown in %zu %scomparison%s, and no counter or fact differs "
                    "there beyond noise.",
                    told ? "\n" : "", plain, told ? "other " : "", plural(plain));
-    if (wants_stacks)
-        prose_line(format, "\nTo name the kernel function, run it again with --stacks=1.");
+    if (unprofiled || stalled)
+        prose_paragraph(format, true,
+                        arena_printf(&arena,
+                                     "To name the kernel function, job %s needs --stacks=1, and an "
+                                     "agent that may profile, as root's can.",
+                                     unprofiled ? unprofiled : stalled));
     arena_free(&arena);
 }
 

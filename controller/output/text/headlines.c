@@ -203,7 +203,7 @@ const char *headlines_of_phases(const struct summary *summary, struct arena *are
     struct text out = {0};
 
     FOR_EACH (one, summary->results)
-        if (one->notable != PHASES &&
+        if (one->notable != PHASES && one->notable != PHASE_SYNC && /* rates include that */
             (!most || one->phases[one->notable] > most->phases[most->notable]))
             most = one;
     if (!most)
