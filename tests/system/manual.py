@@ -14,7 +14,7 @@ case " $* " in
 " run slow.fio "*) exec {iolab} "$@" --runtime={runtime} ;;
 " run "*)
     words=()
-    for word; do [[ $word =~ ^--(repeat|runtime|budget)= ]] || words+=("$word"); done
+    for word; do [[ $word =~ ^--(repeat|runtime|budget|size)= ]] || words+=("$word"); done
     [[ $2 == mmap-stall ]] && exec {iolab} "${{words[@]}}" --runtime={runtime} --repeat=1
     exec {iolab} "${{words[@]}}" --runtime={runtime} --repeat=2 --size=16m --ramp_time=0 ;;
 *" --gate "* | *" --require "*) {iolab} "$@"; [[ $? == [014] ]] ;;
