@@ -2,6 +2,7 @@
 import re
 import shlex
 from collections import namedtuple
+from pathlib import Path
 
 Op = namedtuple("Op", "kind file offset length")
 CALL = re.compile(r"(\w+)\((.*)\) += (\S+)")
@@ -21,10 +22,19 @@ def strace(lab, log, command, calls, env=None, **options):
         **options)
 
 
+def oldest_first(paths):
+    """Each is named for a thread's id. Those wrap around, so the oldest follows the widest gap."""
+    paths = sorted(paths, key=lambda path: int(path.suffix[1:]))
+    ids = [int(path.suffix[1:]) for path in paths]
+    limit = int(Path("/proc/sys/kernel/pid_max").read_text())
+    first = max(range(len(ids)), key=lambda at: (ids[at] - ids[at - 1]) % limit, default=0)
+    return paths[first:] + paths[:first]
+
+
 def read_threads(log):
     """For each thread, its calls: (name, arguments, result)."""
     threads = []
-    for path in sorted(log.parent.glob(log.name + ".*"), key=lambda path: int(path.suffix[1:])):
+    for path in oldest_first(log.parent.glob(log.name + ".*")):
         threads.append([call.groups() for line in path.read_text().splitlines()
                         if (call := CALL.match(line))])
         path.unlink()
