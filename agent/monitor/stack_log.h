@@ -8,10 +8,7 @@
 #include "agent/monitor/stalls.h"
 #include "agent/os/glimpse.h"
 #include "common/alloc.h"
-
-#define USER_FRAME "[user]"
-#define HELPER_FRAME "[helper]"
-#define OTHER_FRAME "[other]"
+#include "proto/stack_frames.h"
 
 struct stack_key {
     Iolab__ThreadState state;

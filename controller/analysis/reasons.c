@@ -27,11 +27,6 @@ static double depth_of(const struct side *side)
     return 1;
 }
 
-static bool is(const struct metric *metric, enum metric_id id)
-{
-    return text_equal(metric->name, metrics[id].name);
-}
-
 static bool is_latency(const struct metric *metric)
 {
     return metric->source == SOURCE_RESULT && metric->quantity == QUANTITY_TIME && !metric->of_job;
@@ -39,17 +34,17 @@ static bool is_latency(const struct metric *metric)
 
 static bool is_tail(const struct metric *metric)
 {
-    return is(metric, METRIC_LAT_P99) || is(metric, METRIC_LAT_P999) ||
-           is(metric, METRIC_LAT_MAX) || is(metric, METRIC_SERVICE_P99);
+    return metric_is(metric, METRIC_LAT_P99) || metric_is(metric, METRIC_LAT_P999) ||
+           metric_is(metric, METRIC_LAT_MAX) || metric_is(metric, METRIC_SERVICE_P99);
 }
 
-/* It keeps the amounts if they differ in the way that the effect does, and by at least so much. */
-static bool follows(struct cause *cause, double before, double after, double least)
+/* Keeps the amounts. Returns whether they differ as the effect does, and by much of it. */
+static bool follows(struct cause *cause, double before, double after)
 {
     cause->amounts[0] = before;
     cause->amounts[1] = after;
     return fabs(log(after / before)) > SIZES_ALIKE &&
-           log(after / before) / log(cause->effect->answer.ratio) > least;
+           log(after / before) / log(cause->effect->answer.ratio) > MUCH;
 }
 
 static enum reason find_reason(struct cause *cause, const struct work *work)
@@ -59,19 +54,19 @@ static enum reason find_reason(struct cause *cause, const struct work *work)
     double blocked = change_size(cause->parts[PART_BLOCKED]);
 
     if (is_latency(metric) && !pair->other.batches.list[0]->operation->moves_data)
-        return follows(cause, work->op_bytes[0], work->op_bytes[1], MUCH) ? REASON_SYNC_SIZE
-                                                                          : REASON_NONE;
-    if (is(metric, METRIC_DURATION) && follows(cause, work->ops[0], work->ops[1], MUCH) &&
+        return follows(cause, work->op_bytes[0], work->op_bytes[1]) ? REASON_SYNC_SIZE
+                                                                    : REASON_NONE;
+    if (metric_is(metric, METRIC_DURATION) && follows(cause, work->ops[0], work->ops[1]) &&
         fabs(log(work->op_bytes[1] / work->op_bytes[0])) < SIZES_ALIKE)
         return REASON_AMOUNT;
-    if (follows(cause, depth_of(&pair->baseline), depth_of(&pair->other), MUCH)) {
+    if (follows(cause, depth_of(&pair->baseline), depth_of(&pair->other))) {
         if (is_latency(metric))
             return REASON_QUEUEING;
         if (metric->more_is_better && blocked / change_size(cause->total) > MUCH)
             return REASON_OVERLAP;
     }
     return metric->more_is_better && !change_is_real(cause->total) &&
-                   follows(cause, cause->threads[0], cause->threads[1], MUCH)
+                   follows(cause, cause->threads[0], cause->threads[1])
                ? REASON_THREADS
                : REASON_NONE;
 }
@@ -84,8 +79,8 @@ static bool accounts_for_effect(const struct cause *cause)
     double change = change_size(cause->total), own = effect->value - effect->baseline_value;
 
     /* A budget is of the measured time alone. */
-    if (metric->source == SOURCE_PHASE && !is(metric, METRIC_PHASE + PHASE_RUN) &&
-        !is(metric, METRIC_PHASE + PHASE_SYNC))
+    if (metric->source == SOURCE_PHASE && !metric_is(metric, METRIC_PHASE + PHASE_RUN) &&
+        !metric_is(metric, METRIC_PHASE + PHASE_SYNC))
         return false;
     /* A few slow operations make a tail, and add little to the mean. */
     if (is_latency(metric) || cause->is_of_cpu)

@@ -6,8 +6,8 @@
 #include "common/map.h"
 #include "controller/analysis/culprit.h"
 
-#define UNLIKE \
-    0.4 /* of a stall's time: with less spent elsewhere than usual, it is like the rest */
+/* Of a stall's time. With less spent elsewhere than usual, it is like the rest. */
+#define UNLIKE 0.4
 
 struct group {
     struct stall_cause cause;

@@ -119,11 +119,9 @@ static void weigh_pairs(struct work *work)
 
 static enum part parts_for(const struct metric *metric)
 {
-    if (text_equal(metric->name, metrics[METRIC_CPU_PER_OP].name))
+    if (metric_is(metric, METRIC_CPU_PER_OP))
         return PART_RUNNABLE;
-    return metric->more_is_better || text_equal(metric->name, metrics[METRIC_DURATION].name)
-               ? PARTS
-               : PART_PAUSED;
+    return metric->more_is_better || metric_is(metric, METRIC_DURATION) ? PARTS : PART_PAUSED;
 }
 
 struct work work_gather(const struct effect *effect, const struct profile *profile,

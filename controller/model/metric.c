@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "common/suggest.h"
+#include "common/text.h"
 
 #define PHASE_METRIC(constant, phase)                                                           \
     [METRIC_PHASE + (constant)] = {"phase." phase, "the " phase " phase's time", QUANTITY_TIME, \
@@ -45,4 +46,9 @@ const struct metric *metric_find(const char *name, struct error *err)
     error_set(err, ERROR_FAILED, "'%s' is not a metric; %s", name,
               suggestion_or(&suggestion, "`iolab compare --help` lists them"));
     return NULL;
+}
+
+bool metric_is(const struct metric *metric, enum metric_id id)
+{
+    return text_equal(metric->name, metrics[id].name);
 }

@@ -66,3 +66,6 @@ extern const struct metric sync_latency;
 
 /* NULL if there is none of that name. */
 const struct metric *metric_find(const char *name, struct error *err);
+
+/* By name, since a dataset has copies of its metrics. */
+bool metric_is(const struct metric *metric, enum metric_id id);

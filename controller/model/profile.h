@@ -4,10 +4,7 @@
 #include <stdint.h>
 
 #include "common/text.h"
-
-#define USER_FRAME "[user]"     /* the whole stack of a thread that was in user code */
-#define HELPER_FRAME "[helper]" /* the root of a stack of one of the engine's own threads */
-#define OTHER_FRAME "[other]"   /* stands for what was too rare to keep */
+#include "proto/stack_frames.h"
 
 enum thread_state {
     THREAD_RUNNING,
@@ -19,6 +16,16 @@ enum thread_state {
 static inline double states_sum(const double *by_state)
 {
     return by_state[THREAD_RUNNING] + by_state[THREAD_RUNNABLE] + by_state[THREAD_BLOCKED];
+}
+
+/* The state that has the most time; of equals, the first. */
+static inline enum thread_state states_longest(const double *by_state)
+{
+    enum thread_state longest = 0;
+
+    for (enum thread_state state = 0; state < THREAD_STATES; state++)
+        longest = by_state[state] > by_state[longest] ? state : longest;
+    return longest;
 }
 
 /* The parts of a time budget. */

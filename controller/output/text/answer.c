@@ -173,8 +173,7 @@ static bool asks_of_stalls(const struct conclusion *conclusion)
 {
     const struct metric *first = conclusion->readings.list->metric;
 
-    return text_equal(first->name, metrics[METRIC_STALL_TIME].name) ||
-           text_equal(first->name, metrics[METRIC_STALL_COUNT].name);
+    return metric_is(first, METRIC_STALL_TIME) || metric_is(first, METRIC_STALL_COUNT);
 }
 
 static bool explains_effect(const struct conclusion *conclusion)

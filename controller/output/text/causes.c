@@ -282,6 +282,7 @@ const char *cause_sentence(const struct cause *cause, const struct effects *all,
 {
     struct effect effect = *cause->effect;
     const char *job = has_several_jobs(all) ? effect.pair->other.batches.list[0]->job->name : NULL;
+    const struct clue *clue = clue_to_tell(cause);
     struct text out = {0};
 
     effect.is_odd_case = false;
@@ -297,9 +298,9 @@ const char *cause_sentence(const struct cause *cause, const struct effects *all,
         text_printf(&out, " in job %s", job);
     if (cause->time_differs)
         put_share(&out, cause, arena);
-    if (clue_to_tell(cause)) {
+    if (clue) {
         text_printf(&out, cause->time_differs ? "; " : ", ");
-        put_clue(&out, clue_to_tell(cause), arena);
+        put_clue(&out, clue, arena);
     }
     text_printf(&out, "%s.", isnan(effect.answer.limits.low) ? " (too few trials to be sure)" : "");
     return text_finish(&out, arena);
@@ -308,7 +309,7 @@ const char *cause_sentence(const struct cause *cause, const struct effects *all,
 /* Returns the share of the stalls that it speaks for. */
 static double put_doing(struct text *out, const struct stall_cause *cause, struct arena *arena)
 {
-    enum thread_state usual = 0;
+    enum thread_state usual = states_longest(cause->states);
 
     if (cause->culprit.name) {
         text_printf(out, "%s%s", cause->culprit.is_helpers ? "waiting for a helper that was " : "",
@@ -319,8 +320,6 @@ static double put_doing(struct text *out, const struct stall_cause *cause, struc
         text_printf(out, "neither running nor seen to wait (as when a hypervisor takes the CPU)");
         return cause->unseen;
     }
-    for (enum thread_state state = 0; state < THREAD_STATES; state++)
-        usual = cause->states[state] > cause->states[usual] ? state : usual;
     text_printf(out, "%s", cause->user >= 0.5 ? part_words[PART_USER] : state_words[usual]);
     return cause->user >= 0.5 ? cause->user : cause->states[usual];
 }

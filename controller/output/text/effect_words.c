@@ -36,8 +36,7 @@ static const char *comparative(const struct metric *metric, bool is_more)
 {
     if (metric->quantity == QUANTITY_TIME)
         return is_more ? "longer" : "shorter";
-    if (metric->quantity == QUANTITY_BYTES_PER_S ||
-        text_equal(metric->name, metrics[METRIC_IOPS].name))
+    if (metric->quantity == QUANTITY_BYTES_PER_S || metric_is(metric, METRIC_IOPS))
         return is_more ? "faster" : "slower";
     return is_more ? "more" : metric->quantity == QUANTITY_COUNT ? "fewer" : "less";
 }

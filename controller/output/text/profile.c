@@ -44,15 +44,6 @@ static const char *spell_budget(const struct workloads *all, const struct worklo
             : "");
 }
 
-static const char *usual_state(const struct function_time *function)
-{
-    enum thread_state usual = 0;
-
-    for (enum thread_state state = 0; state < THREAD_STATES; state++)
-        usual = function->own_ns[state] > function->own_ns[usual] ? state : usual;
-    return state_words[usual];
-}
-
 static void put_function(void (*put)(struct table *, struct cells), struct table *table,
                          const struct workload *workload, const struct function_time *function)
 {
@@ -69,7 +60,7 @@ static void put_function(void (*put)(struct table *, struct cells), struct table
             cell_number("share", "itself", function->self_ns / workload->total_ns, UNIT_SHARE),
             cell_number(NULL, "an operation", function->self_ns / workload->ops, UNIT_NS),
             cell_number(NULL, "with callees", function->total_ns / workload->total_ns, UNIT_SHARE),
-            cell_text(NULL, "mostly", usual_state(function)),
+            cell_text(NULL, "mostly", state_words[states_longest(function->own_ns)]),
             cell_whole("ops", NULL, workload->ops, UNIT_COUNT),
             cell_whole("lost_samples", NULL, workload->lost_samples, UNIT_COUNT),
             cell_whole("self_ns", NULL, function->self_ns, UNIT_NS),
