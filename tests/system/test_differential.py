@@ -223,7 +223,8 @@ def trim_invalidations(ops):
 def try_plan(lab, plan):
     """Yields what became of it."""
     finish_fio = start_fio(lab, plan)
-    ours = run_iolab(lab, plan, "fio")
+    # By name, since a line that only begins with `fio` runs without like_fio if that refuses it.
+    ours = run_iolab(lab, plan, "--like_fio=1")
     theirs = finish_fio()
     if theirs.error:
         yield "fio itself fails"
