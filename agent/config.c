@@ -14,7 +14,7 @@
 
 const char config_help[] =
     "Usage: iolab-agent --allow KEY... --dir [NAME=]DIR... [OPTION]...\n"
-    "       iolab-agent [--state DIR] --print-key | --stop\n"
+    "       iolab-agent [--state DIR] --print-key | --stop | --restore\n"
     "\n"
     "Runs the trials that an iolab controller sends, on the targets named here and\n"
     "nowhere else. Once listening, it prints the command that registers it.\n"
@@ -24,6 +24,13 @@ const char config_help[] =
     "  --device [NAME=]DEV  a block device that trials may use when they name it\n"
     "  --read-only-dir [NAME=]DIR, --read-only-device [NAME=]DEV\n"
     "                       the same, but nothing there is written or created\n"
+    "  --allow-setting GLOB settings that trials may change, such as 'sysctl.vm.*'\n"
+    "                       or mkfs. Some sysctls amount to root\n"
+    "  --knob NAME=PROGRAM  the setting knob.NAME. PROGRAM prints its value, or\n"
+    "                       sets it to the one argument that it is given\n"
+    "  --allow-program [NAME=]PATH\n"
+    "                       a program that jobs may run, with any arguments. A\n"
+    "                       shell or an interpreter amounts to a login\n"
     "  --listen HOST:PORT   default 127.0.0.1:7465. 0.0.0.0 or [::] is every\n"
     "                       address, and port 0 is any port\n"
     "  --lease TIME         how long a silent controller keeps it; default 60s\n"
@@ -35,6 +42,8 @@ const char config_help[] =
     "  --daemon             go into the background, with a log in the state\n"
     "  --exit-with-stdin    stop when standard input ends\n"
     "  --stop               stop the agent that is using the state\n"
+    "  --restore            put back the settings that a killed agent had changed,\n"
+    "                       as one does when it starts\n"
     "  --print-key          print the agent's public key, making it on first use\n"
     "  --version, --help\n"
     "\n"
@@ -47,6 +56,9 @@ enum flag {
     FLAG_DEVICE,
     FLAG_READ_ONLY_DIR,
     FLAG_READ_ONLY_DEVICE,
+    FLAG_ALLOW_SETTING,
+    FLAG_KNOB,
+    FLAG_ALLOW_PROGRAM,
     FLAG_LISTEN,
     FLAG_LEASE,
     FLAG_STATE,
@@ -54,6 +66,7 @@ enum flag {
     FLAG_DAEMON,
     FLAG_EXIT_WITH_STDIN,
     FLAG_STOP,
+    FLAG_RESTORE,
     FLAG_PRINT_KEY,
     FLAG_VERSION,
     FLAG_HELP,
@@ -65,6 +78,9 @@ static const struct option flags[] = {
     {"device", required_argument, NULL, FLAG_DEVICE},
     {"read-only-dir", required_argument, NULL, FLAG_READ_ONLY_DIR},
     {"read-only-device", required_argument, NULL, FLAG_READ_ONLY_DEVICE},
+    {"allow-setting", required_argument, NULL, FLAG_ALLOW_SETTING},
+    {"knob", required_argument, NULL, FLAG_KNOB},
+    {"allow-program", required_argument, NULL, FLAG_ALLOW_PROGRAM},
     {"listen", required_argument, NULL, FLAG_LISTEN},
     {"lease", required_argument, NULL, FLAG_LEASE},
     {"state", required_argument, NULL, FLAG_STATE},
@@ -72,6 +88,7 @@ static const struct option flags[] = {
     {"daemon", no_argument, NULL, FLAG_DAEMON},
     {"exit-with-stdin", no_argument, NULL, FLAG_EXIT_WITH_STDIN},
     {"stop", no_argument, NULL, FLAG_STOP},
+    {"restore", no_argument, NULL, FLAG_RESTORE},
     {"print-key", no_argument, NULL, FLAG_PRINT_KEY},
     {"version", no_argument, NULL, FLAG_VERSION},
     {"help", no_argument, NULL, FLAG_HELP},
@@ -121,6 +138,16 @@ static int apply_value(struct config *config, const struct argument *argument, s
         return config->action == ACTION_SERVE
                    ? grants_add_target(config->machine, grant, arena, err)
                    : 0;
+    case FLAG_ALLOW_SETTING:
+        return grants_add_settings(config->machine, argument->value, arena, err);
+    case FLAG_KNOB:
+        return config->action == ACTION_SERVE
+                   ? grants_add_knob(config->machine, argument->value, argument->base, arena, err)
+                   : 0;
+    case FLAG_ALLOW_PROGRAM:
+        return config->action == ACTION_SERVE ? grants_add_program(config->machine, argument->value,
+                                                                   argument->base, arena, err)
+                                              : 0;
     case FLAG_LISTEN:
         return address_parse(argument->value, &config->listen, err) ? fail_at(err, "%s", "--listen")
                                                                     : 0;
@@ -138,6 +165,7 @@ static void apply_switch(struct config *config, int flag)
 {
     static const enum action actions[COUNT_OF(flags)] = {
         [FLAG_STOP] = ACTION_STOP,
+[FLAG_RESTORE] = ACTION_RESTORE,
         [FLAG_PRINT_KEY] = ACTION_PRINT_KEY,
         [FLAG_VERSION] = ACTION_VERSION,
         [FLAG_HELP] = ACTION_HELP,
@@ -162,10 +190,11 @@ static int read_file(const char *path, struct arguments *arguments, struct arena
         const struct option *flag = find_flag(line->name);
 
         if (!flag || !flag->has_arg || flag->val == FLAG_CONFIG)
-            return fail(err,
-                        "%s: '%s' is not a setting; choose from allow, dir, device, read-only-dir, "
-                        "read-only-device, listen, lease and state",
-                        line->place, line->name);
+            return fail(
+                err,
+                "%s: '%s' is not a setting; choose from allow, dir, device, read-only-dir, "
+                "read-only-device, allow-setting, knob, allow-program, listen, lease and state",
+                line->place, line->name);
         if (!*line->value)
             return fail(err, "%s: %s has no value; write NAME = VALUE", line->place, line->name);
         *ARENA_PUSH(arena, arguments->list, arguments->count) =
@@ -244,6 +273,7 @@ int config_parse(struct config *config, int argc, char **argv, struct arena *are
         return 0;
     if (!config->state)
         return fail(err, "HOME is not set, so there is nowhere for the key; give --state DIR");
+    config->machine->state = config->state;
     if (config->action != ACTION_SERVE)
         return 0;
     if (config->daemon && config->exit_with_stdin)

@@ -12,6 +12,7 @@ enum action {
     ACTION_SERVE,
     ACTION_PRINT_KEY,
     ACTION_STOP,
+    ACTION_RESTORE,
     ACTION_HELP,
     ACTION_VERSION,
 };
@@ -20,7 +21,8 @@ struct config {
     enum action action;
     struct key *allowed;
     size_t allowed_count;
-    Worker__Machine *machine; /* only its targets: writable directories first, and devices last */
+    Worker__Machine
+        *machine; /* its grants. Targets: writable directories first, and devices last */
     struct address listen;
     char *state;
     uint64_t lease;

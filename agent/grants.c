@@ -4,10 +4,14 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "agent/config_file.h"
 #include "agent/os/os.h"
 #include "proto/bounds.h"
+#include "proto/job_bounds.h"
+#include "proto/program.h"
+#include "proto/settings.h"
 #include "proto/wire.h"
 
 /* Writable directories come first, then read-only ones, then devices. */
@@ -79,5 +83,59 @@ int grants_name_targets(Worker__Machine *machine, struct arena *arena, struct er
         if (name_is_taken(machine, target, target->name))
             return fail(err, "two targets are called %s; tell them apart with NAME=", target->name);
     }
+    return 0;
+}
+
+int grants_add_settings(Worker__Machine *machine, const char *glob, struct arena *arena,
+                        struct error *err)
+{
+    if (!text_is_plain(glob) || strpbrk(glob, ", ") || !setting_glob_can_match(glob))
+        return fail(err,
+                    "--allow-setting %s matches no setting; give one glob for sysctl.*, mm.*, "
+                    "queue.*, cpufreq.governor, cgroup.* or mkfs (which covers mount). A knob "
+                    "needs --knob",
+                    glob);
+    *ARENA_PUSH(arena, machine->allowed_settings, machine->n_allowed_settings) =
+        arena_strdup(arena, glob);
+    return 0;
+}
+
+int grants_add_knob(Worker__Machine *machine, const char *argument, const char *base,
+                    struct arena *arena, struct error *err)
+{
+    size_t length = strcspn(argument, "=/");
+    char *name = arena_printf(arena, "knob.%.*s", (int)length, argument), *program;
+    Iolab__Entry *knob = entry_find(machine->knobs, machine->n_knobs, name);
+    struct stat about;
+
+    if (argument[length] != '=' || !entry_name_is_valid(name))
+        return fail(err, "--knob %s: write it as NAME=PROGRAM, with one word for a name", argument);
+    program = config_file_path(base, argument + length + 1, arena);
+    if (!program || stat(program, &about) || !S_ISREG(about.st_mode) || access(program, X_OK))
+        return fail(err, "--knob %s: there is no program at that path; give an executable file",
+                    argument);
+    if (!knob)
+        knob = WIRE_ADD(arena, machine, knobs, &iolab__entry__descriptor);
+    knob->name = name;
+    knob->value = program;
+    return 0;
+}
+
+/* Links are not resolved: some programs go by the name that they were called by. */
+int grants_add_program(Worker__Machine *machine, const char *argument, const char *base,
+                       struct arena *arena, struct error *err)
+{
+    Worker__Program *program = NULL;
+    struct program_grant grant;
+
+    if (program_read_grant(argument, &grant, arena, err) ||
+        program_check_file(grant.path = config_file_path(base, grant.path, arena), err))
+        return fail_at(err, "--allow-program %s", argument);
+    for (size_t i = 0; i < machine->n_programs; i++)
+        program = strcmp(machine->programs[i]->name, grant.name) ? program : machine->programs[i];
+    if (!program)
+        program = WIRE_ADD(arena, machine, programs, &worker__program__descriptor);
+    program->name = grant.name;
+    program->path = grant.path;
     return 0;
 }

@@ -18,3 +18,15 @@ int grants_add_target(Worker__Machine *machine, struct target_grant grant, struc
 
 /* After the last of those: names each target that was given no name, and refuses duplicates. */
 int grants_name_targets(Worker__Machine *machine, struct arena *arena, struct error *err);
+
+/* Fails if the glob could match no setting. */
+int grants_add_settings(Worker__Machine *machine, const char *glob, struct arena *arena,
+                        struct error *err);
+
+/* `argument` is NAME=PROGRAM, and `base` is as for config_file_path. */
+int grants_add_knob(Worker__Machine *machine, const char *argument, const char *base,
+                    struct arena *arena, struct error *err);
+
+/* `argument` is [NAME=]PATH. It replaces an earlier grant of that name. */
+int grants_add_program(Worker__Machine *machine, const char *argument, const char *base,
+                       struct arena *arena, struct error *err);

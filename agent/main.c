@@ -12,6 +12,7 @@
 #include "agent/server/server.h"
 #include "agent/worker/worker.h"
 #include "proto/bounds.h"
+#include "agent/worker/settings/restore.h"
 
 #define EXIT_USAGE 2
 
@@ -84,6 +85,18 @@ static int serve(struct agent *agent, struct error *err)
     return status;
 }
 
+static int restore(struct agent *agent, struct error *err)
+{
+    struct words troubles;
+
+    if (daemon_lock_state(agent->config.state, err))
+        return -1;
+    troubles = restore_settings(agent->config.state, WORKER__RESTORE__RESTORE_ALL, &agent->arena);
+    FOR_EACH (trouble, troubles)
+        fprintf(stderr, "iolab-agent: NOT PUT BACK: %s\n", *trouble);
+    return troubles.count ? fail(err, "the machine is not as it was found") : 0;
+}
+
 static int run(struct agent *agent, int argc, char **argv, struct error *err)
 {
     if (config_parse(&agent->config, argc, argv, &agent->arena, err))
@@ -94,6 +107,8 @@ static int run(struct agent *agent, int argc, char **argv, struct error *err)
         puts("iolab-agent " IOLAB_VERSION);
     else if (agent->config.action == ACTION_STOP)
         return daemon_stop(agent->config.state, err);
+    else if (agent->config.action == ACTION_RESTORE)
+        return restore(agent, err);
     else if (keypair_load(agent->config.state, &agent->keys, err))
         return -1;
     else if (agent->config.action == ACTION_PRINT_KEY)

@@ -21,6 +21,7 @@
 #define MAX_SHARES 64             /* entries of bssplit, or zones */
 #define MAX_CPUS 1024
 #define MAX_NAME_BYTES 128
+#define MAX_ENTRIES 64 /* in one list of a job */
 #define MAX_PATH_BYTES 4095
 #define LEAST_VERIFIED_UNIT 128
 #define LEAST_LEASE 2000000000ull /* a controller speaks once a second */

@@ -14,6 +14,7 @@ struct engine_traits {
     bool batches;        /* one system call can submit several requests */
     bool maps;           /* it works on memory mappings, and so obeys the map_* options */
     bool moves_nothing;  /* it opens no file and transfers no data */
+    bool runs_program;   /* it takes no requests, and runs someone's program instead */
 };
 
 /* A value of Engine that has no row in the table gets traits that can do no operation. */

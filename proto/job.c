@@ -55,6 +55,8 @@ struct mix job_mix(const Iolab__Job *job)
 {
     const struct pattern *pattern = pattern_of(job);
 
+    if (job_runs_program(job))
+        return (struct mix){DIR_EXEC, DIR_EXEC, 100};
     if (!job_is_mixed(job) || job->rwmixread >= 100)
         return (struct mix){pattern->first, pattern->first, 100};
     if (!job->rwmixread)
@@ -105,6 +107,25 @@ bool job_is_queued(const Iolab__Job *job)
 bool job_maps(const Iolab__Job *job)
 {
     return job_engine(job)->maps;
+}
+
+bool job_runs_program(const Iolab__Job *job)
+{
+    return job_engine(job)->runs_program;
+}
+
+bool job_uses_target(const Iolab__Job *job)
+{
+    return job_has_files(job) || job_runs_program(job);
+}
+
+size_t job_thread_cpus(const Iolab__Job *job, uint32_t thread, const uint32_t **cpus)
+{
+    const Iolab__Numbers *allowed = job->cpus_allowed;
+    bool split = job->cpus_allowed_policy == IOLAB__CPU_POLICY__CPU_POLICY_SPLIT;
+
+    *cpus = allowed ? allowed->numbers + (split ? thread % allowed->n_numbers : 0) : NULL;
+    return !allowed ? 0 : split ? 1 : allowed->n_numbers;
 }
 
 bool job_is_lockstep(const Iolab__Job *job)

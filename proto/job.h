@@ -40,6 +40,11 @@ bool job_modifies(const Iolab__Job *job);
 const struct engine_traits *job_engine(const Iolab__Job *job);
 bool job_is_queued(const Iolab__Job *job); /* it keeps several requests in flight */
 bool job_maps(const Iolab__Job *job);
+bool job_runs_program(const Iolab__Job *job);
+bool job_uses_target(const Iolab__Job *job); /* for its files, or for its program to run in */
+
+/* The CPUs that a thread of this number may run on. Returns how many; 0 if it may run on any. */
+size_t job_thread_cpus(const Iolab__Job *job, uint32_t thread, const uint32_t **cpus);
 
 bool job_is_lockstep(const Iolab__Job *job);
 bool job_has_files(const Iolab__Job *job);

@@ -1,10 +1,13 @@
 #include "proto/job_bounds.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "common/clock.h"
+#include "common/text.h"
 #include "proto/bounds.h"
 #include "proto/job.h"
+#include "proto/program.h"
 
 static const struct {
     const char *option;
@@ -30,6 +33,7 @@ static const struct {
     {"iodepth_batch_complete_max", {0, MAX_IODEPTH}},
     {"thinktime", {0, MAX_TIME}},
     {"thinktime_blocks", {1, MAX_SIZE}},
+    {"grace_time", {0, MAX_TIME}},
     {"stall_below", {1, MAX_SIZE}},
     {"stall_min", {MILLISECOND, MAX_TIME}},
     {"sample_interval", {MILLISECOND, MAX_TIME}},
@@ -135,6 +139,14 @@ static bool names_ok(const Iolab__Names *names)
     return within(names->n_names, (struct bounds){1, MAX_FILES_PER_CASE});
 }
 
+static bool arguments_ok(const Iolab__Names *words)
+{
+    for (size_t i = 0; i < words->n_names; i++)
+        if (strlen(words->names[i]) > MAX_ARGUMENT_BYTES)
+            return false;
+    return words->n_names <= MAX_ARGUMENTS;
+}
+
 static bool cpus_ok(const Iolab__Numbers *cpus)
 {
     for (size_t i = 0; i < cpus->n_numbers; i++)
@@ -165,6 +177,34 @@ static bool message_ok(const void *value, const ProtobufCMessageDescriptor *type
     return type != &iolab__numbers__descriptor || cpus_ok(value);
 }
 
+bool entry_name_is_valid(const char *name)
+{
+    bool in_word = false;
+
+    for (const char *at = name; *at; at++) {
+        bool parts = *at == '.' || *at == '/';
+
+        if (parts ? !in_word : !isalnum((unsigned char)*at) && !strchr("_-:+", *at))
+            return false;
+        in_word = !parts;
+    }
+    return in_word && strlen(name) <= MAX_NAME_BYTES;
+}
+
+static bool entries_ok(const Iolab__Job *job, const ProtobufCFieldDescriptor *field)
+{
+    Iolab__Entry **list;
+    size_t count;
+
+    memcpy(&list, (const char *)job + field->offset, sizeof list);
+    memcpy(&count, (const char *)job + field->quantifier_offset, sizeof count);
+    for (size_t i = 0; i < count; i++)
+        if (!list[i]->name || !entry_name_is_valid(list[i]->name) || !list[i]->value ||
+            !text_is_plain(list[i]->value) || strlen(list[i]->value) > MAX_PATH_BYTES)
+            return false;
+    return count <= MAX_ENTRIES;
+}
+
 /* Booleans need no check, and wire_check_known sees to enums. */
 static bool field_ok(const Iolab__Job *job, const ProtobufCFieldDescriptor *field)
 {
@@ -176,9 +216,13 @@ static bool field_ok(const Iolab__Job *job, const ProtobufCFieldDescriptor *fiel
         memcpy(&number, address, sizeof number);
         return within(number, job_option_bounds(field->name));
     }
+    if (field->descriptor == &iolab__entry__descriptor)
+        return entries_ok(job, field);
     if (field->type != PROTOBUF_C_TYPE_MESSAGE)
         return true;
     memcpy(&message, address, sizeof message);
+    if (message && message == job->arguments)
+        return arguments_ok(message);
     return !message || message_ok(message, field->descriptor, job_option_bounds(field->name));
 }
 

@@ -1,6 +1,7 @@
 #include "proto/job_rules.h"
 
 #include "proto/bounds.h"
+#include "proto/program.h"
 
 #define QUOTED(text) #text
 #define DIGITS_OF(number) QUOTED(number)
@@ -25,7 +26,7 @@ static bool never_ends(const Iolab__Job *job)
 
 static bool has_no_size(const Iolab__Job *job)
 {
-    bool could_exist = job->filename || job->target || job->keep_files;
+    bool could_exist = job->filename || job->target || job->keep_files || job_runs_program(job);
 
     return !job->filesize && !(job->size && job->size->has_bytes) && !could_exist;
 }
@@ -102,7 +103,27 @@ static bool verifies_tiny_units(const Iolab__Job *job)
            job_write_unit(job) < LEAST_VERIFIED_UNIT;
 }
 
+static bool lacks_program(const Iolab__Job *job)
+{
+    return job_runs_program(job) && !(job->program && *job->program);
+}
+
+static bool has_too_many_copies(const Iolab__Job *job)
+{
+    return job_runs_program(job) && job->numjobs > MAX_PROGRAM_COPIES;
+}
+
+static bool runs_when_readonly(const Iolab__Job *job)
+{
+    return job->readonly && job_runs_program(job);
+}
+
 static const struct job_rule rules[] = {
+    {lacks_program, "ioengine", "ioengine=exec needs a program; add one, such as program=./repro"},
+    {has_too_many_copies, "numjobs",
+     "a job runs at most " DIGITS_OF(MAX_PROGRAM_COPIES) " copies of a program; lower numjobs"},
+    {runs_when_readonly, "readonly",
+     "a program may write, and readonly is set; drop one of the two"},
     {engine_lacks_operation, "ioengine rw",
      "its ioengine cannot do that kind of operation; choose another ioengine or rw"},
     {writes_when_readonly, "rw", "it writes, and readonly is set; drop one of the two"},
@@ -185,7 +206,7 @@ static bool verifies_by_time(const Iolab__Job *job)
 
 static bool does_other_operations(const Iolab__Job *job)
 {
-    return job_percent(job, DIR_READ) + job_percent(job, DIR_WRITE) < 100;
+    return !job_runs_program(job) && job_percent(job, DIR_READ) + job_percent(job, DIR_WRITE) < 100;
 }
 
 const struct job_rule like_fio_rules[] = {

@@ -7,6 +7,7 @@ const struct operation operations[OPERATIONS] = {
     [DIR_WRITE] = {"write", "wrote", .moves_data = true, .has_buffer = true, .modifies = true,
                    .half = WRITE_HALF},
     [DIR_SYNC] = {"sync", "synced", .moves_data = false},
+    [DIR_EXEC] = {"exec", "ran", .modifies = true},
     [DIR_TRIM] = {"trim", "did", .moves_data = true, .modifies = true, .half = WRITE_HALF},
     [DIR_MIXED] = {"mixed", "did", .moves_data = true},
 };

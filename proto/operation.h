@@ -8,6 +8,7 @@ enum direction {
     DIR_READ,
     DIR_WRITE,
     DIR_SYNC,
+    DIR_EXEC, /* a run of someone's program */
     DIRECTIONS,
     DIR_TRIM = DIRECTIONS, /* from here on, they come only from imports */
     DIR_MIXED,

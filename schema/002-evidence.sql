@@ -11,6 +11,15 @@ ALTER TABLE run ADD COLUMN inquiry TEXT CHECK (json_type(inquiry) = 'object');
 ALTER TABLE result ADD COLUMN iops REAL;
 ALTER TABLE result ADD COLUMN bytes_per_s REAL;
 
+-- The figures that were captured from a program's output, by name.
+ALTER TABLE result ADD COLUMN captures TEXT CHECK (json_type(captures) = 'object');
+
+-- The end of a console that fell silent, or what the kernel logged, during a trial.
+CREATE TABLE kernel_log (
+    trial_id INTEGER PRIMARY KEY REFERENCES trial ON DELETE CASCADE,
+    text TEXT NOT NULL
+);
+
 -- What a run was warned of as it was planned, checked, run or imported. The warnings that follow
 -- from its figures are not here, since they can be worked out again.
 CREATE TABLE warning (

@@ -25,18 +25,32 @@ SELECT trial.id AS trial_id, run_case.run_id, trial.started_at, run.tool, run.pl
        run_case.case_key, run.labels,
        trial.machine, result.target, boot.arch, boot.os, boot.kernel, boot.cpu, result.filesystem,
        trial.round, result.direction, result.ops, result.bytes, result.duration_ns,
-       coalesce(result.iops, result.ops * 1e9 / result.duration_ns) AS iops,
-       coalesce(result.bytes_per_s, result.bytes * 1e9 / result.duration_ns) AS bytes_per_s,
+       CASE WHEN result.direction <> 'exec'
+            THEN coalesce(result.iops, result.ops * 1e9 / result.duration_ns) END AS iops,
+       CASE WHEN result.direction <> 'exec'
+            THEN coalesce(result.bytes_per_s, result.bytes * 1e9 / result.duration_ns)
+       END AS bytes_per_s,
        result.lat_mean_ns, result.lat_p50_ns, result.lat_p99_ns, result.lat_p999_ns,
        result.lat_max_ns, result.service_p50_ns, result.service_p99_ns, result.cpu_ns_per_op,
        result.stall_count, result.stall_ns, run_case.position + 1 AS case_number,
-       job.position + 1 AS job_number
+       job.position + 1 AS job_number, result.captures
 FROM result
 JOIN trial ON trial.id = result.trial_id
 JOIN run_case ON run_case.id = trial.case_id
 JOIN run ON run.id = run_case.run_id
 JOIN job ON job.case_id = trial.case_id AND job.position = result.job
 LEFT JOIN boot ON boot.id = trial.boot;
+
+DROP VIEW IF EXISTS captures;
+CREATE VIEW captures AS
+SELECT result.trial_id, job.name AS job, figure.key AS name, figure.value
+FROM result
+JOIN json_each(result.captures) AS figure
+JOIN trial ON trial.id = result.trial_id
+JOIN job ON job.case_id = trial.case_id AND job.position = result.job;
+
+DROP VIEW IF EXISTS kernel_logs;
+CREATE VIEW kernel_logs AS SELECT trial_id, text FROM kernel_log;
 
 DROP VIEW IF EXISTS phases;
 CREATE VIEW phases AS

@@ -5,7 +5,7 @@ static bool matches_traits(const struct engine *engine)
 {
     const struct engine_traits *traits = engine_traits_of(engine->kind);
 
-    return engine->open && (traits->blocks || traits->queues) &&
+    return traits->runs_program != (engine->open && (traits->blocks || traits->queues)) &&
            traits->blocks == (engine->transfer != NULL) &&
            traits->queues == (engine->submit && engine->reap) &&
            traits->maps == (engine->mapping != NULL);

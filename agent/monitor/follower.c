@@ -139,7 +139,7 @@ static void wake(struct follower *follower, const struct os_record *record, doub
 static void take_record(void *context, const struct os_record *record)
 {
     struct follower *follower = context;
-    bool is_first = record->thread == follower->setup.sampler.thread;
+    bool is_own = follower->setup.is_program || record->thread == follower->setup.sampler.thread;
     double weight = weighed(follower, record->time, record->time + 1);
     struct stack_key key;
     uint32_t stack;
@@ -153,7 +153,7 @@ static void take_record(void *context, const struct os_record *record)
     wake(follower, record, weight);
     if (record->kind == RECORD_RESUMED || (record->state == RUNNING && weight == 0))
         return;
-    key = (struct stack_key){record->state, .is_helper = follower->setup.is_helper || !is_first,
+    key = (struct stack_key){record->state, .is_helper = follower->setup.is_helper || !is_own,
                              .frames = record->frames,
                              .size = record->depth * sizeof *record->frames};
     stack = stack_log_find(follower->log, key);

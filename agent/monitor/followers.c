@@ -11,7 +11,7 @@ static bool starts_threads(const Iolab__Job *job)
     struct error unused; /* the worker has found it */
     const struct engine *engine = engine_find(job->ioengine, &unused);
 
-    return engine && engine->uses_helpers;
+    return job_runs_program(job) || (engine && engine->uses_helpers);
 }
 
 static size_t threads_followed(const Iolab__Case *workload, const Iolab__Job *job)
@@ -52,6 +52,8 @@ static int follow_job(struct followers *followers, const Iolab__Job *job, size_t
     for (; threads; threads--, setup.gauge++) {
         setup.is_helper = false;
         setup.sampler.thread = atomic_load(&setup.gauge->thread);
+        setup.is_program = job_runs_program(job);
+        setup.process = setup.is_program ? setup.sampler.thread : setup.process;
         if (follow(followers, setup, arena, err))
             return -1;
         setup.is_helper = true;

@@ -61,13 +61,16 @@ void profile_name_stacks(struct profile *profile)
             profile->names[i] = complete_glimpse(profile, i);
 }
 
-/* A thread that pauses on purpose, or a helper that has no work, holds nothing up. */
+/*
+ * A thread that pauses on purpose holds nothing up. Nor does a helper that has no work, or a part of
+ * a program that waits for another part.
+ */
 static bool is_resting(const struct profile *profile, size_t stack)
 {
     struct stack_key key = profile->log->list[stack].key;
     enum wait wait = key.state == BLOCKED ? os_wait_of(profile->names[stack]) : WAIT_OTHER;
 
-    return key.is_helper ? wait == WAIT_THREAD : wait == WAIT_TIMER;
+    return key.is_helper || profile->is_of_program ? wait == WAIT_THREAD : wait == WAIT_TIMER;
 }
 
 char *profile_take_stall(struct profile *profile, const struct stall *stall,

@@ -34,6 +34,12 @@ static Iolab__Welcome *make_welcome(struct server *server)
         arena_strdup(arena, "stacks");
     for (size_t i = 0; i < machine->n_targets; i++)
         *ARENA_PUSH(arena, welcome->targets, welcome->n_targets) = machine->targets[i]->name;
+    for (size_t i = 0; i < machine->n_allowed_settings; i++)
+        *ARENA_PUSH(arena, welcome->settings, welcome->n_settings) = machine->allowed_settings[i];
+    for (size_t i = 0; i < machine->n_knobs; i++)
+        *ARENA_PUSH(arena, welcome->settings, welcome->n_settings) = machine->knobs[i]->name;
+    for (size_t i = 0; i < machine->n_programs; i++)
+        *ARENA_PUSH(arena, welcome->programs, welcome->n_programs) = machine->programs[i]->name;
     return welcome;
 }
 

@@ -281,6 +281,14 @@ void session_answer(struct session *session, const struct peer *peer, const Iola
                      " of the agent does not know that request; upgrade it");
 }
 
+static void take_unrestored(struct session *session, const Iolab__Welcome *news, struct arena *arena)
+{
+    arena_free(&session->news_arena);
+    arena_move(&session->news_arena, arena);
+    session->welcome->unrestored = news->unrestored;
+    session->welcome->n_unrestored = news->n_unrestored;
+}
+
 void session_relay(struct session *session)
 {
     for (struct queued_message *queued;
@@ -291,7 +299,9 @@ void session_relay(struct session *session)
         bool closed = reply && reply->closed, is_stale = closed && session->closes_to_ignore;
 
         session->closes_to_ignore -= is_stale;
-        if (session->run && session->holder.route_size && !is_stale)
+        if (reply && reply->welcome)
+            take_unrestored(session, reply->welcome, &arena);
+        else if (session->run && session->holder.route_size && !is_stale)
             listener_send(session->listener, &session->holder, queued->contents);
         if (reply && reply->result && wire_same_trial(reply->result->id, session->trial)) {
             session->trial_in_progress = false;
@@ -322,4 +332,5 @@ void session_end(struct session *session)
 {
     signal_trial(session, SIGNAL_CANCEL);
     forget_run(session);
+    arena_free(&session->news_arena);
 }

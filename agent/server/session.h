@@ -8,6 +8,7 @@ struct session {
     const struct listener *listener;
     struct task_thread *task_thread;
     Iolab__Welcome *welcome; /* complete, except for `holder` */
+    struct arena news_arena; /* of its `unrestored` */
     uint64_t default_lease;
 
     /* The run. `run` is NULL when there is none. */

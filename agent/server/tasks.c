@@ -59,6 +59,19 @@ static void run_trial(struct task_thread *thread, Iolab__Prepare *prepare, struc
     post_result(thread, result);
 }
 
+static void tell_of_unrestored(struct task_thread *thread)
+{
+    Iolab__Welcome welcome = IOLAB__WELCOME__INIT;
+    Iolab__Reply reply = IOLAB__REPLY__INIT;
+
+    welcome.unrestored = (char **)thread->supervisor.unrestored.list;
+    welcome.n_unrestored = thread->supervisor.unrestored.count;
+    reply.welcome = &welcome;
+    if (thread->supervisor.has_news)
+        message_queue_push(&thread->replies, 0, &reply.base);
+    thread->supervisor.has_news = false;
+}
+
 static void close_run(struct task_thread *thread, const Iolab__Close *close, struct arena *arena)
 {
     Iolab__Closed closed = IOLAB__CLOSED__INIT;
@@ -66,7 +79,10 @@ static void close_run(struct task_thread *thread, const Iolab__Close *close, str
 
     closed.run = close->run;
     closed.error = supervisor_clean(&thread->supervisor, arena);
+    closed.unrestored = (char **)thread->supervisor.unrestored.list;
+    closed.n_unrestored = thread->supervisor.unrestored.count;
     reply.closed = &closed;
+    tell_of_unrestored(thread);
     message_queue_push(&thread->replies, 0, &reply.base);
 }
 
@@ -106,6 +122,7 @@ static void *serve(void *argument)
         struct queued_message *queued = message_queue_pop(&thread->tasks);
         struct arena arena = {0};
 
+        tell_of_unrestored(thread);
         if (queued) {
             quit = queued->kind == TASK_QUIT;
             perform(thread, queued, &arena);

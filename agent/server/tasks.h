@@ -17,14 +17,14 @@ enum {
 
 struct task_thread {
     struct message_queue tasks, signals;
-    struct message_queue replies; /* each holds a Reply */
+    struct message_queue replies; /* each holds a Reply. A Welcome is news for the session alone */
 
     struct supervisor supervisor;
     const char *spool;
     pthread_t id;
 };
 
-/* It begins by removing any scratch files that an earlier agent process left behind. */
+/* It begins by undoing what an earlier agent process left: settings, and scratch files. */
 int task_thread_start(struct task_thread *thread, Worker__Machine *machine, const char *spool,
                       struct error *err);
 

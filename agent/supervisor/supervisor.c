@@ -5,10 +5,12 @@
 
 #include "agent/os/sampler.h"
 #include "common/units.h"
+#include "agent/worker/settings/journal.h"
+#include "agent/worker/settings/restore.h"
 
 #define CHECK_TIMEOUT (30 * SECOND) /* a disk may have to spin up */
 #define CLEAN_TIMEOUT (120 * SECOND)
-#define STRAGGLER_POLL_MS 100
+#define POLL_MS 100
 
 static void reap_stragglers(struct supervisor *supervisor)
 {
@@ -67,6 +69,42 @@ static Worker__Report *run_command(struct supervisor *supervisor, Worker__Comman
     return event == CHILD_REPORTED ? report : NULL;
 }
 
+static bool has_stuck_worker(const struct supervisor *supervisor)
+{
+    for (size_t i = 0; i < supervisor->straggler_count; i++)
+        if (supervisor->stragglers[i].stuck)
+            return true;
+    return false;
+}
+
+/* Has a worker put settings back, and notes those that it could not. */
+static void restore(struct supervisor *supervisor, Worker__Restore how)
+{
+    Worker__Command command = WORKER__COMMAND__INIT;
+    struct arena *arena = &supervisor->unrestored_arena;
+    struct words *unrestored = &supervisor->unrestored;
+    const Worker__Report *report;
+    struct error err;
+
+    supervisor->has_news |= unrestored->count > 0;
+    arena_free(arena);
+    *unrestored = (struct words){0};
+    if (!journal_exists(supervisor->machine->state))
+        return;
+    WIRE_SET(&command, restore,
+             how == WORKER__RESTORE__RESTORE_ALL && has_stuck_worker(supervisor) ? WORKER__RESTORE__RESTORE_FOR_NOW : how);
+    report = run_command(supervisor, &command, CLEAN_TIMEOUT, arena, &err);
+    if (report)
+        *unrestored = (struct words){(const char **)report->cleaned->unrestored, report->cleaned->n_unrestored};
+    else
+        *ARENA_PUSH(arena, unrestored->list, unrestored->count) =
+            arena_printf(arena, "all that the run changed, since %s", err.text);
+    supervisor->has_news |= unrestored->count > 0;
+    FOR_EACH (trouble, *unrestored)
+        fprintf(stderr, "iolab-agent: NOT PUT BACK: %s\n", *trouble);
+}
+
+/* The facts are to be the machine's own, even if a run is only taken up again. */
 Iolab__Opened *supervisor_check_run(struct supervisor *supervisor, Iolab__Open *open,
                                     struct arena *arena, struct error *err)
 {
@@ -74,6 +112,7 @@ Iolab__Opened *supervisor_check_run(struct supervisor *supervisor, Iolab__Open *
     const Worker__Report *report;
 
     supervisor->needs_cleaning = false; /* that happens when the new run ends */
+    restore(supervisor, WORKER__RESTORE__RESTORE_ALL);
     command.check = open;
     report = run_command(supervisor, &command, CHECK_TIMEOUT, arena, err);
     if (!report)
@@ -100,28 +139,33 @@ char *supervisor_clean(struct supervisor *supervisor, struct arena *arena)
     struct error err;
     char *trouble;
 
-    supervisor->needs_cleaning = false;
+    restore(supervisor, WORKER__RESTORE__RESTORE_ALL);
+    supervisor->needs_cleaning = has_stuck_worker(supervisor) && journal_exists(supervisor->machine->state);
     os_forget_functions();
     if (access(supervisor->machine->ledger, F_OK))
         return NULL;
     WIRE_SET(&command, clean, true);
     report = run_command(supervisor, &command, CLEAN_TIMEOUT, arena, &err);
     trouble = report ? report->cleaned->error : arena_strdup(arena, err.text);
-    supervisor->needs_cleaning = trouble && supervisor->straggler_count;
+    supervisor->needs_cleaning |= trouble && supervisor->straggler_count;
     if (trouble)
         fprintf(stderr, "iolab-agent: scratch files remain: %s\n", trouble);
     return trouble;
 }
 
+/* Between trials, it gives up a setting that another agent of its host is waiting for. */
 int supervisor_poll(struct supervisor *supervisor)
 {
+    bool holds_settings = !supervisor->unrestored.count && journal_exists(supervisor->machine->state);
     struct arena arena = {0};
 
     reap_stragglers(supervisor);
     if (supervisor->needs_cleaning && !supervisor->straggler_count)
         supervisor_clean(supervisor, &arena);
+    else if (holds_settings && restore_is_wanted(supervisor->machine->state))
+        restore(supervisor, WORKER__RESTORE__RESTORE_WANTED);
     arena_free(&arena);
-    return supervisor->straggler_count ? STRAGGLER_POLL_MS : -1;
+    return supervisor->straggler_count || holds_settings ? POLL_MS : -1;
 }
 
 void supervisor_end(struct supervisor *supervisor)
@@ -130,5 +174,6 @@ void supervisor_end(struct supervisor *supervisor)
         if (!supervisor->stragglers[i].stuck)
             child_await_exit(supervisor->stragglers[i].pid, NULL);
     os_forget_functions();
+    arena_free(&supervisor->unrestored_arena);
     arena_free(&supervisor->machine_arena);
 }

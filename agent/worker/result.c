@@ -119,6 +119,12 @@ static void name_targets(struct job_threads threads, Iolab__JobResult *job, stru
     }
 }
 
+/* A program's runner has no engine. */
+static bool uses_helpers(const struct runner *runner)
+{
+    return runner->loop.engine && runner->loop.engine->uses_helpers;
+}
+
 static uint64_t measured_ops(const struct runner *runner)
 {
     uint64_t ops = 0;
@@ -138,7 +144,7 @@ static double helper_cpu_per_op(const struct thread_group *group)
     uint64_t ops = 0;
 
     for (size_t i = 0; i < group->count; i++)
-        if (group->runners[i]->loop.engine->uses_helpers)
+        if (uses_helpers(group->runners[i]))
             ops += measured_ops(group->runners[i]) + group->runners[i]->unmeasured.ops;
     return ops ? (double)group->helper_cpu / (double)ops : 0;
 }
@@ -149,7 +155,7 @@ static uint64_t cpu_of(struct job_threads threads, double helper_cpu)
 
     for (size_t i = 0; i < threads.count; i++) {
         cpu += threads.runners[i]->costs[COST_CPU_NS];
-        if (threads.runners[i]->loop.engine->uses_helpers)
+        if (uses_helpers(threads.runners[i]))
             cpu += (uint64_t)(helper_cpu * (double)measured_ops(threads.runners[i]));
     }
     return cpu;
@@ -213,7 +219,7 @@ void result_add_residency(const struct thread_group *group, Iolab__Result *resul
         for (size_t i = 0; i < runner->buffers.count; i++)
             *ARENA_PUSH(arena, buffers.list, buffers.count) =
                 (struct span){runner->buffers.each[i], runner->buffers.size};
-        for (size_t i = 0; runner->loop.engine->mapping && i < runner->layout->file_count; i++)
+        for (size_t i = 0; job_maps(runner->job) && i < runner->layout->file_count; i++)
             *ARENA_PUSH(arena, mappings.list, mappings.count) = loop_mapping(&runner->loop, i);
     }
     add_residency(result, "buffer", buffers, arena);

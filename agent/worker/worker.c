@@ -15,9 +15,13 @@
 #include "agent/worker/facts.h"
 #include "agent/worker/files/provision.h"
 #include "agent/worker/files/targets.h"
+#include "agent/worker/program/granted.h"
+#include "agent/worker/program/program.h"
 #include "agent/worker/result.h"
 #include "proto/job_rules.h"
 #include "proto/wire.h"
+#include "agent/worker/settings/restore.h"
+#include "agent/worker/settings/settings.h"
 
 /* It lasts as long as the process, because threads and the kernel may use its parts to the end. */
 struct worker {
@@ -25,6 +29,7 @@ struct worker {
     struct channel channel;
     struct policy policy;
     struct layout layout;
+    struct settings settings;
     struct thread_group group;
     Worker__Report report; /* which lists the targets that the trial uses */
 };
@@ -100,22 +105,23 @@ static int confirm_targets(const struct worker *worker, struct error *err)
     return 0;
 }
 
-static struct facts read_settings(struct worker *worker)
+static struct facts read_facts(struct worker *worker)
 {
     struct facts settings = {0};
 
     facts_of_settings(&settings, &worker->arena);
+    granted_add_facts(&settings, worker->policy.machine, &worker->arena);
     for (size_t t = 0; t < worker->report.n_targets; t++)
         facts_of_target(&settings, target_used(worker, t), &worker->arena);
     return settings;
 }
 
-/* Fails if a setting changed during the trial, since the result would describe neither value. */
-static int confirm_settings(struct worker *worker, struct facts before, Iolab__Result *result,
+/* Fails if a fact changed during the trial, since the result would describe neither value. */
+static int confirm_facts(struct worker *worker, struct facts before, Iolab__Result *result,
                             struct error *err)
 {
     const Worker__Machine *machine = worker->policy.machine;
-    struct facts changed = facts_changed(before, read_settings(worker), &worker->arena);
+    struct facts changed = facts_changed(before, read_facts(worker), &worker->arena);
 
     if (changed.count) {
         const Iolab__Fact *now = changed.list[0], *old = facts_find(before, now);
@@ -131,7 +137,10 @@ static int confirm_settings(struct worker *worker, struct facts before, Iolab__R
     return 0;
 }
 
-/* The case passed these checks when the run began, so a refusal now is treated as temporary. */
+/*
+ * The case passed these checks when the run began, so a refusal now is treated as temporary; except
+ * on a filesystem that was not there then.
+ */
 static int check_again(struct worker *worker, bool destroy_data, struct error *err)
 {
     struct space space = {.arena = &worker->arena};
@@ -139,6 +148,9 @@ static int check_again(struct worker *worker, bool destroy_data, struct error *e
     if (!check_layout(&worker->layout, destroy_data, err) &&
         !space_claim(&space, &worker->layout, err))
         return 0;
+    for (size_t t = 0; t < worker->report.n_targets; t++)
+        if (target_used(worker, t)->made)
+            return -1;
     err->kind = err->kind == ERROR_REFUSED ? ERROR_BUSY : err->kind;
     return -1;
 }
@@ -158,14 +170,15 @@ static int run_trial(struct worker *worker, const Iolab__Prepare *trial, Iolab__
 {
     struct layout *layout = &worker->layout;
     uint64_t chain_seed = trial->seed | 1, *create_times;
-    struct facts settings;
+    struct facts facts;
     struct board *board;
 
     if (case_validate(trial->workload, err) ||
+        settings_begin(&worker->settings, &worker->policy, trial, err) ||
         layout_build(layout, &worker->policy, trial->workload, left_by_chain, &chain_seed, err))
         return -1;
     report_targets(worker);
-    if (confirm_targets(worker, err) || check_again(worker, trial->destroy_data, err))
+    if (confirm_targets(worker, err) || settings_apply(&worker->settings, layout, err) || check_again(worker, trial->destroy_data, err))
         return -1;
     board = mmap(NULL, board_size(layout->thread_count), PROT_READ | PROT_WRITE, MAP_SHARED,
                  WORKER_BOARD_FD, 0);
@@ -173,11 +186,12 @@ static int run_trial(struct worker *worker, const Iolab__Prepare *trial, Iolab__
         return fail_code(err, errno, "cannot map the memory shared with the agent");
     create_times = arena_calloc(&worker->arena, trial->workload->n_jobs, sizeof *create_times);
     if (provision_files(&worker->policy, layout, chain_seed, board, create_times, err) ||
+        settings_limit(&worker->settings, err) || programs_start(&worker->policy, layout, err) ||
         thread_group_prepare(&worker->group, layout,
                              prng_derive(trial->seed, trial->id->case_index), board, &worker->arena,
                              err))
         return -1;
-    settings = read_settings(worker);
+    facts = read_facts(worker);
     report_ready(worker);
     if (thread_group_run(&worker->group, receive(worker)->start_at, err))
         return -1;
@@ -187,9 +201,10 @@ static int run_trial(struct worker *worker, const Iolab__Prepare *trial, Iolab__
         if (runner_release_memory(worker->group.runners[i], err))
             return -1;
     if (provision_settle(layout, board, err) || confirm_targets(worker, err) ||
-        confirm_settings(worker, settings, result, err))
+        settings_confirm(&worker->settings, err) || confirm_facts(worker, facts, result, err))
         return -1;
     result_add_measurements(&worker->group, layout, create_times, result, &worker->arena);
+    programs_add_captures(layout, result, &worker->arena);
     return 0;
 }
 
@@ -234,6 +249,12 @@ _Noreturn void worker_main(void)
         report.result = run_trial(&worker, command->trial, &result, &err)
                             ? wire_failure(&err, &worker.arena)
                             : &result;
+    } else if (command->has_restore) {
+        struct words troubles = restore_settings(command->machine->state, command->restore, &worker.arena);
+
+        cleaned.unrestored = (char **)troubles.list;
+        cleaned.n_unrestored = troubles.count;
+        report.cleaned = &cleaned;
     } else {
         cleaned.error = scratch_clean(command->machine, &err) ? err.text : NULL;
         report.cleaned = &cleaned;

@@ -8,8 +8,9 @@
 
 #define SPARSEST 16 /* places in the table of cases and blocks, for each trial */
 #define SMALL_TABLE 1000000
-/* More could only add degrees of freedom, of which there are plenty. */
-#define MOST_ROWS_CROSSED 64
+#define MOST_ROWS_CROSSED                                                   \
+    64 /* more could only add degrees of freedom, of which there are plenty \
+        */
 
 static const struct side *side_of(const struct kin *kin, size_t side)
 {

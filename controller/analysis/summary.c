@@ -23,6 +23,7 @@ static const enum metric_id tabulated[] = {METRIC_BYTES_PER_S, METRIC_IOPS,    M
 void summary_request(struct dataset *dataset)
 {
     totals_request(dataset);
+    dataset_request_programs(dataset);
     for (size_t i = 0; i < COUNT_OF(tabulated); i++)
         dataset_column(dataset, metrics[tabulated[i]]);
     for (size_t phase = 0; phase < PHASES; phase++)
@@ -54,7 +55,26 @@ static const struct metric *extra_metric(const struct dataset *dataset)
     for (size_t i = 0; i < COUNT_OF(tabulated); i++)
         if (text_equal(dataset->metrics->name, metrics[tabulated[i]].name))
             return NULL;
-    return dataset->metrics;
+    return dataset->metrics->needs_program || dataset->metrics->source == SOURCE_CAPTURE
+               ? NULL
+               : dataset->metrics;
+}
+
+/* It has columns of its own, so it needs no extra one. */
+static void describe_program(struct figures *figures, struct dataset *dataset, struct arena *arena)
+{
+    struct arena scratch = {0};
+    struct values times = values_of(dataset, figures->batches, METRIC_DURATION, &scratch);
+
+    figures->duration_ns = typical(dataset, figures->batches, METRIC_DURATION);
+    figures->cpu_ns_per_op = typical(dataset, figures->batches, METRIC_CPU_PER_OP);
+    figures->spread = stats_deviation(times.list, times.count) / stats_mean(times.list, times.count);
+    figures->extra = NULL;
+    for (size_t column = 0; column < dataset->metric_count; column++)
+        if (dataset->metrics[column].source == SOURCE_CAPTURE)
+            *ARENA_PUSH(arena, figures->captures.list, figures->captures.count) = (struct captured){
+                &dataset->metrics[column], samples_typical(dataset, figures->batches, column)};
+    arena_free(&scratch);
 }
 
 struct figures summary_figures(struct dataset *dataset, struct batches batches)
@@ -155,6 +175,8 @@ static void add_results(struct figures_list *results, struct dataset *dataset, s
                job.list[end]->facts == own->facts)
             end++;
         *figures = summary_figures(dataset, (struct batches){job.list + first, end - first});
+        if (batch_is_program(own))
+            describe_program(figures, dataset, arena);
         if (first && is_same_series(job.list[first - 1], own))
             figures->under = differences_of_facts(job.list[first - 1], own, arena);
         else if (end < job.count && is_same_series(job.list[end], own))
@@ -237,7 +259,8 @@ static void add_troubles(struct summary *summary, const struct dataset *dataset,
 struct summary summary_make(struct dataset *dataset, struct arena *arena)
 {
     struct summary summary = {summary_results(dataset, arena),
-                              .fleet = ARENA_NEW(arena, struct dataset)};
+                              .fleet = ARENA_NEW(arena, struct dataset),
+.could_stall = dataset->kinds.has_io};
 
     *summary.fleet = totals_make(dataset, arena);
     summary.totals = summary_results(summary.fleet, arena);

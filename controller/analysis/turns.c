@@ -3,10 +3,12 @@
 #include <math.h>
 #include <string.h>
 
-/* Of the pairs of one run from each side. Strict turns give at most 0.75. */
-#define NEARLY_ALL 0.85
-/* Turns narrow an interval only past this, since chance alone gives less. */
-#define CLEAR_GAIN 1.5
+#define NEARLY_ALL                                                                 \
+    0.85 /* of the pairs of one run from each side. Strict turns give at most 0.75 \
+          */
+#define CLEAR_GAIN                                                                \
+    1.5 /* turns narrow an interval only past this, since chance alone gives less \
+         */
 
 /* Noise of variance 1, of which `share` is drift. Each run keeps `memory` of the last one's. */
 struct model {

@@ -32,6 +32,10 @@ static void put_agent(void (*put)(struct table *, struct cells), struct table *t
                                     : NO_DATUM)),
               cell_words("targets", "targets",
                          (struct words){(const char **)welcome->targets, welcome->n_targets}),
+              cell_words("settings", "settings", (struct words){(const char **)welcome->settings, welcome->n_settings}),
+              cell_words("programs", "programs", (struct words){(const char **)welcome->programs, welcome->n_programs}),
+              cell_words("unrestored", NULL, (struct words){(const char **)welcome->unrestored, welcome->n_unrestored}),
+              cell_text("boot", "booted by", machine->boot),
               cell_words("tags", "tags", (struct words){machine->tags, machine->tag_count}),
               cell_text("holder", "held by", welcome->holder),
               cell_text("error", NULL, up ? NULL : link->error.text)));
@@ -53,9 +57,12 @@ static int list_agents(struct invocation *call, struct error *err)
     FOR_EACH (link, links)
         put_agent(table_add, &table, link);
     table_end(&table);
-    for (size_t i = 0; i < links.count; i++)
-        if (links.list[i].state == LINK_DOWN)
-            console_say("%s: %s", machines.list[i].name, links.list[i].error.text);
+    FOR_EACH (link, links) {
+        if (link->state == LINK_DOWN)
+            console_say("%s: %s", link->machine->name, link->error.text);
+        for (size_t i = 0; link->state == LINK_UP && i < link->welcome->n_unrestored; i++)
+            console_say("%s: NOT PUT BACK: %s", link->machine->name, link->welcome->unrestored[i]);
+    }
     if (!machines.count)
         console_say("No machine is registered; `iolab agents deploy HOST --dir DIR` adds one.");
     links_close(&links);
@@ -97,7 +104,7 @@ static const struct {
     {"list", "format", list_agents},
     {"add", "tag", add_agent},
     {"remove", "stop", remove_agent},
-    {"deploy", "tag name port " TARGET_FLAGS, agents_deploy},
+    {"deploy", "tag name port program " TARGET_FLAGS, agents_deploy},
 };
 
 static int manage_agents(struct invocation *call, struct error *err)
@@ -122,7 +129,7 @@ const struct command agents_command = {
     .name = "agents",
     .switches = "stop",
     .settings = "format name port",
-    .lists = "tag " TARGET_FLAGS,
+    .lists = "tag program " TARGET_FLAGS,
     .most_operands = SIZE_MAX,
     .run = manage_agents,
 };

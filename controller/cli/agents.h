@@ -2,8 +2,9 @@
 #pragma once
 
 #include "controller/cli/command.h"
+#include "controller/fleet/local.h"
 
-#define TARGET_FLAGS "dir device read-only-dir read-only-device"
+#define TARGET_FLAGS "dir device read-only-dir read-only-device " GRANT_FLAGS
 
 int agents_deploy(struct invocation *call, struct error *err);
 int agents_stop_and_remove(struct invocation *call, const char *name, struct error *err);

@@ -2,11 +2,13 @@
  */
 #include "controller/cli/command.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/suggest.h"
+#include "controller/plan/builtin.h"
 #include "controller/plan/fio_names.h"
 
 struct parser {
@@ -175,6 +177,43 @@ static int take_operand(struct parser *parser, const char *word, struct error *e
     return 0;
 }
 
+/* A plan's file can be executable by accident, as all on a FAT disk are, so this looks inside. */
+static bool is_plan(const char *word)
+{
+    char start[4] = "";
+    struct stat about;
+    FILE *file;
+
+    if (!strcmp(word, "-") || text_ends_with(word, ".fio") || builtin_text(word))
+        return true;
+    if (stat(word, &about) || S_ISDIR(about.st_mode))
+        return false;
+    if (!S_ISREG(about.st_mode) || !(file = fopen(word, "re")))
+        return !S_ISREG(about.st_mode);
+    (void)!fread(start, 1, sizeof start, file);
+    fclose(file);
+    return memcmp(start, "#!", 2) != 0 && memcmp(start, "\177ELF", 4) != 0;
+}
+
+/* What follows `--` is a program and its arguments, unless it is only the command's one plan. */
+static int take_program(struct parser *parser, struct error *err)
+{
+    struct invocation *call = parser->call;
+    char **word = parser->next;
+
+    while (word < parser->end && is_left_over_from_fio(parser, *word))
+        word++;
+    if (parser->next == parser->end ||
+        (!call->operands.count && word + 1 == parser->end && is_plan(*word)))
+        return 0;
+    if (!**parser->next)
+        return fail(err, "the program after -- has no name; give its path");
+    while (parser->next < parser->end)
+        *ARENA_PUSH(&call->arena, call->plan.program.list, call->plan.program.count) =
+            *parser->next++;
+    return 0;
+}
+
 static const char *quote_command_line(int argc, char **argv, struct arena *arena)
 {
     struct text line = {0};
@@ -201,12 +240,16 @@ int invocation_parse(struct invocation *call, const struct command *command, int
 
         if (parser.next - 1 == argv + command_at)
             continue;
-        if (!flags_ended && !strcmp(word, "--"))
+        if (!flags_ended && !strcmp(word, "--")) {
             flags_ended = true;
+            if (command->takes_plan && take_program(&parser, err))
+                return -1;
+            continue;
+        }
         /* "-- " begins a query with a comment. */
-        else if (!flags_ended && looks_like_flag(word) && strncmp(word, "-- ", 3) != 0
-                     ? take_flag(&parser, word, err)
-                     : take_operand(&parser, word, err))
+        if (!flags_ended && looks_like_flag(word) && strncmp(word, "-- ", 3) != 0
+                ? take_flag(&parser, word, err)
+                : take_operand(&parser, word, err))
             return -1;
     }
     if (command->takes_plan && call->operands.count)

@@ -13,6 +13,8 @@
 
 static int read_targets(struct invocation *call, struct rollout *rollout, struct error *err)
 {
+    bool has_target = false;
+
     for (size_t i = 0; i < call->flag_count; i++) {
         const struct plan_flag *flag = &call->flags[i];
 
@@ -22,8 +24,35 @@ static int read_targets(struct invocation *call, struct rollout *rollout, struct
             return fail(err, "--%s has a control character; retype it", flag->name);
         *ARENA_PUSH(&call->arena, rollout->flags, rollout->flag_count) =
             arena_printf(&call->arena, "--%s=%s", flag->name, flag->value);
+        has_target |= !words_contain(GRANT_FLAGS, flag->name);
     }
-    return rollout->flag_count ? 0 : fail(err, "give --dir DIR: where trials may run there");
+    return has_target ? 0 : fail(err, "give --dir DIR: where trials may run there");
+}
+
+static int read_program(const char *text, struct rollout *rollout, struct arena *arena,
+                        struct error *err)
+{
+    struct program_grant grant;
+
+    if (program_read_grant(text, &grant, arena, err))
+        return -1;
+    if (!deploy_name_is_safe(grant.name))
+        return fail(err, "a program's name has only letters, digits and \"._-\"; write NAME=FILE");
+    FOR_EACH (earlier, rollout->programs)
+        if (!strcmp(earlier->name, grant.name))
+            return fail(err, "two programs are called %s; tell them apart with NAME=", grant.name);
+    *ARENA_PUSH(arena, rollout->programs.list, rollout->programs.count) = grant;
+    return program_check_file(grant.path, err);
+}
+
+static int read_programs(struct invocation *call, struct rollout *rollout, struct error *err)
+{
+    struct words given = invocation_values(call, "program");
+
+    FOR_EACH (text, given)
+        if (read_program(*text, rollout, &call->arena, err))
+            return fail_at(err, "--program %s", *text);
+    return 0;
 }
 
 /* A machine goes by its host, with anything that is unusual in a file's name made a dash. */
@@ -155,8 +184,8 @@ int agents_deploy(struct invocation *call, struct error *err)
     int code = EXIT_DONE;
 
     if (inventory_load(&known, &call->arena, err) || read_hosts(call, &known, &rollout, err) ||
-        read_targets(call, &rollout, err) || home_keys(&keys, err) ||
-        call_agents(&rollout, &known, &keys, &call->arena, err))
+        read_targets(call, &rollout, err) || read_programs(call, &rollout, err) ||
+        home_keys(&keys, err) || call_agents(&rollout, &known, &keys, &call->arena, err))
         return -1;
     rollout.controller = &keys.public_key;
     deploy_start(&rollout);

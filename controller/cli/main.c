@@ -101,11 +101,11 @@ static void raise_descriptor_limit(void)
 /* git bisect would take any other failure, even a typing mistake, for a bad commit. */
 static bool is_bisecting(int argc, char **argv)
 {
-    while (--argc > 0) {
-        const char *name = argv[argc] + strspn(argv[argc], "-");
+    for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++) {
+        const char *name = argv[i] + strspn(argv[i], "-");
         size_t length = strcspn(name, "=");
 
-        if (name > argv[argc] && length == strlen("bisect") && !strncasecmp(name, "bisect", length))
+        if (name > argv[i] && length == strlen("bisect") && !strncasecmp(name, "bisect", length))
             return true;
     }
     return false;

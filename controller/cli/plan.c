@@ -21,7 +21,7 @@ static int check_plan(struct invocation *call, struct error *err)
     struct plan plan;
     int status;
 
-    if (!call->plan.source && !call->plan.flag_count) {
+    if (!call->plan.source && !call->plan.flag_count && !call->plan.program.count) {
         list_builtins(call);
         return EXIT_DONE;
     }

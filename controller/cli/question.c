@@ -22,6 +22,24 @@ void question_take_defaults(struct invocation *call, const struct inquiry *inqui
     }
 }
 
+/* Programs that are all stopped after a set time have nothing to go by but their captures. */
+static void add_default_metrics(struct dataset *dataset, bool for_effects)
+{
+    const struct job_kinds *kinds = &dataset->kinds;
+    bool goes_by_io = kinds->has_io || !kinds->has_programs;
+
+    if (kinds->has_timed_programs)
+        dataset_column(dataset, program_duration);
+    if (goes_by_io && for_effects)
+        dataset_column(dataset, sync_latency);
+    if (goes_by_io)
+        dataset_column(dataset, metrics[METRIC_BYTES_PER_S]);
+    for (size_t i = 0; !goes_by_io && !kinds->has_timed_programs && i < kinds->captures.count; i++)
+        dataset_column(dataset, metric_of_capture(kinds->captures.list[i]));
+    if (!dataset->metric_count)
+        dataset_column(dataset, metrics[METRIC_CPU_PER_OP]);
+}
+
 int question_read_metrics(struct question *question, struct error *err)
 {
     struct words given = invocation_values(question->call, "metric");
@@ -30,17 +48,15 @@ int question_read_metrics(struct question *question, struct error *err)
         char *rest = arena_strdup(&question->dataset.arena, *list);
 
         for (char *word; (word = strsep(&rest, ","));) {
-            const struct metric *metric = metric_find(text_trim(word), err);
+            struct metric metric;
 
-            if (!metric)
+            if (metric_find(text_trim(word), &question->dataset.kinds, &metric, err))
                 return fail_at(err, "%s", "--metric");
-            dataset_column(&question->dataset, *metric);
+            dataset_column(&question->dataset, metric);
         }
     }
-    if (!given.count && question->call->asks_for_effects)
-        dataset_column(&question->dataset, sync_latency);
     if (!given.count)
-        dataset_column(&question->dataset, metrics[METRIC_BYTES_PER_S]);
+        add_default_metrics(&question->dataset, question->call->asks_for_effects);
     question->metric_count = question->dataset.metric_count;
     question->margin = DEFAULT_MARGIN;
     return invocation_percent(question->call, "margin", &question->margin, err);
@@ -89,7 +105,7 @@ static bool find_column(const struct question *question, const char *typed, stru
 }
 
 /* A label outranks an option or a fact of its name, since someone chose it. */
-static int find_factor(const struct question *question, const char *name, struct factor *factor,
+static int find_factor(struct question *question, const char *name, struct factor *factor,
                        struct error *err)
 {
     const struct factor_names *names = &question->names;
@@ -111,7 +127,9 @@ static int find_factor(const struct question *question, const char *name, struct
         return fail(err, "%s is not kept with a job; use %s", name,
                     option->stands_for ? option->stands_for : "job, or a label");
     else if (option || has(names->axes, name))
-        *factor = factor_of_option(&question->dataset, option ? option->name : name);
+        *factor =
+            factor_of_option(&question->dataset,
+                             option ? option_spell(option, name, &question->dataset.arena) : name);
     else if (has(names->facts, name))
         *factor = (struct factor){FACTOR_FACT, .name = name};
     else if (text_starts_with(name, "label.") && has(names->labels, dot + 1))
@@ -123,12 +141,21 @@ static int find_factor(const struct question *question, const char *name, struct
     return 0;
 }
 
+/* An axis is OPTION or JOB.OPTION, and either name may have dots. */
+static const struct option *option_of_axis(const char *axis)
+{
+    const struct option *option = option_find(axis);
+    const char *dot = strchr(axis, '.');
+
+    return option || !dot ? option : option_of_axis(dot + 1);
+}
+
 /* An option's level is stored in one spelling: 4k for 4096. A column's is as its file has it. */
 static const char *spell_level(struct question *question, struct factor factor, const char *typed)
 {
     struct arena *arena = &question->dataset.arena;
-    const char *dot = strrchr(factor.name, '.'), *note;
-    const struct option *option = option_find(dot ? dot + 1 : factor.name);
+    const char *note;
+    const struct option *option = option_of_axis(factor.name);
     struct machine_sizes machine = own_machine_sizes();
     struct error ignored;
     struct value value;

@@ -162,8 +162,9 @@ static int report_runs(struct study *study, struct error *err)
                             .is_whole_run =
                                 study->runs.count == 1 && !invocation_value(call, "where")};
 
-    for (size_t i = 0; i < COUNT_OF(also_shown); i++)
+    for (size_t i = 0; (dataset->kinds.has_io || !dataset->kinds.has_programs) && i < COUNT_OF(also_shown); i++)
         dataset_column(dataset, metrics[also_shown[i]]);
+    dataset_request_programs(dataset);
     report.metric_count = dataset->metric_count;
     summary_request(dataset);
     signals_request(dataset);

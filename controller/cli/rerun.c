@@ -9,7 +9,7 @@ const struct command rerun_command = {
     .name = "rerun",
     .switches = "dry-run destroy-data wait",
     .settings = "format db seed local lease",
-    .lists = "on label dir device",
+    .lists = "on label dir device " GRANT_FLAGS,
     .most_operands = 1,
     .run = rerun,
 };

@@ -9,6 +9,7 @@ const struct command resume_command = {
     .name = "resume",
     .switches = "destroy-data wait",
     .settings = "format db lease more budget",
+    .lists = GRANT_FLAGS,
     .most_operands = 1,
     .run = resume,
 };

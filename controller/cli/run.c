@@ -4,13 +4,16 @@
 #include <unistd.h>
 
 #include "controller/output/text/advice.h"
+#include "controller/cli/run_programs.h"
 #include "controller/run/forecast.h"
 
 static void tell_checks(struct running *own, size_t machine)
 {
     const struct participant *participant = &own->dispatch.participants[machine];
 
-    if (participant->opened)
+    if (!participant->opened)
+        return;
+    run_check_programs(own, own->machines.list[machine].name, participant->opened);
         notices_checks(&own->notices, own->machines.list[machine].name, participant->warnings,
                        &own->run, own->dispatch.scheduler.lanes[machine].checks);
 }
@@ -55,7 +58,7 @@ static int run_trials(struct running *own, struct error *err)
         code = EXIT_INCOMPLETE;
     }
     FOR_EACH (member, dispatch->members)
-        code = own->mode == RUN_STOP && member->loss ? EXIT_INCOMPLETE : code;
+        code = member->is_left_changed || (own->mode == RUN_STOP && member->loss) ? EXIT_INCOMPLETE : code;
     return dispatch->interrupted ? EXIT_INTERRUPTED : code;
 }
 
@@ -121,7 +124,7 @@ const struct command run_command = {
     .name = "run",
     .switches = "dry-run destroy-data wait gate",
     .settings = "format db seed local lease margin",
-    .lists = "on label dir device metric",
+    .lists = "on label dir device metric " GRANT_FLAGS,
     .takes_plan = true,
     .most_operands = 1,
     .run = run_plan,

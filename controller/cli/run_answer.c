@@ -33,27 +33,32 @@ const struct effects *run_look(void *context, struct error *err)
     return &own->effects;
 }
 
+static void add_reading(struct conclusion *conclusion, struct dataset *dataset, size_t column)
+{
+    struct reading *reading =
+        ARENA_PUSH(&dataset->arena, conclusion->readings.list, conclusion->readings.count);
+
+    *reading = (struct reading){&dataset->metrics[column],
+                                arena_calloc(&dataset->arena, MOST_LINES_OF_ANSWER, sizeof(double))};
+    for (size_t row = 0; row < MIN(conclusion->summary->results.count, MOST_LINES_OF_ANSWER); row++)
+        reading->values[row] =
+            samples_typical(dataset, conclusion->summary->results.list[row].batches, column);
+}
+
 /* Of the metrics that were asked for, or else the usual ones. */
 static void add_readings(struct conclusion *conclusion, struct question *question, bool was_asked)
 {
     static const enum metric_id usual[] = {METRIC_BYTES_PER_S, METRIC_IOPS, METRIC_LAT_P50,
                                            METRIC_LAT_P99};
     struct dataset *dataset = &question->dataset;
-    size_t count = was_asked ? question->metric_count : COUNT_OF(usual);
 
-    for (size_t i = 0; i < count; i++) {
-        size_t column = was_asked ? i : dataset_column(dataset, metrics[usual[i]]);
-        struct reading *reading =
-            ARENA_PUSH(&dataset->arena, conclusion->readings.list, conclusion->readings.count);
-
-        *reading =
-            (struct reading){&dataset->metrics[column],
-                             arena_calloc(&dataset->arena, MOST_LINES_OF_ANSWER, sizeof(double))};
-        for (size_t row = 0; row < MIN(conclusion->summary->results.count, MOST_LINES_OF_ANSWER);
-             row++)
-            reading->values[row] =
-                samples_typical(dataset, conclusion->summary->results.list[row].batches, column);
-    }
+    for (size_t i = 0; i < (was_asked ? question->metric_count : COUNT_OF(usual)); i++)
+        add_reading(conclusion, dataset, was_asked ? i : dataset_column(dataset, metrics[usual[i]]));
+    if (was_asked || !dataset->kinds.has_programs)
+        return;
+    add_reading(conclusion, dataset, dataset_column(dataset, metrics[METRIC_DURATION]));
+    FOR_EACH (capture, dataset->kinds.captures)
+        add_reading(conclusion, dataset, dataset_column(dataset, metric_of_capture(*capture)));
 }
 
 static struct gate judge_gate(const struct running *own)

@@ -34,6 +34,17 @@ static void foresee(struct running *own, struct question *question)
                                    .operation = operations};
 }
 
+/* As the store will find them, once the run is in it. */
+static struct job_kinds foresee_kinds(const struct run *run, struct arena *arena)
+{
+    struct job_kinds kinds = {0};
+
+    for (const struct run_case *which = run->cases; which < run->cases + run->case_count; which++)
+        for (const struct job *job = which->jobs; job < which->jobs + which->job_count; job++)
+            job_kinds_add(&kinds, job->options, arena);
+    return kinds;
+}
+
 static int check_question(struct running *own, struct error *err)
 {
     const struct inquiry *inquiry = &own->run.inquiry;
@@ -42,6 +53,7 @@ static int check_question(struct running *own, struct error *err)
     const char *levels;
     int status;
 
+    question.dataset.kinds = foresee_kinds(&own->run, &question.dataset.arena);
     question_take_defaults(own->call, inquiry, true);
     status = question_read_metrics(&question, err);
     /* Only the agents know the levels of these. */

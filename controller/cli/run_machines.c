@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "common/files.h"
+#include "controller/cli/run_programs.h"
 #include "controller/output/text/console.h"
 #include "controller/output/text/sentences.h"
 #include "controller/plan/job_name.h"
@@ -38,6 +39,12 @@ static int choose_from_lab(struct running *own, struct words given, struct error
                         "--%s is for a run's own agents, and --on uses the lab's; drop one, and "
                         "choose among an agent's targets with --target",
                         local_flags[i]);
+    for (size_t i = 0; i < call->flag_count; i++)
+        if (words_contain(GRANT_FLAGS, call->flags[i].name))
+            return fail(err,
+                        "--%s is for a run's own agents, and only its owner can grant that to one "
+                        "of the lab's; give it to iolab-agent there, or to `iolab agents deploy`",
+                        call->flags[i].name);
     if (inventory_load(&all, &call->arena, err))
         return -1;
     /* Stored names are the machines' own, although one may since have become a tag too. */
@@ -101,7 +108,7 @@ static int grant_what_plan_names(const struct plan *plan, struct local_targets *
 
         plan_anchor_directories(which, here, arena);
         for (size_t job = 0; job < which->n_jobs; job++)
-            if (job_has_files(which->jobs[job]) &&
+            if (job_uses_target(which->jobs[job]) &&
                 grant_for_job(targets, which->jobs[job], arena, err))
                 return -1;
     }
@@ -142,6 +149,21 @@ static struct words given_or(struct invocation *call, const char *flag, struct w
     return invocation_value(call, flag) ? invocation_values(call, flag) : stored;
 }
 
+/* None is taken from a stored run, which can come from anyone, but for programs that are sealed. */
+static struct words grants_given(struct invocation *call, struct words programs)
+{
+    struct words grants = {0};
+
+    for (size_t i = 0; i < call->flag_count; i++)
+        if (words_contain(GRANT_FLAGS, call->flags[i].name) && strcmp(call->flags[i].name, "allow-program") != 0)
+            *ARENA_PUSH(&call->arena, grants.list, grants.count) =
+                arena_printf(&call->arena, "--%s=%s", call->flags[i].name, call->flags[i].value);
+    FOR_EACH (program, programs)
+        *ARENA_PUSH(&call->arena, grants.list, grants.count) =
+            arena_printf(&call->arena, "--allow-program=%s", *program);
+    return grants;
+}
+
 static int start_own(struct running *own, struct error *err)
 {
     struct invocation *call = own->call;
@@ -149,7 +171,8 @@ static int start_own(struct running *own, struct error *err)
     struct words directories = given_or(call, "dir", placement->directories);
     struct words devices = given_or(call, "device", placement->devices);
     struct local_targets targets = {directories.list, devices.list, directories.count,
-                                    devices.count};
+                                    .device_count = devices.count};
+    const struct placement before = *placement;
     const char *then = placement->here;
     uint64_t count = MIN(MAX(placement->local_count, 1), MAX_LOCAL_AGENTS);
     char here[PATH_MAX];
@@ -168,6 +191,9 @@ static int start_own(struct running *own, struct error *err)
         if (grant_what_plan_names(&own->plan, &targets, placement->here, &call->arena, err))
             return -1;
     }
+    if (run_grant_programs(own, &before, err))
+        return -1;
+    targets.grants = grants_given(call, placement->programs);
     note_idle_devices(&own->plan, devices);
     return local_start(&own->local, (size_t)count, &targets, &own->keys.public_key, &own->machines,
                        &call->arena, err);

@@ -56,7 +56,7 @@ static int load_plan(struct running *own, struct error *err)
 
     if (own->mode != RUN_NEW)
         return recall_run(own, err);
-    if (!call->plan.source && !call->plan.flag_count)
+    if (!call->plan.source && !call->plan.flag_count && !call->plan.program.count)
         return fail(err, "name a plan, as in `iolab run disk-survey`; `iolab plan` lists the "
                          "built-in ones");
     own->run.seed = randombytes_random();

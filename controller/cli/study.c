@@ -59,7 +59,8 @@ int study_begin(struct study *study, struct invocation *call, struct store *stor
         {.call = call, .has_given_metrics = invocation_value(call, "metric")}, store, .runs = runs};
     if ((runs.count &&
          runs_read(store, runs.list[runs.count - 1], false, &latest, &call->arena, err)) ||
-        (invocation_value(call, "against") && read_pool(study, err)))
+        (invocation_value(call, "against") && read_pool(study, err)) ||
+        gather_job_kinds(store, study->runs, &study->question.dataset.kinds, &call->arena, err))
         return -1;
     question_take_defaults(call, &latest.inquiry, study->runs.count == 1);
     design_describe_options(&study->question.dataset);

@@ -1,5 +1,8 @@
 #include "controller/fleet/deploy.h"
 
+#include <ctype.h>
+#include <elf.h>
+#include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -9,9 +12,11 @@
 #include "common/files.h"
 #include "controller/fleet/home.h"
 #include "controller/fleet/ssh.h"
+#include "proto/bounds.h"
 
 #define AT_A_TIME 8 /* sshd lets ten log in at once, and they may all go through one jump host */
 #define MAX_AGENT_BYTES (64u << 20)
+#define MAX_PROGRAM_BYTES (256u << 20)
 #define MARK "iolab: "
 
 static const struct {
@@ -33,7 +38,7 @@ static void assign(struct text *script, const char *variable, const char *value)
 static char *run_step(struct deployment *one, const char *step, const struct rollout *rollout)
 {
     struct arena *arena = &one->arena;
-    struct text script = {0};
+    struct text script = {0}, programs = {0};
     char *output, *mark;
 
     assign(&script, "step", step);
@@ -41,6 +46,9 @@ static char *run_step(struct deployment *one, const char *step, const struct rol
     assign(&script, "port", one->port ? arena_printf(arena, "%u", one->port) : "");
     assign(&script, "usual_port", arena_printf(arena, "%u", one->usual_port));
     assign(&script, "key", rollout ? key_format(rollout->controller).text : "");
+    for (size_t i = 0; rollout && i < rollout->programs.count; i++)
+        text_join(&programs, " ", rollout->programs.list[i].name);
+    assign(&script, "programs", text_finish(&programs, arena));
     text_printf(&script, "set --");
     for (size_t i = 0; rollout && i < rollout->flag_count; i++) {
         text_printf(&script, " ");
@@ -86,17 +94,68 @@ static int read_agent(struct deployment *one, struct text *program)
                 one->arch, one->arch);
 }
 
-/* The name has only letters, digits and "._-", so it is safe in a command. */
-static int upload(struct deployment *one)
+bool deploy_name_is_safe(const char *name)
+{
+    for (const char *at = name; *at; at++)
+        if (!isalnum((unsigned char)*at) && (at == name ? *at != '_' : !strchr("._-", *at)))
+            return false;
+    return *name && strlen(name) <= MAX_NAME_BYTES;
+}
+
+/* The names have only letters, digits and "._-", so they are safe in a command. */
+static int send_file(struct deployment *one, const char *program, const struct text *contents)
 {
     const char *command =
-        arena_printf(&one->arena, "sh -c 'cat >\"$HOME/.iolab-agent-%s.new\"'", one->machine.name);
-    struct text program = {0};
-    int status = read_agent(one, &program) ||
-                 !ssh_run(one->machine.ssh, command, &program, &one->arena, &one->error);
+        arena_printf(&one->arena, "sh -c 'cat >\"$HOME/.iolab-agent-%s.new%s%s\"'",
+                     one->machine.name, program ? "+" : "", program ? program : "");
 
-    text_free(&program);
-    return status ? -1 : 0;
+    return ssh_run(one->machine.ssh, command, contents, &one->arena, &one->error) ? 0 : -1;
+}
+
+/* The processors that an ELF file is for; 0 for a script. A 64-bit one may run the 32-bit code. */
+static unsigned family_of(const struct text *file)
+{
+    const unsigned char *header = (const unsigned char *)file->data;
+    size_t at = offsetof(Elf32_Ehdr, e_machine);
+    unsigned machine;
+
+    if (file->length < sizeof(Elf32_Ehdr) || memcmp(header, ELFMAG, SELFMAG) != 0)
+        return 0;
+    machine = header[EI_DATA] == ELFDATA2MSB ? header[at] * 256u + header[at + 1]
+                                             : header[at + 1] * 256u + header[at];
+    return machine == EM_386 ? EM_X86_64 : machine == EM_ARM ? EM_AARCH64 : machine;
+}
+
+static int read_program(struct deployment *one, const char *path, const struct text *agent,
+                        struct text *program)
+{
+    if (file_read(path, MAX_PROGRAM_BYTES, program))
+        return fail(&one->error,
+                    "cannot carry %s over: %s; put it there yourself, and give --allow-program",
+                    path, errno == EFBIG ? "it is larger than 256 MiB" : strerror(errno));
+    if (family_of(program) && family_of(program) != family_of(agent))
+        return fail(&one->error,
+                    "%s is not built for %s; deploy to each architecture apart, with its own build",
+                    path, one->arch);
+    return 0;
+}
+
+/* Every file is read before any is sent, so that a fault in one leaves nothing there. */
+static int upload(struct deployment *one, const struct rollout *rollout)
+{
+    size_t count = rollout->programs.count;
+    struct text agent = {0}, *programs = arena_calloc(&one->arena, count, sizeof *programs);
+    int status = read_agent(one, &agent);
+
+    for (size_t i = 0; i < count && !status; i++)
+        status = read_program(one, rollout->programs.list[i].path, &agent, &programs[i]);
+    for (size_t i = 0; i < count; i++) {
+        status = status ? status : send_file(one, rollout->programs.list[i].name, &programs[i]);
+        text_free(&programs[i]);
+    }
+    status = status ? status : send_file(one, NULL, &agent);
+    text_free(&agent);
+    return status;
 }
 
 /* It ends with ":PORT KEY". The host is ssh's, which this machine can reach even through a NAT. */
@@ -116,7 +175,7 @@ static int start_one(struct deployment *one, const struct rollout *rollout)
     char *host = ssh_real_host(one->machine.ssh, &one->arena, &one->error), *said;
 
     if (!host || !(said = run_step(one, "probe", rollout)) || choose_arch(one, said) ||
-        upload(one) || !(said = run_step(one, "start", rollout)))
+        upload(one, rollout) || !(said = run_step(one, "start", rollout)))
         return -1;
     return read_announcement(one, host, said);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "controller/fleet/inventory.h"
+#include "proto/program.h"
 
 struct deployment {
     struct machine machine; /* the caller gives its name, `ssh` and tags, and gets the rest */
@@ -16,10 +17,17 @@ struct deployment {
 struct rollout {
     struct deployment *list;
     size_t count;
-    const char **flags; /* the agents' targets, each as --FLAG=VALUE */
+    const char **flags; /* the agents' targets and grants, each as --FLAG=VALUE */
     size_t flag_count;
+    struct {
+        struct program_grant *list; /* files of this machine, to be carried over and granted */
+        size_t count;
+    } programs;
     const struct key *controller;
 };
+
+/* Whether a program's name can go in a command, and name a file in the agent's state. */
+bool deploy_name_is_safe(const char *name);
 
 /* It acts on several machines at a time, and passes over those that have failed. */
 void deploy_start(const struct rollout *rollout);

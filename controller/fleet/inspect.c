@@ -8,6 +8,8 @@
 #include "proto/histogram.h"
 #include "proto/job.h"
 #include "proto/wire.h"
+#include "proto/capture.h"
+#include "common/text.h"
 
 static bool fits_sqlite(uint64_t value)
 {
@@ -97,6 +99,9 @@ static const char *flaw_of(const Iolab__JobResult *job, bool ok)
     for (size_t i = 0; i < job->n_samples; i++)
         if (!samples_hold(job->samples[i]))
             return "samples";
+    for (size_t i = 0; i < job->n_captures; i++)
+        if (!job->captures[i]->name || !text_starts_with(job->captures[i]->name, CAPTURE_PREFIX))
+            return "captures";
     for (size_t i = 0; i < job->n_phases; i++)
         if (!job->phases[i]->name || !fits_sqlite(job->phases[i]->duration))
             return "phases";

@@ -75,17 +75,16 @@ static int spawn(const struct launcher *launcher, int stdout_fd, int claim_fd, p
 }
 
 /* Returns the descriptor that its output comes on. */
-static int launch(struct launcher *launcher, pid_t *pid, struct error *err)
+static int launch(struct launcher *launcher, struct local_agent *agent, struct error *err)
 {
-    const char *state;
-    int claim = claim_state(launcher, &state, err), output[2], code;
+    int claim = claim_state(launcher, &agent->state, err), output[2], code;
 
     if (claim < 0)
         return -1;
-    launcher->argv[1] = arena_printf(launcher->arena, "--state=%s", state);
+    launcher->argv[1] = arena_printf(launcher->arena, "--state=%s", agent->state);
     code = pipe2(output, O_CLOEXEC) ? errno : 0;
     if (!code) {
-        code = spawn(launcher, output[1], claim, pid);
+        code = spawn(launcher, output[1], claim, &agent->pid);
         close(output[1]);
         if (code)
             close(output[0]);
@@ -133,7 +132,7 @@ int local_start(struct local_agents *agents, size_t count, const struct local_ta
     if (pipe2(lifeline, O_CLOEXEC))
         return fail_code(err, errno, "cannot make a pipe");
     launcher.stdin_fd = lifeline[0];
-    *agents = (struct local_agents){arena_calloc(arena, count, sizeof(pid_t)), 0, lifeline[1]};
+    *agents = (struct local_agents){arena_calloc(arena, count, sizeof(struct local_agent)), 0, lifeline[1], launcher.program};
     add_argument(&launcher, PROGRAM, "");
     add_argument(&launcher, "--state=", "");
     add_argument(&launcher, "--listen=", "127.0.0.1:0");
@@ -143,13 +142,15 @@ int local_start(struct local_agents *agents, size_t count, const struct local_ta
         add_argument(&launcher, "--dir=", targets->directories[i]);
     for (size_t i = 0; i < targets->device_count; i++)
         add_argument(&launcher, "--device=", targets->devices[i]);
+    FOR_EACH (grant, targets->grants)
+        add_argument(&launcher, *grant, "");
     *ARENA_PUSH(arena, launcher.argv, launcher.argc) = NULL;
 
     *machines = (struct machines){arena_calloc(arena, count, sizeof(struct machine)), count};
     /* The first goes alone, so that a bad flag is reported once. */
     for (size_t heard = 0; heard < count && !status;) {
         while (!status && agents->count < (heard ? count : 1)) {
-            outputs[agents->count] = launch(&launcher, &agents->pids[agents->count], err);
+            outputs[agents->count] = launch(&launcher, &agents->list[agents->count], err);
             status = outputs[agents->count] < 0;
             agents->count += !status;
         }
@@ -165,16 +166,32 @@ int local_start(struct local_agents *agents, size_t count, const struct local_ta
     return status ? -1 : 0;
 }
 
+/* The next agent of its state would put its settings back, but there may never be one. */
+static void restore_for(const struct local_agents *agents, const struct local_agent *killed)
+{
+    char *state = xprintf("--state=%s", killed->state), program[] = PROGRAM, flag[] = "--restore";
+    pid_t pid;
+
+    if (!spawn_start((struct spawn){agents->program, (char *[]){program, state, flag, NULL}, .own_group = true}, &pid))
+        waitpid(pid, NULL, 0);
+    free(state);
+}
+
 void local_stop(struct local_agents *agents)
 {
     uint64_t deadline = monotonic_ns() + EXIT_PATIENCE;
 
-    if (!agents->pids)
+    if (!agents->list)
         return;
     close(agents->lifeline);
     /* One that takes longer is stuck on a target, and will finish by itself if it ever can. */
-    for (size_t i = 0; i < agents->count; i++)
-        while (!waitpid(agents->pids[i], NULL, WNOHANG) && monotonic_ns() < deadline)
+    FOR_EACH (agent, *agents) {
+        int status = 0;
+
+        while (!waitpid(agent->pid, &status, WNOHANG) && monotonic_ns() < deadline)
             sleep_until(monotonic_ns() + MILLISECOND);
-    agents->pids = NULL;
+        if (WIFSIGNALED(status))
+            restore_for(agents, agent);
+    }
+    agents->list = NULL;
 }

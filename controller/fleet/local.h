@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "common/text.h"
 #include "controller/fleet/inventory.h"
 
 #define MAX_LOCAL_AGENTS 4096
@@ -10,13 +11,21 @@
 struct local_targets {
     const char **directories, **devices; /* as the agent's flags take them */
     size_t directory_count, device_count;
+    struct words grants; /* further flags for each agent, whole */
 };
+
+/* The agent's flags that grant more than targets. A local run, and deploy, pass them on. */
+#define GRANT_FLAGS "allow-setting knob allow-program"
 
 /* One that is zeroed has none. */
 struct local_agents {
-    pid_t *pids;
+    struct local_agent {
+        pid_t pid;
+        const char *state;
+    } *list;
     size_t count;
     int lifeline; /* their standard input: when it closes, they stop */
+    const char *program;
 };
 
 /* Whether it succeeds or not, call local_stop afterwards. */

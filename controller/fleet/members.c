@@ -202,6 +202,9 @@ void members_take_reply(void *context, size_t index, Iolab__Reply *reply, struct
     if (reply->closed && member->close_sent) {
         if (reply->closed->error)
             handler->trouble(handler->context, member, reply->closed->error);
+        for (size_t i = 0; i < reply->closed->n_unrestored; i++)
+            handler->trouble(handler->context, member, arena_printf(arena, "NOT PUT BACK: %s", reply->closed->unrestored[i]));
+        member->is_left_changed = reply->closed->n_unrestored;
         member_set_state(members, member, MEMBER_GONE);
     } else if (reply->refusal && !member->close_sent) {
         on_refusal(members, member, reply->refusal, arena);

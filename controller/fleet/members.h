@@ -34,6 +34,7 @@ struct member {
 
     uint64_t heard, patience, retry_at, owed_pong;
     bool close_sent;
+    bool is_left_changed; /* a setting of its could not be put back */
 };
 
 /* Those that get an arena may move it, to keep the message. */

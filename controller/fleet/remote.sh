@@ -1,6 +1,7 @@
 # shellcheck shell=sh disable=SC2154
 # What `iolab agents deploy` has a machine's sh do, one step at a time. Before this text come
-# `step`, `name`, `port`, `usual_port`, `key`, and the agent's targets as "$@", each quoted.
+# `step`, `name`, `port`, `usual_port`, `key`, `programs`, and the agent's targets and grants as
+# "$@", each quoted. The agent arrives as $new, and each of the programs as $new+NAME.
 # The last line of errors is the reason for a failure. A line of output that matters has a mark.
 state=$HOME/.local/state/iolab-agent-$name
 new=$HOME/.iolab-agent-$name.new
@@ -12,6 +13,7 @@ fail() {
 
 probe() {
     for flag; do
+        case $flag in --allow-setting=*) continue ;; esac
         path=${flag#*=}
         case ${path%%/*} in *=*) path=${path#*=} ;; esac
         [ -e "$path" ] || fail "$path does not exist; make it, or name another"
@@ -47,14 +49,20 @@ launch() {
 
 start() {
     chmod 700 "$new"
-    "$new" --version >/dev/null 2>&1 || { rm -f "$new"; fail "the agent does not run there"; }
+    "$new" --version >/dev/null 2>&1 || { rm -f "$new" "$new"+*; fail "the agent does not run there"; }
     umask 077
     mkdir -p "$state" && cd "$state" || exit
     grep -qs "$key" allowed || echo "allow = $key" >>allowed
     "$new" --state "$state" --stop || exit
-    rm -f ./*.old
+    rm -f iolab-agent.old start.old
+    rm -rf programs.old
     [ ! -f start ] || { mv iolab-agent iolab-agent.old && mv start start.old; } || exit
+    [ ! -d programs ] || mv programs programs.old || exit
     mv "$new" iolab-agent || exit
+    for program in $programs; do
+        mkdir -p programs && chmod 700 "$new+$program" && mv "$new+$program" "programs/$program" || exit
+        set -- "$@" "--allow-program=$program=$state/programs/$program"
+    done
     address=$(echo "$SSH_CONNECTION" | cut -d' ' -f3)
     case $address in *:*) address="[$address]" ;; esac
     said=$(launch "$address:${port:-$usual_port}" "$@" 2>&1)
@@ -76,6 +84,7 @@ remove() {
     cd "$state" 2>/dev/null || return 0
     ./iolab-agent --state "$state" --stop || exit
     rm -f iolab-agent iolab-agent.old start start.old allowed lock log
+    rm -rf programs programs.old
     rmdir spool 2>/dev/null
     if [ -d spool ] || [ -s scratch-ledger ]; then
         echo "iolab: $state stays, with its key, since it has results, or leftovers to clear"
@@ -89,6 +98,8 @@ undo() {
     cd "$state" || exit
     [ -f start.old ] || { remove; return; }
     ./iolab-agent --state "$state" --stop
+    rm -rf programs
+    [ ! -d programs.old ] || mv programs.old programs
     mv iolab-agent.old iolab-agent && mv start.old start && sh start </dev/null
 }
 

@@ -9,11 +9,38 @@ size_t dataset_column(struct dataset *dataset, struct metric metric)
         const struct metric *known = &dataset->metrics[i];
 
         if (known->source == metric.source && text_equal(known->name, metric.name) &&
-            text_equal(known->item, metric.item) && known->needs_no_data == metric.needs_no_data)
+            text_equal(known->item, metric.item) && known->needs_no_data == metric.needs_no_data &&
+ known->needs_program == metric.needs_program)
             return i;
     }
     *ARENA_PUSH(&dataset->arena, dataset->metrics, dataset->metric_count) = metric;
     return dataset->metric_count - 1;
+}
+
+void dataset_request_programs(struct dataset *dataset)
+{
+    if (!dataset->kinds.has_programs)
+        return;
+    dataset_column(dataset, metrics[METRIC_DURATION]);
+    dataset_column(dataset, metrics[METRIC_CPU_PER_OP]);
+    FOR_EACH (capture, dataset->kinds.captures)
+        dataset_column(dataset, metric_of_capture(*capture));
+}
+
+/* A program's one operation is to run. It has no rate, no latency and no stalls. */
+bool batch_has_metric(const struct batch *batch, const struct metric *metric)
+{
+    static const enum metric_id of_programs[] = {METRIC_DURATION, METRIC_CPU_PER_OP, METRIC_OPS};
+
+    if (!batch_is_program(batch))
+        return !metric->needs_program &&
+               !(batch->operation->moves_data ? metric->needs_no_data : metric->needs_data);
+    if (metric->needs_program)
+        return !properties_get(batch->job->options, "time_based");
+    for (size_t i = 0; i < COUNT_OF(of_programs); i++)
+        if (text_equal(metric->name, metrics[of_programs[i]].name))
+            return true;
+    return metric->source != SOURCE_RESULT;
 }
 
 struct dataset dataset_next_run(const struct dataset *whole, const struct dataset *before)

@@ -63,6 +63,7 @@ struct dataset {
     struct arena arena;
     struct metric *metrics;
     size_t metric_count;
+    struct job_kinds kinds;               /* of its runs, whatever the conditions leave out */
     struct properties option_defaults;    /* "unset" for an option that has none */
     struct properties incidental_options; /* those that leave the work as it is */
 
@@ -84,6 +85,17 @@ struct dataset {
 
 /* The column of a metric. Before the dataset is gathered, one that it lacks is added. */
 size_t dataset_column(struct dataset *dataset, struct metric metric);
+
+/* Adds the columns that say most of its programs: their duration, their CPU time and captures. */
+void dataset_request_programs(struct dataset *dataset);
+
+static inline bool batch_is_program(const struct batch *batch)
+{
+    return batch->operation == &operations[DIR_EXEC];
+}
+
+/* Whether it makes sense to ask this of its job and operation. */
+bool batch_has_metric(const struct batch *batch, const struct metric *metric);
 
 static inline double batch_value(const struct dataset *dataset, const struct batch *batch,
                                  size_t trial, size_t column)

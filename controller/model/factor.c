@@ -1,5 +1,6 @@
 #include "controller/model/factor.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 const char *const factor_names[FACTOR_KINDS] = {
@@ -15,7 +16,12 @@ struct factor factor_of_kind(enum factor_kind kind)
 
 struct factor factor_of_option(const struct dataset *dataset, const char *name)
 {
-    return (struct factor){FACTOR_OPTION, name, properties_get(dataset->option_defaults, name)};
+    const char *fallback = properties_get(dataset->option_defaults, name);
+
+    if (!fallback && strchr(name, '.'))
+        FOR_EACH (family, dataset->option_defaults)
+            fallback = fnmatch(family->name, name, 0) ? fallback : family->value;
+    return (struct factor){FACTOR_OPTION, name, fallback};
 }
 
 bool factor_is_swept(struct factor factor, const struct batch *batch)
@@ -26,11 +32,11 @@ bool factor_is_swept(struct factor factor, const struct batch *batch)
 const char *factor_axis_name(struct factor factor, const struct batch *batch)
 {
     FOR_EACH (level, batch->job->levels) {
-        const char *dot = strrchr(level->name, '.');
+        size_t owner = strlen(level->name) - strlen(factor.name);
 
-        if (!strcmp(level->name, factor.name) ||
-            (dot && !strcmp(dot + 1, factor.name) &&
-             !properties_get(batch->run_case->levels, level->name)))
+        if (text_ends_with(level->name, factor.name) &&
+            (!owner || (level->name[owner - 1] == '.' &&
+                        !properties_get(batch->run_case->levels, level->name))))
             return level->name;
     }
     return NULL;

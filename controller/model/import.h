@@ -15,6 +15,7 @@ struct imported_result {
     const struct operation *operation;
     const char *target;
     double figures[METRICS]; /* a rate that is NAN is worked out from the others, if it can be */
+    struct captures captures;
     struct {
         struct bucket *list;
         size_t count;

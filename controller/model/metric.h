@@ -1,9 +1,11 @@
-/* What can be measured of a trial: the numeric columns of `results`, phases and counters. */
+/* What can be measured of a trial: the numeric columns of `results`, phases, counters, and
+ * what is captured from a program's output. */
 #pragma once
 
 #include <stdbool.h>
 
-#include "common/error.h"
+#include "common/text.h"
+#include "controller/model/properties.h"
 #include "proto/phase.h"
 
 enum quantity {
@@ -12,6 +14,7 @@ enum quantity {
     QUANTITY_COUNT,
     QUANTITY_TIME,
     QUANTITY_SHARE, /* a fraction */
+    QUANTITY_FIGURE, /* of a program's, in whatever unit it printed */
 };
 
 /* Where the store finds it. */
@@ -19,6 +22,7 @@ enum source {
     SOURCE_RESULT,
     SOURCE_PHASE,
     SOURCE_COUNTER,
+    SOURCE_CAPTURE,
     SOURCE_TRIAL_OPS,   /* over all the trial's jobs: of one operation, or all that move data */
     SOURCE_TRIAL_BYTES, /* likewise */
     SOURCE_TRIAL_TIME,  /* of its longest job */
@@ -32,8 +36,9 @@ struct metric {
     bool of_job;        /* it is the same in each of a job's directions */
     bool needs_data;    /* an operation that moves none does not have it */
     bool needs_no_data; /* it is asked only of such operations */
+    bool needs_program; /* likewise, of programs that run to their own end */
     enum source source;
-    const char *item; /* which phase, counter or operation */
+    const char *item; /* which phase, counter, capture or operation */
 };
 
 /* Those that a user can name. */
@@ -62,10 +67,36 @@ extern const struct metric metrics[METRICS];
 /* What a job that syncs is judged by first. */
 extern const struct metric sync_latency;
 
+/* The figures of one run of a program. */
+struct captures {
+    struct capture_value {
+        const char *name; /* without "capture." */
+        double value;
+    } * list;
+    size_t count;
+};
+
+/* What a program is judged by first. */
+extern const struct metric program_duration;
+
+/* What kinds of job some runs have, and so which metrics say anything of them. */
+struct job_kinds {
+    bool has_io, has_programs;
+    bool has_timed_programs; /* which are not time_based, so that their durations are their own */
+    struct words captures;   /* each as capture.NAME */
+};
+
+/* Counts in a job with these options. */
+void job_kinds_add(struct job_kinds *kinds, struct properties options, struct arena *arena);
+
+/* `name` is capture.NAME. Less is better, unless NAME ends in a word for a rate. */
+struct metric metric_of_capture(const char *name);
+
 #define COUNTER_METRIC(counter) ((struct metric){.source = SOURCE_COUNTER, .item = (counter)})
 
-/* NULL if there is none of that name. */
-const struct metric *metric_find(const char *name, struct error *err);
 
 /* By name, since a dataset has copies of its metrics. */
 bool metric_is(const struct metric *metric, enum metric_id id);
+/* A capture's name may end in :higher or :lower, to say which is better. */
+int metric_find(const char *name, const struct job_kinds *kinds, struct metric *found,
+                struct error *err);

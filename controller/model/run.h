@@ -73,6 +73,8 @@ struct placement {
     struct words directories, devices;
     const char *here; /* the working directory, if no --dir was given */
     bool destroy_data;
+    struct words programs; /* what its own agents were granted, each as NAME=PATH */
+    const char *seal;      /* without which those count for nothing: see run_programs.c */
 };
 
 /* What a run was asked. Commands that judge it take their defaults from this. Any may be unset. */

@@ -17,13 +17,21 @@ struct figures {
     size_t machines;          /* of a fleet's total; otherwise 0 */
     struct differences under; /* what sets its facts apart from the machine's others in the run */
     enum phase notable;       /* one outside the measured time that matters; or PHASES */
-    double spread;            /* of the IOPS, over their mean */
+    double spread;            /* of the IOPS, or a program's durations, over their mean */
     double lat_max_ns;        /* of any trial */
 
     /* Typical of the trials, as a comparison's values are. NAN is none. */
     double bytes_per_s, iops, lat_p50_ns, lat_p99_ns, cpu_ns_per_op, phases[PHASES];
     const struct metric *extra; /* what is asked about, if it is none of those; otherwise NULL */
     double extra_value;
+    double duration_ns; /* this and the next are only of a program */
+    struct {
+        struct captured {
+            const struct metric *metric;
+            double value;
+        } * list;
+        size_t count;
+    } captures;
 };
 
 struct figures_list {
@@ -59,6 +67,7 @@ struct summary {
     struct figures_list results, totals;
     struct dataset *fleet; /* which the totals are of */
     bool phases_matter;    /* some result has a notable one */
+    bool could_stall;      /* its jobs are not all programs, in which no stall can be seen */
     struct stalls stalls;
     struct {
         struct trouble *list;

@@ -15,14 +15,16 @@ static bool is_parameter(const struct option *option)
     return !option->stands_for && !(option->traits & NO_SWEEP);
 }
 
-struct properties design_params(const struct value *const *values, struct arena *arena)
+/* Every option that is set or has a default. Sizes are in bytes, and times in ns. */
+static struct properties params_of(const struct plan_job *job, struct arena *arena)
 {
+    const struct value *const *values = job->values;
     bool sizes_vary = values[option_slot("bsrange")] || values[option_slot("bssplit")];
     struct properties params = {0};
     struct arena scratch = {0};
 
-    for (size_t slot = 0; slot < option_count; slot++) {
-        const struct option *option = &options[slot];
+    for (size_t slot = 0; slot < job->options->count; slot++) {
+        const struct option *option = job->options->at[slot];
         struct value value =
             values[slot] ? *values[slot] : (struct value){.text = option->fallback};
         struct error unused;
@@ -59,12 +61,12 @@ static struct job describe_job(const struct plan *plan, const struct plan_case *
                                const struct plan_job *job, struct arena *arena)
 {
     struct job described = {job->name, job->file_stem, job->variant,
-                            levels_of(plan, which, job, arena),
-                            .params = design_params(job->values, arena)};
+                            levels_of(plan, which, job, arena), .params = params_of(job, arena)};
 
-    for (size_t slot = 0; slot < option_count; slot++)
-        if (job->values[slot] && is_parameter(&options[slot]))
-            properties_set(&described.options, options[slot].name, job->values[slot]->text, arena);
+    for (size_t slot = 0; slot < job->options->count; slot++)
+        if (job->values[slot] && is_parameter(job->options->at[slot]))
+            properties_set(&described.options, job->options->at[slot]->name,
+                           job->values[slot]->text, arena);
     return described;
 }
 
@@ -105,6 +107,7 @@ static int restore_job(struct plan *plan, const struct job *stored, struct plan_
 {
     struct machine_sizes machine = own_machine_sizes();
 
+    job->options = plan->options;
     job->name = stored->name;
     job->file_stem = stored->file_stem ? stored->file_stem : "";
     FOR_EACH (written, stored->options) {
@@ -115,9 +118,11 @@ static int restore_job(struct plan *plan, const struct job *stored, struct plan_
         if (!option || option->stands_for)
             return fail(err, "it has the option %s, from a later iolab; upgrade this one",
                         written->name);
-        if (value_read(option, written->value, &machine, &plan->arena, value, &note, err))
+        option = option_set_take(plan->options, option, written->name, &plan->arena, err);
+        if (!option ||
+            value_read(option, written->value, &machine, &plan->arena, value, &note, err))
             return fail_at(err, "job %s: %s", job->name, written->name);
-        job->values[option - options] = value;
+        job->values[option_set_slot(plan->options, option->name)] = value;
     }
     return 0;
 }
@@ -171,6 +176,7 @@ int design_restore(struct plan *plan, const struct run *run, struct error *err)
     if (run->schedule == SCHEDULE_UNKNOWN || !run->rounds || run->rounds > MAX_ROUNDS ||
         !run->case_count || run->case_count > MAX_CASES)
         return fail(err, "it is damaged, or from a later iolab; run its plan anew");
+    plan->options = option_set_new(&plan->arena);
     FOR_EACH (level, run->cases->levels)
         (*ARENA_PUSH(&plan->arena, plan->axes, plan->axis_count) =
              ARENA_NEW(&plan->arena, struct axis))

@@ -7,9 +7,6 @@
 /* Fills in all that the plan decides of a run: its name, text, rounds, cases and warnings. */
 void design_describe(const struct plan *plan, struct run *run, struct arena *arena);
 
-/* Every option that is set or has a default. Sizes are in bytes, and times in ns. */
-struct properties design_params(const struct value *const *values, struct arena *arena);
-
 /* Rebuilds the plan from the run alone, and points into it. Free the plan even if this fails. */
 int design_restore(struct plan *plan, const struct run *run, struct error *err);
 

@@ -6,8 +6,11 @@
 #include <strings.h>
 
 #include "common/suggest.h"
+#include "controller/plan/arguments.h"
 #include "controller/plan/fio_names.h"
+#include "controller/plan/program.h"
 #include "proto/bounds.h"
+#include "controller/model/boot.h"
 
 #define MAX_NOTES 32
 #define MAX_FAULTS 40
@@ -107,7 +110,7 @@ static bool has_directions(const struct option *option)
 static const char *fill_halves(const struct draft *draft, const struct option *option,
                                const char *text, struct error *err)
 {
-    size_t slot = option_slot(option->name);
+    size_t slot = option_set_slot(draft->options, option->name);
     const struct setting *old = draft->current->settings[slot];
     char *rest = arena_strdup(draft->arena, text), *halves[2], *old_rest;
 
@@ -148,6 +151,7 @@ static int add_level(struct draft *draft, struct setting *setting, const char *t
         return fail(err, "a sweep has at most %d levels, and a plan 4 MiB of values; use fewer",
                     MAX_LEVELS);
     level = ARENA_PUSH(draft->arena, setting->levels, setting->level_count);
+    text = *text ? text : option->type == &param_type ? EMPTY_PARAM : !strcmp(option->name, "boot_args") ? NO_BOOT_ARGUMENTS : text;
     text = fill_halves(draft, option, text, err);
     if (!text || value_read(option, text, &machine, draft->arena, &level->value, &note, err))
         return -1;
@@ -164,17 +168,28 @@ static int add_level(struct draft *draft, struct setting *setting, const char *t
                       &level->value, &note, err);
 }
 
+/* Braces that mean something else in this option's text make no sweep. */
+static const char *find_brace(const struct option *option, const char *text, char brace)
+{
+    if (option->type == &capture_type)
+        return NULL;
+    return option->type == &arguments_type ? arguments_find_brace(text, brace)
+                                           : strchr(text, brace);
+}
+
 /* "A{B,C}D" has the levels ABD and ACD. */
 static int add_levels(struct draft *draft, struct setting *setting, const char *text,
                       struct error *err)
 {
-    const char *open = strchr(text, '{'), *close = strchr(text, '}');
+    const struct option *option = setting->option;
+    const char *open = find_brace(option, text, '{'), *close = find_brace(option, text, '}');
 
     if (!open && !close)
         return add_level(draft, setting, text, err);
-    if (!open || !close || close < open || strchr(open + 1, '{') || strchr(close + 1, '}'))
+    if (!open || !close || close < open || find_brace(option, open + 1, '{') ||
+        find_brace(option, close + 1, '}'))
         return fail(err, "a sweep has one pair of braces, as in {a,b}");
-    if (setting->option->traits & NO_SWEEP)
+    if (option->traits & NO_SWEEP)
         return fail(err, "it shapes the whole run, and cannot be swept; give it one value");
     setting->swept = true;
     for (const char *at = open + 1; at <= close; at++) {
@@ -238,7 +253,7 @@ static int ignore(struct draft *draft, const char *name, const char *value, stru
 
 static int apply(struct draft *draft, struct setting *setting, const char *value, struct error *err)
 {
-    size_t slot = option_slot(setting->option->name);
+    size_t slot = option_set_slot(draft->options, setting->option->name);
 
     if (!value)
         value = setting->option->type == &boolean_type ? "1" : "";
@@ -272,6 +287,9 @@ static int set(struct draft *draft, const char *name, const char *value, const c
                     place, name);
     if (!option)
         return 0;
+    option = option_set_take(draft->options, option, name, draft->arena, err);
+    if (!option)
+        return fail_at(err, "%s", place);
     setting = ARENA_NEW(draft->arena, struct setting);
     *setting = (struct setting){
         .option = option,

@@ -24,15 +24,17 @@ struct setting {
     /* Set while expanding: its axis, whether any job had it, and whether it had any effect. */
     struct axis *axis;
     bool met, obeyed;
+    const char *needs; /* in order to have one */
 };
 
 struct draft_job {
     const char *section_name, *place;
-    struct setting *settings[MAX_OPTIONS]; /* by option_slot */
+    struct setting *settings[MAX_SLOTS]; /* by slot */
 };
 
 struct draft {
     struct arena *arena;
+    struct option_set *options;
     struct draft_job **jobs;
     size_t job_count;
     const char **notes;

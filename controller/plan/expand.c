@@ -113,7 +113,7 @@ static int find_axes(struct expansion *expansion, struct error *err)
     struct plan *plan = expansion->plan;
     size_t variants = 1, all, global;
 
-    for (size_t slot = 0; slot < option_count; slot++) {
+    for (size_t slot = 0; slot < plan->options->count; slot++) {
         count_sweeps(draft, slot, &all, &global);
         for (size_t i = 0; all && i < draft->job_count; i++) {
             struct setting *setting = draft->jobs[i]->settings[slot];
@@ -158,7 +158,7 @@ static const char *choose_variant(struct plan *plan, size_t number, size_t **lev
 static void choose_values(const struct plan *plan, const size_t *levels,
                           const struct draft_job *written, struct plan_job *job)
 {
-    for (size_t slot = 0; slot < option_count; slot++) {
+    for (size_t slot = 0; slot < plan->options->count; slot++) {
         const struct setting *setting = written->settings[slot];
         size_t level = 0;
 
@@ -183,6 +183,7 @@ static int build_case(const struct expansion *expansion, size_t group, struct pl
         const struct draft_job *written = expansion->draft->jobs[first + i];
         struct plan_job *job = &which->jobs[i];
 
+        job->options = plan->options;
         job->name = expansion->names[first + i];
         job->file_stem = written->section_name;
         choose_values(plan, which->levels, written, job);

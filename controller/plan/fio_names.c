@@ -12,7 +12,7 @@ static const char ignored_switches[] =
     "disable_bw disable_bw_measurement log_max_value log_offset log_prio log_store_compressed "
     "log_unix_epoch log_alternate_epoch create_serialize unique_filename error_dump "
     "exitall_on_error verify_fatal verify_dump verify_state_save write_bw_log write_lat_log "
-    "write_iops_log write_hist_log minimal append-terse bandwidth-log";
+    "write_iops_log write_hist_log minimal append-terse bandwidth-log std_redirect";
 
 static const char ignored_values[] =
     "bwavgtime iopsavgtime log_entries log_avg_msec log_hist_msec log_hist_coarseness "

@@ -6,6 +6,9 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "controller/plan/program.h"
+#include "proto/program.h"
+
 static int by_text(const void *a, const void *b)
 {
     return strcmp(*(char *const *)a, *(char *const *)b);
@@ -18,16 +21,24 @@ static const Iolab__Names *names_of(const struct plan_job *job, const char *opti
     return value ? value->message : NULL;
 }
 
+/* A program is the same work in any directory. Which build it was is a fact. */
+static const char *work_in(const struct plan_job *job, size_t slot)
+{
+    const char *text = job->values[slot]->text;
+
+    return job->options->at[slot]->type == &program_type ? program_base_name(text) : text;
+}
+
 /* Its settings in alphabetical order, so that the table's order does not matter. */
 static void describe_work(const struct plan_job *job, struct text *out)
 {
     const Iolab__Names *files = names_of(job, "filename");
-    char *lines[MAX_OPTIONS + 2];
+    char *lines[MAX_SLOTS + 2];
     size_t count = 0;
 
-    for (size_t slot = 0; slot < option_count; slot++)
-        if (job->values[slot] && !(options[slot].traits & NOT_WORK))
-            lines[count++] = xprintf("%s=%s", options[slot].name, job->values[slot]->text);
+    for (size_t slot = 0; slot < job->options->count; slot++)
+        if (job->values[slot] && !(job->options->at[slot]->traits & NOT_WORK))
+            lines[count++] = xprintf("%s=%s", job->options->at[slot]->name, work_in(job, slot));
     /* File names are not part of the key, but their number is, and whether threads share them. */
     if (files && files->n_names > 1 && !plan_job_value(job, "nrfiles"))
         lines[count++] = xprintf("nrfiles=%zu", files->n_names);

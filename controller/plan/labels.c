@@ -7,7 +7,7 @@
 
 static bool differ(const struct plan_job *a, const struct plan_job *b)
 {
-    for (size_t slot = 0; slot < option_count; slot++) {
+    for (size_t slot = 0; slot < a->options->count; slot++) {
         const struct value *first = a->values[slot], *second = b->values[slot];
 
         if (first != second && (!first || !second || strcmp(first->text, second->text) != 0))
@@ -65,6 +65,7 @@ static void trace_axis(struct sweep sweep)
     struct plan *plan = sweep.plan;
     const char *name = plan->axes[sweep.axis]->name;
     const char **by_group = arena_calloc(&plan->arena, sweep.groups, sizeof *by_group);
+    bool is_plain = option_set_slot(plan->options, name) < plan->options->count;
     bool changes_any = false;
 
     for (size_t group = 0; group < sweep.groups; group++) {
@@ -79,7 +80,7 @@ static void trace_axis(struct sweep sweep)
     for (size_t i = 0; i < plan->case_count; i++) {
         const char *through = first_changed(sweep, by_group, i), *called = through ? name : NULL;
 
-        if (through && !strchr(name, '.'))
+        if (through && is_plain)
             called = arena_printf(&plan->arena, "%s.%s", through, name);
         for (size_t job = 0; job < plan->cases[i].job_count; job++)
             if (!plan->cases[i].jobs[job].axis_names[sweep.axis])

@@ -9,7 +9,9 @@
 #include "controller/plan/expand.h"
 #include "controller/plan/fio_names.h"
 #include "controller/plan/like_fio.h"
+#include "controller/plan/program.h"
 #include "controller/plan/reader.h"
+#include "controller/plan/typed_program.h"
 #include "controller/plan/unlike_fio.h"
 
 static char *stem_of(struct arena *arena, const char *path)
@@ -67,6 +69,11 @@ static int apply_flag(struct draft *draft, const struct plan_flag *flag, struct 
                       place, flag->name);
         return draft_add_fault(draft, err);
     }
+    if (flag->varies && option_find(flag->name)->type == &capture_type) {
+        error_set(err, ERROR_FAILED, "%s: a pattern cannot be swept; give each its own name",
+                  place);
+        return draft_add_fault(draft, err);
+    }
     if (flag->varies && value[0] != '{')
         value = arena_printf(draft->arena, "{%s}", value);
     return draft_set(draft, flag->name, value, place, err);
@@ -78,8 +85,8 @@ static bool is_name_flag(const struct plan_flag *flag)
 }
 
 /* As on fio's command line: each --name starts a job, and what comes before the first is global. */
-static int read_flags(struct plan *plan, struct draft *draft, const struct plan_request *request,
-                      struct text *whole, struct error *err)
+static int read_flags(struct draft *draft, const struct plan_request *request, struct text *whole,
+                      struct error *err)
 {
     text_printf(whole, "[global]\n");
     if (draft_section(draft, "global", "--name", err))
@@ -88,7 +95,7 @@ static int read_flags(struct plan *plan, struct draft *draft, const struct plan_
         const struct plan_flag *flag = &request->flags[i];
         const char *value = flag->value ? flag->value : "";
 
-        if (flag->varies)
+        if (flag->varies || typed_program_claims(request, flag))
             continue;
         if (is_name_flag(flag) ? draft_section(draft, value, "--name", err)
                                : apply_flag(draft, flag, err))
@@ -98,12 +105,11 @@ static int read_flags(struct plan *plan, struct draft *draft, const struct plan_
         else
             text_printf(whole, "%s%s%s\n", flag->name, flag->value ? "=" : "", value);
     }
-    if (!draft->job_count) {
+    if (!draft->job_count && !request->program.count) {
         text_printf(whole, "[job]\n");
         if (draft_section(draft, "job", "the command line", err))
             return -1;
     }
-    plan->name = draft->jobs[0]->section_name;
     return 0;
 }
 
@@ -142,24 +148,43 @@ static int imply_like_fio(struct draft *draft, struct text *whole, struct error 
     return 0;
 }
 
+/* An --ioengine that is for other jobs leaves the program after `--` as it is. */
+static int apply_overrides(struct draft *draft, const struct plan_request *request,
+                           struct error *err)
+{
+    struct setting **engine = &draft->jobs[draft->job_count - 1]->settings[option_slot("ioengine")];
+    struct setting *before = *engine;
+
+    draft_begin_overrides(draft);
+    for (size_t i = 0; i < request->flag_count; i++) {
+        const struct plan_flag *flag = &request->flags[i];
+
+        if ((request->source || flag->varies || typed_program_claims(request, flag)) &&
+            apply_flag(draft, flag, err))
+            return -1;
+    }
+    if (request->program.count && draft->job_count > 1)
+        *engine = before;
+    return 0;
+}
+
 static int write_draft(struct plan *plan, struct draft *draft, const struct plan_request *request,
                        struct text *whole, struct error *err)
 {
     if (request->pasted_from_fio && imply_like_fio(draft, whole, err))
         return -1;
     if (request->source ? read_source(plan, draft, request->source, whole, err)
-                        : read_flags(plan, draft, request, whole, err))
+                        : read_flags(draft, request, whole, err))
         return -1;
     if (request->source && !draft->job_count)
         return fail(err, "%s has no job; add a section such as [job1] after any [global]",
                     strcmp(request->source, "-") ? request->source : "stdin");
-    if (keep_sections(draft, request, err))
+    plan->name = request->source || !draft->job_count ? plan->name : draft->jobs[0]->section_name;
+    if (keep_sections(draft, request, err) ||
+        (request->program.count && typed_program_add(draft, request, whole, err)) ||
+        apply_overrides(draft, request, err))
         return -1;
-    draft_begin_overrides(draft);
-    for (size_t i = 0; i < request->flag_count; i++)
-        if ((request->source || request->flags[i].varies) &&
-            apply_flag(draft, &request->flags[i], err))
-            return -1;
+    plan->name = plan->name ? plan->name : draft->jobs[0]->section_name;
     if (draft->ignored.length)
         draft_note(draft, arena_printf(draft->arena,
                                        "these change nothing in iolab, and are passed over: %s",
@@ -175,6 +200,7 @@ static int load(struct plan *plan, const struct plan_request *request, const cha
     int status;
 
     *plan = (struct plan){0};
+    plan->options = draft.options = option_set_new(&plan->arena);
     status = write_draft(plan, &draft, request, &whole, err) ||
                      (!draft.fault_count &&
                       (expand(plan, &draft, err) || like_fio_check(plan, &draft, err)))

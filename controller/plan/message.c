@@ -4,11 +4,14 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "controller/plan/program.h"
 #include "proto/wire.h"
 
 const struct value *plan_job_value(const struct plan_job *job, const char *option)
 {
-    return job->values[option_slot(option)];
+    size_t slot = option_set_slot(job->options, option);
+
+    return slot < job->options->count ? job->values[slot] : NULL;
 }
 
 Iolab__Job *plan_job_message(const struct plan_job *job, const struct machine_sizes *machine,
@@ -18,7 +21,7 @@ Iolab__Job *plan_job_message(const struct plan_job *job, const struct machine_si
 
     message->name = arena_strdup(arena, job->name);
     message->file_stem = arena_strdup(arena, job->file_stem);
-    for (size_t slot = 0; slot < option_count; slot++) {
+    for (size_t slot = 0; slot < job->options->count; slot++) {
         const struct value *value = job->values[slot];
         struct value resolved;
         const char *note;
@@ -27,13 +30,15 @@ Iolab__Job *plan_job_message(const struct plan_job *job, const struct machine_si
             continue;
         resolved = *value;
         if (value->per_machine && machine &&
-            value_read(&options[slot], value->text, machine, arena, &resolved, &note, err)) {
-            (void)fail_at(err, "job %s: %s=%s", job->name, options[slot].name, value->text);
+            value_read(job->options->at[slot], value->text, machine, arena, &resolved, &note,
+                       err)) {
+            (void)fail_at(err, "job %s: %s=%s", job->name, job->options->at[slot]->name,
+                          value->text);
             return NULL;
         }
-        option_encode(&options[slot], &resolved, message);
+        option_encode(job->options->at[slot], &resolved, message, arena);
     }
-    return message;
+    return program_encode(job, machine, message, arena, err) ? NULL : message;
 }
 
 /* With like_fio, a variant's groups are one chain, and they lie in a row. */

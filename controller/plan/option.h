@@ -14,6 +14,8 @@ enum option_trait {
     NO_SWEEP = 1 << 1, /* it shapes the run itself */
     ADDED = 1 << 2,    /* fio does not have it */
     PROSE = 1 << 3,    /* it is for people, so any text will do, braces and all */
+    SLOW = 1 << 4,     /* an agent takes long to change it, and keeps it from trial to trial */
+    VERBATIM = 1 << 8, /* its case and spacing matter, even beside $ncpus or the like */
 };
 
 /* The jobs on which an option has any effect. */
@@ -23,6 +25,10 @@ struct scope {
     bool strict; /* setting it where it has no effect is an error, and not only a note */
 };
 
+/*
+ * A row whose name ends in ".*" is a family. Each name that a plan puts in place of the star is a
+ * member: a copy of the row under that name, which is then an option like any other.
+ */
 struct option {
     const char *name;
     const struct value_type *type;
@@ -38,6 +44,7 @@ struct option {
     struct bounds bounds; /* only for an option that is not a field of Job */
     unsigned traits;
     const struct scope *scope;
+    const char *list; /* the field of Job that carries it as an Entry, if it has none of its own */
 
     /* For another way of writing an option: which, and that option's text for a value of this. */
     const char *stands_for;

@@ -19,9 +19,11 @@ struct axis {
 struct plan_job {
     const char *name; /* unique in the plan */
     const char *file_stem;
-    const struct value *values[MAX_OPTIONS]; /* by option_slot; NULL at the default */
+    const struct option_set *options;      /* its plan's */
+    const struct value *values[MAX_SLOTS]; /* by slot; NULL at the default */
     const char **axis_names; /* its name for each axis; NULL where that does not affect it */
     const char *variant;
+    bool names_program; /* its program was typed on the command line, and not read from a plan */
 };
 
 struct plan_case {
@@ -37,6 +39,7 @@ struct plan_case {
 struct plan {
     struct arena arena;
     const char *name, *text;
+    struct option_set *options;
     unsigned rounds;        /* with repeat=auto, the fewest that can answer a question */
     bool has_repeat;        /* the plan says how many */
     struct inquiry inquiry; /* as far as the plan sets it */
@@ -65,6 +68,7 @@ struct plan_request {
     size_t flag_count;
     const char **sections; /* the only ones to keep, if there are any */
     size_t section_count;
+    struct words program; /* what follows `--`: a program, and its arguments */
     bool pasted_from_fio; /* like_fio is on, unless the plan or a flag says otherwise */
 };
 
@@ -72,7 +76,7 @@ struct plan_request {
 int plan_load(struct plan *plan, const struct plan_request *request, struct error *err);
 void plan_free(struct plan *plan);
 
-/* The value that a job gives an option, or NULL. */
+/* The value that a job gives an option, which may be a member of a family; or NULL. */
 const struct value *plan_job_value(const struct plan_job *job, const char *option);
 
 /* The message for a machine; with NULL, for this one, which cannot fail. */

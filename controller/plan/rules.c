@@ -4,6 +4,7 @@
 
 #include "controller/plan/job_name.h"
 #include "controller/plan/like_fio.h"
+#include "controller/plan/program.h"
 
 static const char *place_of(const struct draft_job *written, const char *names, struct arena *arena)
 {
@@ -48,13 +49,17 @@ static bool drop_idle_values(const struct draft_job *written, struct plan_job *j
 {
     bool dropped = false;
 
-    for (size_t slot = 0; slot < option_count; slot++) {
-        const struct scope *scope = options[slot].scope;
+    for (size_t slot = 0; slot < job->options->count; slot++) {
+        const struct scope *scope = job->options->at[slot]->scope;
+        const char *needs;
 
         if (!job->values[slot])
             continue;
         written->settings[slot]->met = true;
-        if (scope && !scope->holds(message)) {
+        needs = program_option_needs(job->options->at[slot], job, message);
+        needs = !needs && scope && !scope->holds(message) ? scope->needs : needs;
+        if (needs) {
+            written->settings[slot]->needs = needs;
             job->values[slot] = NULL;
             dropped = true;
         }
@@ -91,18 +96,21 @@ int rules_apply(const struct draft_job *written, struct plan_job *job, struct ca
     if (choose_block_option(written, job, err))
         return -1;
     like_fio_reread(job);
-    for (size_t slot = 0; slot < option_count; slot++)
-        if (job->values[slot] && option_is_default(&options[slot], job->values[slot]))
+    for (size_t slot = 0; slot < job->options->count; slot++)
+        if (job->values[slot] && option_is_default(job->options->at[slot], job->values[slot]))
             job->values[slot] = NULL;
     do
         message = plan_job_message(job, NULL, &arena, err);
     while (drop_idle_values(written, job, message));
-    for (size_t slot = 0; slot < option_count; slot++)
+    for (size_t slot = 0; slot < job->options->count; slot++)
         if (job->values[slot])
             written->settings[slot]->obeyed = true;
     imply_mmap_buffers(job, message);
     like_fio_imply(written, job, message);
-    status = job_name_imply_place(written, job, message, lasting, err)
+    job->names_program =
+        message->program && written->settings[option_slot("program")]->place[0] == '-';
+    status = program_check(written, job, err) ||
+                     job_name_imply_place(written, job, message, lasting, err)
                  ? -1
                  : check(written, plan_job_message(job, NULL, &arena, err), totals, &arena, err);
     arena_free(&arena);
@@ -112,15 +120,15 @@ int rules_apply(const struct draft_job *written, struct plan_job *job, struct ca
 int rules_check_all_obeyed(struct draft *draft, struct error *err)
 {
     for (size_t i = 0; i < draft->job_count; i++) {
-        for (size_t slot = 0; slot < option_count; slot++) {
+        for (size_t slot = 0; slot < draft->options->count; slot++) {
             struct setting *setting = draft->jobs[i]->settings[slot];
-            const struct scope *scope = options[slot].scope;
+            const struct scope *scope = draft->options->at[slot]->scope;
 
             if (!setting || !setting->met || setting->obeyed)
                 continue;
             error_set(err, ERROR_FAILED, "%s: %s has no effect, since it needs %s", setting->place,
-                      setting->option->name, scope->needs);
-            if (scope->strict) {
+                      setting->option->name, setting->needs);
+            if (scope && scope->strict) {
                 error_set(err, ERROR_FAILED, "%s; set that, or remove it", err->text);
                 if (draft_add_fault(draft, err))
                     return -1;

@@ -8,6 +8,7 @@
 
 #include "controller/model/run.h"
 #include "controller/plan/plan.h"
+#include "controller/plan/program.h"
 #include "proto/bounds.h"
 #include "proto/job.h"
 
@@ -65,6 +66,8 @@ static const struct scope random_access = {job_is_random, "a random rw", false};
 static const struct scope queued = {job_is_queued, "ioengine=libaio, io_uring or posixaio", false};
 static const struct scope batching = {batches, "a queued ioengine, outside lockstep", false};
 static const struct scope with_files = {job_has_files, "a job with files", false};
+static const struct scope placed = {job_uses_target, "a job with files, or a program", false};
+static const struct scope executing = {job_runs_program, "ioengine=exec", true};
 static const struct scope unmapped = {calls_on_files, "files that are not mapped", false};
 static const struct scope by_amount = {ends_by_amount, "a job that is not time_based", false};
 static const struct scope limited = {job_is_rate_limited, "rate or rate_iops", false};
@@ -97,6 +100,7 @@ static const char *zero_or_random(const struct value *value, struct arena *arena
     .name = (option_name), .type = &option_type##_type, .fallback = (option_default), \
     .help = (option_help)
 
+#define SETTING(more) .list = "settings", .traits = ADDED | VERBATIM | (more)
 #define SPELLINGS(...)                               \
     .spellings = (const char *const[]){__VA_ARGS__}, \
     .spelling_count = COUNT_OF(((const char *const[]){__VA_ARGS__}))
@@ -135,7 +139,7 @@ const struct option options[] = {
     {OPTION("ioengine", choice, "psync", "How I/O is issued."),
      SPELLINGS([IOLAB__ENGINE__ENGINE_LIBAIO] = "libaio|aio"),
      .lacking = "vsync pvsync2 cpuio net netsplice splice ftruncate filecreate filestat filedelete "
-                "exec falloc e4defrag gfapi gfapi_async mtd sg io_uring_cmd nbd rdma rados rbd "
+                "falloc e4defrag gfapi gfapi_async mtd sg io_uring_cmd nbd rdma rados rbd "
                 "pmemblk dev-dax libpmem http dfs nfs libhdfs libiscsi libzbc libcufile xnvme "
                 "windowsaio solarisaio ime_psync ime_psyncv ime_aio cpp_null librpma_apm_client "
                 "librpma_apm_server librpma_gpspm_client librpma_gpspm_server"},
@@ -184,9 +188,9 @@ const struct option options[] = {
 
     /* where */
     {OPTION("target", names, NULL, "The targets over which a job's files are dealt in turn."),
-     .traits = NOT_WORK | ADDED, .scope = &with_files},
+     .traits = NOT_WORK | ADDED, .scope = &placed},
     {OPTION("directory", names, NULL, "Where the files go, within a target."),
-     .traits = NOT_WORK, .scope = &with_files},
+     .traits = NOT_WORK, .scope = &placed},
     {OPTION("filename", names, NULL, "Files or devices that all the job's threads share."),
      .traits = NOT_WORK, .scope = &with_files},
     {OPTION("nrfiles", count, "1", "Files for each thread."),
@@ -292,6 +296,34 @@ const struct option options[] = {
     {OPTION("map_op", choice, "copy", "memcpy, memset, or one byte of each page."),
      .traits = ADDED, .scope = &mapping},
 
+    /* the machine */
+    {OPTION("sysctl.*", setting, NULL, "That sysctl, such as sysctl.vm.dirty_ratio."), SETTING(0)},
+    {OPTION("mm.*", setting, NULL, "That file under /sys/kernel/mm, such as mm.transparent_hugepage.enabled."), SETTING(0)},
+    {OPTION("queue.*", setting, NULL, "That file in the queue of the job's disk, such as queue.scheduler."), SETTING(0)},
+    {OPTION("cpufreq.governor", setting, NULL, "The governor of every CPU."), SETTING(0)},
+    {OPTION("cgroup.*", setting, NULL, "A limit on a cgroup that is made for the trial, such as cgroup.memory.max."), SETTING(0)},
+    {OPTION("mkfs", setting, NULL, "Make this filesystem on the job's device, or a guest's disk: ext4, xfs or btrfs."), SETTING(SLOW)},
+    {OPTION("mount", setting, NULL, "The options to mount it with, joined by +; or defaults."), SETTING(SLOW)},
+    {OPTION("knob.*", setting, NULL, "Whatever the program of the agent's --knob does with this value."), SETTING(SLOW)},
+    {OPTION("boot", boot, NULL, "The kernel: for a guest an image, a build tree or a Debian package; otherwise a level for the machine's --boot program."),
+     .traits = ADDED | SLOW | VERBATIM | NOT_WORK},
+    {OPTION("boot_args", boot, NULL, "More for the kernel's command line; or none."),
+     .traits = ADDED | SLOW | VERBATIM},
+
+    /* programs */
+    {OPTION("program", program, NULL, "The program to run, which the command line or the agent must allow."),
+     .traits = VERBATIM, .scope = &executing},
+    {OPTION("arguments", arguments, NULL,
+            "Its arguments, which quotes may group. {NAME} is param.NAME, %n the job's name and %r its runtime."),
+     .traits = VERBATIM, .scope = &executing},
+    {OPTION("param.*", param, NULL, "What {NAME} stands for among the arguments. It may be empty."),
+     .traits = ADDED | VERBATIM, .scope = &executing},
+    {OPTION("capture.*", capture, NULL,
+            "A regular expression that finds a figure in its output, which becomes a metric of this name."),
+     .traits = ADDED | VERBATIM | NOT_WORK, .list = "captures", .scope = &executing},
+    {OPTION("grace_time", time, NULL, "How long it has between SIGTERM and SIGKILL, if it is stopped: 1s if unset."),
+     .traits = NOT_WORK, .scope = &executing},
+
     /* watching */
     {OPTION("stall_below", amount, "20%", "A stall is slower than this: of the usual rate, or bytes a second."),
      .traits = NOT_WORK | ADDED},
@@ -302,7 +334,7 @@ const struct option options[] = {
     {OPTION("stacks", choice, "0", "Sample kernel stacks, on and off the CPU. auto does where the agent may."),
      SPELLINGS([IOLAB__STACKS__STACKS_OFF] = "0", [IOLAB__STACKS__STACKS_ON] = "1"),
      .traits = NOT_WORK | ADDED},
-    {OPTION("trial_timeout", time, "600s", "Fail a trial that makes no progress for this long."),
+    {OPTION("trial_timeout", time, "600s", "Fail a trial that makes no progress for this long, or whose program takes longer."),
      .traits = NOT_WORK | ADDED},
 };
 /* clang-format on */

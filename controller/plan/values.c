@@ -319,7 +319,7 @@ static int read_whole(struct value_reader *reader, const char *text,
     copy = text_trim(text_finish(&expanded, reader->arena));
     status = *copy ? option->type->read(reader, copy) : fail(reader->err, "it needs a value");
     if (value->per_machine && option->type != &text_type) {
-        tidy(text, option->type == &names_type, &reader->canonical);
+        tidy(text, option->type == &names_type || option->traits & VERBATIM, &reader->canonical);
         value->is_number = false;
     }
     value->text = text_finish(&reader->canonical, reader->arena);

@@ -9,7 +9,7 @@ struct value {
     const char *text; /* two values are the same if these are */
     bool is_number;   /* `number` stands for it in stored parameters */
     uint64_t number;  /* also a boolean, or the enum value of a choice */
-    void *message;    /* for a field that is one */
+    void *message;    /* for a field that is one; or an Entry's text, if that is not `text` */
     bool per_machine; /* `text` has $ncpus or the like, and the rest is for one machine */
 
     /* Whether it was written as fio would read otherwise; and that reading, if it can be had. */
@@ -55,6 +55,9 @@ extern const struct value_type boolean_type, count_type, rounds_type, time_type,
 /* compounds.c */
 extern const struct value_type range_pair_type, split_type, pattern_type, service_type,
     distribution_type, map_flags_type, names_type, cpus_type;
+
+/* settings.c */
+extern const struct value_type setting_type, boot_type;
 
 /* The parts that compound types are made of. Each appends to the canonical text. */
 int value_read_size(struct value_reader *reader, const char *text, uint64_t *size);

@@ -38,6 +38,15 @@ struct datum encode_properties(struct properties properties, struct arena *arena
     return encode(object, arena);
 }
 
+struct datum encode_captures(struct captures captures, struct arena *arena)
+{
+    json_t *object = captures.count ? json_object() : NULL;
+
+    FOR_EACH (one, captures)
+        json_object_set_new(object, one->name, json_figure(one->value));
+    return object ? encode(object, arena) : NO_DATUM;
+}
+
 struct datum encode_words(struct words words, struct arena *arena)
 {
     return encode(json_words(words), arena);
@@ -118,6 +127,8 @@ struct placement decode_placement(const char *json, struct arena *arena)
         .devices = decode_words(object, "device", arena),
         .here = decode_text(object, "here", arena),
         .destroy_data = json_is_true(json_object_get(object, "destroy_data")),
+        .programs = decode_words(object, "programs", arena),
+        .seal = decode_text(object, "seal", arena),
     };
 
     json_decref(object);
@@ -126,11 +137,12 @@ struct placement decode_placement(const char *json, struct arena *arena)
 
 struct datum encode_placement(struct placement placement, struct arena *arena)
 {
-    return encode(json_pack("{so s[s] so so so* so*}", "on", json_words(placement.on), "local",
-                            decimal(placement.local_count).text, "dir",
-                            json_words(placement.directories), "device",
-                            json_words(placement.devices), "here",
-                            placement.here ? json_text(placement.here) : NULL, "destroy_data",
-                            placement.destroy_data ? json_true() : NULL),
-                  arena);
+    return encode(
+        json_pack("{so s[s] so so so* so* so* ss*}", "on", json_words(placement.on), "local",
+                  decimal(placement.local_count).text, "dir", json_words(placement.directories),
+                  "device", json_words(placement.devices), "here",
+                  placement.here ? json_text(placement.here) : NULL, "destroy_data",
+                  placement.destroy_data ? json_true() : NULL, "programs",
+                  placement.seal ? json_words(placement.programs) : NULL, "seal", placement.seal),
+        arena);
 }

@@ -2,6 +2,8 @@
 #include "controller/store/internal.h"
 
 #include "proto/operation.h"
+#include "proto/capture.h"
+#include <string.h>
 
 struct writer {
     struct store *store;
@@ -42,6 +44,27 @@ static struct datum percentile(const struct histogram *histogram, double percent
 static struct datum per(uint64_t total, uint64_t count)
 {
     return count ? REAL((double)total / (double)count) : NO_DATUM;
+}
+
+/* A program has no latencies. Its CPU time is that of one copy's run. */
+static int insert_program(const struct writer *writer, const Iolab__JobResult *job,
+                          const Iolab__Measurement *measured, struct error *err)
+{
+    struct captures captures = {0};
+    struct arena arena = {0};
+    int status;
+
+    for (size_t i = 0; i < job->n_captures; i++)
+        *ARENA_PUSH(&arena, captures.list, captures.count) = (struct capture_value){
+            job->captures[i]->name + strlen(CAPTURE_PREFIX), job->captures[i]->value};
+    status = store_execute(writer->store, "insert_program_result",
+                           ARGS(TRIAL_AND_JOB(writer), TEXT(job->target), TEXT(job->filesystem),
+                                INTEGER(measured->ops), INTEGER(job->duration),
+                                per(job->cpu, MAX(measured->ops, 1)),
+                                encode_captures(captures, &arena)),
+                           err);
+    arena_free(&arena);
+    return status;
 }
 
 static int insert_measurement(struct writer *writer, const Iolab__JobResult *job,
@@ -97,7 +120,9 @@ static int insert_job(struct writer *writer, const Iolab__JobResult *job, bool o
     int status = store_insert_time(writer->store, writer->trial_id, writer->job, job, err);
 
     for (size_t i = 0; ok && i < job->n_measurements && !status; i++)
-        status = insert_measurement(writer, job, job->measurements[i], err);
+        status = job->measurements[i]->direction == IOLAB__DIRECTION__DIRECTION_EXEC
+                     ? insert_program(writer, job, job->measurements[i], err)
+                     : insert_measurement(writer, job, job->measurements[i], err);
     for (size_t i = 0; i < job->n_phases && !status; i++)
         status = store_execute(writer->store, "insert_phase",
                                ARGS(TRIAL_AND_JOB(writer), INTEGER(i), TEXT(job->phases[i]->name),

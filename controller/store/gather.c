@@ -9,7 +9,7 @@
 static const char *const lookups[SOURCES] = {
     [SOURCE_PHASE] = "read_phase",           [SOURCE_COUNTER] = "read_counter",
     [SOURCE_TRIAL_OPS] = "read_trial_ops",   [SOURCE_TRIAL_BYTES] = "read_trial_bytes",
-    [SOURCE_TRIAL_TIME] = "read_trial_time",
+    [SOURCE_TRIAL_TIME] = "read_trial_time", [SOURCE_CAPTURE] = "read_capture",
 };
 
 struct machine_period {
@@ -37,27 +37,6 @@ struct gatherer {
     } periods;          /* of the run in hand */
     struct batch batch; /* as far as it is known */
 };
-
-static int list_names(struct store *store, const char *statement, struct ids runs,
-                      struct words *names, struct arena *arena, struct error *err)
-{
-    struct rows rows = store_select(store, statement, ARGS(encode_ids(runs, arena)), err);
-
-    while (rows_next(&rows))
-        *ARENA_PUSH(arena, names->list, names->count) = rows_text(&rows, "key", arena);
-    return rows_end(&rows);
-}
-
-int gather_factor_names(struct store *store, struct ids runs, struct factor_names *names,
-                        struct arena *arena, struct error *err)
-{
-    *names = (struct factor_names){0};
-    if (list_names(store, "list_label_names", runs, &names->labels, arena, err) ||
-        list_names(store, "list_column_names", runs, &names->columns, arena, err) ||
-        list_names(store, "list_axis_names", runs, &names->axes, arena, err))
-        return -1;
-    return list_names(store, "list_fact_names", runs, &names->facts, arena, err);
-}
 
 /* The dataset's one copy of a name, which may be NULL. */
 static const char *keep(struct gatherer *gatherer, const char *name)
@@ -133,9 +112,8 @@ static int add_trial(const struct gatherer *gatherer, sqlite3_stmt *row, struct 
         struct rows other;
 
         if (metric->source == SOURCE_RESULT) {
-            values[m] = (batch->operation->moves_data ? metric->needs_no_data : metric->needs_data)
-                            ? (double)NAN
-                            : real_at(row, gatherer->columns.of_metric[m]);
+            values[m] = batch_has_metric(batch, metric) ? real_at(row, gatherer->columns.of_metric[m])
+                                                        : (double)NAN;
             continue;
         }
         other = store_select(gatherer->store, lookups[metric->source],
@@ -374,6 +352,7 @@ int gather_past(struct store *store, const struct dataset *like, size_t metric_c
 
     *past = (struct dataset){.metrics = like->metrics,
                              .metric_count = metric_count,
+.kinds = like->kinds,
                              .option_defaults = like->option_defaults,
                              .incidental_options = like->incidental_options};
     keys = allow_levels(&conditions, like, FACTOR_CASE_KEY, &past->arena);

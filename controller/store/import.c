@@ -32,8 +32,7 @@ int import_list_cases(struct store *store, struct imported_sources *earlier, str
 
 #define FIGURE(metric) REAL(result->figures[METRIC_##metric])
 
-static int insert_result(struct store *store, int64_t trial_id,
-                         const struct imported_result *result, struct error *err)
+static int insert_result(struct store *store, int64_t trial_id, const struct imported_result *result, struct arena *arena, struct error *err)
 {
     struct datum trial = INTEGER(trial_id), job = INTEGER(result->job),
                  name = TEXT(result->operation->name);
@@ -56,7 +55,7 @@ static int insert_result(struct store *store, int64_t trial_id,
                               FIGURE(IOPS), FIGURE(OPS), FIGURE(BYTES), FIGURE(LAT_MEAN),
                               FIGURE(LAT_P50), FIGURE(LAT_P99), FIGURE(LAT_P999), FIGURE(LAT_MAX),
                               FIGURE(SERVICE_P50), FIGURE(SERVICE_P99), FIGURE(DURATION),
-                              FIGURE(CPU_PER_OP), FIGURE(STALL_COUNT), FIGURE(STALL_TIME)),
+                              FIGURE(CPU_PER_OP), FIGURE(STALL_COUNT), FIGURE(STALL_TIME), encode_captures(result->captures, arena)),
                          err);
 }
 
@@ -99,7 +98,7 @@ static int insert_trials(struct store *store, const struct import *import, struc
         if (id < 0)
             return -1;
         FOR_EACH (result, trial->results)
-            if (insert_result(store, id, result, err))
+            if (insert_result(store, id, result, arena, err))
                 return -1;
     }
     return 0;

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 #define COLUMNS \
-    "c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10, c11, c12, c13, c14, c15, c16, c17, c18"
+    "c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10, c11, c12, c13, c14, c15, c16, c17, c18, c19"
 
 struct table {
     sqlite3_vtab base;

@@ -4,6 +4,7 @@
 #include "controller/model/datum.h"
 #include "controller/store/store.h"
 #include "proto/histogram.h"
+#include "controller/model/metric.h"
 #include <sqlite3.h>
 
 struct prepared {
@@ -95,6 +96,7 @@ struct inquiry decode_inquiry(const char *json, struct arena *arena);
 struct datum encode_inquiry(struct inquiry inquiry, struct arena *arena);
 struct datum encode_properties(struct properties properties, struct arena *arena);
 struct datum encode_placement(struct placement placement, struct arena *arena);
+struct datum encode_captures(struct captures captures, struct arena *arena); /* null for none */
 struct datum encode_words(struct words words, struct arena *arena);
 struct datum encode_ids(struct ids runs, struct arena *arena);
 

@@ -12,15 +12,15 @@ static void check_values_read_back(const struct plan_job *job, struct arena *are
 {
     struct machine_sizes machine = own_machine_sizes();
 
-    for (size_t slot = 0; slot < option_count; slot++) {
+    for (size_t slot = 0; slot < job->options->count; slot++) {
         struct value again;
         struct error err;
         const char *note;
 
         if (!job->values[slot])
             continue;
-        REQUIRE(!value_read(&options[slot], job->values[slot]->text, &machine, arena, &again, &note,
-                            &err),
+        REQUIRE(!value_read(job->options->at[slot], job->values[slot]->text, &machine, arena,
+                            &again, &note, &err),
                 err.text);
         REQUIRE(!strcmp(again.text, job->values[slot]->text), again.text);
     }

@@ -61,7 +61,7 @@ def test_unit_on_32_bits_and_big_endian(arch, emulator, name):
     libraries = ":".join(str(path.parent) for path in root.glob("**/libc.so*"))
     done = subprocess.run([emulator, "-E", "EMULATED=1", "-E", f"LD_LIBRARY_PATH={libraries}",
                            "-L", root, BUILD / arch / "unit" / name],
-                          capture_output=True, text=True, timeout=5 * PATIENCE)
+                          capture_output=True, text=True, timeout=PATIENCE)
     assert done.returncode == 0 and "PASSED" in done.stderr, done.stdout + done.stderr
 
 

@@ -61,13 +61,13 @@ TEST(each_default_in_the_table_is_the_protocols)
         struct error err;
         const char *note;
 
-        assert_true(field || option->stands_for || option->traits & NO_SWEEP);
+        assert_true(field || option->list || option->stands_for || option->traits & NO_SWEEP);
         if (!field || !option->fallback || field->type == PROTOBUF_C_TYPE_MESSAGE)
             continue;
         assert_int_equal(value_read(option, option->fallback, &(struct machine_sizes){0}, &arena,
                                     &value, &note, &err),
                          0);
-        option_encode(option, &value, &sent);
+        option_encode(option, &value, &sent, &arena);
         assert_memory_equal((const char *)&sent + field->offset,
                             (const char *)&absent + field->offset,
                             field->type == PROTOBUF_C_TYPE_UINT64 ? 8 : 4);
@@ -80,7 +80,9 @@ TEST(each_field_of_a_job_is_an_option)
     for (unsigned i = 0; i < iolab__job__descriptor.n_fields; i++) {
         const char *name = iolab__job__descriptor.fields[i].name;
 
-        assert_true(option_find(name) || !strcmp(name, "file_stem"));
+        assert_true(option_find(name) ||
+                    iolab__job__descriptor.fields[i].descriptor == &iolab__entry__descriptor ||
+                    !strcmp(name, "file_stem"));
     }
 }
 

@@ -1,9 +1,9 @@
 #include "agent/engines/engine.h"
 
 extern const struct engine psync_engine, sync_engine, pvsync_engine, libaio_engine, io_uring_engine,
-    posixaio_engine, mmap_engine, null_engine;
+    posixaio_engine, mmap_engine, null_engine, exec_engine;
 
 const struct engine *const os_engines[] = {
     &psync_engine,    &sync_engine, &pvsync_engine, &libaio_engine, &io_uring_engine,
-    &posixaio_engine, &mmap_engine, &null_engine,   NULL,
+    &posixaio_engine, &mmap_engine, &null_engine, &exec_engine,   NULL,
 };

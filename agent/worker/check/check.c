@@ -48,7 +48,7 @@ static int check_access(const struct file *file, const Iolab__Job *maker, bool d
 {
     int fd, exclusive = file->kind == FILE_DISK ? O_EXCL : 0;
 
-    if (file->kind == FILE_OWN) {
+    if (file->kind == FILE_OWN || file->kind == FILE_WORKDIR) {
         bool must_exist = !maker->allow_file_create || (maker->readonly && maker->filename);
 
         if (must_exist && !file->inherited && !file->label.keep)
@@ -149,7 +149,7 @@ static int check_sole_writer(const struct layout *layout, const struct thread_la
     for (size_t t = 0; t < layout->thread_count; t++) {
         const struct thread_layout *other = &layout->threads[t];
 
-        if (!other->files || !job_modifies(layout->workload->jobs[other->job_index]))
+        if (!other->files || other->granted || !job_modifies(layout->workload->jobs[other->job_index]))
             continue;
         for (size_t k = 0; k < other->file_count; k++)
             if (overlaps(thread, index, other, k))
@@ -166,7 +166,7 @@ static int check_thread(const struct layout *layout, const struct thread_layout 
 {
     const Iolab__Job *job = layout->workload->jobs[thread->job_index];
 
-    for (size_t i = 0; thread->files && i < thread->file_count; i++)
+    for (size_t i = 0; job_has_files(job) && i < thread->file_count; i++)
         if ((job->direct && check_alignment(job, thread->files[i], &thread->extents[i], err)) ||
             (job_verifies(job) && job->do_verify && check_sole_writer(layout, thread, i, err)))
             return -1;
@@ -204,7 +204,7 @@ static int check_resources(const struct layout *layout, struct error *err)
             locked += map;
         memory += (double)buffers_footprint(job) + (thread->files || !job_modifies(job) ? 0 : map);
         mapped += map;
-        descriptors += (double)thread->file_count + 2; /* its queue, and its times */
+        descriptors += (double)thread->file_count + (thread->granted ? 4 : 2); 
     }
     if (locked > (double)os_lock_limit())
         return unsupported(err,

@@ -9,7 +9,7 @@
 
 #define MAX_NOTES 16
 
-static PRINTF(2) void note(struct notes *notes, const char *format, ...)
+void notes_add(struct notes *notes, const char *format, ...)
 {
     Iolab__Opened *opened = notes->opened;
     va_list arguments;
@@ -57,7 +57,7 @@ static void note_shared_disk(struct notes *notes, const Iolab__Job *job,
         const char *disk = state_of(notes, thread->files[i])->disk;
 
         if (disk && !strcmp(disk, first)) {
-            note(notes, "files of job %s share one device, %s", job->name, first);
+            notes_add(notes, "files of job %s share one device, %s", job->name, first);
             return;
         }
     }
@@ -69,26 +69,26 @@ static void note_filesystem(struct notes *notes, const Iolab__Job *job, const st
     const char *path = file->place.target->path;
     bool writes_anew = job->refill_buffers || job_verifies(job);
 
-    if (file->kind == FILE_DISK)
+    if (file->kind == FILE_DISK || file->kind == FILE_WORKDIR)
         return;
     if (job->direct && is_in_memory(mount))
-        note(notes, "%s is in memory, so direct I/O reaches no device", path);
+        notes_add(notes, "%s is in memory, so direct I/O reaches no device", path);
     if (!os_can_drop_cache(mount) && job_verifies(job) && job->do_verify)
-        note(notes, "the cache of %s (%s) cannot be dropped, so verify may check only memory", path,
+        notes_add(notes, "the cache of %s (%s) cannot be dropped, so verify may check only memory", path,
              mount.type);
     else if (!os_can_drop_cache(mount) && job->invalidate && job_does(job, DIR_READ))
-        note(notes,
+        notes_add(notes,
              "the cache of %s (%s) cannot be dropped, so reads may come from memory; use a size "
              "well above the machine's memory",
              path, mount.type);
     if (may_compress(mount) && job_does(job, DIR_WRITE) && !writes_anew &&
         job->buffer_data == IOLAB__BUFFER_DATA__BUFFER_DATA_RANDOM)
-        note(notes,
+        notes_add(notes,
              "%s compresses data, and writes repeat most of their buffers, so they shrink; "
              "refill_buffers=1 makes them incompressible",
              path);
     if (may_compress(mount) && job->buffer_data != IOLAB__BUFFER_DATA__BUFFER_DATA_RANDOM)
-        note(notes, "%s compresses data, so the zeros of job %s hardly reach its disk", path,
+        notes_add(notes, "%s compresses data, so the zeros of job %s hardly reach its disk", path,
              job->name);
 }
 
@@ -97,19 +97,19 @@ static void note_file(struct notes *notes, const Iolab__Job *maker, const struct
     if (file->kind == FILE_DISK && file->written) {
         struct arena arena = {0};
 
-        note(notes, "the run overwrites %s, which holds %s", file->path,
+        notes_add(notes, "the run overwrites %s, which holds %s", file->path,
              check_disk_contents(file, &arena));
         arena_free(&arena);
     }
     if (file->kind == FILE_FOREIGN && file->written)
-        note(notes, "the run overwrites %s", file->path);
+        notes_add(notes, "the run overwrites %s", file->path);
     if (file->kind == FILE_FOREIGN && (uint64_t)file->about.st_blocks * 512 < file->size / 2)
-        note(notes, "%s is sparse or compressed; reading a hole reaches no disk", file->path);
+        notes_add(notes, "%s is sparse or compressed; reading a hole reaches no disk", file->path);
     if (file->label.keep && !file->inherited && !maker->keep_files)
-        note(notes, "%s was kept, and goes when this run ends, unless it too has keep_files=1",
+        notes_add(notes, "%s was kept, and goes when this run ends, unless it too has keep_files=1",
              file->path);
     if (file->kind != FILE_OWN && maker->unlink)
-        note(notes, "%s stays despite unlink=1: it is not iolab's", file->path);
+        notes_add(notes, "%s stays despite unlink=1: it is not iolab's", file->path);
 }
 
 static void note_stacks(struct notes *notes, const Iolab__Case *workload)
@@ -119,7 +119,7 @@ static void note_stacks(struct notes *notes, const Iolab__Case *workload)
     for (size_t i = 0; i < workload->n_jobs && !notes->has_checked_stacks; i++) {
         notes->has_checked_stacks = workload->jobs[i]->stacks == IOLAB__STACKS__STACKS_AUTO;
         if (notes->has_checked_stacks && os_check_stacks(&why))
-            note(notes, "stacks=auto takes none here: %s", why.text);
+            notes_add(notes, "stacks=auto takes none here: %s", why.text);
     }
 }
 
@@ -167,7 +167,7 @@ void notes_of_idle_targets(struct notes *notes)
     }
     text_shell_word(&sweep, text_string(&all));
     if (idle.length && notes->targets[0].used && !notes->some_job_names_a_path)
-        note(notes, "no job uses target %s; to measure each target, add --vary target=%s",
+        notes_add(notes, "no job uses target %s; to measure each target, add --vary target=%s",
              idle.data, sweep.data);
     text_free(&idle);
     text_free(&all);

@@ -20,6 +20,9 @@ struct notes {
     bool has_checked_stacks;
 };
 
+/* One that is there already is not added again. */
+void notes_add(struct notes *notes, const char *format, ...) PRINTF(2);
+
 /* For each case that passes its check. It marks the targets that the case uses. */
 void notes_of_case(struct notes *notes, const struct layout *layout);
 

@@ -6,15 +6,18 @@
 #include "agent/worker/check/space.h"
 #include "agent/worker/facts.h"
 #include "agent/worker/files/targets.h"
+#include "agent/worker/program/granted.h"
 #include "proto/bounds.h"
 #include "proto/job_rules.h"
 #include "proto/wire.h"
+#include "agent/worker/settings/precheck.h"
 
 struct preflight {
     struct arena *arena;
     struct policy policy;
     struct space space;
     struct notes notes;
+    struct precheck settings;
     const Iolab__Case *workload; /* the current case */
     Iolab__Opened *opened;
 };
@@ -66,19 +69,41 @@ static void estimate(const struct layout *layout, Iolab__Assessment *cost)
     }
 }
 
+/*
+ * A filesystem that is yet to be made cannot be asked anything, and a setting may give the kernel
+ * what it now lacks. Both are left to the check that each trial makes.
+ */
+static int check_case(struct preflight *preflight, bool destroy_data, struct layout *layout,
+                      struct error *err)
+{
+    struct precheck *settings = &preflight->settings;
+
+    if (case_validate(preflight->workload, err) ||
+        precheck_begin(settings, preflight->workload, destroy_data, err) ||
+        layout_build(layout, &preflight->policy, preflight->workload, left_by_chain, preflight, err) ||
+        precheck_check(settings, layout, err))
+        return -1;
+    if (precheck_makes_filesystem(settings))
+        return 0;
+    if ((check_layout(layout, destroy_data, err) &&
+         !(err->kind == ERROR_UNSUPPORTED && precheck_changes_kernel(settings))) ||
+        space_claim(&preflight->space, layout, err))
+        return -1;
+    notes_of_case(&preflight->notes, layout);
+    return 0;
+}
+
 static void assess(struct preflight *preflight, bool destroy_data, Iolab__Assessment *assessment)
 {
     uint64_t claimed = preflight->space.lasting_bytes;
     struct arena case_arena = {0};
     struct layout layout;
     struct error err;
+    int status;
 
     preflight->policy.arena = &case_arena;
-    if (case_validate(preflight->workload, &err) ||
-        layout_build(&layout, &preflight->policy, preflight->workload, left_by_chain, preflight,
-                     &err) ||
-        check_layout(&layout, destroy_data, &err) ||
-        space_claim(&preflight->space, &layout, &err)) {
+    status = check_case(preflight, destroy_data, &layout, &err);
+    if (status) {
         WIRE_SET(assessment, status, wire_status_of(&err));
         assessment->has_transient = assessment->transient = err.kind == ERROR_BUSY;
         assessment->error = arena_strdup(preflight->arena, err.text);
@@ -86,8 +111,8 @@ static void assess(struct preflight *preflight, bool destroy_data, Iolab__Assess
         WIRE_SET(assessment, status, IOLAB__STATUS__STATUS_OK);
         WIRE_SET(assessment, create_once_bytes, preflight->space.lasting_bytes - claimed);
         estimate(&layout, assessment);
-        notes_of_case(&preflight->notes, &layout);
     }
+    precheck_end(&preflight->settings, status ? NULL : &layout);
     preflight->policy.arena = NULL;
     arena_free(&case_arena);
 }
@@ -126,6 +151,7 @@ static void gather_facts(Worker__Machine *machine, struct preflight *preflight)
     facts_of_boot(&facts, preflight->arena);
     fixed = facts.count;
     facts_of_settings(&facts, preflight->arena);
+    granted_add_facts(&facts, machine, preflight->arena);
     for (size_t i = 0; i < machine->n_targets; i++)
         if (!machine->targets[i]->stuck_worker)
             inspect_target(machine->targets[i], &preflight->notes.targets[i], &facts,
@@ -148,8 +174,10 @@ Iolab__Opened *preflight_run(Worker__Machine *machine, const Iolab__Open *open, 
         .opened = opened,
     };
 
+    preflight.settings = (struct precheck){&preflight.policy, .notes = &preflight.notes};
     opened->run = open->run;
     opened->boot_id = os_boot_id(arena);
+    granted_mark_used(machine, open);
     gather_facts(machine, &preflight);
     for (size_t i = 0; i < open->n_cases; i++) {
         preflight.workload = open->cases[i];

@@ -8,7 +8,9 @@
 
 #include "agent/os/os.h"
 #include "agent/worker/files/extent.h"
+#include "agent/worker/files/workdir.h"
 #include "agent/worker/fio/sizes.h"
+#include "agent/worker/program/granted.h"
 #include "common/units.h"
 #include "proto/bounds.h"
 #include "proto/job_rules.h"
@@ -234,12 +236,41 @@ static int measure_as_fio(struct builder *builder, struct thread_layout *thread,
     return file ? remake_as_fio(file, job, thread->job_index, *size, err) : 0;
 }
 
+static int check_writable(const struct builder *builder, const struct file *file, struct error *err)
+{
+    /* By its path, since a read-only target may lie within another. */
+    const Worker__Target *guard = policy_read_only_target(builder->policy->machine, file->path);
+
+    if (!guard)
+        return 0;
+    return refuse(err, "the agent has %s read-only; only read what is there, or use another target",
+                  guard->path);
+}
+
+static int add_program(struct builder *builder, struct thread_layout *thread, struct error *err)
+{
+    const Iolab__Job *job = builder->layout->workload->jobs[thread->job_index];
+    struct policy *policy = builder->policy;
+    struct file *file = ARENA_NEW(policy->arena, struct file);
+
+    *file = (struct file){FILE_WORKDIR, .first_job = thread->job_index, .claim_fd = -1};
+    thread->granted = granted_find(policy->machine, job->program, err);
+    if (!thread->granted ||
+        workdir_locate(policy, job, thread->clone, (size_t)(thread - builder->layout->threads),
+                       &file->place, err))
+        return -1;
+    file->path = arena_printf(policy->arena, "%s/%s/%s", file->place.folder->path,
+                              policy->machine->scratch_name, file->place.name);
+    *ARENA_PUSH(policy->arena, builder->layout->files, builder->layout->file_count) = file;
+    *ARENA_PUSH(policy->arena, thread->files, thread->file_count) = file;
+    return check_writable(builder, file, err);
+}
+
 static int add_extent(struct builder *builder, struct thread_layout *thread, unsigned number,
                       struct error *err)
 {
     const Iolab__Job *job = builder->layout->workload->jobs[thread->job_index];
     struct engine_file *extent = &thread->extents[number];
-    const Worker__Target *guard;
     struct file *file = NULL;
     uint64_t size;
 
@@ -257,12 +288,8 @@ static int add_extent(struct builder *builder, struct thread_layout *thread, uns
                                         &size, err)) ||
         (file && use_file(file, job, size, err)))
         return -1;
-    /* By its path, since a read-only target may lie within another. */
-    if (file && (file->written || file->kind == FILE_OWN) &&
-        (guard = policy_read_only_target(builder->policy->machine, file->path)))
-        return refuse(err,
-                      "the agent has %s read-only; only read what is there, or use another target",
-                      guard->path);
+    if (file && (file->written || file->kind == FILE_OWN) && check_writable(builder, file, err))
+        return -1;
     thread->extent_bytes += extent->length - extent->length % job_all_block_sizes(job).least;
     if (thread->extent_bytes > MAX_SIZE)
         return refuse(err, "the job's files add up to more than %s; lower filesize",
@@ -285,6 +312,8 @@ static int add_thread(struct builder *builder, size_t job_index, size_t first, u
     thread->clone = clone;
     thread->number =
         (uint32_t)first + order + (job->like_fio ? layout->workload->earlier_threads : 0);
+    if (job_runs_program(job))
+        return add_program(builder, thread, err);
     thread->file_count = (size_t)job_file_count(job);
     thread->extents = arena_calloc(arena, thread->file_count, sizeof *thread->extents);
     if (job_has_files(job))

@@ -15,6 +15,7 @@ enum file_kind {
     FILE_OWN,     /* iolab makes it and removes it */
     FILE_FOREIGN, /* a user's: never prefilled, truncated or deleted */
     FILE_DISK,
+    FILE_WORKDIR, /* where a program runs: see workdir.h */
 };
 
 struct file {
@@ -45,6 +46,10 @@ struct thread_layout {
     size_t file_count;
     uint64_t extent_bytes; /* in whole blocks, of all its extents */
     uint64_t pass_bytes;   /* what one of `loops` moves, unless io_size says otherwise */
+
+    /* Only of a job that runs a program, whose one file is its directory. */
+    const Worker__Program *granted;
+    struct program *program; /* once programs_start has made it */
 };
 
 struct layout {

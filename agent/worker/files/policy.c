@@ -89,13 +89,13 @@ static const Worker__Target *target_holding(const struct policy *policy, const c
     return best;
 }
 
-static const Worker__Target *target_named(const struct policy *policy, const char *name,
+Worker__Target *policy_target_named(const struct policy *policy, const char *name,
                                           struct error *err)
 {
-    const Worker__Target *found = NULL;
+    Worker__Target *found = NULL;
 
     for (size_t i = 0; i < policy->machine->n_targets; i++) {
-        const Worker__Target *target = policy->machine->targets[i];
+        Worker__Target *target = policy->machine->targets[i];
 
         if (!strcmp(target->name, name))
             return target;
@@ -116,7 +116,7 @@ static const Worker__Target *target_in_rotation(const struct policy *policy, con
     size_t directories = 0;
 
     if (job->target)
-        return target_named(policy, job->target->names[turn % job->target->n_names], err);
+        return policy_target_named(policy, job->target->names[turn % job->target->n_names], err);
     /* The agent lists its directories first, and of those the ones that it may write. */
     while (directories < machine->n_targets && !machine->targets[directories]->device &&
            machine->targets[directories]->read_only == machine->targets[0]->read_only)
@@ -222,7 +222,7 @@ static int check_named_target(const struct policy *policy, const Iolab__Job *job
                               const Worker__Target *found, const char *path, struct error *err)
 {
     for (size_t i = 0; i < job->target->n_names; i++) {
-        const Worker__Target *named = target_named(policy, job->target->names[i], err);
+        const Worker__Target *named = policy_target_named(policy, job->target->names[i], err);
 
         if (!named || named == found)
             return named ? 0 : -1;

@@ -44,6 +44,10 @@ struct place {
 int policy_locate(struct policy *policy, const Iolab__Job *job, unsigned clone, unsigned number,
                   struct place *place, struct error *err);
 
+/* By its name or its path. NULL if there is none. */
+Worker__Target *policy_target_named(const struct policy *policy, const char *name,
+                                    struct error *err);
+
 /* A read-only target that holds an absolute path, or NULL. */
 const Worker__Target *policy_read_only_target(const Worker__Machine *machine, const char *path);
 

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "agent/os/os.h"
+#include "agent/worker/files/workdir.h"
 #include "agent/worker/load/buffers.h"
 #include "common/files.h"
 #include "common/units.h"
@@ -222,6 +223,8 @@ int provision_settle(const struct layout *layout, struct board *board, struct er
         if (own && maker->unlink &&
             scratch_remove(file->place.folder->scratch_fd, file->place.name))
             return fail_code(err, errno, "cannot remove %s", file->path);
+        if (file->kind == FILE_WORKDIR && workdir_settle(file->place, board, err))
+            return -1;
         board_step(board);
     }
     return 0;

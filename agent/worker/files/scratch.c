@@ -13,6 +13,7 @@
 
 #include "agent/os/os.h"
 #include "agent/worker/files/targets.h"
+#include "agent/worker/files/workdir.h"
 #include "common/files.h"
 #include "common/prng.h"
 
@@ -82,8 +83,10 @@ int scratch_write_label(const struct folder *folder, const char *name, const str
 int scratch_remove(int scratch_fd, const char *name)
 {
     char *label_name = xprintf("%s" LABEL_SUFFIX, name);
-    int status = unlinkat(scratch_fd, name, 0) && errno != ENOENT ? -1 : 0;
+    int status = text_ends_with(name, WORKDIR_SUFFIX) ? workdir_remove(scratch_fd, name, NULL)
+                                                      : unlinkat(scratch_fd, name, 0);
 
+    status = status && errno != ENOENT ? -1 : 0;
     if (!status && unlinkat(scratch_fd, label_name, 0) && errno != ENOENT)
         status = -1;
     free(label_name);

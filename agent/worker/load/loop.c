@@ -8,8 +8,9 @@
 #define STOP_CHECK_INTERVAL (50 * MILLISECOND)
 #define MAX_SUBMIT_RETRIES 1000
 #define TIMED_PAUSE_INTERVAL 61
-/* A pause that overruns by more was held up by something else. */
-#define LATEST_WAKING MILLISECOND
+#define LATEST_WAKING                                                          \
+    MILLISECOND /* a pause that overruns by more was held up by something else \
+                 */
 
 struct queue {
     void *engine_state;

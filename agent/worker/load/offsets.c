@@ -3,8 +3,9 @@
 #include "agent/worker/load/distribution.h"
 
 #define TILE_PIECES 4096
-/* Changing it would change which blocks are popular in released plans. */
-#define FIRST_FILE_SEED 3
+#define FIRST_FILE_SEED                                                      \
+    3 /* changing it would change which blocks are popular in released plans \
+       */
 
 enum walk {
     WALK_SEQUENTIAL,

@@ -10,6 +10,7 @@
 #include "agent/os/threads.h"
 #include "agent/worker/fio/passes.h"
 #include "agent/worker/load/passes.h"
+#include "agent/worker/program/program.h"
 
 void runner_end_phase(struct runner *runner, enum phase phase, uint64_t began)
 {
@@ -18,12 +19,10 @@ void runner_end_phase(struct runner *runner, enum phase phase, uint64_t began)
 
 static int bind_to_cpus(const struct runner *runner, struct error *err)
 {
-    const Iolab__Numbers *cpus = runner->job->cpus_allowed;
-    bool split = runner->job->cpus_allowed_policy == IOLAB__CPU_POLICY__CPU_POLICY_SPLIT;
+    const uint32_t *cpus;
+    size_t count = job_thread_cpus(runner->job, runner->layout->number, &cpus);
 
-    if (cpus &&
-        os_bind_thread(cpus->numbers + (split ? runner->layout->number % cpus->n_numbers : 0),
-                       split ? 1 : cpus->n_numbers))
+    if (count && os_bind_thread(cpus, count))
         return fail_code(err, errno, "cannot obey cpus_allowed");
     return os_sharpen_timers() ? fail_code(err, errno, "cannot set the timer slack") : 0;
 }
@@ -167,11 +166,14 @@ int runner_prepare(struct runner *runner, struct error *err)
     uint64_t began;
 
     /* First, so that memory is allocated near the CPUs that will use it. */
-    if (bind_to_cpus(runner, err))
+    if (!runner->layout->program && bind_to_cpus(runner, err))
         return -1;
     prepare_stats(runner);
-    atomic_store(&runner->loop.gauge->thread, os_thread_id());
     runner->time_use.fd = os_open_thread_times();
+    atomic_store(&runner->loop.gauge->thread,
+                 runner->layout->program ? program_process(runner->layout->program) : os_thread_id());
+    if (runner->layout->program)
+        return 0;
     began = monotonic_ns();
     if (runner->layout->files) {
         if (open_files(runner, err))
@@ -325,6 +327,8 @@ int runner_run(struct runner *runner, uint64_t start_at, struct error *err)
         return 0;
     now = monotonic_ns();
     runner->lateness = now > due ? now - due : 0;
+    if (runner->layout->program)
+        return program_run(runner, err);
     if (runner->fio ? fio_thread_run(runner->fio, err) : passes_run(runner, err))
         return -1;
     runner->ended = monotonic_ns();
@@ -337,6 +341,8 @@ int runner_run(struct runner *runner, uint64_t start_at, struct error *err)
 
 int runner_finish(struct runner *runner, struct error *err)
 {
+    if (runner->layout->program)
+        return 0;
     if (!job_maps(runner->job) && loop_close(&runner->loop, err))
         return -1;
     for (size_t i = 0; i < runner->layout->file_count; i++) {

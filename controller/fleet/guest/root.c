@@ -120,6 +120,7 @@ static void add_agent_config(struct initramfs *root, struct launch *launch)
     text_printf(&config, "allow = %s\n", key_format(&setup->controller).text);
     text_printf(&config, "listen = 0.0.0.0:%d\n", DEFAULT_PORT);
     text_printf(&config, "state = " GUEST_AGENT_STATE "\n");
+    text_printf(&config, "allow-setting = *\n");
     text_printf(&config, "dir = " GUEST_MAIN_DISK "=" GUEST_MOUNT_POINT "\n");
     for (size_t i = 1; i < setup->disk_count; i++)
         text_printf(&config, "device = %s=" GUEST_DISK_LINKS "/%s\n", setup->disks[i].name,

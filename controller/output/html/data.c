@@ -159,7 +159,8 @@ static void put_results(json_t *data, const struct report *report)
     static const char *const quantities[] = {[QUANTITY_BYTES_PER_S] = "rate",
                                              [QUANTITY_BYTES] = "bytes",
                                              [QUANTITY_COUNT] = "count",
-                                             [QUANTITY_TIME] = "time"};
+                                             [QUANTITY_TIME] = "time",
+                                             [QUANTITY_FIGURE] = "count"};
     const struct dataset *dataset = report->dataset;
     json_t *shown = json_array(), *batches = json_array(), *phases = json_array();
 

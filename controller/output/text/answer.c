@@ -119,7 +119,9 @@ static const char *title_of(const struct metric *metric)
                                                 [METRIC_IOPS] = "IOPS",
                                                 [METRIC_LAT_P50] = "p50 latency",
                                                 [METRIC_LAT_P99] = "p99 latency",
-                                                [METRIC_STALL_TIME] = "stalled"};
+                                                [METRIC_DURATION] = "duration",
+[METRIC_CPU_PER_OP] = "CPU/op",
+[METRIC_STALL_TIME] = "stalled"};
 
     for (size_t i = 0; i < METRICS; i++)
         if (titles[i] && text_equal(metrics[i].name, metric->name))
@@ -139,7 +141,7 @@ static void print_readings(const struct format *format, const struct conclusion 
         struct cells which =
             CELLS(cell_text(NULL, "job", batch->job->name), cell_levels(batch->job->levels),
                   cell_if_varied(cell_text(NULL, "machine", batch->machine)),
-                  cell_text(NULL, "op", batch->operation->name));
+                  cell_text(NULL, "op", batch_is_program(batch) ? NULL : batch->operation->name));
         struct cell *cells = NULL;
         size_t count = 0;
 

@@ -32,8 +32,16 @@ const char *effect_spell_limits(struct limits limits, struct arena *arena)
                         spell_limit(limits.high, true, 2, arena));
 }
 
+static bool is_speed_of_program(const struct effect *effect)
+{
+    return batch_is_program(effect->pair->other.batches.list[0]) &&
+           text_equal(effect->metric->name, program_duration.name);
+}
+
 static const char *comparative(const struct metric *metric, bool is_more)
 {
+    if (metric->quantity == QUANTITY_FIGURE)
+        return is_more ? "higher" : "lower";
     if (metric->quantity == QUANTITY_TIME)
         return is_more ? "longer" : "shorter";
     if (metric->quantity == QUANTITY_BYTES_PER_S || metric_is(metric, METRIC_IOPS))
@@ -57,14 +65,28 @@ static const char *spell_times(double times, struct limits limits, struct arena 
     return isinf(times) ? "∞" : arena_printf(arena, "%.*f", places, times);
 }
 
-static const char *spell_difference(const struct effect *effect, struct arena *arena)
+/* A program that takes half as long is twice as fast, as one that takes twice as long is as slow. */
+static struct answer as_spoken(const struct effect *effect)
 {
     struct answer answer = effect->answer;
+
+    if (is_speed_of_program(effect) && answer.ratio > 0 && answer.ratio < 1) {
+        answer.ratio = 1 / answer.ratio;
+        answer.limits = (struct limits){1 / answer.limits.high, 1 / answer.limits.low};
+    }
+    return answer;
+}
+
+static const char *spell_difference(const struct effect *effect, struct arena *arena)
+{
+    struct answer answer = as_spoken(effect);
     bool is_more = answer.ratio > 1, in_times = answer.ratio >= 2 || answer.ratio <= 0.1;
     double near = is_more ? answer.limits.low : answer.limits.high,
            far = is_more ? answer.limits.high : answer.limits.low;
     const char *word = comparative(effect->metric, is_more), *size, *limits;
 
+    if (is_speed_of_program(effect))
+        word = effect->answer.ratio > 1 ? "slower" : "faster";
     if (!(answer.ratio > 0) || isinf(answer.ratio))
         return arena_printf(arena, is_more ? "%s, up from none" : "%s, down to none", word);
     if (in_times || isinf(far)) {

@@ -68,6 +68,28 @@ static void say_extremes(struct words *said, struct figures_list all, struct are
                     arena);
 }
 
+static void say_programs(struct words *said, struct figures_list results, struct arena *arena)
+{
+    size_t told = 0;
+
+    FOR_EACH (one, results) {
+        const struct batch *batch = one->batches.list[0];
+        struct text out = {0};
+
+        if (!batch_is_program(batch) || told++ >= MOST_RESULTS_TOLD)
+            continue;
+        say_which(batch->job, batch->machine, &out);
+        text_printf(&out, " ran for %s", format_duration(one->duration_ns).text);
+        FOR_EACH (capture, one->captures)
+            if (!isnan(capture->value))
+                text_printf(&out, ", with %s at %s", capture->metric->name,
+                            spell_figure(capture->value, unit_of(capture->metric), arena));
+        if (one->trials > 1)
+            text_printf(&out, " (typical of %zu trials)", one->trials);
+        say(said, &out, arena);
+    }
+}
+
 static void say_results(struct words *said, struct figures_list results, struct arena *arena)
 {
     struct figures_list transfers = {0};
@@ -79,6 +101,7 @@ static void say_results(struct words *said, struct figures_list results, struct 
         say_extremes(said, transfers, arena);
     for (size_t i = 0; transfers.count <= MOST_RESULTS_TOLD && i < transfers.count; i++)
         say_result(said, &transfers.list[i], arena);
+    say_programs(said, results, arena);
 }
 
 /* It says how much that rules out. */
@@ -133,6 +156,8 @@ const char *headlines_of_stalls(const struct summary *summary, bool with_cause, 
     const struct stall *longest = stalls.list;
     struct text out = {0};
 
+    if (!summary->could_stall)
+        return "Stalls cannot be seen inside a program.";
     if (!stalls.count)
         return spell_no_stalls(summary->results, arena);
     FOR_EACH (stall, stalls)

@@ -46,11 +46,39 @@ static const char *spell_under(struct differences under, struct arena *arena)
         cell_if_varied(cell_text(NULL, (figures)->machines ? NULL : "machine", (batch)->machine)), \
         cell_text(NULL, "under", spell_under((figures)->under, arena))
 
+static void print_programs(const struct format *format, struct figures_list all)
+{
+    struct table table = {format, .spaced = true, .expendable = "CPU n"};
+
+    FOR_EACH (one, all) {
+        if (!batch_is_program(one->batches.list[0]))
+            continue;
+        struct cells row =
+            CELLS(WHICH_CELLS(one, one->batches.list[0], &table.arena),
+                  cell_datum(NULL, one->machines ? "machines" : NULL, INTEGER(one->machines)),
+                  cell_datum(NULL, "n", INTEGER(one->trials)),
+                  cell_number(NULL, "duration", one->duration_ns, UNIT_NS),
+                  cell_number(NULL, "sd", one->spread, UNIT_SPREAD),
+                  cell_number(NULL, "CPU", one->cpu_ns_per_op, UNIT_NS));
+        struct cell *cells = NULL;
+        size_t count = 0;
+
+        FOR_EACH (cell, row)
+            *ARENA_PUSH(&table.arena, cells, count) = *cell;
+        FOR_EACH (capture, one->captures)
+            *ARENA_PUSH(&table.arena, cells, count) =
+                cell_number(NULL, capture->metric->name, capture->value, unit_of(capture->metric));
+        table_add(&table, (struct cells){cells, count});
+    }
+    table_end(&table);
+}
+
 static void print_figures(const struct format *format, struct figures_list all)
 {
     struct table table = {format, .spaced = true, .expendable = "max CPU/op p50 IOPS n p99"};
 
     FOR_EACH (one, all)
+        if (!batch_is_program(one->batches.list[0]))
         table_add(&table,
                   CELLS(WHICH_CELLS(one, one->batches.list[0], &table.arena),
                         cell_text(NULL, "op", one->batches.list[0]->operation->name),
@@ -66,6 +94,7 @@ static void print_figures(const struct format *format, struct figures_list all)
                         cell_number(NULL, "max", one->lat_max_ns, UNIT_NS),
                         cell_number(NULL, "CPU/op", one->cpu_ns_per_op, UNIT_NS)));
     table_end(&table);
+    print_programs(format, all);
 }
 
 /* Phases belong to a job, so its first operation stands for it. */
@@ -167,7 +196,7 @@ void summary_print(const struct format *format, const struct run *run,
         prose_line(format, "\nImported results have no phases.");
     else if (tally[TRIAL_OK] && (summary->phases_matter || showing.with_phases))
         print_phases(format, summary->results);
-    if (run->tool == TOOL_IOLAB && tally[TRIAL_OK] + tally[TRIAL_FAILED]) {
+    if (run->tool == TOOL_IOLAB && tally[TRIAL_OK] + tally[TRIAL_FAILED] && summary->could_stall) {
         prose_line(format, "%s", "");
         summary_print_stalls(format, summary->stalls, MOST_STALLS_IN_SUMMARY, false);
     }

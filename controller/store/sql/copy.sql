@@ -66,13 +66,13 @@ VALUES (?1, ?2, (SELECT boot.id FROM run_case JOIN boot USING (run_id)
 -- name: copy_out_result
 SELECT job, direction, target, filesystem, ops, bytes, duration_ns,
     lat_mean_ns, lat_p50_ns, lat_p99_ns, lat_p999_ns, lat_max_ns, service_p50_ns, service_p99_ns,
-    cpu_ns_per_op, stall_count, stall_ns, iops, bytes_per_s
+    cpu_ns_per_op, stall_count, stall_ns, iops, bytes_per_s, captures
 FROM result WHERE trial_id = ?;
 -- name: copy_in_result
 INSERT INTO result (trial_id, job, direction, target, filesystem, ops, bytes, duration_ns,
     lat_mean_ns, lat_p50_ns, lat_p99_ns, lat_p999_ns, lat_max_ns, service_p50_ns, service_p99_ns,
-    cpu_ns_per_op, stall_count, stall_ns, iops, bytes_per_s)
-SELECT ?1, c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10, c11, c12, c13, c14, c15, c16, c17, c18
+    cpu_ns_per_op, stall_count, stall_ns, iops, bytes_per_s, captures)
+SELECT ?1, c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10, c11, c12, c13, c14, c15, c16, c17, c18, c19
 FROM incoming;
 
 -- name: copy_out_phase
@@ -92,6 +92,11 @@ SELECT job, start_ns, duration_ns, cause FROM stall WHERE trial_id = ?;
 -- name: copy_in_stall
 INSERT INTO stall (trial_id, job, start_ns, duration_ns, cause)
 SELECT ?1, c0, c1, c2, c3 FROM incoming;
+
+-- name: copy_out_kernel_log
+SELECT text FROM kernel_log WHERE trial_id = ?;
+-- name: copy_in_kernel_log
+INSERT INTO kernel_log (trial_id, text) SELECT ?1, c0 FROM incoming;
 
 -- name: copy_out_budget
 SELECT job, user_ns, kernel_ns, runnable_ns, blocked_ns, paused_ns, stack_samples, lost_samples,

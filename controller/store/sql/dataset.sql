@@ -19,6 +19,12 @@ SELECT key FROM csv, json_each(labels)
 UNION SELECT key FROM csv JOIN run_case ON run_id = csv.id AND position = 0, json_each(levels)
 UNION SELECT name FROM csv JOIN fact ON boot = (SELECT min(id) FROM boot WHERE run_id = csv.id);
 
+-- The options of each job that may be a program. One empty set stands for all the rest.
+-- name: list_job_kinds
+SELECT DISTINCT iif(instr(options, '"exec"') OR instr(options, '"capture.'), options, '{}') AS options
+FROM run_case JOIN job ON job.case_id = run_case.id
+WHERE run_id IN (SELECT value FROM json_each(?1));
+
 -- name: list_periods
 SELECT id, machine, boot_id, coalesce(facts_digest, '#' || id) AS digest
 FROM boot WHERE run_id = ? ORDER BY id;
@@ -48,9 +54,14 @@ SELECT duration_ns FROM phase WHERE trial_id = ?1 AND name = ?2 AND job = ?3;
 -- name: read_counter
 SELECT value FROM counters WHERE trial_id = ?1 AND name = ?2;
 
+-- name: read_capture
+SELECT value FROM result, json_each(captures) WHERE trial_id = ?1 AND key = ?2 AND job = ?3;
+
+-- Where nothing moves data, the operations are the runs of programs.
 -- name: read_trial_ops
-SELECT total(ops) FROM result
-WHERE trial_id = ?1 AND coalesce(direction = ?2, moves_data(direction));
+SELECT coalesce(sum(1.0 * ops) FILTER (WHERE coalesce(direction = ?2, moves_data(direction))),
+                total(ops) FILTER (WHERE ?2 IS NULL AND direction = 'exec'))
+FROM result WHERE trial_id = ?1;
 
 -- name: read_trial_bytes
 SELECT total(bytes) FROM result

@@ -20,8 +20,8 @@ FROM run_case WHERE run_id = ?1 AND position = ?2;
 -- name: import_result
 INSERT INTO result (trial_id, job, direction, target, bytes_per_s, iops, ops, bytes, lat_mean_ns,
                     lat_p50_ns, lat_p99_ns, lat_p999_ns, lat_max_ns, service_p50_ns, service_p99_ns,
-                    duration_ns, cpu_ns_per_op, stall_count, stall_ns)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
+                    duration_ns, cpu_ns_per_op, stall_count, stall_ns, captures)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
 
 -- Each direction of a job may repeat it.
 -- name: import_phase

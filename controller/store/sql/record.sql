@@ -79,6 +79,14 @@ INSERT INTO result (trial_id, job, direction, target, filesystem, ops, bytes, du
                     service_p99_ns, cpu_ns_per_op, stall_count, stall_ns)
 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
 
+-- name: insert_program_result
+INSERT INTO result (trial_id, job, direction, target, filesystem, ops, bytes, duration_ns,
+                    cpu_ns_per_op, captures)
+VALUES (?, ?, 'exec', ?, ?, ?, 0, ?, ?, ?);
+
+-- name: insert_kernel_log
+INSERT OR REPLACE INTO kernel_log (trial_id, text) VALUES (?, ?);
+
 -- name: insert_bucket
 INSERT INTO bucket (trial_id, job, direction, is_service, low_ns, high_ns, count)
 VALUES (?, ?, ?, ?, ?, ?, ?);
