@@ -164,10 +164,8 @@ static int apply_value(struct config *config, const struct argument *argument, s
 static void apply_switch(struct config *config, int flag)
 {
     static const enum action actions[COUNT_OF(flags)] = {
-        [FLAG_STOP] = ACTION_STOP,
-[FLAG_RESTORE] = ACTION_RESTORE,
-        [FLAG_PRINT_KEY] = ACTION_PRINT_KEY,
-        [FLAG_VERSION] = ACTION_VERSION,
+        [FLAG_STOP] = ACTION_STOP,           [FLAG_RESTORE] = ACTION_RESTORE,
+        [FLAG_PRINT_KEY] = ACTION_PRINT_KEY, [FLAG_VERSION] = ACTION_VERSION,
         [FLAG_HELP] = ACTION_HELP,
     };
 

@@ -10,9 +10,9 @@
 #include "agent/config.h"
 #include "agent/daemon.h"
 #include "agent/server/server.h"
+#include "agent/worker/settings/restore.h"
 #include "agent/worker/worker.h"
 #include "proto/bounds.h"
-#include "agent/worker/settings/restore.h"
 
 #define EXIT_USAGE 2
 

@@ -23,6 +23,7 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "agent/os/settings.h"
 #include "common/alloc.h"
 #include "common/files.h"
 #include "guest/layout.h"
@@ -137,47 +138,18 @@ static char *link_disk(const char *serial, struct arena *arena)
     return link;
 }
 
-/* mount(2) takes these as flags, and leaves every other option to the filesystem. */
-static unsigned long split_options(char *options, struct text *rest)
-{
-    static const struct {
-        const char *name;
-        unsigned long flag;
-    } known[] = {
-        {"defaults", 0},           {"noatime", MS_NOATIME},         {"nodiratime", MS_NODIRATIME},
-        {"relatime", MS_RELATIME}, {"strictatime", MS_STRICTATIME}, {"nodev", MS_NODEV},
-        {"noexec", MS_NOEXEC},     {"nosuid", MS_NOSUID},
-    };
-    unsigned long flags = 0;
-
-    for (const char *option; (option = strsep(&options, ","));) {
-        size_t i = 0;
-
-        while (i < COUNT_OF(known) && strcmp(known[i].name, option) != 0)
-            i++;
-        if (i < COUNT_OF(known))
-            flags |= known[i].flag;
-        else
-            text_join(rest, ",", option);
-    }
-    return flags;
-}
-
 static void mount_disk(struct arena *arena)
 {
     char *serials = instruction(GUEST_DISKS, arena), *type = instruction(GUEST_FILESYSTEM, arena);
     const char *first = link_disk(strsep(&serials, " "), arena);
-    struct text options = {0};
-    unsigned long flags = split_options(instruction(GUEST_MOUNT_OPTIONS, arena), &options);
+    const char *options = instruction(GUEST_MOUNT_OPTIONS, arena);
+    struct error err;
 
     while (serials)
         link_disk(strsep(&serials, " "), arena);
     (void)mkdir(GUEST_MOUNT_POINT, 0755);
-    if (!mount(first, GUEST_MOUNT_POINT, type, flags, text_finish(&options, arena)))
-        return;
-    if (errno == ENODEV)
-        give_up("the kernel has no %s; build that in, or choose another with --mkfs", type);
-    give_up("cannot mount the disk as %s: %s; check the option `mount`", type, strerror(errno));
+    if (os_mount(realpath(first, NULL), GUEST_MOUNT_POINT, type, options, &err))
+        give_up("%s", err.text);
 }
 
 static void bring_up(const char *interface, const char *address)

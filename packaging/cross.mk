@@ -24,18 +24,19 @@ override LDFLAGS := $(or $(LINKER_$(CROSS_ARCH)),-fuse-ld=lld) -Wl,--gc-sections
 CHECK := :
 INCLUDES :=
 AGENT_EXTRAS := $(BUILD)/obj/packaging/static.o
-STATIC_LIBS := -lzmq -lsodium -lpgm -lnorm -lprotokit -lbsd -lmd -lstdc++ -lprotobuf-c -lxxhash \
+STATIC_LIBS := -lzmq -lsodium -lpgm -lbsd -lmd -lstdc++ -lprotobuf-c -lxxhash \
 	-luuid -luring -laio -lblkid -lm -latomic -pthread
 AGENT_LIBS = -static $(STATIC_LIBS)
 # The parts of the controller that tests/unit uses. They need no SQLite, which the sysroots lack.
 UNIT_OBJECTS := $(AGENT_OBJECTS) $(BUILD)/gen/embedded.o $(call objects,$(CONTROLLER_COMMON) \
-	controller/fleet/clock.c controller/run/rounds.c controller/run/scheduler.c \
+	controller/fleet/clock.c $(addprefix controller/run/,bisect/search.c blocking.c order.c rounds.c scheduler.c) \
 	$(wildcard $(patsubst %,controller/%/*.c,analysis model plan)))
 UNIT_LIBS = -Wl,--allow-shlib-undefined -lprotobuf-c -lxxhash -ljansson -luring -laio -lblkid \
 	-luuid -lm -latomic -pthread
 
 # The first process of a guest.
-$(BUILD)/iolab-init: $(call objects,guest/init.c $(addprefix common/,alloc.c error.c files.c text.c))
+$(BUILD)/iolab-init: $(call objects,guest/init.c $(addprefix common/,alloc.c error.c files.c text.c) \
+		$(addprefix agent/os/linux/,filesystems.c mounts.c procfs.c storage.c))
 	$(CC) $(CFLAGS) $(LDFLAGS) -static -o $@ $^
 endif
 

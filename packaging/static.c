@@ -24,6 +24,39 @@ UNREACHABLE(gss_wrap);
 
 void *GSS_C_NT_HOSTBASED_SERVICE, *GSS_C_NT_USER_NAME, *GSS_KRB5_NT_PRINCIPAL_NAME;
 
+/* It also refers to NORM, a multicast transport that the agent never uses, and that is large. */
+UNREACHABLE(NormCreateInstance);
+UNREACHABLE(NormCreateSession);
+UNREACHABLE(NormDestroyInstance);
+UNREACHABLE(NormDestroySession);
+UNREACHABLE(NormGetDescriptor);
+UNREACHABLE(NormGetNextEvent);
+UNREACHABLE(NormGetRandomSessionId);
+UNREACHABLE(NormIsUnicastAddress);
+UNREACHABLE(NormNodeDelete);
+UNREACHABLE(NormObjectGetType);
+UNREACHABLE(NormObjectGetUserData);
+UNREACHABLE(NormObjectSetUserData);
+UNREACHABLE(NormSetCongestionControl);
+UNREACHABLE(NormSetDefaultSyncPolicy);
+UNREACHABLE(NormSetDefaultUnicastNack);
+UNREACHABLE(NormSetLoopback);
+UNREACHABLE(NormSetMulticastInterface);
+UNREACHABLE(NormSetRxPortReuse);
+UNREACHABLE(NormSetTTL);
+UNREACHABLE(NormStartReceiver);
+UNREACHABLE(NormStartSender);
+UNREACHABLE(NormStopInstance);
+UNREACHABLE(NormStopReceiver);
+UNREACHABLE(NormStopSender);
+UNREACHABLE(NormStreamFlush);
+UNREACHABLE(NormStreamOpen);
+UNREACHABLE(NormStreamRead);
+UNREACHABLE(NormStreamSeekMsgStart);
+UNREACHABLE(NormStreamWrite);
+
+void *NORM_INSTANCE_INVALID, *NORM_NODE_ANY, *NORM_OBJECT_INVALID, *NORM_SESSION_INVALID;
+
 /* These two are built into glibc. Any other would be loaded from the machine's own, and may crash.
  */
 static __attribute__((constructor)) void resolve_names_alone(void)

@@ -11,9 +11,10 @@ static const struct engine_traits engines[] = {
     [IOLAB__ENGINE__ENGINE_IO_URING] = {READ_WRITE_SYNC, .queues = true, .batches = true},
     [IOLAB__ENGINE__ENGINE_POSIXAIO] = {READ_WRITE_SYNC, .queues = true},
     [IOLAB__ENGINE__ENGINE_MMAP] = {READ_WRITE_SYNC, .blocks = true, .maps = true},
-    [IOLAB__ENGINE__ENGINE_NULL] = {~OPERATION_BIT(DIR_EXEC), .blocks = true, .queues = true, .moves_nothing = true},
+    [IOLAB__ENGINE__ENGINE_NULL] = {~OPERATION_BIT(DIR_EXEC), .blocks = true, .queues = true,
+                                    .moves_nothing = true},
     [IOLAB__ENGINE__ENGINE_EXEC] = {OPERATION_BIT(DIR_EXEC), .moves_nothing = true,
- .runs_program = true},
+                                    .runs_program = true},
 };
 
 const struct engine_traits *engine_traits_of(Iolab__Engine engine)

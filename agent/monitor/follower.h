@@ -14,7 +14,7 @@ struct follower_setup {
     struct os_sampler_setup sampler;
     const struct gauge *gauge; /* which says what time is measured */
     bool is_helper;            /* as any that it starts are, unless ... */
-    bool is_program; /* ... it is someone's program, whose children do its work */
+    bool is_program;           /* ... it is someone's program, whose children do its work */
 };
 
 struct follower *follower_open(struct follower_setup setup, struct error *err);

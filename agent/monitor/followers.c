@@ -70,7 +70,7 @@ struct followers *followers_open(const Iolab__Case *workload, const struct board
 {
     struct followers *jobs = arena_calloc(arena, workload->n_jobs, sizeof *jobs);
     struct follower_setup setup = {
-        worker, {.buffers = count_buffers(workload)}, board->gauges, false};
+        worker, {.buffers = count_buffers(workload)}, .gauge = board->gauges};
     struct error why;
     bool may = setup.sampler.buffers && !os_check_stacks(&why) && !os_load_functions(&why);
 

@@ -304,7 +304,8 @@ void monitor_finish(struct monitor *monitor, Iolab__Result *result, struct arena
         if (i == result->n_jobs)
             WIRE_ADD(arena, result, jobs, &iolab__job_result__descriptor);
         for (enum direction direction = 0; direction < DIRECTIONS; direction++)
-            if (job_does(watched->job, direction) && direction != DIR_EXEC && watched->samples.edges)
+            if (job_does(watched->job, direction) && direction != DIR_EXEC &&
+                watched->samples.edges)
                 report_samples(&watched->samples, direction, result->jobs[i], arena);
         trace_finish(&watched->trace, stalls_finish(watched->stalls), &monitor->counters,
                      result->jobs[i], arena);

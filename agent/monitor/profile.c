@@ -62,8 +62,8 @@ void profile_name_stacks(struct profile *profile)
 }
 
 /*
- * A thread that pauses on purpose holds nothing up. Nor does a helper that has no work, or a part of
- * a program that waits for another part.
+ * A thread that pauses on purpose holds nothing up. Nor does a helper that has no work, or a part
+ * of a program that waits for another part.
  */
 static bool is_resting(const struct profile *profile, size_t stack)
 {

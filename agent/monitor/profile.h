@@ -8,7 +8,8 @@ struct profile {
     const char **names; /* of each stack */
     struct follower_tally tally;
     size_t threads, jobs; /* of the job, and of its trial */
-    struct arena *arena;  /* for what is not needed once it has reported */
+    bool is_of_program;
+    struct arena *arena; /* for what is not needed once it has reported */
 };
 
 /* Sets `names`. */

@@ -72,7 +72,8 @@ void trace_finish(struct trace *trace, struct stall_list stalls, const struct se
 {
     struct arena scratch = {0};
     struct profile profile = {&trace->sampled, .threads = (size_t)trace->job->numjobs,
-                              .jobs = trace->jobs, .is_of_program = job_runs_program(trace->job), .arena = &scratch};
+                              .jobs = trace->jobs, .is_of_program = job_runs_program(trace->job),
+                              .arena = &scratch};
 
     profile.tally = followers_close(&trace->followers);
     profile_name_stacks(&profile);

@@ -281,7 +281,8 @@ void session_answer(struct session *session, const struct peer *peer, const Iola
                      " of the agent does not know that request; upgrade it");
 }
 
-static void take_unrestored(struct session *session, const Iolab__Welcome *news, struct arena *arena)
+static void take_unrestored(struct session *session, const Iolab__Welcome *news,
+                            struct arena *arena)
 {
     arena_free(&session->news_arena);
     arena_move(&session->news_arena, arena);

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "agent/os/sampler.h"
-#include "common/units.h"
 #include "agent/worker/settings/journal.h"
 #include "agent/worker/settings/restore.h"
+#include "common/units.h"
 
 #define CHECK_TIMEOUT (30 * SECOND) /* a disk may have to spin up */
 #define CLEAN_TIMEOUT (120 * SECOND)
@@ -92,10 +92,13 @@ static void restore(struct supervisor *supervisor, Worker__Restore how)
     if (!journal_exists(supervisor->machine->state))
         return;
     WIRE_SET(&command, restore,
-             how == WORKER__RESTORE__RESTORE_ALL && has_stuck_worker(supervisor) ? WORKER__RESTORE__RESTORE_FOR_NOW : how);
+             how == WORKER__RESTORE__RESTORE_ALL && has_stuck_worker(supervisor)
+                 ? WORKER__RESTORE__RESTORE_FOR_NOW
+                 : how);
     report = run_command(supervisor, &command, CLEAN_TIMEOUT, arena, &err);
     if (report)
-        *unrestored = (struct words){(const char **)report->cleaned->unrestored, report->cleaned->n_unrestored};
+        *unrestored = (struct words){(const char **)report->cleaned->unrestored,
+                                     report->cleaned->n_unrestored};
     else
         *ARENA_PUSH(arena, unrestored->list, unrestored->count) =
             arena_printf(arena, "all that the run changed, since %s", err.text);
@@ -140,7 +143,8 @@ char *supervisor_clean(struct supervisor *supervisor, struct arena *arena)
     char *trouble;
 
     restore(supervisor, WORKER__RESTORE__RESTORE_ALL);
-    supervisor->needs_cleaning = has_stuck_worker(supervisor) && journal_exists(supervisor->machine->state);
+    supervisor->needs_cleaning =
+        has_stuck_worker(supervisor) && journal_exists(supervisor->machine->state);
     os_forget_functions();
     if (access(supervisor->machine->ledger, F_OK))
         return NULL;
@@ -156,7 +160,8 @@ char *supervisor_clean(struct supervisor *supervisor, struct arena *arena)
 /* Between trials, it gives up a setting that another agent of its host is waiting for. */
 int supervisor_poll(struct supervisor *supervisor)
 {
-    bool holds_settings = !supervisor->unrestored.count && journal_exists(supervisor->machine->state);
+    bool holds_settings =
+        !supervisor->unrestored.count && journal_exists(supervisor->machine->state);
     struct arena arena = {0};
 
     reap_stragglers(supervisor);

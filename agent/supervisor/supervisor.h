@@ -14,8 +14,8 @@ struct supervisor {
     Worker__Machine *machine; /* as the latest check found it */
     bool needs_cleaning;      /* scratch files are to be removed as soon as no worker is left */
 
-    struct words unrestored;  /* a sentence for each setting that could not be put back */
-    bool has_news;            /* of those. The caller clears it */
+    struct words unrestored; /* a sentence for each setting that could not be put back */
+    bool has_news;           /* of those. The caller clears it */
 
     struct arena machine_arena, unrestored_arena;
     struct straggler stragglers[MAX_STRAGGLERS];
@@ -33,7 +33,8 @@ int supervisor_check_ready(struct supervisor *supervisor, struct error *err);
 Iolab__Result *supervisor_run_trial(struct supervisor *supervisor, const struct trial_setup *setup,
                                     struct arena *arena);
 
-/* Puts settings back, and removes the scratch files. Returns what went wrong with those, or NULL. */
+/* Puts settings back, and removes the scratch files. Returns what went wrong with those, or NULL.
+ */
 char *supervisor_clean(struct supervisor *supervisor, struct arena *arena);
 
 /*

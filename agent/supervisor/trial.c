@@ -1,10 +1,12 @@
 #include "agent/supervisor/trial.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "agent/monitor/monitor.h"
+#include "agent/os/kernel_log.h"
 #include "agent/os/os.h"
 #include "common/units.h"
 #include "proto/bounds.h"
@@ -163,6 +165,7 @@ static Iolab__Result *supervise(struct trial *trial, struct error *err)
 static Iolab__Result *finish_trial(struct trial *trial, struct straggler *straggler)
 {
     struct error err = {0}, death;
+    int kernel_log = os_open_kernel_log();
     Iolab__Result *result = supervise(trial, &err);
     bool ok = result && result->status == IOLAB__STATUS__STATUS_OK;
     bool died = !result && !err.text[0];
@@ -188,6 +191,8 @@ static Iolab__Result *finish_trial(struct trial *trial, struct straggler *stragg
     if (!ok && straggler->pid && result->error)
         result->error = arena_printf(trial->arena, "%s; its worker, process %d, cannot be killed",
                                      result->error, (int)straggler->pid);
+    for (char *rest = os_take_kernel_log(kernel_log, trial->arena); rest;)
+        *ARENA_PUSH(trial->arena, result->kernel_log, result->n_kernel_log) = strsep(&rest, "\n");
     if (trial->start && trial->start->has_wall_time)
         WIRE_SET(result, wall_time, trial->start->wall_time);
     result->has_start_error &= trial->start && trial->start->has_at;

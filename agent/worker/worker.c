@@ -18,10 +18,10 @@
 #include "agent/worker/program/granted.h"
 #include "agent/worker/program/program.h"
 #include "agent/worker/result.h"
-#include "proto/job_rules.h"
-#include "proto/wire.h"
 #include "agent/worker/settings/restore.h"
 #include "agent/worker/settings/settings.h"
+#include "proto/job_rules.h"
+#include "proto/wire.h"
 
 /* It lasts as long as the process, because threads and the kernel may use its parts to the end. */
 struct worker {
@@ -118,7 +118,7 @@ static struct facts read_facts(struct worker *worker)
 
 /* Fails if a fact changed during the trial, since the result would describe neither value. */
 static int confirm_facts(struct worker *worker, struct facts before, Iolab__Result *result,
-                            struct error *err)
+                         struct error *err)
 {
     const Worker__Machine *machine = worker->policy.machine;
     struct facts changed = facts_changed(before, read_facts(worker), &worker->arena);
@@ -178,7 +178,8 @@ static int run_trial(struct worker *worker, const Iolab__Prepare *trial, Iolab__
         layout_build(layout, &worker->policy, trial->workload, left_by_chain, &chain_seed, err))
         return -1;
     report_targets(worker);
-    if (confirm_targets(worker, err) || settings_apply(&worker->settings, layout, err) || check_again(worker, trial->destroy_data, err))
+    if (confirm_targets(worker, err) || settings_apply(&worker->settings, layout, err) ||
+        check_again(worker, trial->destroy_data, err))
         return -1;
     board = mmap(NULL, board_size(layout->thread_count), PROT_READ | PROT_WRITE, MAP_SHARED,
                  WORKER_BOARD_FD, 0);
@@ -250,7 +251,8 @@ _Noreturn void worker_main(void)
                             ? wire_failure(&err, &worker.arena)
                             : &result;
     } else if (command->has_restore) {
-        struct words troubles = restore_settings(command->machine->state, command->restore, &worker.arena);
+        struct words troubles =
+            restore_settings(command->machine->state, command->restore, &worker.arena);
 
         cleaned.unrestored = (char **)troubles.list;
         cleaned.n_unrestored = troubles.count;

@@ -25,7 +25,30 @@ static int block_order(const void *a, const void *b)
     return order ? order : COMPARE(first->round, second->round);
 }
 
-/* Those of the other sides. Returns how many trials those have. */
+/* Sides that a run could not shuffle within a round have run side by side only cycle by cycle. */
+static bool goes_by_cycles(const struct family *family)
+{
+    FOR_EACH (kin, *family) {
+        const struct batch *base = kin->pair->baseline.batches.list[0],
+                           *other = kin->pair->other.batches.list[0];
+
+        if (blocking_stratum(&base->run->inquiry.blocking, base->case_position) !=
+            blocking_stratum(&other->run->inquiry.blocking, other->case_position))
+            return true;
+    }
+    return false;
+}
+
+static struct block block_of(const struct family *family, const struct batch *batch, size_t trial)
+{
+    uint32_t round = batch->trials[trial].round;
+
+    return (struct block){batch->run->id, family->goes_by_cycles
+                                              ? blocking_cycle(&batch->run->inquiry.blocking, round)
+                                              : round};
+}
+
+/* Those of the other sides. Returns how many samples those have. */
 static size_t list_blocks(struct family *family, struct arena *arena)
 {
     size_t trials, kept = 0;
@@ -33,8 +56,10 @@ static size_t list_blocks(struct family *family, struct arena *arena)
     FOR_EACH (kin, *family)
         FOR_EACH (batch, kin->pair->other.batches)
             for (size_t t = 0; t < (*batch)->count; t++)
-                *ARENA_PUSH(arena, family->blocks, family->block_count) =
-                    (struct block){(*batch)->run->id, (*batch)->trials[t].round};
+                if (!t ||
+                    block_of(family, *batch, t).round != block_of(family, *batch, t - 1).round)
+                    *ARENA_PUSH(arena, family->blocks, family->block_count) =
+                        block_of(family, *batch, t);
     trials = family->block_count;
     qsort(family->blocks, trials, sizeof *family->blocks, block_order);
     for (size_t i = 0; i < trials; i++)
@@ -44,24 +69,29 @@ static size_t list_blocks(struct family *family, struct arena *arena)
     return trials;
 }
 
+/* The mean of its trials in each; NAN where it has none. */
 static double *logs_by_block(const struct family *family, const struct side *side,
                              struct arena *arena)
 {
     double *logs = arena_calloc(arena, family->block_count, sizeof *logs);
+    double *counts = xcalloc(family->block_count, sizeof *counts);
 
-    for (size_t i = 0; i < family->block_count; i++)
-        logs[i] = NAN;
     FOR_EACH (batch, side->batches) {
         for (size_t t = 0; t < (*batch)->count; t++) {
+            double value = log(batch_value(family->dataset, *batch, t, family->column));
+            struct block own = block_of(family, *batch, t);
             const struct block *block =
-                bsearch(&(struct block){(*batch)->run->id, (*batch)->trials[t].round},
-                        family->blocks, family->block_count, sizeof *block, block_order);
+                bsearch(&own, family->blocks, family->block_count, sizeof own, block_order);
 
-            if (block)
-                logs[block - family->blocks] =
-                    log(batch_value(family->dataset, *batch, t, family->column));
+            if (block && !isnan(value)) {
+                logs[block - family->blocks] += value;
+                counts[block - family->blocks]++;
+            }
         }
     }
+    for (size_t i = 0; i < family->block_count; i++)
+        logs[i] = counts[i] > 0 ? logs[i] / counts[i] : (double)NAN;
+    free(counts);
     return logs;
 }
 
@@ -76,10 +106,13 @@ static size_t count_shared(const struct family *family, const struct kin *kin)
 
 void blocks_find(struct family *family, struct arena *arena)
 {
-    size_t trials = list_blocks(family, arena), shared = 0, kept = 0;
-    bool fits = !family->has_zeros &&
-                family->count * family->block_count <= MAX(SPARSEST * trials, SMALL_TABLE);
+    size_t trials, shared = 0, kept = 0;
+    bool fits;
 
+    family->goes_by_cycles = goes_by_cycles(family);
+    trials = list_blocks(family, arena);
+    fits = !family->has_zeros &&
+           family->count * family->block_count <= MAX(SPARSEST * trials, SMALL_TABLE);
     FOR_EACH (kin, *family) {
         fits &= kin->pair->baseline.machines.count == 1 && kin->pair->other.machines.count == 1;
         for (size_t side = 0; fits && side < 2; side++)

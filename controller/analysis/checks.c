@@ -117,7 +117,8 @@ static void judge(struct check *check, double strict_alpha)
     check->shown = check->is_widened ? strict : check->limits;
 }
 
-/* A job that has no such phase, as one that maps nothing has no unmap, or no such capture, is let off. */
+/* A job that has no such phase, as one that maps nothing has no unmap, or no such capture, is let
+ * off. */
 static void add_checks(struct checks *checks, const struct dataset *dataset,
                        const struct requirement *requirement, struct factor factor,
                        struct arena *arena)
@@ -131,7 +132,8 @@ static void add_checks(struct checks *checks, const struct dataset *dataset,
         struct check check = {requirement, metric, factor, .side = *(struct side *)groups.items[i]};
 
         measure(&check, dataset);
-        if (!check.reading.samples && (metric->source == SOURCE_PHASE || metric->source == SOURCE_CAPTURE))
+        if (!check.reading.samples &&
+            (metric->source == SOURCE_PHASE || metric->source == SOURCE_CAPTURE))
             continue;
         is_lacking |= !check.reading.samples;
         *ARENA_PUSH(arena, checks->list, checks->count) = check;

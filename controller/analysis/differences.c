@@ -211,10 +211,14 @@ struct differences differences_besides(const struct dataset *dataset, const stru
 {
     struct differences all =
         differences_between(dataset, pair->baseline.batches, pair->other.batches, arena);
+    bool changes_facts =
+        pair->factor.kind == FACTOR_OPTION &&
+        (option_sets_machine(pair->factor.name) || words_contain("program", pair->factor.name));
     size_t kept = 0;
 
     FOR_EACH (one, all)
-        if (!follows_from_factor(dataset, pair, one))
+        if (!follows_from_factor(dataset, pair, one) &&
+            !(one->kind == FACTOR_FACT && changes_facts))
             all.list[kept++] = *one;
     return (struct differences){all.list, kept};
 }

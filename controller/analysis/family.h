@@ -20,6 +20,7 @@ struct family {
     struct kin *list; /* by machine */
     size_t count, held_count;
     bool has_zeros;
+    bool goes_by_cycles; /* its factor is slow to change, so its blocks are cycles and not rounds */
 
     /* The rounds in which its sides ran together, by run. With none, they are compared as runs. */
     struct block {

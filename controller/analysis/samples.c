@@ -37,6 +37,28 @@ static void add(struct samples *samples, enum sample_kind kind, double value)
     samples->values[kind][samples->counts[kind]++] = value;
 }
 
+/* The trials of one block share its boot or its filesystem, so together they are one sample. */
+static void add_trials(struct samples *samples, const struct dataset *dataset,
+                       const struct batch *batch, size_t column)
+{
+    const struct blocking *blocking = &batch->run->inquiry.blocking;
+    double sum = 0, count = 0;
+
+    for (size_t t = 0; t < batch->count; t++) {
+        double value = batch_value(dataset, batch, t, column);
+
+        sum += isnan(value) ? 0 : samples->logs ? log(value) : value;
+        count += !isnan(value);
+        if (blocking->count && t + 1 < batch->count &&
+            blocking_cycle(blocking, batch->trials[t].round) ==
+                blocking_cycle(blocking, batch->trials[t + 1].round))
+            continue;
+        if (count > 0)
+            add(samples, SAMPLE_TRIAL, sum / count);
+        sum = count = 0;
+    }
+}
+
 struct samples samples_take(const struct dataset *dataset, struct batches side, size_t column,
                             bool logs, struct arena *arena)
 {
@@ -53,12 +75,7 @@ struct samples samples_take(const struct dataset *dataset, struct batches side, 
         bool ends_machine =
             b + 1 == side.count || strcmp(batches[b]->machine, batches[b + 1]->machine) != 0;
 
-        for (size_t t = 0; t < batches[b]->count; t++) {
-            double value = batch_value(dataset, batches[b], t, column);
-
-            if (!isnan(value))
-                add(&samples, SAMPLE_TRIAL, logs ? log(value) : value);
-        }
+        add_trials(&samples, dataset, batches[b], column);
         if ((ends_machine || by_machine_and_period(&batches[b], &batches[b + 1])) &&
             samples.counts[SAMPLE_TRIAL] > first_trial) {
             struct run_sample *run = &samples.runs[samples.counts[SAMPLE_RUN]];

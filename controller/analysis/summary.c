@@ -68,7 +68,8 @@ static void describe_program(struct figures *figures, struct dataset *dataset, s
 
     figures->duration_ns = typical(dataset, figures->batches, METRIC_DURATION);
     figures->cpu_ns_per_op = typical(dataset, figures->batches, METRIC_CPU_PER_OP);
-    figures->spread = stats_deviation(times.list, times.count) / stats_mean(times.list, times.count);
+    figures->spread =
+        stats_deviation(times.list, times.count) / stats_mean(times.list, times.count);
     figures->extra = NULL;
     for (size_t column = 0; column < dataset->metric_count; column++)
         if (dataset->metrics[column].source == SOURCE_CAPTURE)
@@ -260,7 +261,7 @@ struct summary summary_make(struct dataset *dataset, struct arena *arena)
 {
     struct summary summary = {summary_results(dataset, arena),
                               .fleet = ARENA_NEW(arena, struct dataset),
-.could_stall = dataset->kinds.has_io};
+                              .could_stall = dataset->kinds.has_io};
 
     *summary.fleet = totals_make(dataset, arena);
     summary.totals = summary_results(summary.fleet, arena);

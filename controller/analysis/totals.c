@@ -18,7 +18,7 @@ enum rule {
     RULE_PERCENTILE,
 };
 
-static const struct recipe {
+static const struct rule_of_metric {
     enum metric_id metric;
     enum rule rule;
     struct percentile percentile;
@@ -60,12 +60,12 @@ struct adder {
     struct map facts_by_members, facts_by_text;
 };
 
-static struct recipe recipe_of(const struct metric *metric)
+static struct rule_of_metric recipe_of(const struct metric *metric)
 {
     for (size_t i = 0; i < COUNT_OF(recipes); i++)
         if (text_equal(metric->name, metrics[recipes[i].metric].name))
             return recipes[i];
-    return (struct recipe){.rule = metric->source == SOURCE_PHASE ? RULE_MOST : RULE_MEAN};
+    return (struct rule_of_metric){.rule = metric->source == SOURCE_PHASE ? RULE_MOST : RULE_MEAN};
 }
 
 struct percentile totals_percentile(const struct metric *metric)

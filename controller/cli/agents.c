@@ -1,12 +1,15 @@
 #include "controller/cli/agents.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/clock.h"
+#include "common/files.h"
 #include "common/suggest.h"
 #include "controller/fleet/home.h"
 #include "controller/fleet/links.h"
 #include "controller/output/text/console.h"
+#include "proto/program.h"
 
 static void put_agent(void (*put)(struct table *, struct cells), struct table *table,
                       const struct link *link)
@@ -32,9 +35,12 @@ static void put_agent(void (*put)(struct table *, struct cells), struct table *t
                                     : NO_DATUM)),
               cell_words("targets", "targets",
                          (struct words){(const char **)welcome->targets, welcome->n_targets}),
-              cell_words("settings", "settings", (struct words){(const char **)welcome->settings, welcome->n_settings}),
-              cell_words("programs", "programs", (struct words){(const char **)welcome->programs, welcome->n_programs}),
-              cell_words("unrestored", NULL, (struct words){(const char **)welcome->unrestored, welcome->n_unrestored}),
+              cell_words("settings", "settings",
+                         (struct words){(const char **)welcome->settings, welcome->n_settings}),
+              cell_words("programs", "programs",
+                         (struct words){(const char **)welcome->programs, welcome->n_programs}),
+              cell_words("unrestored", NULL,
+                         (struct words){(const char **)welcome->unrestored, welcome->n_unrestored}),
               cell_text("boot", "booted by", machine->boot),
               cell_words("tags", "tags", (struct words){machine->tags, machine->tag_count}),
               cell_text("holder", "held by", welcome->holder),
@@ -69,6 +75,17 @@ static int list_agents(struct invocation *call, struct error *err)
     return EXIT_DONE;
 }
 
+int agents_read_boot(struct invocation *call, const char **program, struct error *err)
+{
+    const char *typed = invocation_value(call, "boot");
+    char *path = typed ? file_absolute(typed) : NULL;
+
+    if (path)
+        *program = arena_strdup(&call->arena, path);
+    free(path);
+    return typed && program_check_file(*program, err) ? fail_at(err, "%s", "--boot") : 0;
+}
+
 static int add_agent(struct invocation *call, struct error *err)
 {
     const char **operands = call->operands.list;
@@ -82,7 +99,7 @@ static int add_agent(struct invocation *call, struct error *err)
     machine.address = operands[2];
     if (key_parse(operands[3], &machine.key, err))
         return fail(err, "%s; `iolab-agent --print-key` prints it", err->text);
-    if (inventory_add(&machine, &replaced, err))
+    if (agents_read_boot(call, &machine.boot, err) || inventory_add(&machine, &replaced, err))
         return -1;
     console_say("%s %s.", replaced ? "Replaced" : "Added", machine.name);
     return EXIT_DONE;
@@ -102,9 +119,9 @@ static const struct {
     int (*act)(struct invocation *call, struct error *err);
 } actions[] = {
     {"list", "format", list_agents},
-    {"add", "tag", add_agent},
+    {"add", "tag boot", add_agent},
     {"remove", "stop", remove_agent},
-    {"deploy", "tag name port program " TARGET_FLAGS, agents_deploy},
+    {"deploy", "tag boot name port program " TARGET_FLAGS, agents_deploy},
 };
 
 static int manage_agents(struct invocation *call, struct error *err)
@@ -128,7 +145,7 @@ static int manage_agents(struct invocation *call, struct error *err)
 const struct command agents_command = {
     .name = "agents",
     .switches = "stop",
-    .settings = "format name port",
+    .settings = "format name port boot",
     .lists = "tag program " TARGET_FLAGS,
     .most_operands = SIZE_MAX,
     .run = manage_agents,

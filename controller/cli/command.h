@@ -35,9 +35,10 @@ struct command {
 };
 
 extern const struct command run_command, plan_command, options_command, key_command, agents_command,
-    guest_command, runs_command, show_command, stalls_command, effects_command, compare_command,
-    explain_command, history_command, sql_command, import_command, export_command, rerun_command,
-    resume_command, stop_command, delete_command, label_command, report_command, profile_command;
+    guest_command, bisect_command, runs_command, show_command, stalls_command, effects_command,
+    compare_command, explain_command, history_command, sql_command, import_command, export_command,
+    rerun_command, resume_command, stop_command, delete_command, label_command, report_command,
+    profile_command;
 
 /* argv[command_at] is the command's name. */
 int invocation_parse(struct invocation *call, const struct command *command, int argc, char **argv,

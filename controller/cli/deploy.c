@@ -77,6 +77,7 @@ static void inherit(struct deployment *one, const struct machine *known)
 
     if (known->ssh && !address_parse(known->address, &address, &one->error))
         one->usual_port = address.port;
+    one->machine.boot = known->boot;
     if (!one->machine.tag_count) {
         one->machine.tags = known->tags;
         one->machine.tag_count = known->tag_count;
@@ -108,6 +109,8 @@ static int read_hosts(struct invocation *call, const struct machines *known,
                 return fail(err, "%s is named twice; deploy one with --name", one->machine.name);
         if (inventory_find(known, one->machine.name))
             inherit(one, inventory_find(known, one->machine.name));
+        if (agents_read_boot(call, &one->machine.boot, err))
+            return -1;
     }
     return rollout->count ? 0 : fail(err, "name the hosts, as in `iolab agents deploy pi@arm1`");
 }

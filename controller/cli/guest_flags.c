@@ -73,11 +73,13 @@ static const char *from_here(struct invocation *call, const struct guest_setup *
 
 int guest_flags_read(struct invocation *call, struct guest_setup *setup, struct error *err)
 {
-    const char *memory = invocation_value(call, "memory");
+    const char *memory = invocation_value(call, "memory"),
+               *kernels = invocation_value(call, "kernel-dir");
     struct words disks = invocation_values(call, "disk"), places = invocation_values(call, "dir");
 
     setup->arch = invocation_value(call, "arch");
     setup->accel = invocation_value(call, "accel");
+    setup->kernels = kernels ? from_here(call, setup, kernels) : setup->here;
     setup->memory = USUAL_MEMORY;
     setup->cpus = setup->disk_count = 1;
     setup->disks[0] = (struct guest_disk){.name = GUEST_MAIN_DISK};

@@ -4,7 +4,7 @@
 #include "controller/cli/invocation.h"
 #include "controller/fleet/guest/guest.h"
 
-#define GUEST_SETTINGS "arch accel memory cpus"
+#define GUEST_SETTINGS "arch accel memory cpus kernel-dir"
 #define GUEST_LISTS "disk carry module"
 
 /* Fills in what they and --dir decide. Relative paths are from setup->here. */

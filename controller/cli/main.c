@@ -15,10 +15,10 @@
 
 static const struct command *const commands[] = {
     &run_command,     &plan_command,    &options_command, &key_command,     &agents_command,
-    &guest_command,   &runs_command,    &show_command,    &stalls_command,  &effects_command,
-    &compare_command, &explain_command, &profile_command, &history_command, &sql_command,
-    &import_command,  &export_command,  &rerun_command,   &resume_command,  &stop_command,
-    &delete_command,  &label_command,   &report_command,
+    &guest_command,   &bisect_command,  &runs_command,    &show_command,    &stalls_command,
+    &effects_command, &compare_command, &explain_command, &profile_command, &history_command,
+    &sql_command,     &import_command,  &export_command,  &rerun_command,   &resume_command,
+    &stop_command,    &delete_command,  &label_command,   &report_command,
 };
 
 static bool is_help(const char *word)

@@ -7,8 +7,6 @@
 #include "controller/analysis/pairs.h"
 #include "controller/output/text/comparison.h"
 
-#define DEFAULT_MARGIN 0.05
-
 void question_take_defaults(struct invocation *call, const struct inquiry *inquiry, bool is_alone)
 {
     invocation_default(call, "margin", inquiry->margin);

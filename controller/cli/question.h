@@ -4,6 +4,8 @@
 #include "controller/cli/invocation.h"
 #include "controller/model/comparison.h"
 
+#define DEFAULT_MARGIN 0.05
+
 /* All of it lives in the dataset's arena. */
 struct question {
     struct invocation *call;

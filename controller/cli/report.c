@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 #include "common/files.h"
@@ -15,6 +16,7 @@
 #include "controller/cli/explain.h"
 #include "controller/output/html/page.h"
 #include "controller/output/text/console.h"
+#include "controller/output/text/mail.h"
 #include "controller/store/details.h"
 #include "controller/store/runs.h"
 
@@ -26,21 +28,24 @@
 #define DETAILED_TIMELINES 8
 #define MOST_POINTS_IN_HISTORY 40000
 #define MOST_CAUSES 3
+#define MOST_BYTES_OF_MAIL (1u << 20)
+#define PAGE_MARK "<meta name=\"generator\" content=\"iolab\">"
 
 /* A slip such as `-o results.db` must cost nothing. */
 static int check_output(const char *path, struct error *err)
 {
-    char head[256] = "";
+    struct text old = {0};
     struct stat about;
-    FILE *file;
+    bool is_report;
 
     if (stat(path, &about) || !S_ISREG(about.st_mode) || !about.st_size)
         return 0;
-    if ((file = fopen(path, "re"))) {
-        head[fread(head, 1, sizeof head - 1, file)] = '\0';
-        fclose(file);
-    }
-    if (strstr(head, "<meta name=\"generator\" content=\"iolab\">"))
+    (void)file_read(path, MOST_BYTES_OF_MAIL, &old); /* the start of a larger one will do */
+    is_report =
+        memmem(text_string(&old), MIN(old.length, 256), PAGE_MARK, strlen(PAGE_MARK)) ||
+        (text_starts_with(text_string(&old), "Subject: ") && strstr(old.data, MAIL_SIGNATURE));
+    text_free(&old);
+    if (is_report)
         return 0;
     return fail(err, "%s exists, and is not an earlier report; name another file, or remove it",
                 path);
@@ -133,12 +138,17 @@ static int add_histories(struct report *report, struct study *study, struct erro
     return status;
 }
 
+static bool is_mail(const char *path)
+{
+    return strrchr(path, '.') && !strcasecmp(strrchr(path, '.'), ".txt");
+}
+
 static int write_page(const struct report *report, const char *path, struct error *err)
 {
     struct text page = {0};
     int status;
 
-    page_write(report, &page);
+    (is_mail(path) ? mail_write : page_write)(report, &page);
     status = file_write_output(path, page.data, page.length, err);
     if (!status)
         console_say("Wrote %s (%s).", path, format_bytes((double)page.length).text);
@@ -162,7 +172,8 @@ static int report_runs(struct study *study, struct error *err)
                             .is_whole_run =
                                 study->runs.count == 1 && !invocation_value(call, "where")};
 
-    for (size_t i = 0; (dataset->kinds.has_io || !dataset->kinds.has_programs) && i < COUNT_OF(also_shown); i++)
+    for (size_t i = 0;
+         (dataset->kinds.has_io || !dataset->kinds.has_programs) && i < COUNT_OF(also_shown); i++)
         dataset_column(dataset, metrics[also_shown[i]]);
     dataset_request_programs(dataset);
     report.metric_count = dataset->metric_count;
@@ -170,10 +181,12 @@ static int report_runs(struct study *study, struct error *err)
     signals_request(dataset);
     study->is_unasked = !invocation_value(call, "by") && !study->question.pool;
     if (!path || check_output(path, err) ||
-        runs_describe(study->store, study->runs, false, &report.provenance, &call->arena, err) ||
+        runs_describe(study->store, study->runs, true, &report.provenance, &call->arena, err) ||
         check_size(&report.provenance, err) || study_compare(study, err) ||
-        study_summarise(study, dataset, &summary, err) || add_details(&report, study, err) ||
-        add_timelines(&report, study, err) || add_histories(&report, study, err))
+        study_summarise(study, dataset, &summary, err) ||
+        (!is_mail(path) &&
+         (add_details(&report, study, err) || add_timelines(&report, study, err) ||
+          add_histories(&report, study, err))))
         return -1;
     report.warnings = study->warnings;
     effects = effects_of_study(study, false);

@@ -51,12 +51,13 @@ static int read_requirement(struct dataset *dataset, const char *text,
     if (!at || !text[at] || !text[at + length])
         return fail(err, "write a metric, one of <, <=, > and >=, and a bound, all in quotes, as "
                          "in 'lat_p99_ns<10ms'");
-    if (metric_find(text_trim(arena_strndup(&dataset->arena, text, at)), &dataset->kinds, &metric, err))
+    if (metric_find(text_trim(arena_strndup(&dataset->arena, text, at)), &dataset->kinds, &metric,
+                    err))
         return -1;
     requirement->column = dataset_column(dataset, metric);
     requirement->relation = arena_strndup(&dataset->arena, text + at, length);
-    return read_bound(text_trim(arena_strdup(&dataset->arena, text + at + length)),
-                      metric.quantity, &requirement->bound, err);
+    return read_bound(text_trim(arena_strdup(&dataset->arena, text + at + length)), metric.quantity,
+                      &requirement->bound, err);
 }
 
 int require_read(struct question *question, struct requirements *requirements, struct error *err)

@@ -1,3 +1,4 @@
+#include "controller/cli/guest_flags.h"
 #include "controller/cli/run.h"
 
 static int rerun(struct invocation *call, struct error *err)
@@ -7,9 +8,9 @@ static int rerun(struct invocation *call, struct error *err)
 
 const struct command rerun_command = {
     .name = "rerun",
-    .switches = "dry-run destroy-data wait",
-    .settings = "format db seed local lease",
-    .lists = "on label dir device " GRANT_FLAGS,
+    .switches = "dry-run destroy-data wait guest",
+    .settings = "format db seed local lease boot-timeout " GUEST_SETTINGS,
+    .lists = "on label dir device " GRANT_FLAGS " " GUEST_LISTS,
     .most_operands = 1,
     .run = rerun,
 };

@@ -3,8 +3,10 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "controller/output/text/advice.h"
+#include "controller/cli/guest_flags.h"
 #include "controller/cli/run_programs.h"
+#include "controller/output/text/advice.h"
+#include "controller/output/text/boots.h"
 #include "controller/run/forecast.h"
 
 static void tell_checks(struct running *own, size_t machine)
@@ -14,8 +16,8 @@ static void tell_checks(struct running *own, size_t machine)
     if (!participant->opened)
         return;
     run_check_programs(own, own->machines.list[machine].name, participant->opened);
-        notices_checks(&own->notices, own->machines.list[machine].name, participant->warnings,
-                       &own->run, own->dispatch.scheduler.lanes[machine].checks);
+    notices_checks(&own->notices, own->machines.list[machine].name, participant->warnings,
+                   &own->run, own->dispatch.scheduler.lanes[machine].checks);
 }
 
 static void on_trouble(void *own, const char *machine, const char *text)
@@ -29,6 +31,19 @@ static void on_joined(void *context, size_t machine, const char *loss)
 
     notices_rejoined(&own->notices, own->machines.list[machine].name, loss);
     tell_checks(own, machine);
+}
+
+static void on_booted(void *own, size_t machine)
+{
+    tell_checks(own, machine);
+}
+
+static void on_crashed(void *context, size_t machine, struct boot_level level, const char *why,
+                       struct words console)
+{
+    struct running *own = context;
+
+    boots_say_crash(&own->notices, own->machines.list[machine].name, level, why, console);
 }
 
 static void on_locked_out(void *own, const char *why)
@@ -58,7 +73,8 @@ static int run_trials(struct running *own, struct error *err)
         code = EXIT_INCOMPLETE;
     }
     FOR_EACH (member, dispatch->members)
-        code = member->is_left_changed || (own->mode == RUN_STOP && member->loss) ? EXIT_INCOMPLETE : code;
+        code = member->is_left_changed || (own->mode == RUN_STOP && member->loss) ? EXIT_INCOMPLETE
+                                                                                  : code;
     return dispatch->interrupted ? EXIT_INTERRUPTED : code;
 }
 
@@ -69,7 +85,8 @@ static int check_and_run(struct running *own, struct error *err)
 
     if (run_set_up(own,
                    (struct dispatch_hooks){on_trouble, on_joined, on_locked_out, run_show_progress,
-                                           run_look, console_screen(&(struct screen){0}), own},
+                                           run_look, console_screen(&(struct screen){0}), own,
+                                           on_booted, on_crashed},
                    err))
         return -1;
     dispatch_check(dispatch);
@@ -81,6 +98,9 @@ static int check_and_run(struct running *own, struct error *err)
     for (size_t i = 0; i < own->machines.count; i++)
         costs[i] = forecast_cost(dispatch, i);
     own->run.rounds = own->plan.rounds;
+    for (size_t i = 0; i < own->machines.count && !dispatch->interrupted; i++)
+        if (dispatch->participants[i].opened)
+            notices_changes(own->machines.list[i].name, dispatch->participants[i].opened);
     if (!dispatch->interrupted)
         notices_print_costs(own->call->format, &own->run, costs, own->machines.count,
                             forecast_time_left(dispatch));
@@ -109,6 +129,7 @@ int run_perform(struct invocation *call, enum run_mode mode, struct error *err)
     study_end(&own.look);
     dispatch_free(&own.dispatch);
     local_stop(&own.local);
+    guest_close(own.guest);
     store_close(own.store);
     arena_free(&own.notices.arena);
     plan_free(&own.plan);
@@ -122,9 +143,9 @@ static int run_plan(struct invocation *call, struct error *err)
 
 const struct command run_command = {
     .name = "run",
-    .switches = "dry-run destroy-data wait gate",
-    .settings = "format db seed local lease margin",
-    .lists = "on label dir device metric " GRANT_FLAGS,
+    .switches = "dry-run destroy-data wait gate guest",
+    .settings = "format db seed local lease margin boot-timeout " GUEST_SETTINGS,
+    .lists = "on label dir device metric " GRANT_FLAGS " " GUEST_LISTS,
     .takes_plan = true,
     .most_operands = 1,
     .run = run_plan,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "controller/cli/command.h"
+#include "controller/fleet/guest/guest.h"
 #include "controller/fleet/local.h"
 #include "controller/output/text/live.h"
 #include "controller/output/text/notices.h"
@@ -25,6 +26,7 @@ struct running {
     struct keypair keys;
     struct machines machines;
     struct local_agents local;
+    struct guest *guest; /* NULL unless it has one of its own */
     struct dispatch dispatch;
     struct notices notices;
 
@@ -49,6 +51,10 @@ int run_set_up(struct running *own, struct dispatch_hooks hooks, struct error *e
 
 /* run_machines.c: chooses them from the inventory, or starts them, and notes that in the run. */
 int run_find_machines(struct running *own, struct error *err);
+
+/* run_guest.c: the same for --guest. The second is for a run that has none. */
+int run_open_guest(struct running *own, struct error *err);
+int run_refuse_guest_flags(const struct invocation *call, struct error *err);
 
 /* run_inquiry.c: what a new run is asked, or what a resume adds. The second needs its machines. */
 int run_read_inquiry(struct running *own, struct error *err);

@@ -38,8 +38,9 @@ static void add_reading(struct conclusion *conclusion, struct dataset *dataset, 
     struct reading *reading =
         ARENA_PUSH(&dataset->arena, conclusion->readings.list, conclusion->readings.count);
 
-    *reading = (struct reading){&dataset->metrics[column],
-                                arena_calloc(&dataset->arena, MOST_LINES_OF_ANSWER, sizeof(double))};
+    *reading =
+        (struct reading){&dataset->metrics[column],
+                         arena_calloc(&dataset->arena, MOST_LINES_OF_ANSWER, sizeof(double))};
     for (size_t row = 0; row < MIN(conclusion->summary->results.count, MOST_LINES_OF_ANSWER); row++)
         reading->values[row] =
             samples_typical(dataset, conclusion->summary->results.list[row].batches, column);
@@ -53,7 +54,8 @@ static void add_readings(struct conclusion *conclusion, struct question *questio
     struct dataset *dataset = &question->dataset;
 
     for (size_t i = 0; i < (was_asked ? question->metric_count : COUNT_OF(usual)); i++)
-        add_reading(conclusion, dataset, was_asked ? i : dataset_column(dataset, metrics[usual[i]]));
+        add_reading(conclusion, dataset,
+                    was_asked ? i : dataset_column(dataset, metrics[usual[i]]));
     if (was_asked || !dataset->kinds.has_programs)
         return;
     add_reading(conclusion, dataset, dataset_column(dataset, metrics[METRIC_DURATION]));

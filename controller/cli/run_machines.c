@@ -12,6 +12,7 @@
 #include "controller/output/text/console.h"
 #include "controller/output/text/sentences.h"
 #include "controller/plan/job_name.h"
+#include "controller/run/boots.h"
 #include "proto/job.h"
 
 static int check_size(const struct running *own, size_t machines, struct error *err)
@@ -155,7 +156,8 @@ static struct words grants_given(struct invocation *call, struct words programs)
     struct words grants = {0};
 
     for (size_t i = 0; i < call->flag_count; i++)
-        if (words_contain(GRANT_FLAGS, call->flags[i].name) && strcmp(call->flags[i].name, "allow-program") != 0)
+        if (words_contain(GRANT_FLAGS, call->flags[i].name) &&
+            strcmp(call->flags[i].name, "allow-program") != 0)
             *ARENA_PUSH(&call->arena, grants.list, grants.count) =
                 arena_printf(&call->arena, "--%s=%s", call->flags[i].name, call->flags[i].value);
     FOR_EACH (program, programs)
@@ -207,8 +209,15 @@ int run_find_machines(struct running *own, struct error *err)
                     invocation_value(call, "device");
     struct words on = given_or(call, "on", is_local ? (struct words){0} : own->run.placement.on);
 
+    if (invocation_value(call, "guest") ||
+        (own->run.placement.guest.count && !on.count && !invocation_value(call, "local")))
+        return check_size(own, 1, err) ? -1 : run_open_guest(own, err);
+    if (run_refuse_guest_flags(call, err))
+        return -1;
     if (own->mode != RUN_NEW && !own->run.placement.is_known && !is_local && !on.count)
         return fail(err, "run %s was imported; repeat it here with `iolab rerun` and --on or --dir",
                     own->run.number);
-    return on.count ? choose_from_lab(own, on, err) : start_own(own, err);
+    if (on.count ? choose_from_lab(own, on, err) : start_own(own, err))
+        return -1;
+    return boots_check(&own->plan, &own->machines, err);
 }

@@ -6,8 +6,11 @@
 #include <unistd.h>
 #include <uuid/uuid.h>
 
+#include "controller/cli/guest_flags.h"
+#include "controller/cli/recipe.h"
 #include "controller/fleet/home.h"
 #include "controller/plan/design.h"
+#include "controller/run/blocking.h"
 #include "controller/store/claim.h"
 #include "controller/store/runs.h"
 #include "controller/store/selection.h"
@@ -60,6 +63,7 @@ static int load_plan(struct running *own, struct error *err)
         return fail(err, "name a plan, as in `iolab run disk-survey`; `iolab plan` lists the "
                          "built-in ones");
     own->run.seed = randombytes_random();
+    own->call->plan.wants_stacks = invocation_value(call, "guest");
     return invocation_load_plan(call, &own->plan, err);
 }
 
@@ -88,6 +92,8 @@ static int describe_new_run(struct running *own, struct error *err)
                         .labels = labels,
                         .placement = run->placement};
     design_describe(&own->plan, run, arena);
+    if (own->mode == RUN_NEW)
+        run->inquiry.recipe = recipe_of(own->call, &own->plan);
     return invocation_number(own->call, "seed", 0, INT64_MAX, &run->seed, err);
 }
 
@@ -112,16 +118,21 @@ int run_set_up(struct running *own, struct dispatch_hooks hooks, struct error *e
         .hooks = hooks,
     };
 
-    if ((lease && lease_parse(lease, &setup.members.lease, err)) || load_plan(own, err) ||
+    if ((lease && lease_parse(lease, &setup.members.lease, err)) ||
+        guest_flags_read_patience(call, &setup.boot_patience, err) || load_plan(own, err) ||
         home_keys(&own->keys, err) || (is_stored ? open_store : describe_new_run)(own, err) ||
         run_read_inquiry(own, err) || run_find_machines(own, err) || run_check_inquiry(own, err) ||
         (!is_stored && !invocation_value(call, "dry-run") && open_store(own, err)) ||
         !(setup.interrupt = wake_on_interrupt(err)))
         return -1;
     own->run.placement.destroy_data = setup.members.destroy_data;
+    setup.members.destroy_data |=
+        own->guest != NULL; /* its disks are its own, and are thrown away */
     setup.store = own->store;
     setup.more_rounds = own->more_rounds;
-    setup.working_directory = own->run.placement.here;
+    setup.working_directory = own->guest ? NULL : own->run.placement.here;
+    if (!is_stored)
+        own->run.inquiry.blocking = blocking_find(&own->plan, &own->run, &call->arena);
     setup.members.uuid = arena_strdup(&call->arena, own->run.uuid);
     return dispatch_open(&own->dispatch, &setup, err);
 }

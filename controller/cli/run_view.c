@@ -20,6 +20,8 @@ static enum live_state state_of(const struct dispatch *dispatch, const struct me
         return progress->stalled_for ? LIVE_STALLED : LIVE_RUNNING;
     case MEMBER_PREPARING:
         return progress->created_bytes < progress->create_bytes ? LIVE_WRITING : LIVE_PREPARING;
+    case MEMBER_BOOTING:
+        return LIVE_BOOTING;
     case MEMBER_CLOSING:
         return LIVE_CLEANING;
     default:

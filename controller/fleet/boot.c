@@ -1,6 +1,7 @@
 #include "controller/fleet/boot.h"
 
 #include <fnmatch.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "common/units.h"
@@ -38,26 +39,48 @@ int boot_start(struct boot *boot, const struct machine *machine, struct boot_lev
                           : run_program(boot, err);
 }
 
-bool boot_has_ended(struct boot *boot)
+static void hear_promise(const struct boot *boot, const char *start, char *promise)
 {
-    return boot->process.pid && !process_poll(&boot->process) && boot->machine->guest;
+    for (const char *line = text_string(&boot->process.said), *end;
+         !*promise && (end = strchr(line, '\n')); line = end + 1)
+        if (text_starts_with(line, start))
+            snprintf(promise, MAX_NAME_BYTES, "%.*s", (int)(end - line) - (int)strlen(start),
+                     line + strlen(start));
+    text_scrub(promise);
 }
 
+bool boot_has_ended(struct boot *boot)
+{
+    size_t heard = boot->process.said.length;
+    bool is_running = process_poll(&boot->process);
+
+    if (boot->process.said.length != heard && !boot->machine->guest) {
+        hear_promise(boot, "kernel=", boot->promised_release);
+        hear_promise(boot, "kernel_build=", boot->promised_build);
+    }
+    return boot->process.pid && !is_running && boot->machine->guest;
+}
+
+/* QEMU exits with 0 when its guest ends, however that happened. */
 int boot_poll(struct boot *boot, struct error *err)
 {
-    bool has_ended = boot_has_ended(boot);
+    bool has_ended = boot_has_ended(boot),
+         has_failed = !boot->process.is_running && boot->process.code;
     struct arena arena = {0};
     const char *what = NULL;
 
-    if (has_ended)
+    if (has_failed)
+        what =
+            arena_printf(&arena, "%s exited with %d",
+                         boot->machine->guest ? "QEMU" : boot->machine->boot, boot->process.code);
+    else if (has_ended)
         what = "it did not boot";
-    else if (!boot->process.is_running && boot->process.code)
-        what = arena_printf(&arena, "%s exited with %d", boot->machine->boot, boot->process.code);
     else if (monotonic_ns() > boot->began + boot->patience)
-        what = arena_printf(&arena, "it did not come up within %s, which --boot-timeout sets",
+        what = arena_printf(&arena, "it did not come up within %s (--boot-timeout)",
                             spell_time(boot->patience).text);
     if (what)
-        error_set(err, ERROR_FAILED, "%s", boot_explain(boot, what, &arena));
+        error_set(err, has_failed ? ERROR_BUSY : ERROR_FAILED, "%s",
+                  boot_explain(boot, what, &arena));
     arena_free(&arena);
     return what ? -1 : !boot->machine->guest || guest_has_announced_agent(&boot->process);
 }
@@ -67,6 +90,7 @@ static const struct {
     const char *pattern, *remedy;
 } causes[] = {
     {"qemu-system-*[Kk][Vv][Mm]*", "; give --accel tcg"},
+    {"qemu-system-*", ""},
     {"VFS: Cannot open root*", "; it needs CONFIG_BLK_DEV_INITRD, and enough --memory"},
     {"Failed to execute /init*", "; it needs CONFIG_BINFMT_ELF"},
     {"BUG: *", ""},
@@ -100,6 +124,23 @@ const char *boot_explain(const struct boot *boot, const char *what, struct arena
                               "%s, and its console was silent; docs/kernels.md lists what "
                               "the kernel needs",
                               what);
+}
+
+const char *boot_find_splat(struct words log)
+{
+    static const char *const signs[] = {"WARNING: *",
+                                        "*BUG[: ]*",
+                                        "Oops*",
+                                        "*general protection fault*",
+                                        "Unable to handle kernel *",
+                                        "INFO: task * blocked for more than *",
+                                        "*rcu* detected stall*"};
+
+    FOR_EACH (line, log)
+        for (size_t i = 0; i < COUNT_OF(signs); i++)
+            if (!fnmatch(signs[i], *line, 0))
+                return *line;
+    return NULL;
 }
 
 struct words boot_console(const struct boot *boot, struct arena *arena)

@@ -5,11 +5,11 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "common/text.h"
+#include "proto/capture.h"
 #include "proto/histogram.h"
 #include "proto/job.h"
 #include "proto/wire.h"
-#include "proto/capture.h"
-#include "common/text.h"
 
 static bool fits_sqlite(uint64_t value)
 {

@@ -52,15 +52,16 @@ static int check_machine(const struct machine *machine, struct error *err)
 static int decode_machine(json_t *entry, struct machine *machine, struct arena *arena,
                           struct error *err)
 {
-    const char *name, *address, *key, *ssh = NULL;
+    const char *name, *address, *key, *ssh = NULL, *boot = NULL;
     json_t *tags = NULL;
 
-    if (json_unpack(entry, "{ssssss s?o s?s s?i}", "name", &name, "address", &address, "key", &key,
-                    "tags", &tags, "ssh", &ssh, "keeper", &machine->keeper))
+    if (json_unpack(entry, "{ssssss s?o s?s s?s s?i}", "name", &name, "address", &address, "key",
+                    &key, "tags", &tags, "ssh", &ssh, "boot", &boot, "keeper", &machine->keeper))
         return fail(err, "an agent needs a name, an address and a key");
     machine->name = arena_strdup(arena, name);
     machine->address = arena_strdup(arena, address);
     machine->ssh = ssh ? arena_strdup(arena, ssh) : NULL;
+    machine->boot = boot ? arena_strdup(arena, boot) : NULL;
     for (size_t i = 0; i < json_array_size(tags); i++) {
         const char *tag = json_string_value(json_array_get(tags, i));
 
@@ -135,11 +136,11 @@ static int save(const struct machines *machines, struct arena *arena, struct err
 
         for (size_t k = 0; k < machine->tag_count; k++)
             json_array_append_new(tags, json_string(machine->tags[k]));
-        json_array_append_new(agents,
-                              json_pack("{ssssssso ss* so*}", "name", machine->name, "address",
-                                        machine->address, "key", key_format(&machine->key).text,
-                                        "tags", tags, "ssh", machine->ssh, "keeper",
-                                        machine->keeper ? json_integer(machine->keeper) : NULL));
+        json_array_append_new(
+            agents, json_pack("{ssssssso ss* ss* so*}", "name", machine->name, "address",
+                              machine->address, "key", key_format(&machine->key).text, "tags", tags,
+                              "ssh", machine->ssh, "boot", machine->boot, "keeper",
+                              machine->keeper ? json_integer(machine->keeper) : NULL));
     }
     text = json_dumps(root, JSON_INDENT(2));
     json_decref(root);

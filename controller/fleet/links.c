@@ -18,6 +18,7 @@
 #define REDIAL_INTERVAL_EACH (5 * MILLISECOND)
 #define PING_INTERVAL SECOND
 #define MOST_UNANSWERED 7 /* in pings, so that a pause of our own is not held against it */
+#define GUEST_SLOWNESS 8
 #define FIRST_PROBES 4
 #define MESSAGES_PER_PUMP 256
 
@@ -299,7 +300,8 @@ static void watch(struct links *links, size_t index, uint64_t now)
     const char *address = link->machine->address;
 
     if (link->state == LINK_DOWN) {
-        if (links->redials && link->endpoint_count > 0 && now > link->deadline)
+        if ((link->redial ? link->redial == REDIAL_ALWAYS : links->redials) &&
+            link->endpoint_count > 0 && now > link->deadline)
             redial(links, index);
     } else if (link->error.text[0]) {
         links_drop(links, index, "%s", link->error.text);
@@ -312,10 +314,10 @@ static void watch(struct links *links, size_t index, uint64_t now)
                        address);
     } else if (now >= link->next_ping) {
         link->next_ping = now + PING_INTERVAL;
-        if (link->unanswered++ == MOST_UNANSWERED)
+        if (link->unanswered++ == link->most_unanswered)
             links_drop(links, index,
-                       "%s has not answered for %d s; check that machine, and the network", address,
-                       MOST_UNANSWERED);
+                       "%s has not answered for %u s; check that machine, and the network", address,
+                       link->most_unanswered);
         else
             links_ping(links, index);
     }
@@ -386,6 +388,7 @@ int links_open(struct links *links, const struct machines *machines, const struc
 
         /* An error here is left for the first pump to report. */
         link->machine = &machines->list[links->count++];
+        link->most_unanswered = MOST_UNANSWERED * (link->machine->keeper ? GUEST_SLOWNESS : 1);
         if (!address_parse(link->machine->address, &address, &link->error) &&
             (link->endpoint_count = address_resolve(&address, link->endpoints, &link->error)) > 0)
             (void)dial(links, links->count - 1, &link->error);

@@ -29,7 +29,12 @@ struct link {
     bool dialled, reached; /* a connection was asked for; and TCP made it */
     uint64_t deadline, next_ping;
     uint64_t answered; /* when the latest ping that it has answered was sent */
-    unsigned unanswered;
+    unsigned unanswered, most_unanswered;
+    enum {
+        REDIAL_WITH_THE_REST,
+        REDIAL_NEVER,
+        REDIAL_ALWAYS,
+    } redial;
     uint32_t dials;
     struct arena arena; /* for its welcome */
 };

@@ -132,7 +132,8 @@ int local_start(struct local_agents *agents, size_t count, const struct local_ta
     if (pipe2(lifeline, O_CLOEXEC))
         return fail_code(err, errno, "cannot make a pipe");
     launcher.stdin_fd = lifeline[0];
-    *agents = (struct local_agents){arena_calloc(arena, count, sizeof(struct local_agent)), 0, lifeline[1], launcher.program};
+    *agents = (struct local_agents){arena_calloc(arena, count, sizeof(struct local_agent)), 0,
+                                    lifeline[1], launcher.program};
     add_argument(&launcher, PROGRAM, "");
     add_argument(&launcher, "--state=", "");
     add_argument(&launcher, "--listen=", "127.0.0.1:0");
@@ -172,7 +173,9 @@ static void restore_for(const struct local_agents *agents, const struct local_ag
     char *state = xprintf("--state=%s", killed->state), program[] = PROGRAM, flag[] = "--restore";
     pid_t pid;
 
-    if (!spawn_start((struct spawn){agents->program, (char *[]){program, state, flag, NULL}, .own_group = true}, &pid))
+    if (!spawn_start((struct spawn){agents->program, (char *[]){program, state, flag, NULL},
+                                    .own_group = true},
+                     &pid))
         waitpid(pid, NULL, 0);
     free(state);
 }

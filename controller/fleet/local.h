@@ -22,7 +22,7 @@ struct local_agents {
     struct local_agent {
         pid_t pid;
         const char *state;
-    } *list;
+    } * list;
     size_t count;
     int lifeline; /* their standard input: when it closes, they stop */
     const char *program;

@@ -45,7 +45,8 @@ static void open_run(struct members *members, struct member *member)
     if (setup->lease)
         WIRE_SET(&open, lease, setup->lease);
     request.open = &open;
-    member_set_state(members, member, MEMBER_CHECKING);
+    if (member->state != MEMBER_BOOTING)
+        member_set_state(members, member, MEMBER_CHECKING);
     if (setup->only_collects ||
         !members->handler.add_cases(members->handler.context, member, &open, &arena, &err))
         send_request(members, member, &request);
@@ -73,7 +74,12 @@ static void on_link_change(void *context, size_t index)
 
     if (member->state == MEMBER_GONE)
         return;
-    if (member->link->state != LINK_UP) {
+    if (member->may_be_down && !member->close_sent) {
+        if (member->link->state == LINK_UP && member->link->redial == REDIAL_ALWAYS)
+            open_run(members, member);
+    } else if (member->link->state != LINK_UP) {
+        if (members->handler.crashed(members->handler.context, member))
+            return;
         note_loss(members, member, member->link->error.text);
         member_set_state(members, member, member->close_sent ? MEMBER_GONE : MEMBER_AWAY);
     } else if (members->setup.waits && !members->under_way) {
@@ -116,7 +122,7 @@ void member_start(struct members *members, struct member *member, uint64_t at)
 
     start.id = &member->id;
     WIRE_SET(&start, wall_time, clock_ns(CLOCK_REALTIME) + (at ? at - now : 0));
-    if (at)
+    if (at && !member->has_own_time)
         WIRE_SET(&start, at, at + (uint64_t)clock_estimate(&member->link->clock, now).offset);
     request.start = &start;
     member_set_state(members, member, MEMBER_RUNNING);
@@ -152,6 +158,38 @@ void member_acknowledge(struct members *members, struct member *member, Iolab__T
     }
 }
 
+void member_await_boot(struct members *members, struct member *member)
+{
+    member->may_be_down = true;
+    members->links.list[member->index].redial = REDIAL_NEVER;
+    member_set_state(members, member, MEMBER_BOOTING);
+    if (member->link->machine->guest || member->link->state != LINK_UP)
+        links_drop(&members->links, member->index, "it is being booted");
+}
+
+void member_call(struct members *members, struct member *member)
+{
+    struct link *link = &members->links.list[member->index];
+
+    if (link->redial == REDIAL_NEVER && link->state == LINK_DOWN)
+        link->deadline = 0;
+    link->redial = REDIAL_ALWAYS;
+}
+
+void member_end_boot(struct members *members, struct member *member)
+{
+    member->may_be_down = false;
+    members->links.list[member->index].redial = REDIAL_WITH_THE_REST;
+}
+
+/* A real machine may still be up, and must then be let go at the end. */
+void member_stop_awaiting(struct members *members, struct member *member)
+{
+    members->links.list[member->index].redial = REDIAL_NEVER;
+    if (member->link->machine->guest)
+        links_drop(&members->links, member->index, "it is not booted");
+}
+
 void member_close(struct members *members, struct member *member)
 {
     Iolab__Request request = IOLAB__REQUEST__INIT;
@@ -160,7 +198,7 @@ void member_close(struct members *members, struct member *member)
     close.run = members->setup.uuid;
     request.close = &close;
     if (member->state == MEMBER_CONNECTING || member->state == MEMBER_WAITING ||
-        member->state == MEMBER_AWAY)
+        member->state == MEMBER_AWAY || (member->may_be_down && member->link->state != LINK_UP))
         member_set_state(members, member, MEMBER_GONE);
     if (member->state == MEMBER_GONE || member->close_sent)
         return;
@@ -203,12 +241,14 @@ void members_take_reply(void *context, size_t index, Iolab__Reply *reply, struct
         if (reply->closed->error)
             handler->trouble(handler->context, member, reply->closed->error);
         for (size_t i = 0; i < reply->closed->n_unrestored; i++)
-            handler->trouble(handler->context, member, arena_printf(arena, "NOT PUT BACK: %s", reply->closed->unrestored[i]));
+            handler->trouble(handler->context, member,
+                             arena_printf(arena, "NOT PUT BACK: %s", reply->closed->unrestored[i]));
         member->is_left_changed = reply->closed->n_unrestored;
         member_set_state(members, member, MEMBER_GONE);
     } else if (reply->refusal && !member->close_sent) {
         on_refusal(members, member, reply->refusal, arena);
-    } else if (reply->opened && member->state == MEMBER_CHECKING) {
+    } else if (reply->opened &&
+               (member->state == MEMBER_CHECKING || member->state == MEMBER_BOOTING)) {
         handler->checked(handler->context, member, reply->opened, arena);
     } else if (reply->result && reply->result->id &&
                text_equal(reply->result->id->run, member->id.run) &&
@@ -249,7 +289,8 @@ bool members_are_checking(struct members *members)
 {
     struct member *first = NULL;
 
-    if (members->in_state[MEMBER_CONNECTING] + members->in_state[MEMBER_CHECKING])
+    if (members->in_state[MEMBER_CONNECTING] + members->in_state[MEMBER_CHECKING] +
+        members->in_state[MEMBER_BOOTING])
         return true;
     FOR_EACH (one, *members)
         if (one->state == MEMBER_WAITING &&

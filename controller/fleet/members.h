@@ -10,6 +10,7 @@ enum member_state {
     MEMBER_CONNECTING,
     MEMBER_WAITING, /* for another controller to let it go, or for its turn to be asked */
     MEMBER_CHECKING,
+    MEMBER_BOOTING, /* or has just crashed */
     MEMBER_IDLE,
     MEMBER_PREPARING,
     MEMBER_READY,
@@ -35,6 +36,9 @@ struct member {
     uint64_t heard, patience, retry_at, owed_pong;
     bool close_sent;
     bool is_left_changed; /* a setting of its could not be put back */
+    bool may_be_down;  /* it is being booted, or has failed to be, so a link that is down is no loss
+                        */
+    bool has_own_time; /* its clock counts instructions, so no instant can be agreed with it */
 };
 
 /* Those that get an arena may move it, to keep the message. */
@@ -45,7 +49,8 @@ struct member_handler {
                     struct arena *arena);
     void (*result)(void *context, struct member *member, const Iolab__Result *result,
                    struct arena *arena);
-    void (*lost)(void *context, struct member *member); /* before it leaves its state */
+    bool (*crashed)(void *context, struct member *member); /* if so, its link is no loss */
+    void (*lost)(void *context, struct member *member);    /* before it leaves its state */
     void (*trouble)(void *context, const struct member *member, const char *text);
     void *context;
 };
@@ -97,6 +102,15 @@ void member_start(struct members *members, struct member *member, uint64_t at);
 
 /* A result of its is committed. */
 void member_acknowledge(struct members *members, struct member *member, Iolab__TrialId *id);
+
+/*
+ * A boot: it is awaited; called, until its agent has checked the cases; and then ended, or no
+ * longer awaited. The handler says which answer is the new boot's, and gives it its next state.
+ */
+void member_await_boot(struct members *members, struct member *member);
+void member_call(struct members *members, struct member *member);
+void member_end_boot(struct members *members, struct member *member);
+void member_stop_awaiting(struct members *members, struct member *member);
 
 void member_close(struct members *members, struct member *member);
 

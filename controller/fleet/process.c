@@ -142,6 +142,18 @@ static void await_end(struct process *process, uint64_t deadline)
         poll(&(struct pollfd){process->output, POLLIN, 0}, 1, 2);
 }
 
+int process_await(struct process *process, const struct wake *interrupt, struct error *err)
+{
+    while (process_poll(process)) {
+        struct pollfd fds[] = {{process->output, POLLIN, 0}, {interrupt->fd, POLLIN, 0}};
+
+        poll(fds, COUNT_OF(fds), process->output < 0 ? 2 : 200);
+        if (fds[1].revents)
+            return busy(err, "it was interrupted");
+    }
+    return 0;
+}
+
 int process_run(struct process *process, const struct command_line *command, struct error *err)
 {
     struct words last;

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "common/text.h"
+#include "common/wake.h"
 
 struct command_line {
     struct words words; /* the first is the program's path */
@@ -40,6 +41,9 @@ int process_start(struct process *process, const struct command_line *command, s
 
 /* Takes in what it has said, without waiting. Returns whether it is still running. */
 bool process_poll(struct process *process);
+
+/* Waits for its end; or fails with ERROR_BUSY at an interrupt. */
+int process_await(struct process *process, const struct wake *interrupt, struct error *err);
 
 /* Starts it, and waits for its end. Stop it afterwards, whether this succeeds or not. */
 int process_run(struct process *process, const struct command_line *command, struct error *err);

@@ -10,7 +10,7 @@ size_t dataset_column(struct dataset *dataset, struct metric metric)
 
         if (known->source == metric.source && text_equal(known->name, metric.name) &&
             text_equal(known->item, metric.item) && known->needs_no_data == metric.needs_no_data &&
- known->needs_program == metric.needs_program)
+            known->needs_program == metric.needs_program)
             return i;
     }
     *ARENA_PUSH(&dataset->arena, dataset->metrics, dataset->metric_count) = metric;

@@ -1,4 +1,5 @@
 #include "controller/model/factor.h"
+#include "proto/settings.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -146,4 +147,14 @@ struct ids conditions_runs(struct conditions conditions, const struct dataset *d
             conditions_hold(conditions, FACTOR_FACT, FACTOR_LABEL_OR_FACT, &gap->batch))
             *ARENA_PUSH(arena, runs.list, runs.count) = gap->batch.run->id;
     return ids_sort(runs);
+}
+
+bool option_sets_machine(const char *name)
+{
+    const char *dot = strchr(name, '.');
+
+    if (setting_kind_of(name) != SETTING_UNKNOWN || words_contain("boot boot_args", name))
+        return true;
+    return dot && !text_starts_with(name, "param.") && !text_starts_with(name, "capture.") &&
+           option_sets_machine(dot + 1);
 }

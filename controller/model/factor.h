@@ -34,6 +34,10 @@ struct factor {
 struct factor factor_of_kind(enum factor_kind kind);
 struct factor factor_of_option(const struct dataset *dataset, const char *name);
 
+/* Whether an option, or an axis such as JOB.OPTION, is a setting of the machine or says how it
+ * boots. */
+bool option_sets_machine(const char *name);
+
 /* The names that some runs use. */
 struct factor_names {
     struct words labels, axes, facts;

@@ -57,7 +57,8 @@ void job_kinds_add(struct job_kinds *kinds, struct properties options, struct ar
 /* It goes by the last word, so that neither ops_time nor bw_errors is one. */
 static bool names_a_rate(const char *name)
 {
-    static const char rates[] = "rate speed throughput bandwidth bw iops ops tps qps rps mbps score";
+    static const char rates[] =
+        "rate speed throughput bandwidth bw iops ops tps qps rps mbps score";
     static const char *const endings[] = {"per_s", "per_sec", "per_second", "/s"};
     const char *last = name + strlen(name);
 

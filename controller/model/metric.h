@@ -13,7 +13,7 @@ enum quantity {
     QUANTITY_BYTES,
     QUANTITY_COUNT,
     QUANTITY_TIME,
-    QUANTITY_SHARE, /* a fraction */
+    QUANTITY_SHARE,  /* a fraction */
     QUANTITY_FIGURE, /* of a program's, in whatever unit it printed */
 };
 
@@ -93,7 +93,6 @@ void job_kinds_add(struct job_kinds *kinds, struct properties options, struct ar
 struct metric metric_of_capture(const char *name);
 
 #define COUNTER_METRIC(counter) ((struct metric){.source = SOURCE_COUNTER, .item = (counter)})
-
 
 /* By name, since a dataset has copies of its metrics. */
 bool metric_is(const struct metric *metric, enum metric_id id);

@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 
+#include "controller/model/blocking.h"
 #include "controller/model/properties.h"
 #include "proto/iolab.pb-c.h"
 
@@ -73,8 +74,16 @@ struct placement {
     struct words directories, devices;
     const char *here; /* the working directory, if no --dir was given */
     bool destroy_data;
+    struct words guest;    /* the flags of its own guest, if it has one, each as NAME=VALUE */
     struct words programs; /* what its own agents were granted, each as NAME=PATH */
     const char *seal;      /* without which those count for nothing: see run_programs.c */
+};
+
+/* How anyone could repeat a run, but for its number of rounds. An import has none. */
+struct recipe {
+    struct words environment; /* each NAME=VALUE that its plan uses */
+    struct words arguments;   /* of `iolab run` */
+    size_t plan_bytes;        /* the start of the plan's text, which those read as "-" */
 };
 
 /* What a run was asked. Commands that judge it take their defaults from this. Any may be unset. */
@@ -88,6 +97,8 @@ struct inquiry {
     bool has_looked; /* its length has depended on its results, so its intervals are wider */
     uint64_t budget; /* in nanoseconds, like the next two */
     uint64_t spent, allowed; /* in all, over any resumes and extensions */
+    struct blocking blocking;
+    struct recipe recipe;
 };
 
 /* Text that a run does not have is NULL. */
@@ -154,6 +165,7 @@ struct event {
     struct slot slot;
     struct ending ending;
     const Iolab__Result *result;
+    struct words console; /* its last lines, if the machine died or did not boot */
     const Iolab__Opened *opened;
     const struct run *run;
     const struct slot *slots;

@@ -55,7 +55,8 @@ static void take_parameter(struct splitter *own)
 {
     const struct substitutes *with = own->substitutes;
     size_t length = placeholder_length(own->at);
-    const char *option = arena_printf(own->arena, PARAM_PREFIX "%.*s", (int)length - 2, own->at + 1);
+    const char *option =
+        arena_printf(own->arena, PARAM_PREFIX "%.*s", (int)length - 2, own->at + 1);
     const char *text = with->param ? with->param(with->context, option) : NULL;
 
     if (text && strcmp(text, EMPTY_PARAM) != 0)
@@ -116,6 +117,18 @@ Iolab__Names *arguments_split(const char *text, const struct substitutes *substi
         words = take_word(&own, words, err) ? NULL : words;
     text_free(&own.word);
     return words;
+}
+
+char *arguments_fill(const char *text, const struct substitutes *substitutes, struct arena *arena)
+{
+    struct splitter own = {text, substitutes, .arena = arena};
+
+    while (*own.at)
+        if (placeholder_length(own.at))
+            take_parameter(&own);
+        else
+            text_append(&own.word, own.at++, 1);
+    return text_finish(&own.word, arena);
 }
 
 /* A plan would put a number in its place. */

@@ -23,6 +23,9 @@ struct substitutes {
 Iolab__Names *arguments_split(const char *text, const struct substitutes *substitutes,
                               struct arena *arena, struct error *err);
 
+/* One word, such as a program's path, in which only {NAME} is special. */
+char *arguments_fill(const char *text, const struct substitutes *substitutes, struct arena *arena);
+
 /* The first brace of a kind that is neither made plain nor part of a {NAME}; or NULL. */
 const char *arguments_find_brace(const char *text, char brace);
 

@@ -168,6 +168,8 @@ int design_restore(struct plan *plan, const struct run *run, struct error *err)
                           .text = run->plan_text ? run->plan_text : "",
                           .rounds = run->inquiry.is_auto ? FIRST_LOOK : run->rounds,
                           .has_repeat = true,
+                          .block_rounds =
+                              run->inquiry.blocking.count ? run->inquiry.blocking.rounds : 0,
                           .inquiry = run->inquiry,
                           .schedule = run->schedule,
                           .case_count = run->case_count,

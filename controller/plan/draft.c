@@ -6,11 +6,11 @@
 #include <strings.h>
 
 #include "common/suggest.h"
+#include "controller/model/boot.h"
 #include "controller/plan/arguments.h"
 #include "controller/plan/fio_names.h"
 #include "controller/plan/program.h"
 #include "proto/bounds.h"
-#include "controller/model/boot.h"
 
 #define MAX_NOTES 32
 #define MAX_FAULTS 40
@@ -151,7 +151,10 @@ static int add_level(struct draft *draft, struct setting *setting, const char *t
         return fail(err, "a sweep has at most %d levels, and a plan 4 MiB of values; use fewer",
                     MAX_LEVELS);
     level = ARENA_PUSH(draft->arena, setting->levels, setting->level_count);
-    text = *text ? text : option->type == &param_type ? EMPTY_PARAM : !strcmp(option->name, "boot_args") ? NO_BOOT_ARGUMENTS : text;
+    text = *text                                ? text
+           : option->type == &param_type        ? EMPTY_PARAM
+           : !strcmp(option->name, "boot_args") ? NO_BOOT_ARGUMENTS
+                                                : text;
     text = fill_halves(draft, option, text, err);
     if (!text || value_read(option, text, &machine, draft->arena, &level->value, &note, err))
         return -1;
@@ -173,8 +176,9 @@ static const char *find_brace(const struct option *option, const char *text, cha
 {
     if (option->type == &capture_type)
         return NULL;
-    return option->type == &arguments_type ? arguments_find_brace(text, brace)
-                                           : strchr(text, brace);
+    return option->type == &arguments_type || option->type == &program_type
+               ? arguments_find_brace(text, brace)
+               : strchr(text, brace);
 }
 
 /* "A{B,C}D" has the levels ABD and ACD. */

@@ -139,10 +139,11 @@ static int keep_sections(struct draft *draft, const struct plan_request *request
 }
 
 /* In a [global] of its own, so that all that follows can overrule it. */
-static int imply_like_fio(struct draft *draft, struct text *whole, struct error *err)
+static int imply(struct draft *draft, const char *name, const char *value, const char *place,
+                 struct text *whole, struct error *err)
 {
-    text_printf(whole, "[global]\nlike_fio=1\n");
-    if (draft_section(draft, "global", "fio", err) || draft_set(draft, "like_fio", "1", "fio", err))
+    text_printf(whole, "[global]\n%s=%s\n", name, value);
+    if (draft_section(draft, "global", place, err) || draft_set(draft, name, value, place, err))
         return -1;
     draft->current = NULL;
     return 0;
@@ -171,11 +172,13 @@ static int apply_overrides(struct draft *draft, const struct plan_request *reque
 static int write_draft(struct plan *plan, struct draft *draft, const struct plan_request *request,
                        struct text *whole, struct error *err)
 {
-    if (request->pasted_from_fio && imply_like_fio(draft, whole, err))
+    if ((request->pasted_from_fio && imply(draft, "like_fio", "1", "fio", whole, err)) ||
+        (request->wants_stacks && imply(draft, "stacks", "auto", "--guest", whole, err)))
         return -1;
     if (request->source ? read_source(plan, draft, request->source, whole, err)
                         : read_flags(draft, request, whole, err))
         return -1;
+    plan->source_length = request->source && !draft->is_builtin ? whole->length : 0;
     if (request->source && !draft->job_count)
         return fail(err, "%s has no job; add a section such as [job1] after any [global]",
                     strcmp(request->source, "-") ? request->source : "stdin");

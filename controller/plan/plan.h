@@ -41,6 +41,8 @@ struct plan {
     const char *name, *text;
     struct option_set *options;
     unsigned rounds;        /* with repeat=auto, the fewest that can answer a question */
+    unsigned block_rounds;  /* 0 leaves it to the run */
+    size_t source_length;   /* how much of the text is from a file or standard input */
     bool has_repeat;        /* the plan says how many */
     struct inquiry inquiry; /* as far as the plan sets it */
     enum schedule schedule;
@@ -69,6 +71,7 @@ struct plan_request {
     const char **sections; /* the only ones to keep, if there are any */
     size_t section_count;
     struct words program; /* what follows `--`: a program, and its arguments */
+    bool wants_stacks;    /* stacks=auto is the default, as it is in a guest */
     bool pasted_from_fio; /* like_fio is on, unless the plan or a flag says otherwise */
 };
 

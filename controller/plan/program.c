@@ -96,12 +96,23 @@ static Iolab__Names *split(struct reading *reading, uint64_t runtime, struct err
                            reading->arena, err);
 }
 
+/* Its path, with each {NAME} put in. */
+static char *path_of(struct reading *reading)
+{
+    const char *text = text_of(reading, "program");
+
+    return text ? arguments_fill(text, &(struct substitutes){.param = look_up, .context = reading},
+                                 reading->arena)
+                : NULL;
+}
+
 static bool uses_param(const struct plan_job *job, const struct option *param)
 {
     struct arena arena = {0};
     struct reading reading = {job, .arena = &arena};
     bool is_sound = split(&reading, 0, &(struct error){0});
 
+    (void)path_of(&reading);
     arena_free(&arena);
     return !is_sound || reading.used[option_set_slot(job->options, param->name)];
 }
@@ -126,6 +137,8 @@ int program_check(const struct draft_job *written, const struct plan_job *job, s
     struct reading reading = {job, .arena = &arena};
     int status = split(&reading, MAX_TIME, err) ? 0 : -1;
 
+    if (!status && !reading.unknown && path_of(&reading))
+        setting = written->settings[option_slot("program")];
     if (!status && reading.unknown) {
         const char *name = reading.unknown + strlen(PARAM_PREFIX);
 
@@ -146,7 +159,7 @@ int program_encode(const struct plan_job *job, const struct machine_sizes *machi
 {
     struct reading reading = {job, machine, .arena = arena};
 
-    message->program = text_of(&reading, "program");
+    message->program = path_of(&reading);
     message->arguments = NULL;
     if (!plan_job_value(job, "arguments"))
         return 0;

@@ -46,17 +46,18 @@ static int read_length(struct plan *plan, struct draft *draft, struct error *err
 
 int run_options_read(struct plan *plan, struct draft *draft, struct error *err)
 {
-    const struct setting *schedule, *metric, *by, *baseline;
+    const struct setting *schedule, *metric, *by, *baseline, *block;
     struct inquiry *inquiry = &plan->inquiry;
 
     if (read_length(plan, draft, err) || find(draft, "schedule", &schedule, err) ||
         find(draft, "metric", &metric, err) || find(draft, "by", &by, err) ||
-        find(draft, "baseline", &baseline, err))
+        find(draft, "baseline", &baseline, err) || find(draft, "block_rounds", &block, err))
         return -1;
     plan->schedule = schedule ? (enum schedule)schedule->levels->value.number : SCHEDULE_TOGETHER;
     inquiry->question = draft->description;
     inquiry->by = by ? by->levels->text : NULL;
     inquiry->baseline = baseline ? baseline->levels->text : NULL;
+    plan->block_rounds = block ? (unsigned)block->levels->value.number : 0;
     inquiry->is_builtin = draft->is_builtin;
     if (metric)
         *ARENA_PUSH(&plan->arena, inquiry->metrics.list, inquiry->metrics.count) =

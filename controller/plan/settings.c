@@ -1,8 +1,10 @@
 /* The values of the machine's settings, and of what it is booted with. */
 #include <ctype.h>
+#include <inttypes.h>
 #include <string.h>
 
 #include "common/units.h"
+#include "controller/plan/option.h"
 #include "controller/plan/values.h"
 #include "proto/bounds.h"
 #include "proto/settings.h"

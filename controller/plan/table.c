@@ -119,6 +119,8 @@ const struct option options[] = {
      .bounds = {1, MAX_ROUNDS}, .traits = NOT_WORK | NO_SWEEP | ADDED},
     {OPTION("budget", time, NULL, "The most time that repeat=auto may take: 10m if unset. It implies repeat=auto."),
      .bounds = {1, MAX_TIME}, .traits = NOT_WORK | NO_SWEEP | ADDED},
+    {OPTION("block_rounds", count, NULL, "Rounds between changes of what is slow to change, such as boot or mkfs. By default it grows with repeat."),
+     .bounds = {1, 1000}, .traits = NOT_WORK | NO_SWEEP | ADDED},
     {OPTION("metric", text, NULL, "What its questions are about: metrics of compare, parted by commas."),
      .bounds = {0, MAX_NAME_BYTES}, .traits = NOT_WORK | NO_SWEEP | ADDED},
     {OPTION("by", text, NULL, "The one factor that it asks about, if not each swept option."),
@@ -306,7 +308,7 @@ const struct option options[] = {
     {OPTION("mount", setting, NULL, "The options to mount it with, joined by +; or defaults."), SETTING(SLOW)},
     {OPTION("knob.*", setting, NULL, "Whatever the program of the agent's --knob does with this value."), SETTING(SLOW)},
     {OPTION("boot", boot, NULL, "The kernel: for a guest an image, a build tree or a Debian package; otherwise a level for the machine's --boot program."),
-     .traits = ADDED | SLOW | VERBATIM | NOT_WORK},
+     .traits = ADDED | SLOW | VERBATIM},
     {OPTION("boot_args", boot, NULL, "More for the kernel's command line; or none."),
      .traits = ADDED | SLOW | VERBATIM},
 

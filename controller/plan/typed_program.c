@@ -40,8 +40,10 @@ static int check_alone_or_beside(const struct draft *draft, const struct plan_re
                         wall->place);
     }
     if (!draft->job_count && engine && engine->levels->value.number != IOLAB__ENGINE__ENGINE_EXEC)
-        return fail(err, "%s: the only job is the program after --; drop this, or put it after the "
-                    "--name of another job", engine->place);
+        return fail(err,
+                    "%s: the only job is the program after --; drop this, or put it after the "
+                    "--name of another job",
+                    engine->place);
     for (size_t i = 0; request->program.count > 1 && i < request->flag_count; i++)
         if (option_find(request->flags[i].name) == option_find("arguments"))
             return fail(err, "the program has arguments both after -- and in a flag; keep one");

@@ -343,8 +343,9 @@ static void find_differences(const struct plan_case *which, struct draft_job *co
             (i || which->follows) && plan_job_value(&which->jobs[i], "filename")};
 
         for (size_t k = 0; k < COUNT_OF(differences); k++)
-            found[k] = found[k] || (!sets(&subject, "like_fio") && !job_is_lockstep(subject.job) && !job_runs_program(subject.job) &&
-                                    differences[k].changes(&subject));
+            found[k] =
+                found[k] || (!sets(&subject, "like_fio") && !job_is_lockstep(subject.job) &&
+                             !job_runs_program(subject.job) && differences[k].changes(&subject));
         arena_free(&arena);
     }
 }

@@ -1,6 +1,7 @@
 #include "controller/run/dispatch.h"
 
 #include "common/clock.h"
+#include "controller/run/boots.h"
 #include "controller/run/participants.h"
 #include "controller/run/rounds.h"
 #include "controller/store/claim.h"
@@ -42,6 +43,7 @@ static void pump(struct dispatch *dispatch)
     bool stopped;
 
     links_pump(&dispatch->members.links, dispatch->setup.interrupt->fd);
+    boots_watch(dispatch);
     stopped = monotonic_ns() >= dispatch->next_watch && watch(dispatch, monotonic_ns());
     if (!wake_drain(dispatch->setup.interrupt) && !stopped)
         return;
@@ -71,7 +73,10 @@ int dispatch_open(struct dispatch *dispatch, const struct dispatch_setup *setup,
     if (participants_recall(dispatch, err))
         return -1;
     rounds_begin(dispatch);
-    return members_open(&dispatch->members, setup->members, participants_handler(dispatch), err);
+    if (members_open(&dispatch->members, setup->members, participants_handler(dispatch), err))
+        return -1;
+    boots_begin(dispatch);
+    return 0;
 }
 
 void dispatch_check(struct dispatch *dispatch)
@@ -179,7 +184,8 @@ static void start_ready(struct members *members, bool together)
 
     /* A result being stored would be a commit in the middle of the others' trial. */
     if (!members->in_state[MEMBER_READY] ||
-        (together && members->in_state[MEMBER_PREPARING] + members->in_state[MEMBER_STORING]))
+        (together && members->in_state[MEMBER_PREPARING] + members->in_state[MEMBER_STORING] +
+                         members->in_state[MEMBER_BOOTING]))
         return;
     at = together ? choose_instant(members) : 0;
     FOR_EACH (member, *members)
@@ -235,8 +241,7 @@ int dispatch_run(struct dispatch *dispatch, struct error *err)
     members->under_way = true;
     members->links.redials = !dispatch->closing;
     for (size_t i = 0; i < members->count; i++)
-        if (dispatch->participants[i].opened)
-            participant_introduce(dispatch, i);
+        participant_introduce(dispatch, i);
     for (;; pump(dispatch)) {
         if (!members->in_state[MEMBER_STORING])
             waiting_since = monotonic_ns();
@@ -263,12 +268,14 @@ void dispatch_release(struct dispatch *dispatch)
     while (dispatch->members.in_state[MEMBER_GONE] < dispatch->members.count &&
            !dispatch->impatient)
         pump(dispatch);
+    boots_stop(dispatch);
     if (dispatch->setup.store)
         store_set_patience(dispatch->setup.store, STORE_PATIENCE_MS);
 }
 
 void dispatch_free(struct dispatch *dispatch)
 {
+    boots_stop(dispatch);
     for (size_t i = 0; i < dispatch->names.count; i++)
         arena_free(&dispatch->participants[i].arena);
     members_free(&dispatch->members);

@@ -5,12 +5,34 @@
 #pragma once
 
 #include "common/wake.h"
+#include "controller/fleet/boot.h"
 #include "controller/fleet/members.h"
 #include "controller/model/effect.h"
 #include "controller/run/scheduler.h"
 #include "controller/store/store.h"
 
 #define INTERRUPTED "the run was interrupted"
+
+/* What boots.c goes by, for one machine. */
+struct booting {
+    bool is_wanted, has_levels; /* the run boots it at all; and in more ways than one */
+    enum {
+        BOOT_NONE, /* not yet; or it has crashed */
+        BOOT_STARTING,
+        BOOT_UP,
+        BOOT_DYING,
+        BOOT_FAILED, /* and with it the rest of its block, for `failure` */
+    } phase;
+    struct boot boot;
+    uint64_t block, dies_by;
+    bool has_trial;      /* that ends if this boot does */
+    const char *boot_id; /* the latest that it has come up with */
+    struct ending failure;
+    struct words last_words;
+    struct map records; /* of its levels */
+    unsigned count;     /* of boots that came up, and what they took */
+    uint64_t time_taken;
+};
 
 /* A machine's part in the run, besides its member and its lane. */
 struct participant {
@@ -28,6 +50,8 @@ struct participant {
     bool is_put_off, has_waited_in_vain;
     unsigned spoilt; /* times that it has run, and not been kept */
     uint64_t waits_until;
+
+    struct booting booting;
 };
 
 /* What the user should hear, and has asked. */
@@ -41,6 +65,11 @@ struct dispatch_hooks {
     const struct effects *(*look)(void *context, struct error *err);
     bool shows_effects; /* so it is worth looking before any verdict can be given */
     void *context;
+
+    /* It has been booted anew, and has checked the cases; or has failed to, or has crashed. */
+    void (*booted)(void *context, size_t machine);
+    void (*crashed)(void *context, size_t machine, struct boot_level level, const char *why,
+                    struct words console);
 };
 
 struct dispatch_setup {
@@ -52,6 +81,7 @@ struct dispatch_setup {
     const struct wake *interrupt;
     const char *working_directory; /* see plan_anchor_directories; NULL leaves it to the agent */
     struct dispatch_hooks hooks;
+    uint64_t boot_patience; /* 0 for the usual */
 };
 
 /* What is waiting for the next commit, and the results that their agents will then be told of. */
@@ -70,11 +100,11 @@ struct journal {
 /* What rounds.c goes by. */
 struct pace {
     bool *wanted;         /* the cases of the next round; NULL for all */
-    uint32_t *neighbours; /* see scheduler_plan_round */
+    uint32_t *neighbours; /* see scheduler_plan_rounds */
     bool is_over;         /* no more rounds are needed, or can be had */
     uint64_t spent_before, began, round_began;
     uint64_t writing_time;         /* that files have taken, on all machines */
-    size_t round_slots, ok_before; /* of the last round that this sitting planned */
+    size_t round_slots, ok_before; /* of the last cycle that this sitting planned */
 };
 
 struct dispatch {

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "controller/run/boots.h"
 #include "controller/run/rounds.h"
 #include "proto/bounds.h"
 
@@ -22,7 +23,7 @@ static double time_left_of(const struct dispatch *dispatch, const struct member 
 {
     const struct scheduler *scheduler = &dispatch->scheduler;
     size_t next = scheduler->lanes[member->index].next;
-    double left = 0;
+    double left = boots_time_left(dispatch, member->index);
 
     for (size_t place = next; place < scheduler->slot_count; place++) {
         size_t which = scheduler->slots[place].case_index;
@@ -53,10 +54,12 @@ struct forecast forecast_time_left(const struct dispatch *dispatch)
     if (inquiry->is_auto && inquiry->allowed > rounds_time_spent(dispatch))
         return (struct forecast){true, true, inquiry->allowed - rounds_time_spent(dispatch)};
     FOR_EACH (member, dispatch->members) {
+        const struct booting *booting = &dispatch->participants[member->index].booting;
         double own = dispatch->participants[member->index].opened && !member->loss
                          ? time_left_of(dispatch, member, usual, &forecast)
                          : 0;
 
+        forecast.known &= !booting->is_wanted || booting->count;
         total = dispatch->setup.plan->schedule == SCHEDULE_SERIAL ? total + own : MAX(total, own);
     }
     forecast.time = (uint64_t)MIN(total, (double)MAX_TIME);

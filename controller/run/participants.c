@@ -3,10 +3,11 @@
 #include <string.h>
 
 #include "common/clock.h"
+#include "controller/fleet/confirm.h"
 #include "controller/fleet/inspect.h"
+#include "controller/run/boots.h"
 #include "controller/run/stacks.h"
 #include "controller/run/volumes.h"
-#include "controller/store/runs.h"
 #include "proto/wire.h"
 
 #define PATIENCE_WITH_REFUSALS (10 * SECOND) /* for a reason that may pass */
@@ -47,7 +48,8 @@ static void record(struct dispatch *dispatch, size_t machine, const struct slot 
                 ? inspect_digest_facts(result->facts_digest, result->changed_facts,
                                        result->n_changed_facts, &dispatch->journal.arena)
                 : result->facts_digest;
-    } else if (own->opened && ending.status != TRIAL_LOST) {
+    } else if (own->opened && ending.status != TRIAL_LOST &&
+               (!slot || boots_suit(dispatch, machine, slot->case_index))) {
         event.boot_id = own->opened->boot_id;
         event.facts_digest = own->facts_digest;
     }
@@ -78,6 +80,22 @@ static void finish(struct dispatch *dispatch, struct member *member, struct endi
     member_set_state(&dispatch->members, member, MEMBER_STORING);
 }
 
+void participant_finish(struct dispatch *dispatch, size_t machine, struct ending ending,
+                        struct words console)
+{
+    struct events *events = &dispatch->journal.events;
+    size_t before = events->count;
+
+    finish(dispatch, &dispatch->members.list[machine], ending, NULL);
+    if (events->count > before)
+        events->list[before].console = console;
+}
+
+static bool on_crashed(void *context, struct member *member)
+{
+    return boots_take_loss(context, member->index);
+}
+
 static void on_trouble(void *context, const struct member *member, const char *text)
 {
     const struct dispatch_hooks *hooks = &((struct dispatch *)context)->setup.hooks;
@@ -94,6 +112,17 @@ static void on_lost(void *context, struct member *member)
     scheduler_lose(&dispatch->scheduler, member->index, member->loss);
 }
 
+/* A guest's filesystem is made and mounted as it boots, so its agent is not asked to. */
+static void leave_out_filesystem(Iolab__Job *job)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < job->n_settings; i++)
+        if (!words_contain("mkfs mount", job->settings[i]->name))
+            job->settings[kept++] = job->settings[i];
+    job->n_settings = kept;
+}
+
 static Iolab__Case *case_message(const struct dispatch *dispatch, const struct member *member,
                                  size_t which, struct arena *arena, struct error *err)
 {
@@ -102,6 +131,8 @@ static Iolab__Case *case_message(const struct dispatch *dispatch, const struct m
     Iolab__Case *message =
         plan_case_message(&dispatch->setup.plan->cases[which], &sizes, arena, err);
 
+    for (size_t i = 0; message && member->link->machine->guest && i < message->n_jobs; i++)
+        leave_out_filesystem(message->jobs[i]);
     if (message && dispatch->setup.working_directory)
         plan_anchor_directories(message, dispatch->setup.working_directory, arena);
     if (message && stacks_drop_unknown(welcome, message))
@@ -132,8 +163,9 @@ void participant_introduce(struct dispatch *dispatch, size_t machine)
     const struct participant *own = &dispatch->participants[machine];
     const char *name = dispatch->names.list[machine];
 
-    enqueue(dispatch, (struct event){EVENT_FACTS, name, own->opened->boot_id, own->facts_digest,
-                                     .opened = own->opened});
+    if (own->opened)
+        enqueue(dispatch, (struct event){EVENT_FACTS, name, own->opened->boot_id, own->facts_digest,
+                                         .opened = own->opened});
     FOR_EACH (warning, own->warnings)
         enqueue(dispatch, (struct event){EVENT_WARNING, name, .warning = *warning});
     if (dispatch->members.list[machine].state == MEMBER_IDLE)
@@ -163,31 +195,78 @@ static void take_facts(struct dispatch *dispatch, struct participant *own,
         warn(own, STACKS_UNKNOWN);
 }
 
+/* What one kernel makes of a case says nothing of what another would, unless it is refused. */
+static void take_checks(struct dispatch *dispatch, size_t machine, const Iolab__Opened *opened)
+{
+    const struct ending *before = dispatch->scheduler.lanes[machine].checks;
+    size_t cases = dispatch->setup.plan->case_count;
+    struct ending *checks = xcalloc(cases, sizeof *checks);
+    bool is_booted = dispatch->participants[machine].booting.is_wanted;
+
+    for (size_t i = 0; i < cases; i++) {
+        const Iolab__Assessment *one = opened ? opened->cases[i] : NULL;
+
+        if (one && (boots_suit(dispatch, machine, i) ||
+                    (!before && !one->transient && one->status == IOLAB__STATUS__STATUS_REFUSED)))
+            checks[i] = (struct ending){
+                one->transient ? TRIAL_LOST : inspect_status(one->status),
+                is_booted && one->error ? arena_strdup(&dispatch->arena, one->error) : one->error};
+        else if (before)
+            checks[i] = before[i];
+    }
+    scheduler_join(&dispatch->scheduler, machine, checks);
+    free(checks);
+}
+
+void participant_join_unchecked(struct dispatch *dispatch, size_t machine)
+{
+    take_checks(dispatch, machine, NULL);
+    member_set_state(&dispatch->members, &dispatch->members.list[machine],
+                     dispatch->members.under_way ? MEMBER_STORING : MEMBER_IDLE);
+}
+
+static void go_on_after_boot(struct dispatch *dispatch, size_t machine)
+{
+    const struct scheduler *scheduler = &dispatch->scheduler;
+    struct ending check =
+        scheduler->lanes[machine].checks[scheduler_in_hand(scheduler, machine).case_index];
+
+    participant_introduce(dispatch, machine);
+    dispatch->setup.hooks.booted(dispatch->setup.hooks.context, machine);
+    if (check.status == TRIAL_OK)
+        participant_prepare(dispatch, machine);
+    else
+        participant_finish(dispatch, machine, check, (struct words){0});
+}
+
+/* A guest's disk is new at each boot. */
 static void on_checked(void *context, struct member *member, const Iolab__Opened *opened,
                        struct arena *arena)
 {
     struct dispatch *dispatch = context;
     struct participant *own = &dispatch->participants[member->index];
-    const char *moved = own->has_begun ? volumes_moved(own->earlier, opened, arena) : NULL,
-               *loss = member->loss;
+    const char *loss = member->loss, *moved = own->has_begun && !member->link->machine->guest
+                                                  ? volumes_moved(own->earlier, opened, arena)
+                                                  : NULL;
     size_t cases = dispatch->setup.plan->case_count;
-    struct ending *checks;
+    bool has_booted = member->state == MEMBER_BOOTING;
 
     if (opened->n_cases != cases)
         links_drop(&dispatch->members.links, member->index,
                    "it judged %zu cases of %zu; upgrade its agent", opened->n_cases, cases);
     else if (moved)
         member_dismiss(&dispatch->members, member, moved);
-    if (opened->n_cases != cases || moved)
+    if (opened->n_cases != cases || moved ||
+        (has_booted && !boots_confirm(dispatch, member->index, opened)))
         return;
     take_facts(dispatch, own, opened, arena);
-    checks = arena_calloc(arena, cases, sizeof *checks);
-    for (size_t i = 0; i < cases; i++)
-        checks[i] = (struct ending){
-            opened->cases[i]->transient ? TRIAL_LOST : inspect_status(opened->cases[i]->status),
-            opened->cases[i]->error};
-    scheduler_join(&dispatch->scheduler, member->index, checks);
+    take_checks(dispatch, member->index, opened);
     member->loss = NULL;
+    member->has_own_time = text_equal(confirm_fact(opened, "accel"), "tcg");
+    if (has_booted && dispatch->members.under_way) {
+        go_on_after_boot(dispatch, member->index);
+        return;
+    }
     member_set_state(&dispatch->members, member, MEMBER_IDLE);
     if (dispatch->members.under_way) {
         participant_introduce(dispatch, member->index);
@@ -203,6 +282,8 @@ void participant_prepare(struct dispatch *dispatch, size_t machine)
     struct arena arena = {0};
     struct error unused; /* the same message was made for its check */
 
+    if (!boots_are_ready(dispatch, machine))
+        return;
     WIRE_SET(&member->id, case_index, slot.case_index);
     WIRE_SET(&member->id, round, slot.round);
     WIRE_SET(&member->id, attempt, dispatch->attempt);
@@ -275,7 +356,13 @@ static void warn_of_trial(struct dispatch *dispatch, const struct member *member
                           const Iolab__Result *result, struct arena *arena)
 {
     const char *text = stacks_new_warning(&dispatch->participants[member->index], result);
+    const char *splat =
+        boot_find_splat((struct words){(const char **)result->kernel_log, result->n_kernel_log});
 
+    if (splat)
+        text = arena_printf(
+            &dispatch->journal.arena,
+            "the kernel logged '%.160s' during a trial; the view kernel_logs has the rest", splat);
     if (!text)
         return;
     enqueue(dispatch, (struct event){EVENT_WARNING, member->id.machine, .warning = text});
@@ -326,7 +413,8 @@ static void on_result(void *context, struct member *member, const Iolab__Result 
 
 struct member_handler participants_handler(struct dispatch *dispatch)
 {
-    return (struct member_handler){add_cases, on_checked, on_result, on_lost, on_trouble, dispatch};
+    return (struct member_handler){add_cases, on_checked, on_result, on_crashed,
+                                   on_lost,   on_trouble, dispatch};
 }
 
 /* Agents that take turns do not compete. */
@@ -351,60 +439,4 @@ void participants_compare(struct dispatch *dispatch)
                                        device, *first));
         }
     }
-}
-
-struct recollection {
-    struct dispatch *dispatch;
-    struct map places; /* of the machines, by name */
-    size_t trials;     /* that were theirs */
-};
-
-static void recall_target(void *context, const char *machine, const char *boot_id,
-                          const char *target, struct property stored)
-{
-    const struct recollection *recollection = context;
-    const size_t *place = map_find(&recollection->places, TUPLE(machine));
-    struct dispatch *dispatch = recollection->dispatch;
-    struct participant *own = place ? &dispatch->participants[*place] : NULL;
-    Iolab__Fact *fact =
-        own ? WIRE_ADD(&dispatch->arena, own->earlier, facts, &iolab__fact__descriptor) : NULL;
-
-    if (!fact)
-        return;
-    own->has_begun = dispatch->setup.run->id != 0;
-    own->earlier->boot_id = arena_strdup(&dispatch->arena, boot_id ? boot_id : "");
-    fact->target = arena_strdup(&dispatch->arena, target);
-    fact->name = arena_strdup(&dispatch->arena, stored.name);
-    fact->value = arena_strdup(&dispatch->arena, stored.value);
-}
-
-static void recall_trial(void *context, const char *machine, struct slot slot,
-                         enum trial_status status)
-{
-    struct recollection *recollection = context;
-    const size_t *place = map_find(&recollection->places, TUPLE(machine));
-
-    recollection->trials += place != NULL;
-    if (place && trial_status_is_final(status))
-        scheduler_settle(&recollection->dispatch->scheduler, *place, slot, status);
-}
-
-int participants_recall(struct dispatch *dispatch, struct error *err)
-{
-    struct recollection recollection = {.dispatch = dispatch};
-    const struct run *run = dispatch->setup.run;
-
-    for (size_t i = 0; i < dispatch->names.count; i++) {
-        *MAP_ITEM(&recollection.places, size_t, TUPLE(dispatch->names.list[i]), &dispatch->arena) =
-            i;
-        dispatch->participants[i].earlier = wire_new(&dispatch->arena, &iolab__opened__descriptor);
-    }
-    if (dispatch->setup.store &&
-        runs_visit_past(dispatch->setup.store, run->id,
-                        (struct past_visitor){recall_target, recall_trial, &recollection}, err))
-        return -1;
-    if (run->id && recollection.trials != dispatch->names.count * dispatch->scheduler.slot_count)
-        return fail(err, "run %s used agents of its own on another host; resume it there",
-                    run->number);
-    return 0;
 }

@@ -6,14 +6,22 @@
 struct member_handler participants_handler(struct dispatch *dispatch);
 struct scheduler_listener participants_listener(struct dispatch *dispatch);
 
-/* Takes in what the store knows of the machines: their targets, and in a resume, their trials. */
+/* recall.c: takes in what the store knows of the machines: their targets, and in a resume, their
+ * trials. */
 int participants_recall(struct dispatch *dispatch, struct error *err);
 
 /* Warns of machines that would compete for a device. */
 void participants_compare(struct dispatch *dispatch);
 
-/* Queues a machine's facts and warnings, which must be stored before its trials. */
+/* Queues a machine's facts and warnings, if it has any, to be stored before its trials. */
 void participant_introduce(struct dispatch *dispatch, size_t machine);
 
 /* Sends it the trial that it has in hand. */
 void participant_prepare(struct dispatch *dispatch, size_t machine);
+
+/* Ends that trial with no result, but with the last lines of its machine's console. */
+void participant_finish(struct dispatch *dispatch, size_t machine, struct ending ending,
+                        struct words console);
+
+/* Lets it take part although it is not up, since it will be booted for its next trial. */
+void participant_join_unchecked(struct dispatch *dispatch, size_t machine);

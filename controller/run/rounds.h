@@ -9,7 +9,7 @@ void rounds_recall(struct dispatch *dispatch, struct slots slots);
 /* Plans those that are sure to be needed besides. */
 void rounds_begin(struct dispatch *dispatch);
 
-/* All that is planned has run, and is stored. Returns 1 if it plans another round, 0 if not; or -1.
+/* All that is planned has run, and is stored. Returns 1 if it plans another cycle, 0 if not; or -1.
  */
 int rounds_go_on(struct dispatch *dispatch, struct error *err);
 

@@ -9,7 +9,8 @@
 #include "controller/plan/plan.h"
 
 struct scheduler_listener {
-    /* A round, in the order in which it will run. The slots last as long as the scheduler. */
+    /* A cycle, or the rest of one, in the order in which it will run. The slots last as long as the
+     * scheduler. */
     void (*planned)(void *context, const struct slot *slots, size_t count);
     /* A trial that will not be run; or with no slot, all that the machine still has pending. */
     void (*skipped)(void *context, size_t machine, const struct slot *slot, struct ending why);
@@ -35,7 +36,8 @@ struct scheduler {
     const struct plan *plan;
     uint64_t seed;
     struct scheduler_listener listener;
-    struct slot *slots; /* all that are planned, in their order */
+    struct blocking blocking; /* set it before any round is planned */
+    struct slot *slots;       /* all that are planned, in their order */
     size_t slot_count;
     uint32_t rounds;
     struct lane *lanes;
@@ -56,11 +58,18 @@ void scheduler_init(struct scheduler *scheduler, const struct plan *plan, uint64
 void scheduler_free(struct scheduler *scheduler);
 
 /*
- * Adds a round of the cases that are `wanted`, in an order that follows from the plan and the seed.
- * Cases with the same number among `neighbours` run back to back. Either may be NULL.
+ * Adds rounds of the cases that are `wanted`, in an order that follows from the plan and the seed.
+ * Cases with the same number among `neighbours` run back to back. Either may be NULL. With blocks,
+ * the rounds of one cycle that are added together run as one block of each stratum.
  */
-void scheduler_plan_round(struct scheduler *scheduler, const bool *wanted,
-                          const uint32_t *neighbours);
+void scheduler_plan_rounds(struct scheduler *scheduler, unsigned count, const bool *wanted,
+                           const uint32_t *neighbours);
+
+/* How many rounds would complete the cycle, or make the next. */
+unsigned scheduler_rest_of_cycle(const struct scheduler *scheduler);
+
+/* The same for all the slots of one block, and for no others. */
+uint64_t scheduler_block(const struct scheduler *scheduler, struct slot slot);
 
 /* A machine has checked the cases, for the first time or again. It is busy until it is released. */
 void scheduler_join(struct scheduler *scheduler, size_t machine, const struct ending *checks);

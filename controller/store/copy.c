@@ -25,10 +25,19 @@ struct part {
     }
 
 static const struct part of_trial[] = {
-    PART("result", NULL),         PART("phase", NULL),       PART("sample", NULL),
-    PART("stall", NULL),          PART("bucket", NULL),      PART("counter", NULL),
-    PART("counter_sample", NULL), PART("budget", NULL), PART("kernel_log", NULL),      PART("stack", NULL),
-    PART("stack_time", NULL),     PART("stall_state", NULL), {0},
+    PART("result", NULL),
+    PART("phase", NULL),
+    PART("sample", NULL),
+    PART("stall", NULL),
+    PART("bucket", NULL),
+    PART("counter", NULL),
+    PART("counter_sample", NULL),
+    PART("budget", NULL),
+    PART("kernel_log", NULL),
+    PART("stack", NULL),
+    PART("stack_time", NULL),
+    PART("stall_state", NULL),
+    {0},
 };
 static const struct part of_case[] = {PART("job", NULL), PART("trial", of_trial), {0}};
 static const struct part of_boot[] = {PART("fact", NULL), {0}};

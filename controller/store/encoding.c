@@ -81,6 +81,31 @@ static const char *decode_text(const json_t *object, const char *key, struct are
     return text ? arena_strdup(arena, text) : NULL;
 }
 
+static struct blocking decode_blocking(const json_t *object, struct arena *arena)
+{
+    json_int_t rounds = json_integer_value(json_object_get(object, "block_rounds"));
+    struct blocking blocking = {.rounds = (unsigned)MIN(MAX(rounds, 1), UINT16_MAX)};
+    const json_t *value;
+    size_t i;
+
+    json_array_foreach (json_object_get(object, "strata"), i, value)
+        *ARENA_PUSH(arena, blocking.strata, blocking.count) =
+            (uint32_t)MIN((size_t)json_integer_value(value), i);
+    for (i = 0; i < blocking.count; i++)
+        blocking.strata[i] = blocking.strata[blocking.strata[i]];
+    return blocking;
+}
+
+static void encode_blocking(struct blocking blocking, json_t *object)
+{
+    json_t *strata = json_array();
+
+    for (size_t i = 0; i < blocking.count; i++)
+        json_array_append_new(strata, json_integer(blocking.strata[i]));
+    json_object_set_new(object, "strata", strata);
+    json_object_set_new(object, "block_rounds", json_integer(blocking.rounds));
+}
+
 struct inquiry decode_inquiry(const char *json, struct arena *arena)
 {
     json_t *object = json ? json_loads(json, 0, NULL) : NULL;
@@ -97,6 +122,10 @@ struct inquiry decode_inquiry(const char *json, struct arena *arena)
         .has_looked = json_is_true(json_object_get(object, "has_looked")),
         .budget = (uint64_t)json_integer_value(json_object_get(object, "budget_ns")),
         .spent = (uint64_t)json_integer_value(json_object_get(object, "spent_ns")),
+        .blocking = decode_blocking(object, arena),
+        .recipe = {decode_words(object, "environment", arena),
+                   decode_words(object, "arguments", arena),
+                   (size_t)json_integer_value(json_object_get(object, "plan_bytes"))},
     };
 
     json_decref(object);
@@ -105,14 +134,22 @@ struct inquiry decode_inquiry(const char *json, struct arena *arena)
 
 struct datum encode_inquiry(struct inquiry inquiry, struct arena *arena)
 {
-    return encode(json_pack("{so so so so so sb sb sb sb sI sI sI}", "question",
-                            json_text(inquiry.question), "metrics", json_words(inquiry.metrics),
-                            "margin", json_text(inquiry.margin), "by", json_text(inquiry.by),
-                            "baseline", json_text(inquiry.baseline), "builtin", inquiry.is_builtin,
-                            "gate", inquiry.is_gate, "auto", inquiry.is_auto, "has_looked",
-                            inquiry.has_looked, "budget_ns", (json_int_t)inquiry.budget, "spent_ns",
-                            (json_int_t)inquiry.spent, "allowed_ns", (json_int_t)inquiry.allowed),
-                  arena);
+    json_t *object =
+        json_pack("{so so so so so sb sb sb sb sI sI sI}", "question", json_text(inquiry.question),
+                  "metrics", json_words(inquiry.metrics), "margin", json_text(inquiry.margin), "by",
+                  json_text(inquiry.by), "baseline", json_text(inquiry.baseline), "builtin",
+                  inquiry.is_builtin, "gate", inquiry.is_gate, "auto", inquiry.is_auto,
+                  "has_looked", inquiry.has_looked, "budget_ns", (json_int_t)inquiry.budget,
+                  "spent_ns", (json_int_t)inquiry.spent, "allowed_ns", (json_int_t)inquiry.allowed);
+
+    if (inquiry.recipe.arguments.count)
+        json_object_update_new(
+            object, json_pack("{so so sI}", "environment", json_words(inquiry.recipe.environment),
+                              "arguments", json_words(inquiry.recipe.arguments), "plan_bytes",
+                              (json_int_t)inquiry.recipe.plan_bytes));
+    if (inquiry.blocking.count)
+        encode_blocking(inquiry.blocking, object);
+    return encode(object, arena);
 }
 
 struct placement decode_placement(const char *json, struct arena *arena)
@@ -127,6 +164,7 @@ struct placement decode_placement(const char *json, struct arena *arena)
         .devices = decode_words(object, "device", arena),
         .here = decode_text(object, "here", arena),
         .destroy_data = json_is_true(json_object_get(object, "destroy_data")),
+        .guest = decode_words(object, "guest", arena),
         .programs = decode_words(object, "programs", arena),
         .seal = decode_text(object, "seal", arena),
     };
@@ -138,11 +176,12 @@ struct placement decode_placement(const char *json, struct arena *arena)
 struct datum encode_placement(struct placement placement, struct arena *arena)
 {
     return encode(
-        json_pack("{so s[s] so so so* so* so* ss*}", "on", json_words(placement.on), "local",
+        json_pack("{so s[s] so so so* so* so* so* ss*}", "on", json_words(placement.on), "local",
                   decimal(placement.local_count).text, "dir", json_words(placement.directories),
                   "device", json_words(placement.devices), "here",
                   placement.here ? json_text(placement.here) : NULL, "destroy_data",
-                  placement.destroy_data ? json_true() : NULL, "programs",
+                  placement.destroy_data ? json_true() : NULL, "guest",
+                  placement.guest.count ? json_words(placement.guest) : NULL, "programs",
                   placement.seal ? json_words(placement.programs) : NULL, "seal", placement.seal),
         arena);
 }

@@ -1,8 +1,8 @@
 /* Stores what happens in a run: its planned trials, facts, warnings and results. */
 #include "controller/store/internal.h"
 
-#include "proto/operation.h"
 #include "proto/capture.h"
+#include "proto/operation.h"
 #include <string.h>
 
 struct writer {
@@ -57,12 +57,12 @@ static int insert_program(const struct writer *writer, const Iolab__JobResult *j
     for (size_t i = 0; i < job->n_captures; i++)
         *ARENA_PUSH(&arena, captures.list, captures.count) = (struct capture_value){
             job->captures[i]->name + strlen(CAPTURE_PREFIX), job->captures[i]->value};
-    status = store_execute(writer->store, "insert_program_result",
-                           ARGS(TRIAL_AND_JOB(writer), TEXT(job->target), TEXT(job->filesystem),
-                                INTEGER(measured->ops), INTEGER(job->duration),
-                                per(job->cpu, MAX(measured->ops, 1)),
-                                encode_captures(captures, &arena)),
-                           err);
+    status =
+        store_execute(writer->store, "insert_program_result",
+                      ARGS(TRIAL_AND_JOB(writer), TEXT(job->target), TEXT(job->filesystem),
+                           INTEGER(measured->ops), INTEGER(job->duration),
+                           per(job->cpu, MAX(measured->ops, 1)), encode_captures(captures, &arena)),
+                      err);
     arena_free(&arena);
     return status;
 }
@@ -227,6 +227,24 @@ static int settle_rest(struct writer *writer, const struct event *event, struct 
                          err);
 }
 
+static int insert_kernel_log(const struct writer *writer, const struct event *event,
+                             struct error *err)
+{
+    const Iolab__Result *result = event->result;
+    struct words lines =
+        result ? (struct words){(const char **)result->kernel_log, result->n_kernel_log}
+               : event->console;
+    struct text text = {0};
+    int status;
+
+    FOR_EACH (line, lines)
+        text_join(&text, "\n", *line);
+    status = text.length && store_execute(writer->store, "insert_kernel_log",
+                                          ARGS(INTEGER(writer->trial_id), TEXT(text.data)), err);
+    text_free(&text);
+    return status ? -1 : 0;
+}
+
 static int insert_trial(struct writer *writer, const struct event *event, struct error *err)
 {
     const Iolab__Result *result = event->result;
@@ -247,6 +265,8 @@ static int insert_trial(struct writer *writer, const struct event *event, struct
                  result && result->has_start_error ? INTEGER(result->start_error) : NO_DATUM,
                  TEXT(event->facts_digest), result ? INTEGER(result->id->attempt) : NO_DATUM),
             err))
+        return -1;
+    if (trial_status_is_final(event->ending.status) && insert_kernel_log(writer, event, err))
         return -1;
     /* A cancelled trial may be run again, and must then find its place empty. */
     if (!result || event->ending.status == TRIAL_CANCELLED)

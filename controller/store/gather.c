@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "controller/model/periods.h"
 #include "controller/store/internal.h"
 #include "controller/store/runs.h"
 
@@ -112,8 +113,9 @@ static int add_trial(const struct gatherer *gatherer, sqlite3_stmt *row, struct 
         struct rows other;
 
         if (metric->source == SOURCE_RESULT) {
-            values[m] = batch_has_metric(batch, metric) ? real_at(row, gatherer->columns.of_metric[m])
-                                                        : (double)NAN;
+            values[m] = batch_has_metric(batch, metric)
+                            ? real_at(row, gatherer->columns.of_metric[m])
+                            : (double)NAN;
             continue;
         }
         other = store_select(gatherer->store, lookups[metric->source],
@@ -319,6 +321,7 @@ static int gather_runs(void *context, struct error *err)
             gather_run(gatherer))
             return -1;
     }
+    periods_join(dataset);
     return 0;
 }
 
@@ -352,7 +355,7 @@ int gather_past(struct store *store, const struct dataset *like, size_t metric_c
 
     *past = (struct dataset){.metrics = like->metrics,
                              .metric_count = metric_count,
-.kinds = like->kinds,
+                             .kinds = like->kinds,
                              .option_defaults = like->option_defaults,
                              .incidental_options = like->incidental_options};
     keys = allow_levels(&conditions, like, FACTOR_CASE_KEY, &past->arena);

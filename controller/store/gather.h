@@ -9,7 +9,7 @@ int gather_factor_names(struct store *store, struct ids runs, struct factor_name
                         struct arena *arena, struct error *err);
 
 int gather_job_kinds(struct store *store, struct ids runs, struct job_kinds *kinds,
- struct arena *arena, struct error *err);
+                     struct arena *arena, struct error *err);
 
 /* Give the dataset its metrics first. */
 int gather_dataset(struct store *store, struct ids runs, struct conditions conditions,

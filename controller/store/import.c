@@ -32,7 +32,9 @@ int import_list_cases(struct store *store, struct imported_sources *earlier, str
 
 #define FIGURE(metric) REAL(result->figures[METRIC_##metric])
 
-static int insert_result(struct store *store, int64_t trial_id, const struct imported_result *result, struct arena *arena, struct error *err)
+static int insert_result(struct store *store, int64_t trial_id,
+                         const struct imported_result *result, struct arena *arena,
+                         struct error *err)
 {
     struct datum trial = INTEGER(trial_id), job = INTEGER(result->job),
                  name = TEXT(result->operation->name);
@@ -55,7 +57,8 @@ static int insert_result(struct store *store, int64_t trial_id, const struct imp
                               FIGURE(IOPS), FIGURE(OPS), FIGURE(BYTES), FIGURE(LAT_MEAN),
                               FIGURE(LAT_P50), FIGURE(LAT_P99), FIGURE(LAT_P999), FIGURE(LAT_MAX),
                               FIGURE(SERVICE_P50), FIGURE(SERVICE_P99), FIGURE(DURATION),
-                              FIGURE(CPU_PER_OP), FIGURE(STALL_COUNT), FIGURE(STALL_TIME), encode_captures(result->captures, arena)),
+                              FIGURE(CPU_PER_OP), FIGURE(STALL_COUNT), FIGURE(STALL_TIME),
+                              encode_captures(result->captures, arena)),
                          err);
 }
 

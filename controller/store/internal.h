@@ -2,9 +2,9 @@
 #pragma once
 
 #include "controller/model/datum.h"
+#include "controller/model/metric.h"
 #include "controller/store/store.h"
 #include "proto/histogram.h"
-#include "controller/model/metric.h"
 #include <sqlite3.h>
 
 struct prepared {

@@ -72,7 +72,7 @@ int query_results(struct store *store, struct ids runs, struct row_visitor visit
     struct arena arena = {0};
     int status =
         visit_rows(store_select(store, "list_results", ARGS(encode_ids(runs, &arena)), err),
-                   "params labels", visitor);
+                   "params labels captures", visitor);
 
     arena_free(&arena);
     return status;

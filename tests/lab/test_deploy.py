@@ -180,3 +180,12 @@ def test_another_agent_of_that_name_is_not_replaced(lab):
     before = inventory(lab)
     assert "--name" in lab.iolab(f"agents deploy one --dir {lab.dir}", code=3).stderr
     assert inventory(lab) == before and not list(lab.states.iterdir())
+
+
+def test_a_program_is_carried_over_and_granted(lab):
+    give(lab, lab.root / "repro", "#!/bin/sh\necho cost $1\n")
+    lab.iolab(f"agents deploy one --dir {lab.dir} --program {lab.root}/repro")
+    (lab.root / "repro").unlink()
+    lab.iolab("run --on one '--capture.cost=cost (\\d+)' -- repro 7")
+    assert lab.column("SELECT value FROM captures") == [7]
+    lab.iolab("run --on one -- /bin/true", code=3)

@@ -3,6 +3,7 @@ import random
 import signal
 import time
 
+from knobs import Knob
 from rig import read_proc, shell, wait_for
 
 
@@ -10,10 +11,12 @@ class Network:
     """A namespace that lasts as long as the lab."""
 
     def __init__(self, lab):
-        holder = lab.spawn(["unshare", "--net", "sleep", "infinity"])
+        # Agents take turns at a setting by locks in /run/lock, so each machine has its own.
+        holder = lab.spawn(["unshare", "--net", "--mount", "sh", "-c",
+                            "mount -t tmpfs locks /run/lock && exec sleep infinity"])
         wait_for(lambda: read_proc(holder.pid, "comm") == "sleep\n")
         self.pid = holder.pid
-        self.prefix = ["nsenter", f"--net=/proc/{self.pid}/ns/net"]
+        self.prefix = ["nsenter", f"--target={self.pid}", "--net", "--mount", "--wd"]
 
     def do(self, line):
         shell(*self.prefix, *line.split())
@@ -39,9 +42,10 @@ class Chaos:
     def __init__(self, lab, seed, agents=5):
         self.lab, self.random, self.hub = lab, random.Random(seed), Network(lab)
         self.networks = [Network(lab) for _ in range(agents)]
-        self.agents = [lab.agent(f"m{i}", "--lease=3s", prefix=network.prefix,
+        self.knobs = [Knob(lab, name="chaos") for _ in range(agents)]
+        self.agents = [lab.agent(f"m{i}", "--lease=3s", knob.grant, prefix=network.prefix,
                                  host=self.hub.join(network, i))
-                       for i, network in enumerate(self.networks)]
+                       for i, (network, knob) in enumerate(zip(self.networks, self.knobs))]
         self.repairs, self.troubled, self.faults = [], set(), 0
         self.controller = None
 

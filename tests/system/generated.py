@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from rig import KIB
 
 QUEUED = ("libaio", "io_uring", "posixaio")
+OF_PROGRAMS = ("program", "arguments", "grace_time")  # test_programs.py has those
 
 
 @dataclass
@@ -155,7 +156,7 @@ OPTIONS = {
     "name": (1, always, lambda draw: f"j{len(draw.plan.jobs)}"),
     "description": (0.1, always, one_of("why")),
     "stonewall": (0.5, lambda job: job["name"] != "j0", one_of(1)),
-    "ioengine": (0.8, always, choice("ioengine")),
+    "ioengine": (0.8, always, choice("ioengine", "exec")),
     "rw": (0.95, always, Draw.rw),
     "direct": (0.15, has_files, switch),
     "buffered": (0.05, lacks("direct"), switch),
@@ -228,7 +229,7 @@ OPTIONS = {
 def shared_options(table):
     """From `iolab options --format json`: the choices of each option that fio has too."""
     return {row["option"]: row["values"].split(", ") for row in table
-            if not row["note"].endswith("Not in fio.")}
+            if not row["note"].endswith("Not in fio.") and row["option"] not in OF_PROGRAMS}
 
 
 def draw_job(rng, plan, choices, richness):

@@ -11,7 +11,6 @@ SHORTENER = """#!/bin/bash
 case " $* " in
 " run "*" --gate "*) {iolab} "$@" --runtime={runtime} --repeat=2 --size=16m; [[ $? == [014] ]] ;;
 *" --more auto "*) exec {iolab} "$@" --budget=1ms ;;
-" run slow.fio "*) exec {iolab} "$@" --runtime={runtime} ;;
 " run "*)
     words=()
     for word; do [[ $word =~ ^--(repeat|runtime|budget|size)= ]] || words+=("$word"); done

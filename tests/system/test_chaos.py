@@ -20,7 +20,8 @@ def test_chaos_always_ends_with_every_trial_stored_once_and_nothing_left_over(la
     chaos, runs = Chaos(lab, SEED), 0
     while chaos.faults < FAULTS:
         schedule = ("together", "independent", "serial")[runs % 3]
-        chaos.endure(f"{PLAN} --schedule={schedule}", chaos.faults + min(FAULTS // 3 + 1, 35))
+        chaos.endure(f"{PLAN} --schedule={schedule} --knob.chaos=run{runs}",
+                     chaos.faults + min(FAULTS // 3 + 1, 35))
         runs += 1
         chaos.command("resume last --wait")  # an acknowledgement may have been lost at the very end
         lab.finish(chaos.controller)
@@ -28,5 +29,8 @@ def test_chaos_always_ends_with_every_trial_stored_once_and_nothing_left_over(la
     for agent in chaos.agents:
         wait_for(lambda: agent.is_clean()
                  and not any(map(is_alive, descendants(agent.process.pid))))
+    for knob in chaos.knobs:
+        assert "run0" in knob.changes()
+        wait_for(lambda: knob.value() == "old")
     print(f"\n{chaos.faults} faults in {runs} runs; {lab.value('SELECT sum(attempts) FROM run')} "
           f"attempts; {lab.count()} trials")

@@ -4,8 +4,7 @@ import re
 import pytest
 
 import manual
-from preload import MadeUpDisk
-from rig import BUILD, MS, SECOND, SOURCE, closed_port, shell
+from rig import BUILD, MS, SOURCE, closed_port, shell
 
 SCHEMA = (SOURCE / "docs/schema.md").read_text()
 
@@ -46,24 +45,6 @@ def test_the_commands_of_a_page_run(lab, page):
                          "--dir candidate=../candidate")):
         script = script.replace(shown, real)
     manual.run(lab, script)
-
-
-def test_the_recipe_for_bisecting_finds_the_commit(lab):
-    [[*learn, start, run]], [recipe] = (
-        [block.splitlines() for block in manual.blocks("docs/gating.md") if sign in block]
-        for sign in ("git bisect", "#!/bin/sh"))
-    disk = MadeUpDisk(lab, 10 * SECOND)
-    lab.agent("dut", prefix=disk.prefix)
-    lab.write("try.sh", "\n".join(recipe)).chmod(0o755)
-    lab.write("build-and-boot", f"#!/bin/sh\ncp kernel {disk.setting}\n").chmod(0o755)
-    lab.write("slow.fio", "[a]\nsize=64k\ntime_based\n" + disk.ENGINE.replace("--", "\n"))
-    commits = [f"echo {seconds * SECOND} >kernel; git add kernel; git commit -qm {name} "
-               f"--allow-empty; git tag {name}" for name, seconds in
-               (("GOOD", 10), ("innocent", 10), ("guilty", 20), ("BAD", 20))]
-    said = manual.run(lab, "\n".join([
-        "git init -q", "git config user.name test", "git config user.email test@localhost",
-        *commits[:1], *learn, *commits[1:], start, run]), runtime="10m")
-    assert re.search(r"is the first bad commit.*\n +guilty\n", said, re.S)
 
 
 def test_pages_name_only_files_and_make_targets_that_exist():

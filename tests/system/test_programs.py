@@ -2,6 +2,7 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 import signal
 import sqlite3
@@ -69,8 +70,8 @@ def test_a_capture_is_a_metric_wherever_one_can_be_named(lab):
             row = lab.one(f"{command} 1 --metric capture.{metric}")
             assert (row["metric"], row["verdict"]) == (f"capture.{metric[:4]}", verdict)
             assert row["ratio"] == pytest.approx(2.5)
-    assert sorted(row["value"] for row in lab.json("history --metric capture.cost")) == \
-        pytest.approx([100, 100, 250, 250])
+    assert re.findall(r"param.n=(\d+) .* 2 +(\d+)", lab.iolab("history --metric capture.cost").stdout) \
+        == [("100", "100"), ("250", "250")]
     lab.iolab("compare 1 --require capture.cost<=250")
     lab.iolab("compare 1 --require capture.cost<200", code=1)
     lab.iolab("explain 1 --metric capture.cost")
@@ -137,7 +138,7 @@ def test_each_copy_has_a_new_directory_in_the_target_and_nothing_of_the_agents(l
 
 def test_an_ordinary_user_removes_what_a_program_locked_up(lab):
     lab.become_ordinary_user()
-    script(lab, "mkdir -p $(seq -s/ 40) && find . -depth -exec chmod 0 {} +")
+    script(lab, "mkdir -p $(seq -s/ 40) && find 1 -depth -exec chmod 0 {} + && chmod 0 .")
     lab.iolab("run -- ./repro")
     assert not leftovers(lab.dir)
 
@@ -248,7 +249,8 @@ def test_it_runs_beside_other_jobs_and_each_has_its_own_metric(lab):
     lab.iolab(f"run {TINY} --capture.n=4 -- ./repro")
     assert [(row["job"], row["captures"]) for row in lab.json("show")] == \
         [("tiny", None), ("repro", {"n": 4})]
-    assert [row["job"] for row in lab.json("plan --name=mine --numjobs=2 -- ./repro")] == ["mine"]
+    assert [row["job"] for row in json.loads(
+        lab.iolab("plan --format=json --name=mine --numjobs=2 -- ./repro").stdout)] == ["mine"]
 
 
 def test_its_hash_is_a_fact_and_a_change_under_a_trial_is_not_measured(lab):
@@ -294,7 +296,7 @@ def test_a_stored_run_keeps_its_grant_only_while_it_is_the_users_own(lab):
         assert "--allow-program" in lab.refusal("rerun 1 --db=back.db")
     assert logged(lab) == ["mine"] * 2
     lab.iolab("rerun 1 --dir . --allow-program ./repro", env=other)
-    assert logged(lab) == ["mine"] * 3
+    assert logged(lab) == ["mine"] * 4  # the run has two rounds by now
 
 
 def test_an_agent_runs_only_what_its_owner_granted(lab):

@@ -192,3 +192,9 @@ def test_the_first_pass_over_a_mapping_stalls_on_faults(lab):
 
     lab.become_ordinary_user()
     assert wait_for(first_stall_with_a_cpu, seconds=90)[0]["cause"] == "faults"
+
+
+@needs_stacks
+def test_a_programs_children_are_followed(lab):
+    lab.iolab("run --stacks=1 -- sh -c", "sleep 0.2; dd if=/dev/zero of=f bs=1M count=9 conv=fsync")
+    assert time_in(lab, "*sys_write*") > 0 and time_in(lab, "*nanosleep*", "blocked") >= 100 * MS

@@ -1,4 +1,5 @@
-/* Patterns that pick a figure out of a line: what they find, and what they must not take for one. */
+/* Patterns that pick a figure out of a line: what they find, and what they must not take for one.
+ */
 #include "proto/capture.h"
 
 #include <math.h>
@@ -40,6 +41,8 @@ static const struct {
     {"at(\\d*)", "at", REFUSED},
 };
 
+#define UNEXPECTED(...) (print_error(__VA_ARGS__), _fail(__FILE__, __LINE__))
+
 TEST(a_figure_is_one_whole_number_from_zero_up)
 {
     for (size_t i = 0; i < COUNT_OF(readings); i++) {
@@ -53,22 +56,32 @@ TEST(a_figure_is_one_whole_number_from_zero_up)
         figure = status > 0 ? figure : status ? REFUSED : NO_MATCH;
         regfree(&compiled);
         if (fabs(figure - readings[i].figure) > 1e-12)
-            fail_msg("'%s' made %g of '%s'", readings[i].pattern, figure, readings[i].line);
+            UNEXPECTED("'%s' made %g of '%s'", readings[i].pattern, figure, readings[i].line);
     }
 }
 
 TEST(a_pattern_that_is_malformed_or_would_grow_without_bound_is_refused)
 {
     static const char *const patterns[] = {
-        "(",         "[a",      "a{1",
-        "\\",        "(a)\\1",  "(?:a)",
-        "a{30000}",  "a{,2000}", "((a{99}){99}){99}",
-        "a++++++++++++++++++++++++", "((((((((((((a+)+)+)+)+)+)+)+)+)+)+)+)",
+        "(",
+        "[a",
+        "a{1",
+        "\\",
+        "(a)\\1",
+        "(?:a)",
+        "a{30000}",
+        "a{,2000}",
+        "((a{99}){99}){99}",
+        "a++++++++++++++++++++++++",
+        "((((((((((((a+)+)+)+)+)+)+)+)+)+)+)+)",
     };
     struct error err;
     regex_t compiled;
 
     for (size_t i = 0; i < COUNT_OF(patterns); i++)
         if (!capture_compile(&compiled, patterns[i], &err))
-            fail_msg("'%s' was accepted", patterns[i]);
+            UNEXPECTED("'%s' was accepted", patterns[i]);
 }
+
+RUN_TESTS(cmocka_unit_test(a_figure_is_one_whole_number_from_zero_up),
+          cmocka_unit_test(a_pattern_that_is_malformed_or_would_grow_without_bound_is_refused))

@@ -7,6 +7,8 @@
 #include "controller/analysis/pairs.h"
 #include "controller/analysis/stats.h"
 #include "controller/analysis/verdicts.h"
+#include "controller/model/looks.h"
+#include "controller/run/blocking.h"
 #include "controller/run/rounds.h"
 #include "tests/unit/simulation.h"
 
@@ -36,7 +38,9 @@ struct world {
     double drift;    /* the deviation of each trial's step in a random walk */
     double noisier;  /* if not 0, the first factor's second level has this many times the noise */
     double shared;   /* the correlation of two machines' noise */
-    int series;      /* if not 0, which recorded noise */
+    double between_blocks; /* if not 0, the first factor is slow, and each of its blocks has this
+                              noise */
+    int series;            /* if not 0, which recorded noise */
 
     double loss;           /* of the cases whose number has all the bits of `where` */
     size_t where;          /* with a gate, that one case */
@@ -54,7 +58,9 @@ struct experiment {
     struct dataset dataset;
     struct pairs pairs;
     struct prng prng;
-    double noise_scale, walk;
+    double noise_scale, walk, of_block;
+    uint64_t block;
+    uint32_t strata[MOST_CASES];
     size_t trials, place; /* so far; and in the recorded noise */
     struct effects effects;
     struct arena arena; /* of those */
@@ -110,6 +116,11 @@ static inline void experiment_begin(struct experiment *own, struct world world)
                                         .is_auto = !world.rounds,
                                         .has_looked = !world.rounds,
                                         .allowed = UINT64_MAX}};
+    for (size_t i = 0; i < cases; i++)
+        own->strata[i] = (uint32_t)(i % (size_t)(*world.levels - '0'));
+    if (world.between_blocks > 0)
+        own->run.inquiry.blocking =
+            (struct blocking){blocking_choose_rounds(world.rounds), own->strata, cases};
     own->dataset.runs.list = &own->run;
     own->dataset.runs.count = 1;
     own->noise_scale =
@@ -161,7 +172,8 @@ static inline void run_slot(struct experiment *own, struct slot slot)
             noise = own->noise_scale *
                     recorded_trials[world->series - 1][own->place++ % NOISE_LENGTH] / 1e3;
         batch->values[batch->count] =
-            exp(own->walk + noise * (world->noisier > 0 && number % 2 ? world->noisier : 1)) *
+            exp(own->walk + own->of_block +
+                noise * (world->noisier > 0 && number % 2 ? world->noisier : 1)) *
             (is_hit && machine >= world->first_affected ? 1 - world->loss : 1) *
             (prng_unit(&own->prng) < world->outliers ? 0.5 + 0.4 * prng_unit(&own->prng) : 1);
         batch->trials[batch->count].round = slot.round;
@@ -204,7 +216,7 @@ static inline const struct effects *experiment_run(struct experiment *own)
 
     FOR_EACH (batch, own->dataset)
         batch->count = 0;
-    own->run.rounds = own->world.rounds;
+    own->run.rounds = own->world.rounds ? own->world.rounds : FIRST_LOOK;
     own->trials = 0;
     own->place = (size_t)prng_below(&own->prng, NOISE_LENGTH);
     own->walk = 0;
@@ -216,6 +228,11 @@ static inline const struct effects *experiment_run(struct experiment *own)
     do {
         for (scheduler_release(scheduler, 0); scheduler_next(scheduler, &lane) == NEXT_TRIAL;
              scheduler_release(scheduler, 0)) {
+            uint64_t block = scheduler_block(scheduler, scheduler_in_hand(scheduler, 0));
+
+            if (own->world.between_blocks > 0 && block != own->block)
+                own->of_block = own->world.between_blocks * normal(&own->prng);
+            own->block = block;
             run_slot(own, scheduler_in_hand(scheduler, 0));
             scheduler_finish(scheduler, 0, TRIAL_OK);
         }

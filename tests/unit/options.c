@@ -61,7 +61,9 @@ TEST(each_default_in_the_table_is_the_protocols)
         struct error err;
         const char *note;
 
-        assert_true(field || option->list || option->stands_for || option->traits & NO_SWEEP);
+        /* The controller itself obeys boot and boot_args, and puts param.* into the arguments. */
+        assert_true(field || option->list || option->stands_for || option->traits & NO_SWEEP ||
+                    words_contain("boot boot_args param.*", option->name));
         if (!field || !option->fallback || field->type == PROTOBUF_C_TYPE_MESSAGE)
             continue;
         assert_int_equal(value_read(option, option->fallback, &(struct machine_sizes){0}, &arena,

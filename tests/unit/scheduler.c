@@ -46,7 +46,7 @@ static void begin(struct bench *bench, const char *chains, unsigned rounds, enum
     scheduler_init(&bench->scheduler, &bench->plan, seed, machines,
                    (struct scheduler_listener){on_planned, on_skipped, bench});
     while (rounds--)
-        scheduler_plan_round(&bench->scheduler, NULL, NULL);
+        scheduler_plan_rounds(&bench->scheduler, 1, NULL, NULL);
     for (size_t machine = 0; machine < machines; machine++)
         join(bench, machine, NULL);
 }
@@ -231,7 +231,7 @@ TEST(a_round_that_is_added_has_only_the_chains_that_are_wanted)
 
     begin(&bench, "002", 0, SCHEDULE_TOGETHER, 1, 1);
     expect(&bench, "done");
-    scheduler_plan_round(&bench.scheduler, (bool[]){false, true, false}, NULL);
+    scheduler_plan_rounds(&bench.scheduler, 1, (bool[]){false, true, false}, NULL);
     assert_false(scheduler_has(&bench.scheduler, (struct slot){2, 1}));
     expect(&bench, "a0");
     end(&bench, 0, TRIAL_OK);
@@ -247,7 +247,7 @@ TEST(neighbours_run_back_to_back_with_either_first)
 
     begin(&bench, "0123", 0, SCHEDULE_TOGETHER, 1, 1);
     for (int round = 0; round < 1000; round++)
-        scheduler_plan_round(&bench.scheduler, NULL, (uint32_t[]){1, 2, 1, 2});
+        scheduler_plan_rounds(&bench.scheduler, 1, NULL, (uint32_t[]){1, 2, 1, 2});
     for (const struct slot *pair = bench.scheduler.slots; pair < bench.scheduler.slots + 4000;
          pair += 2) {
         assert_int_equal(pair[0].case_index ^ pair[1].case_index, 2);

@@ -4,5 +4,6 @@ extern const struct engine psync_engine, sync_engine, pvsync_engine, posixaio_en
     null_engine, exec_engine;
 
 const struct engine *const os_engines[] = {
-    &psync_engine, &sync_engine, &pvsync_engine, &posixaio_engine, &mmap_engine, &null_engine, &exec_engine, NULL,
+    &psync_engine, &sync_engine, &pvsync_engine, &posixaio_engine,
+    &mmap_engine,  &null_engine, &exec_engine,   NULL,
 };

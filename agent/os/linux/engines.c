@@ -5,5 +5,5 @@ extern const struct engine psync_engine, sync_engine, pvsync_engine, libaio_engi
 
 const struct engine *const os_engines[] = {
     &psync_engine,    &sync_engine, &pvsync_engine, &libaio_engine, &io_uring_engine,
-    &posixaio_engine, &mmap_engine, &null_engine, &exec_engine,   NULL,
+    &posixaio_engine, &mmap_engine, &null_engine,   &exec_engine,   NULL,
 };

@@ -85,8 +85,8 @@ int os_check_mount_options(const char *options, struct error *err)
 
 static bool is_partition(dev_t device, struct arena *arena)
 {
-    return !access(arena_printf(arena, "/sys/dev/block/%u:%u/partition", major(device), minor(device)),
-                   F_OK);
+    return !access(
+        arena_printf(arena, "/sys/dev/block/%u:%u/partition", major(device), minor(device)), F_OK);
 }
 
 bool os_disks_overlap(dev_t a, dev_t b)

@@ -152,8 +152,8 @@ int os_setting_check(const char *path, struct error *err)
     struct stat about;
 
     if (stat(path, &about))
-        return unsupported(err, "this kernel has no %s; check the name, whose parts go between dots",
-                           path);
+        return unsupported(
+            err, "this kernel has no %s; check the name, whose parts go between dots", path);
     if (S_ISDIR(about.st_mode))
         return refuse(err, "%s is a directory; name one of the settings in it", path);
     if (!(about.st_mode & S_IWUSR))

@@ -13,6 +13,7 @@ static const struct {
     {"refrigerator;", WAIT_FROZEN},
     {"nanosleep", WAIT_TIMER},
     {"futex", WAIT_THREAD},
+    {"do_wait;", WAIT_THREAD}, /* for a child */
     {"io_wq_worker;schedule_timeout;", WAIT_THREAD},
     {"rwsem", WAIT_LOCK}, /* also that of a frozen filesystem */
     {"mutex_lock", WAIT_LOCK},

@@ -149,7 +149,8 @@ static int check_sole_writer(const struct layout *layout, const struct thread_la
     for (size_t t = 0; t < layout->thread_count; t++) {
         const struct thread_layout *other = &layout->threads[t];
 
-        if (!other->files || other->granted || !job_modifies(layout->workload->jobs[other->job_index]))
+        if (!other->files || other->granted ||
+            !job_modifies(layout->workload->jobs[other->job_index]))
             continue;
         for (size_t k = 0; k < other->file_count; k++)
             if (overlaps(thread, index, other, k))
@@ -204,7 +205,7 @@ static int check_resources(const struct layout *layout, struct error *err)
             locked += map;
         memory += (double)buffers_footprint(job) + (thread->files || !job_modifies(job) ? 0 : map);
         mapped += map;
-        descriptors += (double)thread->file_count + (thread->granted ? 4 : 2); 
+        descriptors += (double)thread->file_count + (thread->granted ? 4 : 2);
     }
     if (locked > (double)os_lock_limit())
         return unsupported(err,

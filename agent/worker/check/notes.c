@@ -74,22 +74,23 @@ static void note_filesystem(struct notes *notes, const Iolab__Job *job, const st
     if (job->direct && is_in_memory(mount))
         notes_add(notes, "%s is in memory, so direct I/O reaches no device", path);
     if (!os_can_drop_cache(mount) && job_verifies(job) && job->do_verify)
-        notes_add(notes, "the cache of %s (%s) cannot be dropped, so verify may check only memory", path,
-             mount.type);
+        notes_add(notes, "the cache of %s (%s) cannot be dropped, so verify may check only memory",
+                  path, mount.type);
     else if (!os_can_drop_cache(mount) && job->invalidate && job_does(job, DIR_READ))
-        notes_add(notes,
-             "the cache of %s (%s) cannot be dropped, so reads may come from memory; use a size "
-             "well above the machine's memory",
-             path, mount.type);
+        notes_add(
+            notes,
+            "the cache of %s (%s) cannot be dropped, so reads may come from memory; use a size "
+            "well above the machine's memory",
+            path, mount.type);
     if (may_compress(mount) && job_does(job, DIR_WRITE) && !writes_anew &&
         job->buffer_data == IOLAB__BUFFER_DATA__BUFFER_DATA_RANDOM)
         notes_add(notes,
-             "%s compresses data, and writes repeat most of their buffers, so they shrink; "
-             "refill_buffers=1 makes them incompressible",
-             path);
+                  "%s compresses data, and writes repeat most of their buffers, so they shrink; "
+                  "refill_buffers=1 makes them incompressible",
+                  path);
     if (may_compress(mount) && job->buffer_data != IOLAB__BUFFER_DATA__BUFFER_DATA_RANDOM)
         notes_add(notes, "%s compresses data, so the zeros of job %s hardly reach its disk", path,
-             job->name);
+                  job->name);
 }
 
 static void note_file(struct notes *notes, const Iolab__Job *maker, const struct file *file)
@@ -98,7 +99,7 @@ static void note_file(struct notes *notes, const Iolab__Job *maker, const struct
         struct arena arena = {0};
 
         notes_add(notes, "the run overwrites %s, which holds %s", file->path,
-             check_disk_contents(file, &arena));
+                  check_disk_contents(file, &arena));
         arena_free(&arena);
     }
     if (file->kind == FILE_FOREIGN && file->written)
@@ -107,7 +108,7 @@ static void note_file(struct notes *notes, const Iolab__Job *maker, const struct
         notes_add(notes, "%s is sparse or compressed; reading a hole reaches no disk", file->path);
     if (file->label.keep && !file->inherited && !maker->keep_files)
         notes_add(notes, "%s was kept, and goes when this run ends, unless it too has keep_files=1",
-             file->path);
+                  file->path);
     if (file->kind != FILE_OWN && maker->unlink)
         notes_add(notes, "%s stays despite unlink=1: it is not iolab's", file->path);
 }
@@ -168,7 +169,7 @@ void notes_of_idle_targets(struct notes *notes)
     text_shell_word(&sweep, text_string(&all));
     if (idle.length && notes->targets[0].used && !notes->some_job_names_a_path)
         notes_add(notes, "no job uses target %s; to measure each target, add --vary target=%s",
-             idle.data, sweep.data);
+                  idle.data, sweep.data);
     text_free(&idle);
     text_free(&all);
     text_free(&sweep);

@@ -7,10 +7,10 @@
 #include "agent/worker/facts.h"
 #include "agent/worker/files/targets.h"
 #include "agent/worker/program/granted.h"
+#include "agent/worker/settings/precheck.h"
 #include "proto/bounds.h"
 #include "proto/job_rules.h"
 #include "proto/wire.h"
-#include "agent/worker/settings/precheck.h"
 
 struct preflight {
     struct arena *arena;
@@ -80,7 +80,8 @@ static int check_case(struct preflight *preflight, bool destroy_data, struct lay
 
     if (case_validate(preflight->workload, err) ||
         precheck_begin(settings, preflight->workload, destroy_data, err) ||
-        layout_build(layout, &preflight->policy, preflight->workload, left_by_chain, preflight, err) ||
+        layout_build(layout, &preflight->policy, preflight->workload, left_by_chain, preflight,
+                     err) ||
         precheck_check(settings, layout, err))
         return -1;
     if (precheck_makes_filesystem(settings))

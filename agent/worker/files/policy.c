@@ -90,7 +90,7 @@ static const Worker__Target *target_holding(const struct policy *policy, const c
 }
 
 Worker__Target *policy_target_named(const struct policy *policy, const char *name,
-                                          struct error *err)
+                                    struct error *err)
 {
     Worker__Target *found = NULL;
 

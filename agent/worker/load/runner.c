@@ -170,8 +170,9 @@ int runner_prepare(struct runner *runner, struct error *err)
         return -1;
     prepare_stats(runner);
     runner->time_use.fd = os_open_thread_times();
-    atomic_store(&runner->loop.gauge->thread,
-                 runner->layout->program ? program_process(runner->layout->program) : os_thread_id());
+    atomic_store(&runner->loop.gauge->thread, runner->layout->program
+                                                  ? program_process(runner->layout->program)
+                                                  : os_thread_id());
     if (runner->layout->program)
         return 0;
     began = monotonic_ns();

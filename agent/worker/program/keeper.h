@@ -35,11 +35,11 @@ struct keeper {
 };
 
 struct program_exit {
-    uint64_t at;         /* when the program itself exited, on the monotonic clock */
-    int status;          /* as waitpid gave it */
-    struct rusage usage; /* of it and all that it started */
+    uint64_t at;           /* when the program itself exited, on the monotonic clock */
+    int status;            /* as waitpid gave it */
+    struct rusage usage;   /* of it and all that it started */
     uint64_t first_waited; /* for a CPU, by its first thread; 0 if that is not known */
-    bool has_survivors;  /* some process cannot be killed; the keeper goes on trying */
+    bool has_survivors;    /* some process cannot be killed; the keeper goes on trying */
 };
 
 /* It forks, so the worker must have no other thread yet. */

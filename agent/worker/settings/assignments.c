@@ -30,12 +30,14 @@ static bool is_for_same_place(const struct assignment *a, const struct assignmen
                                          !strncmp(a->value, b->value, key + 1));
 }
 
-static int add(struct assignments *assignments, struct assignment assignment, struct arena *arena, struct error *err)
+static int add(struct assignments *assignments, struct assignment assignment, struct arena *arena,
+               struct error *err)
 {
     FOR_EACH (other, *assignments) {
         if (!assignment.value || !other->value || !is_for_same_place(&assignment, other))
             continue;
-        if (!strcmp(assignment.value, other->value) && text_equal(assignment.options, other->options))
+        if (!strcmp(assignment.value, other->value) &&
+            text_equal(assignment.options, other->options))
             return 0;
         return refuse(err, "it contradicts %s=%s%s%s, which would hold at the same time; keep one",
                       other->setting->name, other->setting->value, other->options ? " mount=" : "",
@@ -118,17 +120,20 @@ static int add_filesystems(struct assignments *assignments, const struct policy 
             return refuse_destroying(assignment.target->path, err);
         job->target->names[i] = assignment.target->name;
         assignment.path = assignment.target->path;
-        assignment.group = arena_printf(policy->arena, "mkfs.%s", strrchr(assignment.path, '/') + 1);
+        assignment.group =
+            arena_printf(policy->arena, "mkfs.%s", strrchr(assignment.path, '/') + 1);
         if (add(assignments, assignment, policy->arena, err))
             return -1;
     }
     return 0;
 }
 
-static int add_early(struct assignments *assignments, const struct policy *policy, const Iolab__Job *job,
-                     const Iolab__Entry *setting, bool destroy_data, struct error *err)
+static int add_early(struct assignments *assignments, const struct policy *policy,
+                     const Iolab__Job *job, const Iolab__Entry *setting, bool destroy_data,
+                     struct error *err)
 {
-    struct assignment assignment = {setting_kind_of(setting->name), setting, .value = setting->value};
+    struct assignment assignment = {setting_kind_of(setting->name), setting,
+                                    .value = setting->value};
     const Worker__Machine *machine = policy->machine;
 
     if (check_grant(machine, setting->name, err))
@@ -147,8 +152,8 @@ static int add_early(struct assignments *assignments, const struct policy *polic
 }
 
 /* Such a job would be measured on a filesystem, and stored as if it had used the bare device. */
-static int check_bare_use(struct assignments assignments, const struct policy *policy, const Iolab__Job *job,
-                          struct error *err)
+static int check_bare_use(struct assignments assignments, const struct policy *policy,
+                          const Iolab__Job *job, struct error *err)
 {
     if (!job->target || entry_find(job->settings, job->n_settings, "mkfs"))
         return 0;
@@ -164,8 +169,8 @@ static int check_bare_use(struct assignments assignments, const struct policy *p
     return 0;
 }
 
-int assignments_begin(struct assignments *assignments, const struct policy *policy, const Iolab__Case *workload,
-                 bool destroy_data, struct error *err)
+int assignments_begin(struct assignments *assignments, const struct policy *policy,
+                      const Iolab__Case *workload, bool destroy_data, struct error *err)
 {
     *assignments = (struct assignments){0};
     for (size_t i = 0; i < workload->n_jobs; i++) {
@@ -197,7 +202,8 @@ static struct os_disks disks_of_job(const struct layout *layout, size_t job, str
     for (size_t t = 0; t < layout->thread_count; t++) {
         const struct thread_layout *thread = &layout->threads[t];
 
-        for (size_t i = 0; thread->job_index == job && thread->files && i < thread->file_count; i++) {
+        for (size_t i = 0; thread->job_index == job && thread->files && i < thread->file_count;
+             i++) {
             const Worker__Target *target = thread->files[i]->place.target;
 
             if (names_find(seen.list, seen.count, target->name) >= 0)
@@ -209,16 +215,16 @@ static struct os_disks disks_of_job(const struct layout *layout, size_t job, str
     return disks;
 }
 
-static int add_files(struct assignments *assignments, struct assignment assignment, dev_t disk, struct arena *arena,
-                     struct error *err)
+static int add_files(struct assignments *assignments, struct assignment assignment, dev_t disk,
+                     struct arena *arena, struct error *err)
 {
     struct os_values files = {0};
 
     if (os_setting_files(assignment.setting, disk, &files, arena, err))
         return -1;
     assignment.group = assignment.kind == SETTING_QUEUE
-                     ? arena_printf(arena, "queue.%s", os_disk_name(disk, arena))
-                     : "kernel";
+                           ? arena_printf(arena, "queue.%s", os_disk_name(disk, arena))
+                           : "kernel";
     FOR_EACH (file, files) {
         assignment.path = file->path;
         assignment.value = file->value;
@@ -235,8 +241,8 @@ static bool has_line_for_each_disk(const char *name)
 }
 
 /* The cgroup's own files, such as cgroup.procs, are no limits, and could move other processes. */
-static int add_limit(struct assignments *assignments, const struct policy *policy, struct assignment assignment,
-                     dev_t disk, struct error *err)
+static int add_limit(struct assignments *assignments, const struct policy *policy,
+                     struct assignment assignment, dev_t disk, struct error *err)
 {
     struct arena *arena = policy->arena;
     const char *file = strchr(assignment.setting->name, '.') + 1, *parent, *number;
@@ -258,13 +264,16 @@ static int add_limit(struct assignments *assignments, const struct policy *polic
     return add(assignments, assignment, arena, err);
 }
 
-static int add_late(struct assignments *assignments, const struct policy *policy, const struct layout *layout,
-                    size_t job, const Iolab__Entry *setting, struct error *err)
+static int add_late(struct assignments *assignments, const struct policy *policy,
+                    const struct layout *layout, size_t job, const Iolab__Entry *setting,
+                    struct error *err)
 {
-    struct assignment assignment = {setting_kind_of(setting->name), setting, .value = setting->value};
+    struct assignment assignment = {setting_kind_of(setting->name), setting,
+                                    .value = setting->value};
     struct os_disks disks = {(uint64_t[]){0}, .count = 1};
 
-    if (assignment.kind == SETTING_KNOB || assignment.kind == SETTING_MKFS || assignment.kind == SETTING_MOUNT)
+    if (assignment.kind == SETTING_KNOB || assignment.kind == SETTING_MKFS ||
+        assignment.kind == SETTING_MOUNT)
         return 0;
     if (assignment.kind == SETTING_QUEUE || has_line_for_each_disk(setting->name))
         disks = disks_of_job(layout, job, policy->arena);
@@ -272,14 +281,15 @@ static int add_late(struct assignments *assignments, const struct policy *policy
         return unsupported(err, "the job has no files on a disk that iolab can find; choose "
                                 "another target, or set it in another job");
     FOR_EACH (disk, disks)
-        if (assignment.kind == SETTING_CGROUP ? add_limit(assignments, policy, assignment, (dev_t)*disk, err)
-                                        : add_files(assignments, assignment, (dev_t)*disk, policy->arena, err))
+        if (assignment.kind == SETTING_CGROUP
+                ? add_limit(assignments, policy, assignment, (dev_t)*disk, err)
+                : add_files(assignments, assignment, (dev_t)*disk, policy->arena, err))
             return -1;
     return 0;
 }
 
-int assignments_complete(struct assignments *assignments, const struct policy *policy, const struct layout *layout,
-                    struct error *err)
+int assignments_complete(struct assignments *assignments, const struct policy *policy,
+                         const struct layout *layout, struct error *err)
 {
     for (size_t i = 0; i < layout->workload->n_jobs; i++) {
         const Iolab__Job *job = layout->workload->jobs[i];

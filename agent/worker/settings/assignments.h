@@ -25,10 +25,10 @@ struct assignments {
  * The first checks every grant, and adds the knobs and filesystems: those come before a layout. It
  * has each job with mkfs call its targets by their own names. The second adds all the rest.
  */
-int assignments_begin(struct assignments *assignments, const struct policy *policy, const Iolab__Case *workload,
-                 bool destroy_data, struct error *err);
-int assignments_complete(struct assignments *assignments, const struct policy *policy, const struct layout *layout,
-                    struct error *err);
+int assignments_begin(struct assignments *assignments, const struct policy *policy,
+                      const Iolab__Case *workload, bool destroy_data, struct error *err);
+int assignments_complete(struct assignments *assignments, const struct policy *policy,
+                         const struct layout *layout, struct error *err);
 
 /* The one that gives a path a value, or NULL. */
 const struct assignment *assignments_find(struct assignments assignments, const char *path);

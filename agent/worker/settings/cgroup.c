@@ -53,7 +53,8 @@ int cgroup_undo(const Worker__Undo *undo, struct arena *arena, struct error *err
 }
 
 /* It stays on for the rest of the run, so that every trial after it has the same overhead. */
-static int enable_controller(struct journal *journal, const struct assignment *assignment, struct error *err)
+static int enable_controller(struct journal *journal, const struct assignment *assignment,
+                             struct error *err)
 {
     struct arena *arena = journal->arena;
     const char *name = strrchr(assignment->path, '/') + 1;
@@ -68,8 +69,8 @@ static int enable_controller(struct journal *journal, const struct assignment *a
     if (journal_lock(journal, group, err))
         return -1;
     if (!journal_find(journal, WORKER__UNDO__KIND__CONTROLLER, key))
-        journal_add(journal, WORKER__UNDO__KIND__CONTROLLER, assignment->setting->name, key, group)->old =
-            controller;
+        journal_add(journal, WORKER__UNDO__KIND__CONTROLLER, assignment->setting->name, key, group)
+            ->old = controller;
     if (journal_save(journal, err))
         return -1;
     if (os_setting_write(file, arena_printf(arena, "+%s", controller)))
@@ -122,7 +123,8 @@ static int check_limit(const struct assignment *assignment, struct arena *arena,
 {
     const char *now = os_setting_read(assignment->path, arena);
 
-    if (now && (value_equal(now, assignment->value) || lists(arena_strdup(arena, now), assignment->value, arena)))
+    if (now && (value_equal(now, assignment->value) ||
+                lists(arena_strdup(arena, now), assignment->value, arena)))
         return 0;
     return refuse(err, "once set, it reads %s; ask for a value that it keeps",
                   now && *now ? now : "nothing");
@@ -133,8 +135,8 @@ static int set_limit(const struct assignment *assignment, struct arena *arena, s
     if (os_setting_check(assignment->path, err))
         return -1;
     if (os_setting_write(assignment->path, assignment->value))
-        return refuse(err, "the kernel does not take %s in %s: %s; try another value", assignment->value,
-                      strrchr(assignment->path, '/') + 1, strerror(errno));
+        return refuse(err, "the kernel does not take %s in %s: %s; try another value",
+                      assignment->value, strrchr(assignment->path, '/') + 1, strerror(errno));
     return check_limit(assignment, arena, err);
 }
 

@@ -15,7 +15,8 @@
 #define PROBE_PATIENCE (2 * SECOND) /* udev opens a device whenever it has been written */
 
 /* NULL on failure. */
-static const char **command_for(const struct assignment *assignment, struct arena *arena, struct error *err)
+static const char **command_for(const struct assignment *assignment, struct arena *arena,
+                                struct error *err)
 {
     const char *const *command = os_mkfs_command(assignment->value, err);
     struct words argv = {0};
@@ -33,7 +34,8 @@ static const char **command_for(const struct assignment *assignment, struct aren
     return argv.list;
 }
 
-int filesystem_check_type(const struct assignment *assignment, struct arena *arena, struct error *err)
+int filesystem_check_type(const struct assignment *assignment, struct arena *arena,
+                          struct error *err)
 {
     return command_for(assignment, arena, err) ? 0 : -1;
 }
@@ -54,12 +56,14 @@ int filesystem_check_device(const struct assignment *assignment, struct error *e
 
 static const char *point_of(const struct journal *journal, const struct assignment *assignment)
 {
-    return arena_printf(journal->arena, "%s/mounts%s", journal->state, strrchr(assignment->path, '/'));
+    return arena_printf(journal->arena, "%s/mounts%s", journal->state,
+                        strrchr(assignment->path, '/'));
 }
 
 static char *recipe_of(const struct assignment *assignment, struct arena *arena)
 {
-    return arena_printf(arena, "%s %s %s", assignment->path, assignment->value, assignment->options);
+    return arena_printf(arena, "%s %s %s", assignment->path, assignment->value,
+                        assignment->options);
 }
 
 int filesystem_undo(const Worker__Undo *undo, struct error *err)
@@ -75,15 +79,18 @@ int filesystem_undo(const Worker__Undo *undo, struct error *err)
     return 0;
 }
 
-static bool is_in_place(const Worker__Undo *undo, const struct assignment *assignment, struct arena *arena)
+static bool is_in_place(const Worker__Undo *undo, const struct assignment *assignment,
+                        struct arena *arena)
 {
     struct os_mount mount = os_find_mount(undo->path, arena);
 
-    return !undo->rebooted && !undo->given_up && text_equal(undo->recipe, recipe_of(assignment, arena)) &&
+    return !undo->rebooted && !undo->given_up &&
+           text_equal(undo->recipe, recipe_of(assignment, arena)) &&
            !strcmp(mount.point, undo->path) && !strcmp(mount.source, assignment->path);
 }
 
-int filesystems_drop_others(struct journal *journal, struct assignments assignments, struct error *err)
+int filesystems_drop_others(struct journal *journal, struct assignments assignments,
+                            struct error *err)
 {
     Worker__Undo **undos = journal->contents->undos;
     size_t count = journal->contents->n_undos;
@@ -92,7 +99,8 @@ int filesystems_drop_others(struct journal *journal, struct assignments assignme
         const struct assignment *rival = NULL;
 
         FOR_EACH (assignment, assignments)
-            if (assignment->kind == SETTING_MKFS && !strcmp(point_of(journal, assignment), undos[i]->path))
+            if (assignment->kind == SETTING_MKFS &&
+                !strcmp(point_of(journal, assignment), undos[i]->path))
                 rival = assignment;
         if (undos[i]->kind != FILESYSTEM ||
             (rival ? is_in_place(undos[i], rival, journal->arena) : undos[i]->given_up))
@@ -107,10 +115,12 @@ int filesystems_drop_others(struct journal *journal, struct assignments assignme
 /* It gets its recipe last, so one that is half made, or lacks an option, is never kept. */
 static int make(struct journal *journal, const struct assignment *assignment, struct error *err)
 {
-    const char **command = command_for(assignment, journal->arena, err), *point = point_of(journal, assignment);
+    const char **command = command_for(assignment, journal->arena, err),
+               *point = point_of(journal, assignment);
     Worker__Undo *undo;
 
-    if (!command || journal_lock(journal, assignment->group, err) || filesystem_check_device(assignment, err))
+    if (!command || journal_lock(journal, assignment->group, err) ||
+        filesystem_check_device(assignment, err))
         return -1;
     undo = journal_add(journal, FILESYSTEM, assignment->setting->name, point, assignment->group);
     if (journal_save(journal, err) || file_make_directories(point, err) ||
@@ -136,7 +146,8 @@ int filesystems_apply(struct journal *journal, struct assignments assignments, s
     FOR_EACH (assignment, assignments) {
         if (assignment->kind != SETTING_MKFS)
             continue;
-        if (!journal_find(journal, FILESYSTEM, point_of(journal, assignment)) && make(journal, assignment, err))
+        if (!journal_find(journal, FILESYSTEM, point_of(journal, assignment)) &&
+            make(journal, assignment, err))
             return assignment_failed(assignment, err);
         filesystem_take_over(assignment->target, point_of(journal, assignment), journal->arena);
     }

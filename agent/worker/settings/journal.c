@@ -36,8 +36,9 @@ static struct path holder_of(const char *group)
 {
     struct path holder = {""};
 
-    return readlink(lock_of(group).text, holder.text, sizeof holder.text - 1) < 0 ? (struct path){""}
-                                                                                  : holder;
+    return readlink(lock_of(group).text, holder.text, sizeof holder.text - 1) < 0
+               ? (struct path){""}
+               : holder;
 }
 
 /* A waiting agent sets the link's time to 0. */
@@ -93,10 +94,9 @@ static void take_contents(struct journal *journal, const Worker__Journal *read)
         *ARENA_PUSH(journal->arena, own->undos, own->n_undos) = read->undos[i];
     for (size_t i = 0; i < read->n_groups; i++)
         *ARENA_PUSH(journal->arena, own->groups, own->n_groups) = read->groups[i];
-    }
+}
 
-int journal_load(struct journal *journal, const char *state, struct arena *arena,
-                 struct error *err)
+int journal_load(struct journal *journal, const char *state, struct arena *arena, struct error *err)
 {
     char *boot_id = os_boot_id(arena), real[PATH_MAX];
     const Worker__Journal *read = NULL;

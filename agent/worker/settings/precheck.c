@@ -28,10 +28,12 @@ bool precheck_makes_filesystem(const struct precheck *precheck)
 
 bool precheck_changes_kernel(const struct precheck *precheck)
 {
-    return has(precheck, SETTING_SYSCTL) || has(precheck, SETTING_MM) || has(precheck, SETTING_KNOB);
+    return has(precheck, SETTING_SYSCTL) || has(precheck, SETTING_MM) ||
+           has(precheck, SETTING_KNOB);
 }
 
-static const char *inspect_device(const struct assignment *assignment, struct arena *arena, struct error *err)
+static const char *inspect_device(const struct assignment *assignment, struct arena *arena,
+                                  struct error *err)
 {
     struct text contents = {0};
     int fd;
@@ -66,9 +68,11 @@ static const struct finding *inspect(struct precheck *precheck, const struct ass
     return finding;
 }
 
-static int check_assignment(struct precheck *precheck, const struct assignment *assignment, struct error *err)
+static int check_assignment(struct precheck *precheck, const struct assignment *assignment,
+                            struct error *err)
 {
-    if (assignment->kind == SETTING_MKFS && filesystem_check_type(assignment, precheck->policy->arena, err))
+    if (assignment->kind == SETTING_MKFS &&
+        filesystem_check_type(assignment, precheck->policy->arena, err))
         return assignment_failed(assignment, err);
     if (!assignment->value || !inspect(precheck, assignment)->error)
         return 0;
@@ -80,7 +84,7 @@ static int check_assignment(struct precheck *precheck, const struct assignment *
 }
 
 int precheck_begin(struct precheck *precheck, const Iolab__Case *workload, bool destroy_data,
-                 struct error *err)
+                   struct error *err)
 {
     struct arena *arena = precheck->policy->arena;
     char real[PATH_MAX], *empty;
@@ -105,7 +109,8 @@ int precheck_begin(struct precheck *precheck, const Iolab__Case *workload, bool 
     return 0;
 }
 
-static int check_room(const struct assignment *assignment, const struct layout *layout, struct error *err)
+static int check_room(const struct assignment *assignment, const struct layout *layout,
+                      struct error *err)
 {
     int fd = open(assignment->path, O_RDONLY | O_CLOEXEC), status;
     uint64_t size = 0;
@@ -128,7 +133,8 @@ int precheck_check(struct precheck *precheck, const struct layout *layout, struc
     if (assignments_complete(&precheck->assignments, precheck->policy, layout, err))
         return -1;
     FOR_EACH (assignment, precheck->assignments)
-        if (assignment->kind == SETTING_MKFS ? check_room(assignment, layout, err) : check_assignment(precheck, assignment, err))
+        if (assignment->kind == SETTING_MKFS ? check_room(assignment, layout, err)
+                                             : check_assignment(precheck, assignment, err))
             return -1;
     return 0;
 }
@@ -154,7 +160,8 @@ static void add_change(const struct precheck *precheck, const char *name, const 
 }
 
 /* The kernel goes on charging a file's pages and writeback to whichever cgroup had them first. */
-static void note_traps(const struct precheck *precheck, const struct assignment *assignment, const Iolab__Job *job)
+static void note_traps(const struct precheck *precheck, const struct assignment *assignment,
+                       const Iolab__Job *job)
 {
     const char *name = assignment->setting->name;
 
@@ -172,14 +179,13 @@ static void note_traps(const struct precheck *precheck, const struct assignment 
                   name);
 }
 
-static void list_changes(struct precheck *precheck, const struct assignment *assignment, const Iolab__Case *workload)
+static void list_changes(struct precheck *precheck, const struct assignment *assignment,
+                         const Iolab__Case *workload)
 {
     const char *now = inspect(precheck, assignment)->now;
 
     add_change(precheck, assignment->setting->name, assignment->path, now, assignment->value);
     if (assignment->kind == SETTING_MKFS) {
-        if (strcmp(assignment->options, "defaults") != 0)
-            add_change(precheck, "mount", assignment->path, NULL, assignment->options);
         notes_add(precheck->notes, "the run overwrites %s, which holds %s", assignment->path, now);
     }
     for (size_t i = 0; i < workload->n_jobs; i++)

@@ -9,8 +9,8 @@ struct precheck {
     const struct policy *policy;
     struct notes *notes; /* whose `opened` gets the changes */
 
-    struct assignments assignments;    /* of the current case */
-    Worker__Target *devices; /* for each of those that is for mkfs, its target as it was */
+    struct assignments assignments; /* of the current case */
+    Worker__Target *devices;        /* for each of those that is for mkfs, its target as it was */
     struct {
         struct finding {
             const char *path, *now;
@@ -21,11 +21,11 @@ struct precheck {
 };
 
 /*
- * Around each case's layout. In between, an empty directory stands for each filesystem that is to be
- * made. Call precheck_end however the others went; `passed` says whether the case can run.
+ * Around each case's layout. In between, an empty directory stands for each filesystem that is to
+ * be made. Call precheck_end however the others went; `passed` says whether the case can run.
  */
 int precheck_begin(struct precheck *precheck, const Iolab__Case *workload, bool destroy_data,
-                 struct error *err);
+                   struct error *err);
 int precheck_check(struct precheck *precheck, const struct layout *layout, struct error *err);
 void precheck_end(struct precheck *precheck, const struct layout *passed);
 

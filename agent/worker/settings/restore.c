@@ -33,7 +33,8 @@ bool restore_is_wanted(const char *state)
     return wanted;
 }
 
-/* A reboot has undone all but a knob, and whoever has set the machine up since has the last word. */
+/* A reboot has undone all but a knob, and whoever has set the machine up since has the last word.
+ */
 static void undo_one(struct journal *journal, Worker__Undo *undo, struct words *done)
 {
     struct error err;
@@ -80,7 +81,8 @@ static Worker__Journal undo_all(struct journal *journal, Worker__Restore how)
         for (size_t i = 0; i < journal->contents->n_undos; i++) {
             Worker__Undo *undo = journal->contents->undos[i];
 
-            if (undo->kind == order[k] && (how != WORKER__RESTORE__RESTORE_WANTED || is_wanted(undo)))
+            if (undo->kind == order[k] &&
+                (how != WORKER__RESTORE__RESTORE_WANTED || is_wanted(undo)))
                 *ARENA_PUSH(journal->arena, tried.undos, tried.n_undos) = undo;
         }
     }

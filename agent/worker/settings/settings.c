@@ -16,7 +16,8 @@ int settings_begin(struct settings *settings, const struct policy *policy,
         settings->are_involved |= trial->workload->jobs[i]->n_settings > 0;
     if (!settings->are_involved)
         return 0;
-    if (assignments_begin(&settings->assignments, policy, trial->workload, trial->destroy_data, err) ||
+    if (assignments_begin(&settings->assignments, policy, trial->workload, trial->destroy_data,
+                          err) ||
         journal_load(journal, state, policy->arena, err) ||
         filesystems_drop_others(journal, settings->assignments, err) ||
         values_apply(journal, settings->assignments, WORKER__UNDO__KIND__KNOB, err))
@@ -45,4 +46,3 @@ int settings_confirm(struct settings *settings, struct error *err)
                ? -1
                : cgroup_confirm(settings->assignments, settings->policy->arena, err);
 }
-

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "agent/worker/settings/journal.h"
 #include "agent/worker/settings/assignments.h"
+#include "agent/worker/settings/journal.h"
 
 struct settings {
     bool are_involved; /* this trial has some, or an earlier one had */
@@ -26,4 +26,3 @@ int settings_limit(struct settings *settings, struct error *err);
 
 /* After the trial. Fails with ERROR_BUSY if any has been changed meanwhile. */
 int settings_confirm(struct settings *settings, struct error *err);
-

@@ -61,10 +61,11 @@ char *values_inspect(const struct assignment *assignment, const char *state, str
     return read_value(state, is_knob, assignment->path, arena, err);
 }
 
-static const char *read_assignment(const struct journal *journal, const struct assignment *assignment,
-                             struct error *err)
+static const char *read_assignment(const struct journal *journal,
+                                   const struct assignment *assignment, struct error *err)
 {
-    return read_value(journal->state, assignment->kind == SETTING_KNOB, assignment->path, journal->arena, err);
+    return read_value(journal->state, assignment->kind == SETTING_KNOB, assignment->path,
+                      journal->arena, err);
 }
 
 static bool holds(const struct journal *journal, const struct assignment *assignment)
@@ -76,7 +77,8 @@ static bool holds(const struct journal *journal, const struct assignment *assign
 
 static bool is_of_kind(const struct assignment *assignment, Worker__Undo__Kind kind)
 {
-    return assignment->group && assignment->kind != SETTING_MKFS && (assignment->kind == SETTING_KNOB) == (kind == KNOB);
+    return assignment->group && assignment->kind != SETTING_MKFS &&
+           (assignment->kind == SETTING_KNOB) == (kind == KNOB);
 }
 
 /* A file that has gone, with its disk or its scheduler, has nothing to put back. */
@@ -84,8 +86,9 @@ static bool is_as_found(const struct journal *journal, const Worker__Undo *undo,
 {
     struct error err = {0};
 
-    *now = undo->old ? read_value(journal->state, undo->kind == KNOB, undo->path, journal->arena, &err)
-                     : NULL;
+    *now = undo->old
+               ? read_value(journal->state, undo->kind == KNOB, undo->path, journal->arena, &err)
+               : NULL;
     return !undo->old || (*now ? value_equal(*now, undo->old) : err.kind == ERROR_ABSENT);
 }
 
@@ -94,9 +97,9 @@ static void set_trouble(const struct journal *journal, Worker__Undo *undo, const
 {
     bool is_knob = undo->kind == KNOB;
 
-    undo->trouble = arena_printf(journal->arena, "%s was %s, and is now %s: %s; set it by hand",
-                                 is_knob ? undo->name : undo->path, undo->old,
-                                 now ? now : "unknown", why);
+    undo->trouble =
+        arena_printf(journal->arena, "%s was %s, and is now %s: %s; set it by hand",
+                     is_knob ? undo->name : undo->path, undo->old, now ? now : "unknown", why);
 }
 
 /* Returns whether it had to be written. */
@@ -131,8 +134,8 @@ int values_put_back(struct journal *journal, const char *group, struct error *er
         for (size_t i = 0; i < count; i++)
             if (text_equal(undos[i]->group, group) &&
                 (undos[i]->kind == VALUE || undos[i]->kind == KNOB))
-                wrote |= put_back_one(journal, undos[i],
-                                      pass >= (undos[i]->kind == KNOB ? 1 : PASSES));
+                wrote |=
+                    put_back_one(journal, undos[i], pass >= (undos[i]->kind == KNOB ? 1 : PASSES));
     }
     for (size_t i = 0; i < count; i++)
         if (text_equal(undos[i]->group, group) && undos[i]->trouble)
@@ -149,9 +152,23 @@ void values_check_rebooted(const struct journal *journal, Worker__Undo *undo)
         set_trouble(journal, undo, now, "the machine rebooted before it was put back");
 }
 
-static int write_assignment(const struct journal *journal, const struct assignment *assignment, struct error *err)
+/* Some kernels refuse a choice that they lack, and others ignore it. */
+static bool is_lacking(const struct assignment *assignment, struct error *err)
 {
     struct text choices = {0};
+    bool lacks = assignment->kind != SETTING_KNOB &&
+                 os_setting_lacks(assignment->path, assignment->value, &choices);
+
+    if (lacks)
+        error_set(err, ERROR_UNSUPPORTED, "this machine has no such choice; it has %s",
+                  choices.data);
+    text_free(&choices);
+    return lacks;
+}
+
+static int write_assignment(const struct journal *journal, const struct assignment *assignment,
+                            struct error *err)
+{
     int code;
 
     if (assignment->kind == SETTING_KNOB)
@@ -164,29 +181,27 @@ static int write_assignment(const struct journal *journal, const struct assignme
     if (!os_setting_write(assignment->path, assignment->value))
         return 0;
     code = errno;
-    if (os_setting_lacks(assignment->path, assignment->value, &choices))
-        error_set(err, ERROR_UNSUPPORTED, "this machine has no such choice; it has %s",
-                  choices.data);
-    else
+    if (!is_lacking(assignment, err))
         error_set(err, ERROR_REFUSED, "the kernel does not take %s in %s: %s; try another value",
                   assignment->value, assignment->path, strerror(code));
-    text_free(&choices);
     return -1;
 }
 
 /* Returns whether it had to be written, or -1. */
-static int make_true(const struct journal *journal, const struct assignment *assignment, bool is_last_look,
-                      struct error *err)
+static int make_true(const struct journal *journal, const struct assignment *assignment,
+                     bool is_last_look, struct error *err)
 {
     const char *now = read_assignment(journal, assignment, err);
 
     if (now && value_equal(now, assignment->value))
         return 0;
-    if (now && is_last_look)
+    if (now && is_last_look && !is_lacking(assignment, err))
         error_set(err, ERROR_REFUSED, "once set, it reads %s; ask for a value that it keeps", now);
     if (!now && err->kind == ERROR_ABSENT)
         err->kind = ERROR_UNSUPPORTED;
-    return !now || is_last_look || write_assignment(journal, assignment, err) ? assignment_failed(assignment, err) : 1;
+    return !now || is_last_look || write_assignment(journal, assignment, err)
+               ? assignment_failed(assignment, err)
+               : 1;
 }
 
 /* A failure counts only once no other write is left that could change the outcome. */
@@ -199,8 +214,9 @@ static int make_group_true(const struct journal *journal, struct assignments own
         wrote = failed = false;
         FOR_EACH (assignment, own) {
             struct error later;
-            int status =
-                assignment->value ? make_true(journal, assignment, pass == passes, failed ? &later : err) : 0;
+            int status = assignment->value
+                             ? make_true(journal, assignment, pass == passes, failed ? &later : err)
+                             : 0;
 
             wrote |= status > 0;
             failed |= status < 0;
@@ -210,8 +226,8 @@ static int make_group_true(const struct journal *journal, struct assignments own
 }
 
 /* Call it while the group is as it was found. */
-static int record(struct journal *journal, const struct assignment *assignment, Worker__Undo__Kind kind,
-                  struct error *err)
+static int record(struct journal *journal, const struct assignment *assignment,
+                  Worker__Undo__Kind kind, struct error *err)
 {
     Worker__Undo *undo = journal_find(journal, kind, assignment->path);
     char *old;
@@ -224,7 +240,8 @@ static int record(struct journal *journal, const struct assignment *assignment, 
             return 0;
         if (!old && !(assignment->comes_later && access(assignment->path, F_OK)))
             return assignment_failed(assignment, err);
-        undo = journal_add(journal, kind, assignment->setting->name, assignment->path, assignment->group);
+        undo = journal_add(journal, kind, assignment->setting->name, assignment->path,
+                           assignment->group);
         undo->old = old;
     }
     if (assignment->value && !undo->assigned) {
@@ -242,8 +259,8 @@ struct standing {
     bool is_given_up;   /* an earlier run could not put it back */
 };
 
-static struct standing compare(const struct journal *journal, const char *group, struct assignments own,
-                               Worker__Undo__Kind kind)
+static struct standing compare(const struct journal *journal, const char *group,
+                               struct assignments own, Worker__Undo__Kind kind)
 {
     struct standing standing = {0};
 

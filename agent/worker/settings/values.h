@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "agent/worker/settings/journal.h"
 #include "agent/worker/settings/assignments.h"
+#include "agent/worker/settings/journal.h"
 
 /* Whether two texts are one value, as 7 and 0x0007 are. */
 bool value_equal(const char *a, const char *b);
@@ -15,14 +15,15 @@ char *values_inspect(const struct assignment *assignment, const char *state, str
                      struct error *err);
 
 /*
- * Makes the assignments of one kind (VALUE or KNOB) true, and puts back all others of it. A group that is
- * as assigned is left alone.
+ * Makes the assignments of one kind (VALUE or KNOB) true, and puts back all others of it. A group
+ * that is as assigned is left alone.
  */
 int values_apply(struct journal *journal, struct assignments assignments, Worker__Undo__Kind kind,
                  struct error *err);
 
 /* Fails with ERROR_BUSY if one has changed since. */
-int values_confirm(const struct journal *journal, struct assignments assignments, struct error *err);
+int values_confirm(const struct journal *journal, struct assignments assignments,
+                   struct error *err);
 
 /*
  * Gives the entries of a group their old values, and leaves them in the journal. Each that cannot

@@ -67,11 +67,15 @@ static struct run_case describe_case(const struct found_case *found, struct aren
 }
 
 /* In `params` a whole number is a number, for SQL to sort and add. */
-static struct job describe_job(const char *name, const struct run_case *which, struct arena *arena)
+static struct job describe_job(const char *name, const struct run_case *which,
+                               const struct columns *columns, struct arena *arena)
 {
-    struct job job = {name, .variant = which->variant, .levels = which->levels,
-                      .options = which->levels};
+    struct job job = {name, .variant = which->variant, .levels = which->levels};
 
+    FOR_EACH (level, which->levels)
+        properties_set(&job.options, level->name, level->value, arena);
+    FOR_EACH (capture, columns->captures)
+        properties_set(&job.options, capture->metric.name, "", arena);
     FOR_EACH (level, which->levels)
         *ARENA_PUSH(arena, job.params.list, job.params.count) =
             (struct property){level->name, level->value,
@@ -99,7 +103,7 @@ static int place_rows(const struct columns *columns, struct rows_of_run rows, st
                             columns->sheet->lines[row->index]);
             *place = which->job_count;
             *ARENA_PUSH(arena, which->jobs, which->job_count) =
-                describe_job(name ? name : DEFAULT_JOB, which, arena);
+                describe_job(name ? name : DEFAULT_JOB, which, columns, arena);
         }
         *row = (struct row){row->index, found->index, *place};
     }

@@ -8,6 +8,8 @@
 #include <time.h>
 
 #include "common/text.h"
+#include "proto/capture.h"
+#include "proto/job_bounds.h"
 
 #define DIGITS "0123456789"
 #define LONGEST_NUMBER 64
@@ -26,12 +28,15 @@ bool cell_names_match(const char *a, const char *b)
     return !*a && !*b;
 }
 
+static const struct metric any_capture = {.source = SOURCE_CAPTURE};
+
 const struct metric *cell_metric(const char *name)
 {
     for (const struct metric *one = metrics; one < metrics + METRICS; one++)
         if (cell_names_match(one->name, name))
             return one;
-    return NULL;
+    return text_starts_with(name, CAPTURE_PREFIX) && entry_name_is_valid(name) ? &any_capture
+                                                                               : NULL;
 }
 
 struct metric_names cell_metric_names(void)

@@ -24,9 +24,12 @@ static int read_figures(struct columns *columns, struct arena *arena, struct err
         for (size_t row = 0; metric && row < sheet->rows; row++) {
             if (cell_figure(column->cells[row], notation, &figures[row], err))
                 return fail_at_cell(err, sheet, row, column->name);
-            if (!isnan(figures[row]))
+            if (!isnan(figures[row]) && metric->source != SOURCE_CAPTURE)
                 columns->figures[metric - metrics] = figures;
         }
+        if (metric && metric->source == SOURCE_CAPTURE)
+            *ARENA_PUSH(arena, columns->captures.list, columns->captures.count) =
+                (struct captured_column){metric_of_capture(column->name), figures};
     }
     return 0;
 }
@@ -45,16 +48,21 @@ static int choose_chief(struct columns *columns, struct error *err)
 {
     bool is_timed = has_some(columns, METRIC_DURATION);
 
-    if (has_some(columns, METRIC_BYTES_PER_S) || (is_timed && has_some(columns, METRIC_BYTES)))
+    if (is_timed && columns->operations[0] == &operations[DIR_EXEC])
+        columns->chief = &metrics[METRIC_DURATION];
+    else if (has_some(columns, METRIC_BYTES_PER_S) || (is_timed && has_some(columns, METRIC_BYTES)))
         columns->chief = &metrics[METRIC_BYTES_PER_S];
     else if (has_some(columns, METRIC_IOPS) || (is_timed && has_some(columns, METRIC_OPS)))
         columns->chief = &metrics[METRIC_IOPS];
     FOR_EACH (column, *columns->sheet) {
         const struct metric *metric = cell_metric(column->name);
 
-        if (!columns->chief && metric && columns->figures[metric - metrics])
+        if (!columns->chief && metric && metric->source != SOURCE_CAPTURE &&
+            columns->figures[metric - metrics])
             columns->chief = metric;
     }
+    if (!columns->chief && columns->captures.count)
+        columns->chief = &columns->captures.list->metric;
     return columns->chief ? 0 : fail(err, "no row has a figure for any metric; fill them in");
 }
 
@@ -132,8 +140,8 @@ int columns_read(const struct sheet *sheet, struct columns *columns, struct aren
                  struct error *err)
 {
     *columns = (struct columns){.sheet = sheet};
-    if (read_figures(columns, arena, err) || choose_chief(columns, err) ||
-        read_directions(columns, arena, err) || read_rounds(columns, arena, err) ||
+    if (read_figures(columns, arena, err) || read_directions(columns, arena, err) ||
+        choose_chief(columns, err) || read_rounds(columns, arena, err) ||
         read_times(columns, arena, err) ||
         factors_read_names(columns, "run", &columns->run, arena, err) ||
         factors_read_names(columns, "machine", &columns->machine, arena, err) ||

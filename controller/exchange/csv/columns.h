@@ -23,9 +23,16 @@ struct columns {
     const struct sheet *sheet;
     struct levels run, machine, job; /* the level is NULL where the file has no such column */
     const struct operation **operations;
-    unsigned *rounds;           /* NULL if the file has none */
-    double *times_ms;           /* NAN where it has none */
-    double *figures[METRICS];   /* NULL for a metric that it lacks */
+    unsigned *rounds;         /* NULL if the file has none */
+    double *times_ms;         /* NAN where it has none */
+    double *figures[METRICS]; /* NULL for a metric that it lacks */
+    struct {
+        struct captured_column {
+            struct metric metric;
+            double *figures;
+        } * list;
+        size_t count;
+    } captures;                 /* the columns called capture.NAME */
     const struct metric *chief; /* the one to judge it by */
 
     /* The factors: those that are constant in each run, on each machine of a run, and the rest. */

@@ -4,9 +4,10 @@
 
 #include "common/json.h"
 #include "controller/exchange/csv/factors.h"
+#include "proto/capture.h"
 
 #define IDENTIFIERS \
-    "trial_id tool plan variant params case_key labels target case_number job_number"
+    "trial_id tool plan variant params case_key labels target case_number job_number captures"
 #define FACTS "arch os kernel cpu filesystem"
 
 /* A label takes the place of a fact of its name, as it does in --by. */
@@ -15,7 +16,7 @@ static int set_cell(struct sheet *sheet, const char *name, size_t row, const cha
 {
     struct sheet_column *column = sheet_find(sheet, name);
 
-    if (!factors_may_be_called(name))
+    if (!factors_may_be_called(name) && !text_starts_with(name, CAPTURE_PREFIX))
         return 0;
     if (!column && sheet->count == MOST_COLUMNS)
         return fail(err, "line %zu: with its levels and labels, it is past the limit of %d columns",
@@ -69,6 +70,21 @@ static int unpack_labels(struct sheet *sheet, size_t row, const char *labels, st
     return status;
 }
 
+static int unpack_captures(struct sheet *sheet, size_t row, const char *captures,
+                           struct arena *arena, struct error *err)
+{
+    json_t *object = json_loads(captures, 0, NULL), *value;
+    const char *name;
+    int status = 0;
+
+    json_object_foreach (object, name, value)
+        if (!status && json_is_number(value))
+            status = set_cell(sheet, arena_printf(arena, CAPTURE_PREFIX "%s", name), row,
+                              arena_printf(arena, "%.17g", json_number_value(value)), arena, err);
+    json_decref(object);
+    return status;
+}
+
 /* A job that no axis reached ran in several cases of each round, so its rows are counted instead.
  */
 static bool has_unreached_job(const struct sheet *sheet, const struct sheet_column *variants)
@@ -84,6 +100,7 @@ int shown_unpack(struct sheet *sheet, struct arena *arena, struct error *err)
     const struct sheet packed = *sheet;
     const struct sheet_column *variants = sheet_find(&packed, "variant");
     const struct sheet_column *labels = sheet_find(&packed, "labels");
+    const struct sheet_column *captures = sheet_find(&packed, "captures");
     bool drops_rounds = has_unreached_job(&packed, variants);
 
     if (!sheet_find(sheet, "trial_id") || !sheet_find(sheet, "case_key"))
@@ -100,6 +117,7 @@ int shown_unpack(struct sheet *sheet, struct arena *arena, struct error *err)
     }
     for (size_t row = 0; row < sheet->rows; row++)
         if ((labels && unpack_labels(sheet, row, labels->cells[row], arena, err)) ||
+            (captures && unpack_captures(sheet, row, captures->cells[row], arena, err)) ||
             (variants && unpack_variant(sheet, row, variants->cells[row], arena, err)))
             return -1;
     return 0;

@@ -110,6 +110,10 @@ static int add_row(struct assembler *assembler, const struct row *row, struct er
     job->of[result.operation - operations] = row;
     for (size_t m = 0; m < METRICS; m++)
         result.figures[m] = figure_at(columns, m, row);
+    FOR_EACH (capture, columns->captures)
+        if (!isnan(capture->figures[row->index]))
+            *ARENA_PUSH(assembler->arena, result.captures.list, result.captures.count) =
+                (struct capture_value){capture->metric.item, capture->figures[row->index]};
     *ARENA_PUSH(assembler->arena, trial->results.list, trial->results.count) = result;
     trial->time_ms = fmin(trial->time_ms, columns->times_ms[row->index]);
     return 0;

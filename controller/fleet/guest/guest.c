@@ -18,7 +18,7 @@
 
 /* Loaded first, if there are such: filesystems ask for a checksum as they mount, and plans may ask
  * for a scheduler. */
-#define HELPFUL_MODULES ":crc32c_generic :virtio_rng :bfq :kyber_iosched"
+#define HELPFUL_MODULES ":crc32c_generic :virtio_rng :bfq :kyber_iosched :mq_deadline"
 
 /*
  * A socket that is bound, but does not listen, keeps the port from others between boots. QEMU can
@@ -105,8 +105,9 @@ static int find_kernel(struct launch *launch, struct error *err)
     if ((launch->kernel = map_find(&guest->kernels, TUPLE(path))))
         return 0;
     if (kernel_read(&fresh,
-                    *path == '/' ? path
-                                 : arena_printf(&launch->arena, "%s/%s", guest->setup->here, path),
+                    *path == '/'
+                        ? path
+                        : arena_printf(&launch->arena, "%s/%s", guest->setup->kernels, path),
                     guest->setup->directory, err)) {
         kernel_free(&fresh);
         return -1;
@@ -183,6 +184,25 @@ int guest_boot(struct guest *guest, struct boot_level level, struct process *qem
     struct launch launch = {guest, .level = level};
     int status = prepare(&launch, err) || guest_start_qemu(&launch, qemu, err);
 
+    arena_free(&launch.arena);
+    return status ? -1 : 0;
+}
+
+int guest_save_kernel(const char *path, struct words modules, const char *directory,
+                      struct error *err)
+{
+    struct guest_setup setup = {.modules = modules};
+    struct kernel kernel;
+    struct launch launch = {&(struct guest){.setup = &setup}, .kernel = &kernel};
+    int status =
+        kernel_read(&kernel, path, directory, err) ||
+        gather_modules(&launch,
+                       arena_printf(&launch.arena, "%s " NEEDS " " GUEST_FILESYSTEM_MODULES,
+                                    kernel.arch ? kernel.arch->needs : ""),
+                       err) ||
+        kernel_write(&kernel, &launch.modules, directory, err);
+
+    kernel_free(&kernel);
     arena_free(&launch.arena);
     return status ? -1 : 0;
 }

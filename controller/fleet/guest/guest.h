@@ -17,6 +17,12 @@ struct guest_disk {
     uint64_t rate, iops; /* the most in a second; 0 for no limit */
 };
 
+/* A program of the host's that the guest's agent is to be given. */
+struct guest_grant {
+    const char *flag; /* of the agent: allow-program or knob */
+    const char *name, *path;
+};
+
 /* What is the same at every boot. It must last as long as the guest. */
 struct guest_setup {
     const char *name;
@@ -25,10 +31,15 @@ struct guest_setup {
     uint64_t memory, cpus;
     struct guest_disk disks[MAX_GUEST_DISKS]; /* all but the first are bare */
     size_t disk_count;
-    struct words carried;  /* files for its /bin */
+    struct words carried; /* files for its /bin */
+    struct {
+        struct guest_grant *list;
+        size_t count;
+    } grants;
     struct words modules;  /* to load, besides those that it needs */
     const char *directory; /* on whose filesystem its disks are */
-    const char *here;      /* what kernels' paths are from */
+    const char *here;      /* what relative paths are from */
+    const char *kernels;   /* the same, for those of kernels */
     enum {
         GUEST_NO_SHELL,
         GUEST_QUIET_SHELL,
@@ -50,6 +61,13 @@ int guest_check(struct guest *guest, struct boot_level level, struct error *err)
 /* Checks too. What `qemu` says is the guest's console, and stopping it ends the guest. */
 int guest_boot(struct guest *guest, struct boot_level level, struct process *qemu,
                struct error *err);
+
+/*
+ * Copies a kernel into a new directory, which is then a kernel too. Of its modules it takes those
+ * that a guest may need, and `modules`.
+ */
+int guest_save_kernel(const char *path, struct words modules, const char *directory,
+                      struct error *err);
 
 /* By what its console has said. */
 bool guest_has_announced_agent(const struct process *qemu);

@@ -5,11 +5,12 @@
 #include "controller/fleet/guest/kernel.h"
 
 #define GUEST_USUAL_FILESYSTEM "ext4"
+#define GUEST_FILESYSTEM_MODULES ":ext4 :xfs :btrfs"
 
 struct guest {
     const struct guest_setup *setup;
     const struct guest_arch *arch;
-    bool is_emulated;
+    bool is_emulated, has_scripts;
     const char *qemu;
     struct keypair keys; /* of its agent */
     int port_holder, shell;

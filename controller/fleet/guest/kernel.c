@@ -258,3 +258,30 @@ int kernel_gather_module(struct kernel *kernel, const char *name, struct map *ga
 {
     return gather(kernel, name, 0, gathered, arena, err);
 }
+
+static int write_part(const char *directory, const char *name, const struct text *contents,
+                      struct arena *arena, struct error *err)
+{
+    char *path = arena_printf(arena, "%s/%s", directory, name);
+
+    if (file_make_directories(dirname(arena_strdup(arena, path)), err))
+        return -1;
+    return file_replace(path, text_string(contents), contents->length, err);
+}
+
+int kernel_write(struct kernel *kernel, const struct map *gathered, const char *directory,
+                 struct error *err)
+{
+    struct arena *arena = &kernel->arena;
+
+    for (size_t i = 0; i < gathered->count; i++) {
+        const struct kernel_module *module = *(struct kernel_module **)gathered->items[i];
+
+        if (write_part(directory, arena_printf(arena, "lib/modules/saved/%s.ko", module->name),
+                       &module->contents, arena, err))
+            return -1;
+    }
+    if (write_part(directory, "boot/config-saved", &kernel->config, arena, err))
+        return -1;
+    return write_part(directory, "boot/vmlinuz-saved", &kernel->image, arena, err);
+}

@@ -40,6 +40,10 @@ bool kernel_has_module(const struct kernel *kernel, const char *name);
 int kernel_gather_module(struct kernel *kernel, const char *name, struct map *gathered,
                          struct arena *arena, struct error *err);
 
+/* Writes it as if it were installed under `directory`, with the modules that have been gathered. */
+int kernel_write(struct kernel *kernel, const struct map *gathered, const char *directory,
+                 struct error *err);
+
 /* For package.c. It returns NULL unless the path is that of a module. */
 struct kernel_module *kernel_note_module(struct kernel *kernel, const char *path);
 

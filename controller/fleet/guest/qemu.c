@@ -57,8 +57,8 @@ static int add_kernel(struct command_line *command, struct launch *launch, struc
         return -1;
     add_flag(command, "-initrd", command_pass(command, fd));
     command_add(command, "-append");
-    command_add(command, "%s panic=-1%s%s", launch->guest->arch->console, arguments ? " " : "",
-                arguments ? arguments : "");
+    command_add(command, "%s panic=-1 cryptomgr.notests%s%s", launch->guest->arch->console,
+                arguments ? " " : "", arguments ? arguments : "");
     return 0;
 }
 

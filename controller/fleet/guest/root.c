@@ -11,6 +11,7 @@
 #include "controller/fleet/home.h"
 #include "guest/layout.h"
 #include "proto/bounds.h"
+#include "proto/program.h"
 
 #define MOST_LIBRARIES 1000
 
@@ -63,18 +64,32 @@ static int take_libraries(struct guest *guest, const char *program, struct error
     return 0;
 }
 
+static int carry_to(struct guest *guest, const char *path, const char *to, struct error *err)
+{
+    const struct guest_file *file = take_file(guest, path, to, err);
+
+    if (!file)
+        return -1;
+    guest->has_scripts |= text_starts_with(text_string(&file->contents), "#!");
+    return text_starts_with(text_string(&file->contents), ELFMAG) ? take_libraries(guest, path, err)
+                                                                  : 0;
+}
+
 static int carry(struct guest *guest, const char *path, struct error *err)
 {
-    const char *slash = strrchr(path, '/');
-    const char *to = arena_printf(&guest->arena, "/bin/%s", slash ? slash + 1 : path);
-    const struct guest_file *file;
+    const char *to = arena_printf(&guest->arena, "/bin/%s", program_base_name(path));
 
     if (map_find(&guest->files, TUPLE(to)))
         return fail(err, "--carry %s: the guest has a %s already; rename it", path, to);
-    if (!(file = take_file(guest, path, to, err)))
-        return -1;
-    return text_starts_with(text_string(&file->contents), ELFMAG) ? take_libraries(guest, path, err)
-                                                                  : 0;
+    return carry_to(guest, path, to, err);
+}
+
+/* Each has a directory of its own, since two may have one name. */
+static const char *place_of_grant(const struct guest_setup *setup, const struct guest_grant *grant,
+                                  struct arena *arena)
+{
+    return arena_printf(arena, "/opt/%td/%s", grant - setup->grants.list,
+                        program_base_name(grant->path));
 }
 
 static int take_own_program(struct guest *guest, const char *name, const char *to,
@@ -89,11 +104,12 @@ static int take_shell(struct guest *guest, struct error *err)
 {
     const char *path;
 
-    if (!guest->setup->shell || map_find(&guest->files, TUPLE(GUEST_BUSYBOX)))
+    if (!(guest->setup->shell || guest->has_scripts) ||
+        map_find(&guest->files, TUPLE(GUEST_BUSYBOX)))
         return 0;
     if (guest->arch != guest_arch_of_host())
         return fail(err,
-                    "--shell needs busybox; --carry the one from Debian's busybox-static for %s",
+                    "a shell needs busybox; --carry the one from Debian's busybox-static for %s",
                     guest->arch->name);
     path = program_find("busybox", "busybox-static", &guest->arena, err);
     return path ? carry(guest, path, err) : -1;
@@ -106,6 +122,9 @@ int guest_read_files(struct guest *guest, struct error *err)
         return -1;
     FOR_EACH (path, guest->setup->carried)
         if (carry(guest, *path, err))
+            return -1;
+    FOR_EACH (grant, guest->setup->grants)
+        if (carry_to(guest, grant->path, place_of_grant(guest->setup, grant, &guest->arena), err))
             return -1;
     return take_shell(guest, err);
 }
@@ -121,6 +140,9 @@ static void add_agent_config(struct initramfs *root, struct launch *launch)
     text_printf(&config, "listen = 0.0.0.0:%d\n", DEFAULT_PORT);
     text_printf(&config, "state = " GUEST_AGENT_STATE "\n");
     text_printf(&config, "allow-setting = *\n");
+    FOR_EACH (grant, setup->grants)
+        text_printf(&config, "%s = %s=%s\n", grant->flag, grant->name,
+                    place_of_grant(setup, grant, &launch->arena));
     text_printf(&config, "dir = " GUEST_MAIN_DISK "=" GUEST_MOUNT_POINT "\n");
     for (size_t i = 1; i < setup->disk_count; i++)
         text_printf(&config, "device = %s=" GUEST_DISK_LINKS "/%s\n", setup->disks[i].name,
@@ -133,15 +155,19 @@ static void add_agent_config(struct initramfs *root, struct launch *launch)
 static void add_instructions(struct initramfs *root, struct launch *launch)
 {
     const struct guest_setup *setup = launch->guest->setup;
+    char *options =
+        arena_strdup(&launch->arena, launch->level.mount ? launch->level.mount : "defaults");
     struct text disks = {0};
 
+    for (char *comma = options; (comma = strchr(comma, ','));)
+        *comma = '+';
     for (size_t i = 0; i < setup->disk_count; i++)
         text_join(&disks, " ", setup->disks[i].name);
     initramfs_add_text(root, GUEST_NAME, setup->name);
     initramfs_add_text(root, GUEST_ACCEL, launch->guest->is_emulated ? "tcg" : "kvm");
     initramfs_add_text(root, GUEST_DISKS, text_finish(&disks, &launch->arena));
     initramfs_add_text(root, GUEST_FILESYSTEM, launch->filesystem->name);
-    initramfs_add_text(root, GUEST_MOUNT_OPTIONS, launch->level.mount ? launch->level.mount : "");
+    initramfs_add_text(root, GUEST_MOUNT_OPTIONS, options);
     if (setup->shell)
         initramfs_add_text(root, GUEST_WANTS_SHELL,
                            setup->shell == GUEST_PROMPTING_SHELL ? "-i" : "");

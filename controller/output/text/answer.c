@@ -36,31 +36,39 @@ static const char *make_up_question(const struct run *run, const struct effects 
                         text_finish(&factors, arena), run->plan);
 }
 
+const char *answer_spell_question(const struct dataset *dataset, const struct effects *effects,
+                                  struct arena *arena)
+{
+    const struct run *latest = &dataset->runs.list[dataset->runs.count - 1];
+    const char *question = latest->inquiry.question;
+
+    FOR_EACH (effect, *effects)
+        if (effect->pair->baseline.batches.list[0]->run != effect->pair->other.batches.list[0]->run)
+            question = NULL;
+    return question ? question : make_up_question(latest, effects, arena);
+}
+
 void answer_print_question(const struct format *format, const struct dataset *dataset,
                            const struct effects *effects)
 {
     const struct run *latest = &dataset->runs.list[dataset->runs.count - 1];
-    const char *question = latest->inquiry.question;
     struct arena arena = {0};
     size_t machines = factor_levels(factor_of_kind(FACTOR_MACHINE), dataset, &arena).count;
     struct text effort = {0};
 
-    FOR_EACH (effect, *effects)
-        question =
-            effect->pair->baseline.batches.list[0]->run == effect->pair->other.batches.list[0]->run
-                ? question
-                : NULL;
     if (dataset->runs.count > 1)
         text_printf(&effort, "%zu runs", dataset->runs.count);
     else
         text_printf(&effort, "%u round%s", latest->rounds, plural(latest->rounds));
+    if (dataset->runs.count == 1 && blocking_rounds(&latest->inquiry.blocking) > 1)
+        text_printf(&effort, " in blocks of %u", latest->inquiry.blocking.rounds);
     if (machines > 1)
         text_printf(&effort, " on %zu machines", machines);
     if (dataset->runs.count == 1 && latest->inquiry.spent)
         text_printf(&effort, ", %s", format_duration((double)latest->inquiry.spent).text);
     prose_paragraph(format, false,
                     arena_printf(&arena, "%s  (%s)",
-                                 question ? question : make_up_question(latest, effects, &arena),
+                                 answer_spell_question(dataset, effects, &arena),
                                  text_finish(&effort, &arena)));
     arena_free(&arena);
 }
@@ -115,13 +123,11 @@ void answer_print_open(const struct format *format, const struct dataset *datase
 
 static const char *title_of(const struct metric *metric)
 {
-    static const char *const titles[METRICS] = {[METRIC_BYTES_PER_S] = "throughput",
-                                                [METRIC_IOPS] = "IOPS",
-                                                [METRIC_LAT_P50] = "p50 latency",
-                                                [METRIC_LAT_P99] = "p99 latency",
-                                                [METRIC_DURATION] = "duration",
-[METRIC_CPU_PER_OP] = "CPU/op",
-[METRIC_STALL_TIME] = "stalled"};
+    static const char *const titles[METRICS] = {
+        [METRIC_BYTES_PER_S] = "throughput", [METRIC_IOPS] = "IOPS",
+        [METRIC_LAT_P50] = "p50 latency",    [METRIC_LAT_P99] = "p99 latency",
+        [METRIC_DURATION] = "duration",      [METRIC_CPU_PER_OP] = "CPU/op",
+        [METRIC_STALL_TIME] = "stalled"};
 
     for (size_t i = 0; i < METRICS; i++)
         if (titles[i] && text_equal(metrics[i].name, metric->name))

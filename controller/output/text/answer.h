@@ -5,6 +5,10 @@
 #include "controller/model/summary.h"
 #include "controller/output/text/effects.h"
 
+/* Its plan's description, or else one that is made up from what it compares. */
+const char *answer_spell_question(const struct dataset *dataset, const struct effects *effects,
+                                  struct arena *arena);
+
 /* With how many rounds, machines and seconds it has had. */
 void answer_print_question(const struct format *format, const struct dataset *dataset,
                            const struct effects *effects);

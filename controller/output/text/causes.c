@@ -78,8 +78,9 @@ const char *difference_sentence(const struct pair *pair, const struct difference
 
 static const char *noun_of(const struct cause *cause)
 {
-    return cause->is_mixed ? "operation"
-                           : cause->effect->pair->other.batches.list[0]->operation->name;
+    const struct batch *batch = cause->effect->pair->other.batches.list[0];
+
+    return cause->is_mixed ? "operation" : batch_is_program(batch) ? "run" : batch->operation->name;
 }
 
 const char *cause_spell_unit(const struct cause *cause, struct arena *arena)
@@ -87,9 +88,7 @@ const char *cause_spell_unit(const struct cause *cause, struct arena *arena)
     const char *noun = cause->is_per_mib ? "MiB" : noun_of(cause);
 
     return arena_printf(arena, "%s %s%s", strchr("aeiou", *noun) ? "an" : "a", noun,
-                        cause->effect->pair->other.batches.list[0]->operation->moves_data
-                            ? ""
-                            : " with the I/O before it");
+                        text_equal(noun, operations[DIR_SYNC].name) ? " with the I/O before it" : "");
 }
 
 const char *cause_spell_part(const struct cause *cause, enum part part, struct arena *arena)

@@ -200,7 +200,8 @@ enum unit unit_of(const struct metric *metric)
                                       [QUANTITY_BYTES] = UNIT_BYTES,
                                       [QUANTITY_COUNT] = UNIT_COUNT,
                                       [QUANTITY_TIME] = UNIT_NS,
-                                      [QUANTITY_SHARE] = UNIT_SHARE, [QUANTITY_FIGURE] = UNIT_COUNT};
+                                      [QUANTITY_SHARE] = UNIT_SHARE,
+                                      [QUANTITY_FIGURE] = UNIT_COUNT};
 
     return units[metric->quantity];
 }

@@ -35,8 +35,7 @@ static void add_row(struct table *table, json_t *array, const struct contrast *o
         cell_datum("baseline_value", NULL, REAL(one->baseline.value)),
         cell_datum("value", NULL, REAL(one->other.value)),
         cell_datum("p_value", NULL, REAL(one->p_value)),
-        cell_text("sample", NULL, sample_name(one->sample)),
-        cell_text("basis", NULL, bases[one->basis]),
+        cell_text("sample", NULL, sample_name(one)), cell_text("basis", NULL, bases[one->basis]),
         cell_datum("more_needed", NULL, one->more_needed ? INTEGER(one->more_needed) : NO_DATUM),
         cell_text("target", NULL, other->target), cell_text("case_key", NULL, other->run_case->key),
         cell_text("baseline_machine", NULL, spell_list(one->pair->baseline.machines, ",", arena)),
@@ -167,7 +166,7 @@ static void add_line(struct table *table, const struct section *section, const s
                      struct arena *arena)
 {
     const struct pair *pair = one->pair;
-    const char *factor = pair->factor.name, *sample = sample_name(one->sample);
+    const char *factor = pair->factor.name, *sample = sample_name(one);
     const char *base = spell_list(pair->baseline.machines, ",", arena);
     const char *other = spell_list(pair->other.machines, ",", arena);
     bool names_targets = !section->one_target && strcmp(factor, factor_names[FACTOR_TARGET]) != 0;
@@ -198,7 +197,7 @@ static void add_line(struct table *table, const struct section *section, const s
                       cell_text(NULL, "n",
                                 arena_printf(arena, "%zu+%zu%s", one->baseline.samples,
                                              one->other.samples,
-                                             one->sample == SAMPLE_TRIAL
+                                             text_equal(sample, "trial")
                                                  ? ""
                                                  : arena_printf(arena, " %ss", sample)))),
               cell_text(NULL, "verdict", spell_verdict(one, section->margin, arena))));

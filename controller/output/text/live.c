@@ -22,7 +22,8 @@ static const struct {
     [LIVE_STALLED] = {"STALLED", RED},     [LIVE_LOST] = {"lost", RED},
     [LIVE_WRITING] = {"writing", YELLOW},  [LIVE_RUNNING] = {"running", GREEN},
     [LIVE_PREPARING] = {"preparing", DIM}, [LIVE_WAITING] = {"waiting", DIM},
-    [LIVE_CLEANING] = {"cleaning", DIM},   [LIVE_DONE] = {"done", DIM},
+    [LIVE_BOOTING] = {"booting", DIM},     [LIVE_CLEANING] = {"cleaning", DIM},
+    [LIVE_DONE] = {"done", DIM},
 };
 
 void live_rates_add(struct live_rates *rates, double rate)

@@ -15,6 +15,7 @@ enum live_state {
     LIVE_RUNNING,
     LIVE_PREPARING,
     LIVE_WAITING,
+    LIVE_BOOTING,
     LIVE_CLEANING,
     LIVE_DONE,
     LIVE_STATES,

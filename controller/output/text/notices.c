@@ -7,6 +7,7 @@
 #include "common/units.h"
 #include "controller/output/text/advice.h"
 #include "controller/output/text/console.h"
+#include "controller/output/text/sentences.h"
 
 #define MOST_MACHINES_NAMED 8 /* for one trouble */
 #define MOST_TOLD_OF_CHECKS 6 /* for one machine */
@@ -161,6 +162,28 @@ static struct cell amount(const char *key, const char *title, double value, bool
                           enum unit unit)
 {
     return cell_whole(key, title, known || value > 0 ? value : (double)NAN, unit);
+}
+
+void notices_changes(const char *machine, const Iolab__Opened *opened)
+{
+    struct arena arena = {0};
+
+    for (size_t i = 0; i < opened->n_changes; i++) {
+        const Iolab__Change *change = opened->changes[i];
+        const char *values = spell_list(
+            (struct words){(const char **)change->values, change->n_values}, " and ", &arena);
+
+        if (!change->name || !change->place)
+            continue;
+        if (!strcmp(change->name, "mkfs"))
+            console_say("%s: would make %s on %s", machine, values, change->place);
+        else if (change->old)
+            console_say("%s: would set %s to %s, and then back to %s", machine, change->place,
+                        values, change->old);
+        else
+            console_say("%s: would set %s to %s", machine, change->place, values);
+    }
+    arena_free(&arena);
 }
 
 void notices_print_costs(const struct format *format, const struct run *run,

@@ -40,3 +40,6 @@ const char *notices_spell_forecast(struct forecast forecast, struct arena *arena
 
 void notices_print_costs(const struct format *format, const struct run *run,
                          const struct cost *costs, size_t count, struct forecast forecast);
+
+/* The settings that a run would change there. */
+void notices_changes(const char *machine, const Iolab__Opened *opened);

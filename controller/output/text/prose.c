@@ -8,8 +8,6 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#define MAIL_WIDTH 72
-
 char *prose_finish(const struct format *format, struct text *text, struct arena *arena)
 {
     char *cell = text_finish(text, arena);
@@ -57,29 +55,34 @@ static size_t prose_width(const struct format *format)
     return terminal_width() == SIZE_MAX ? SIZE_MAX : MIN(terminal_width(), 100);
 }
 
-static void print_wrapped(const struct format *format, const char *mark, const char *prose)
+void prose_wrap(char *prose, const char *mark, size_t width, bool is_markdown, struct text *out)
 {
-    size_t width = prose_width(format), used = strlen(mark);
-    struct arena arena = {0};
-    struct text text = {0};
-    char *rest;
+    size_t used = strlen(mark);
 
-    cell_escape_controls(prose, &text);
-    rest = prose_finish(format, &text, &arena);
-    fputs(mark, stdout);
-    for (const char *word, *space = ""; (word = strsep(&rest, " ")); space = " ") {
+    text_printf(out, "%s", mark);
+    for (const char *word, *space = ""; (word = strsep(&prose, " ")); space = " ") {
         /* A line that began with a sign or a digit could be taken for Markdown. */
         if (*space && used + 1 + cell_width(word) >= width &&
-            (!format->is_markdown ||
-             isalpha((unsigned char)word[text_starts_with(word, "--") ? 2 : 0]))) {
-            printf("\n%*s", (int)strlen(mark), "");
+            (!is_markdown || isalpha((unsigned char)word[text_starts_with(word, "--") ? 2 : 0]))) {
+            text_printf(out, "\n%*s", (int)strlen(mark), "");
             used = strlen(mark);
             space = "";
         }
-        printf("%s%s", space, word);
+        text_printf(out, "%s%s", space, word);
         used += strlen(space) + cell_width(word);
     }
-    putchar('\n');
+    text_printf(out, "\n");
+}
+
+static void print_wrapped(const struct format *format, const char *mark, const char *prose)
+{
+    struct arena arena = {0};
+    struct text text = {0};
+
+    cell_escape_controls(prose, &text);
+    prose_wrap(prose_finish(format, &text, &arena), mark, prose_width(format), format->is_markdown,
+               &text);
+    fputs(text_finish(&text, &arena), stdout);
     arena_free(&arena);
 }
 

@@ -20,12 +20,15 @@ const char *verdict_name(enum verdict verdict)
     return names[verdict];
 }
 
-const char *sample_name(enum sample_kind sample)
+const char *sample_name(const struct contrast *contrast)
 {
+    const struct run *run = contrast->pair->other.batches.list[0]->run;
     static const char *const names[] = {
         [SAMPLE_TRIAL] = "trial", [SAMPLE_RUN] = "run", [SAMPLE_MACHINE] = "machine"};
 
-    return names[sample];
+    return contrast->sample == SAMPLE_TRIAL && run->inquiry.blocking.count
+               ? "block"
+               : names[contrast->sample];
 }
 
 const char *spell_list(struct words words, const char *separator, struct arena *arena)

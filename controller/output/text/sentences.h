@@ -4,7 +4,7 @@
 #include "controller/model/summary.h"
 
 const char *verdict_name(enum verdict verdict);
-const char *sample_name(enum sample_kind sample);
+const char *sample_name(const struct contrast *contrast);
 
 /* "a,b" */
 const char *spell_list(struct words words, const char *separator, struct arena *arena);

@@ -79,20 +79,21 @@ static void print_figures(const struct format *format, struct figures_list all)
 
     FOR_EACH (one, all)
         if (!batch_is_program(one->batches.list[0]))
-        table_add(&table,
-                  CELLS(WHICH_CELLS(one, one->batches.list[0], &table.arena),
-                        cell_text(NULL, "op", one->batches.list[0]->operation->name),
-                        cell_datum(NULL, one->machines ? "machines" : NULL, INTEGER(one->machines)),
-                        cell_datum(NULL, "n", INTEGER(one->trials)),
-                        cell_number(NULL, one->extra ? one->extra->name : NULL, one->extra_value,
-                                    one->extra ? unit_of(one->extra) : UNIT_PLAIN),
-                        cell_number(NULL, "throughput", one->bytes_per_s, UNIT_BYTES_PER_S),
-                        cell_number(NULL, "sd", one->spread, UNIT_SPREAD),
-                        cell_number(NULL, "IOPS", one->iops, UNIT_COUNT),
-                        cell_number(NULL, "p50", one->lat_p50_ns, UNIT_NS),
-                        cell_number(NULL, "p99", one->lat_p99_ns, UNIT_NS),
-                        cell_number(NULL, "max", one->lat_max_ns, UNIT_NS),
-                        cell_number(NULL, "CPU/op", one->cpu_ns_per_op, UNIT_NS)));
+            table_add(
+                &table,
+                CELLS(WHICH_CELLS(one, one->batches.list[0], &table.arena),
+                      cell_text(NULL, "op", one->batches.list[0]->operation->name),
+                      cell_datum(NULL, one->machines ? "machines" : NULL, INTEGER(one->machines)),
+                      cell_datum(NULL, "n", INTEGER(one->trials)),
+                      cell_number(NULL, one->extra ? one->extra->name : NULL, one->extra_value,
+                                  one->extra ? unit_of(one->extra) : UNIT_PLAIN),
+                      cell_number(NULL, "throughput", one->bytes_per_s, UNIT_BYTES_PER_S),
+                      cell_number(NULL, "sd", one->spread, UNIT_SPREAD),
+                      cell_number(NULL, "IOPS", one->iops, UNIT_COUNT),
+                      cell_number(NULL, "p50", one->lat_p50_ns, UNIT_NS),
+                      cell_number(NULL, "p99", one->lat_p99_ns, UNIT_NS),
+                      cell_number(NULL, "max", one->lat_max_ns, UNIT_NS),
+                      cell_number(NULL, "CPU/op", one->cpu_ns_per_op, UNIT_NS)));
     table_end(&table);
     print_programs(format, all);
 }

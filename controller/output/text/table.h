@@ -57,6 +57,12 @@ void prose_line(const struct format *format, const char *text_format, ...) PRINT
 void prose_paragraph(const struct format *format, bool spaced, const char *text);
 void prose_item(const struct format *format, const char *text);
 
+#define MAIL_WIDTH 72
+
+/* Appends prose, which it cuts up, in lines. The first begins with `mark`, and the rest are
+ * indented. */
+void prose_wrap(char *prose, const char *mark, size_t width, bool is_markdown, struct text *out);
+
 /* Someone's text, line by line. */
 void prose_verbatim(const char *text);
 

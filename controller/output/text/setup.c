@@ -1,0 +1,211 @@
+#include "controller/output/text/setup.h"
+
+#include <string.h>
+
+#include "common/units.h"
+#include "controller/output/text/cells.h"
+#include "controller/output/text/sentences.h"
+
+/* How an option reads in a job's sentence. `%s` is its value. */
+static const struct {
+    const char *option, *words;
+} clauses[] = {
+    {"direct", "bypassing the page cache (O_DIRECT)"},
+    {"ioengine", "through %s"},
+    {"iodepth", "with %s requests in flight"},
+    {"numjobs", "in %s threads"},
+    {"nrfiles", "on %s files"},
+    {"size", "over %s of data"},
+    {"filesize", "in files of %s"},
+    {"fsync", "with an fsync after every %s"},
+    {"fdatasync", "with an fdatasync after every %s"},
+    {"rate", "held to %s bytes a second"},
+    {"rate_iops", "held to %s a second"},
+    {"runtime", "for up to %s"},
+    {"mkfs", "on %s"},
+};
+
+static bool is_swept(const struct job *job, const char *option)
+{
+    FOR_EACH (level, job->levels)
+        if (text_ends_with(level->name, option) &&
+            (!strcmp(level->name, option) ||
+             level->name[strlen(level->name) - strlen(option) - 1] == '.'))
+            return true;
+    return false;
+}
+
+static const char *fixed(const struct job *job, const char *option, const char *otherwise)
+{
+    const char *value = properties_get(job->options, option);
+
+    return is_swept(job, option) ? NULL : value ? value : otherwise;
+}
+
+static void say_pattern(const struct job *job, struct text *out)
+{
+    const char *rw = fixed(job, "rw", "read"), *bs = fixed(job, "bs", "4k");
+    bool is_random = rw && text_starts_with(rw, "rand");
+    const char *what = !rw                                           ? "I/O"
+                       : strstr(rw, "trim")                          ? "trims"
+                       : strstr(rw, "rw") || strstr(rw, "readwrite") ? "reads and writes"
+                       : strstr(rw, "write")                         ? "writes"
+                                                                     : "reads";
+
+    text_printf(out, "does %s%s", !rw ? "" : is_random ? "random " : "sequential ", what);
+    if (bs && !properties_get(job->options, "bsrange") && !properties_get(job->options, "bssplit"))
+        text_printf(out, " of %s", bs);
+}
+
+static const char *spell_job(const struct batch *batch, struct arena *arena)
+{
+    const struct job *job = batch->job;
+    const char *program = properties_get(job->options, "program");
+    struct text out = {0};
+
+    text_printf(&out, "The job %s ", job->name);
+    if (program) {
+        text_printf(&out, "runs `%s", strchr(program, '/') ? strrchr(program, '/') + 1 : program);
+        text_join(&out, fixed(job, "arguments", NULL) ? " " : "",
+                  fixed(job, "arguments", NULL) ? fixed(job, "arguments", "") : "");
+        text_printf(&out, "`");
+    } else {
+        say_pattern(job, &out);
+    }
+    for (size_t i = program ? 2 : 0; i < COUNT_OF(clauses); i++) {
+        const char *value = fixed(job, clauses[i].option, NULL), *words = clauses[i].words,
+                   *hole = strstr(words, "%s");
+
+        if (value && strcmp(value, "0") != 0)
+            text_printf(&out, ", %.*s%s%s", (int)strcspn(words, "%"), words, hole ? value : "",
+                        hole ? hole + 2 : "");
+    }
+    text_printf(&out, ".");
+    return text_finish(&out, arena);
+}
+
+struct words setup_spell_jobs(const struct dataset *dataset, size_t most, struct arena *arena)
+{
+    struct words said = {0};
+    struct map seen = {0};
+
+    FOR_EACH (batch, *dataset)
+        if (batch->run->tool != TOOL_CSV && map_add(&seen, TUPLE(batch->job->name), arena) &&
+            seen.count <= most)
+            *ARENA_PUSH(arena, said.list, said.count) = spell_job(batch, arena);
+    if (seen.count > most)
+        *ARENA_PUSH(arena, said.list, said.count) = arena_printf(
+            arena, "And %zu more job%s.", seen.count - most, plural(seen.count - most));
+    return said;
+}
+
+struct words setup_spell_machines(const struct provenance *provenance, struct arena *arena)
+{
+    struct words said = {0};
+
+    FOR_EACH (kind, provenance->kinds) {
+        const char *parts[] = {kind->system, kind->arch, kind->cpu, kind->filesystems};
+        struct text out = {0};
+
+        for (size_t i = 0; i < COUNT_OF(parts); i++)
+            if (parts[i] && *parts[i])
+                text_join(&out, ", ", parts[i]);
+        *ARENA_PUSH(arena, said.list, said.count) =
+            arena_printf(arena, "%s: %s.", spell_mention(kind->machines, arena),
+                         out.length ? text_string(&out) : "nothing is known of it");
+        text_free(&out);
+    }
+    return said;
+}
+
+struct shell_lines {
+    struct text *out;
+    size_t width, used;
+};
+
+/* Returns how many bytes of the word fit in `room` once they are quoted: at least a character. */
+static size_t quote_piece(const char *word, size_t room, struct text *piece)
+{
+    struct arena arena = {0};
+    size_t length = MIN(strlen(word), room);
+
+    for (;; length--) {
+        while (length > 1 && (word[length] & 0xc0) == 0x80)
+            length--;
+        piece->length = 0;
+        text_shell_word(piece, arena_strndup(&arena, word, length));
+        if (piece->length <= room || length <= 1)
+            break;
+    }
+    arena_free(&arena);
+    return length;
+}
+
+/* A word that is longer than a line is quoted in pieces, which the shell joins again. */
+static void put_word(struct shell_lines *lines, const char *word)
+{
+    struct text piece = {0};
+
+    text_shell_word(&piece, word);
+    if (lines->used && lines->used + piece.length + 3 > lines->width) {
+        text_printf(lines->out, " \\\n ");
+        lines->used = 1;
+    }
+    text_printf(lines->out, "%s", lines->used ? " " : "");
+    lines->used += lines->used > 0;
+    do {
+        word += quote_piece(word, lines->width - MIN(lines->used + 2, lines->width - 1), &piece);
+        text_printf(lines->out, "%s%s", piece.data, *word ? "\\\n" : "");
+        lines->used = *word ? 0 : lines->used + piece.length;
+    } while (*word);
+    text_free(&piece);
+}
+
+void setup_wrap_command(struct words environment, struct words command, size_t width,
+                        struct text *out)
+{
+    struct shell_lines lines = {out, width, 0};
+
+    if (environment.count)
+        put_word(&lines, "env");
+    FOR_EACH (word, environment)
+        put_word(&lines, *word);
+    FOR_EACH (word, command)
+        put_word(&lines, *word);
+}
+
+/* Without its comments. No line of it can be the one that ends it. */
+static void put_plan(const char *text, size_t length, struct text *out, struct arena *arena)
+{
+    char *rest = arena_strndup(arena, text, MIN(length, strlen(text)));
+
+    text_printf(out, " \\\n  <<'#END'\n");
+    for (char *line; (line = strsep(&rest, "\n"));)
+        if (*(line = text_trim(line)) && !strchr("#;", *line))
+            text_printf(out, "%s\n", line);
+    text_printf(out, "#END");
+}
+
+/* The first release kept no recipe, so there its plan's text has to do. */
+const char *setup_spell_command(const struct run *run, size_t width, struct arena *arena)
+{
+    struct recipe recipe = run->inquiry.recipe;
+    struct words command = {0};
+    struct text out = {0}, safe = {0};
+
+    if (run->tool != TOOL_IOLAB || !run->plan_text)
+        return NULL;
+    if (!recipe.arguments.count)
+        recipe = (struct recipe){.arguments = {(const char *[]){"-"}, 1}, .plan_bytes = SIZE_MAX};
+    *ARENA_PUSH(arena, command.list, command.count) = "iolab";
+    *ARENA_PUSH(arena, command.list, command.count) = "run";
+    *ARENA_PUSH(arena, command.list, command.count) =
+        run->inquiry.is_auto ? "--repeat=auto" : arena_printf(arena, "--repeat=%u", run->rounds);
+    FOR_EACH (word, recipe.arguments)
+        *ARENA_PUSH(arena, command.list, command.count) = *word;
+    setup_wrap_command(recipe.environment, command, width, &out);
+    if (recipe.plan_bytes)
+        put_plan(run->plan_text, recipe.plan_bytes, &out, arena);
+    cell_escape_all_but_lines(text_finish(&out, arena), &safe);
+    return text_finish(&safe, arena);
+}

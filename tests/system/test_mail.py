@@ -1,0 +1,41 @@
+"""A report as plain text, and the command in it."""
+PLAN = """# A comment with ${SECRET}.
+[global]
+description=Does it matter?
+ioengine=null
+size=${AMOUNT}
+[first]
+bs={4k,8k}
+[second]
+stonewall
+"""
+
+
+def cases(lab, *flags):
+    return sorted((row["job"], row["variant"], row["case_key"], row["round"])
+                  for row in lab.json("show", *flags))
+
+
+def test_its_command_repeats_the_real_experiment_in_another_home(lab):
+    lab.write("plan.fio", PLAN)
+    lab.iolab("run plan.fio --section=first --repeat=2 --vary rw=read,write --offset=8k "
+              f"--description='It is long, {'é' * 90}' --label commit=abc123 --destroy-data",
+              env={"AMOUNT": "64k", "SECRET": "hunter2"})
+    lab.iolab("resume 1 --more 1 --destroy-data")
+    (lab.dir / "plan.fio").unlink()
+    lab.iolab("report -o mail.txt")
+    mail = (lab.dir / "mail.txt").read_text()
+    assert max(map(len, mail.splitlines())) <= 72 and len(mail.splitlines()) < 70
+    assert "abc123" in mail and "hunter2" not in mail and "destroy-data" not in mail
+    lab.finish(lab.spawn(["sh", "-c", mail[mail.index("\nenv "):mail.index("\n-- \n")]], env={
+        "PATH": f"{lab.programs}:{lab.env['PATH']}", "IOLAB_HOME": str(lab.root / "reader")}))
+    assert cases(lab, f"--db={lab.root}/reader/results.db") == cases(lab)
+
+
+def test_it_replaces_only_an_earlier_mail(lab):
+    lab.iolab("run --name=n --ioengine=null --size=64k")
+    notes = lab.write("notes.txt", "Subject: mine\n")
+    assert "not an earlier report" in lab.refusal("report -o notes.txt")
+    assert notes.read_text() == "Subject: mine\n"
+    for _ in range(2):
+        lab.iolab("report -o mail.txt")
