@@ -13,7 +13,7 @@
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
-BENCHES ?= speed store scale csv_import
+BENCHES ?= speed workloads store scale csv_import
 FUZZERS ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_SECONDS ?= 120
 export CHART_JS ?= /usr/share/javascript/chart.js/chart.min.js
@@ -39,7 +39,7 @@ AGENT_LIBS = $(call pkg,--libs,$(AGENT_MODULES)) $(LIBS_$(OS)) -lrt -lm -pthread
 CONTROLLER_LIBS = $(call pkg,--libs,$(CONTROLLER_MODULES)) -lcsv -lm -pthread
 UNIT_LIBS = $(AGENT_LIBS) $(CONTROLLER_LIBS)
 
-LEFT_OUT_freebsd := agent/engines/libaio.c agent/engines/io_uring.c
+LEFT_OUT_freebsd := agent/engines/libaio.c agent/engines/io_uring.c agent/engines/pvsync2.c
 # The agent has no use for these, and so needs none of their libraries.
 CONTROLLER_COMMON := $(addprefix common/,embedded.c encoding.c json.c map.c stats.c suggest.c)
 SHARED_SOURCES := $(filter-out $(CONTROLLER_COMMON),$(wildcard common/*.c proto/*.c))

@@ -95,6 +95,12 @@ static int scan_unit(struct scanner *scanner, uint64_t *value)
         unit++;
     if (!unit->words)
         return malformed(scanner);
+    if (scanner->reader->is_decimal && !scanner->time_unit) {
+        *value = 1;
+        for (uint64_t left = unit->value; left > 1; left >>= 10)
+            *value *= strpbrk(word, "iI") ? 1024 : 1000;
+        return 0;
+    }
     scanner->reader->saw_kib |= unit->value_to_fio != 0;
     *value = scanner->reader->like_fio && unit->value_to_fio ? unit->value_to_fio : unit->value;
     return 0;

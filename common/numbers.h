@@ -13,6 +13,7 @@
 struct number_reader {
     bool arithmetic; /* allow operators even without parentheses, as fio does after $ncpus */
     bool like_fio;   /* KiB, MiB and so on are powers of 1000, as fio has them */
+    bool is_decimal; /* k and kb are 1000, and only ki and kib 1024: fio's kb_base=1000 */
     bool saw_kib, saw_fraction; /* set for what fio reads in a way of its own */
 };
 

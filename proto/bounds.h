@@ -16,6 +16,10 @@
 #define MAX_JOBS_IN_ALL_CASES 32768
 #define MAX_THREADS_PER_CASE 4096
 #define MAX_FILES_PER_CASE 16384
+#define MAX_FILES_IN_SETS 1000000 /* of a case: see job_has_file_set */
+#define MAX_LOG_ENTRIES 1000000
+#define MAX_PATTERN_LENGTH 512
+#define MAX_STEADY_SAMPLES 100000
 #define MAX_IODEPTH 16384
 #define MAX_BLOCK_SIZE (1u << 30) /* Linux moves less than 2 GiB in one call */
 #define MAX_SHARES 64             /* entries of bssplit, or zones */

@@ -2,17 +2,28 @@
 
 #define READ_WRITE_SYNC \
     (OPERATION_BIT(DIR_READ) | OPERATION_BIT(DIR_WRITE) | OPERATION_BIT(DIR_SYNC))
+#define BY_CALLS (READ_WRITE_SYNC | OPERATION_BIT(DIR_TRIM))
+#define BY_MAPPING (READ_WRITE_SYNC | OPERATION_BIT(DIR_MAP) | OPERATION_BIT(DIR_UNMAP))
 
 static const struct engine_traits engines[] = {
-    [IOLAB__ENGINE__ENGINE_PSYNC] = {READ_WRITE_SYNC, .blocks = true},
-    [IOLAB__ENGINE__ENGINE_SYNC] = {READ_WRITE_SYNC, .blocks = true},
-    [IOLAB__ENGINE__ENGINE_PVSYNC] = {READ_WRITE_SYNC, .blocks = true},
-    [IOLAB__ENGINE__ENGINE_LIBAIO] = {READ_WRITE_SYNC, .queues = true, .batches = true},
-    [IOLAB__ENGINE__ENGINE_IO_URING] = {READ_WRITE_SYNC, .queues = true, .batches = true},
-    [IOLAB__ENGINE__ENGINE_POSIXAIO] = {READ_WRITE_SYNC, .queues = true},
-    [IOLAB__ENGINE__ENGINE_MMAP] = {READ_WRITE_SYNC, .blocks = true, .maps = true},
-    [IOLAB__ENGINE__ENGINE_NULL] = {~OPERATION_BIT(DIR_EXEC), .blocks = true, .queues = true,
+    [IOLAB__ENGINE__ENGINE_PSYNC] = {BY_CALLS, .blocks = true},
+    [IOLAB__ENGINE__ENGINE_SYNC] = {BY_CALLS, .blocks = true},
+    [IOLAB__ENGINE__ENGINE_PVSYNC] = {BY_CALLS, .blocks = true},
+    [IOLAB__ENGINE__ENGINE_PVSYNC2] = {BY_CALLS, .blocks = true, .takes_flags = true},
+    [IOLAB__ENGINE__ENGINE_LIBAIO] = {BY_CALLS, .queues = true, .batches = true,
+                                      .takes_flags = true},
+    [IOLAB__ENGINE__ENGINE_IO_URING] = {BY_CALLS, .queues = true, .batches = true,
+                                        .takes_flags = true},
+    [IOLAB__ENGINE__ENGINE_POSIXAIO] = {BY_CALLS, .queues = true},
+    [IOLAB__ENGINE__ENGINE_MMAP] = {BY_MAPPING, .blocks = true, .maps = true},
+    [IOLAB__ENGINE__ENGINE_NULL] = {BY_CALLS, .blocks = true, .queues = true,
                                     .moves_nothing = true},
+    [IOLAB__ENGINE__ENGINE_FILECREATE] = {OPERATION_BIT(DIR_CREATE), .blocks = true,
+                                          .names_files = true},
+    [IOLAB__ENGINE__ENGINE_FILESTAT] = {OPERATION_BIT(DIR_STAT), .blocks = true,
+                                        .names_files = true},
+    [IOLAB__ENGINE__ENGINE_FILEDELETE] = {OPERATION_BIT(DIR_DELETE), .blocks = true,
+                                          .names_files = true},
     [IOLAB__ENGINE__ENGINE_EXEC] = {OPERATION_BIT(DIR_EXEC), .moves_nothing = true,
                                     .runs_program = true},
 };

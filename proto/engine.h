@@ -14,6 +14,8 @@ struct engine_traits {
     bool batches;        /* one system call can submit several requests */
     bool maps;           /* it works on memory mappings, and so obeys the map_* options */
     bool moves_nothing;  /* it opens no file and transfers no data */
+    bool names_files;    /* it works on whole files, by their names */
+    bool takes_flags;    /* it obeys nowait and the like for each request */
     bool runs_program;   /* it takes no requests, and runs someone's program instead */
 };
 

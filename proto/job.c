@@ -3,19 +3,24 @@
 #include <assert.h>
 
 #include "common/alloc.h"
+#include "proto/bounds.h"
 
 /* What each value of rw does. Where the two operations differ, rwmixread is the first one's share.
  */
 static const struct pattern {
     enum direction first, second;
-    bool is_random;
+    bool is_random, trims_first;
 } patterns[] = {
-    [IOLAB__PATTERN__KIND__READ] = {DIR_READ, DIR_READ, false},
-    [IOLAB__PATTERN__KIND__WRITE] = {DIR_WRITE, DIR_WRITE, false},
-    [IOLAB__PATTERN__KIND__READWRITE] = {DIR_READ, DIR_WRITE, false},
-    [IOLAB__PATTERN__KIND__RANDREAD] = {DIR_READ, DIR_READ, true},
-    [IOLAB__PATTERN__KIND__RANDWRITE] = {DIR_WRITE, DIR_WRITE, true},
-    [IOLAB__PATTERN__KIND__RANDRW] = {DIR_READ, DIR_WRITE, true},
+    [IOLAB__PATTERN__KIND__READ] = {DIR_READ, DIR_READ, .is_random = false},
+    [IOLAB__PATTERN__KIND__WRITE] = {DIR_WRITE, DIR_WRITE, .is_random = false},
+    [IOLAB__PATTERN__KIND__READWRITE] = {DIR_READ, DIR_WRITE, .is_random = false},
+    [IOLAB__PATTERN__KIND__RANDREAD] = {DIR_READ, DIR_READ, .is_random = true},
+    [IOLAB__PATTERN__KIND__RANDWRITE] = {DIR_WRITE, DIR_WRITE, .is_random = true},
+    [IOLAB__PATTERN__KIND__RANDRW] = {DIR_READ, DIR_WRITE, .is_random = true},
+    [IOLAB__PATTERN__KIND__TRIM] = {DIR_TRIM, DIR_TRIM, .is_random = false},
+    [IOLAB__PATTERN__KIND__RANDTRIM] = {DIR_TRIM, DIR_TRIM, .is_random = true},
+    [IOLAB__PATTERN__KIND__TRIMWRITE] = {DIR_WRITE, DIR_WRITE, .trims_first = true},
+    [IOLAB__PATTERN__KIND__RANDTRIMWRITE] = {DIR_WRITE, DIR_WRITE, true, .trims_first = true},
 };
 
 static const struct pattern *pattern_for(Iolab__Pattern__Kind kind)
@@ -51,12 +56,32 @@ bool job_advises_random(const Iolab__Job *job)
     return job->fadvise_hint == IOLAB__FILE_ADVICE__FILE_ADVICE_RANDOM;
 }
 
+/* Of the first and the last main operation among some. Their shares are a guess. */
+static struct mix mix_of(unsigned some)
+{
+    struct mix mix = {DIRECTIONS, DIR_READ, 100};
+
+    for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
+        if (some & OPERATION_BIT(direction) && direction != DIR_SYNC) {
+            mix.first = MIN(mix.first, direction);
+            mix.second = direction;
+        }
+    }
+    mix.first = MIN(mix.first, mix.second);
+    mix.first_percent = mix.first == mix.second ? 100 : 50;
+    return mix;
+}
+
 struct mix job_mix(const Iolab__Job *job)
 {
     const struct pattern *pattern = pattern_of(job);
 
-    if (job_runs_program(job))
-        return (struct mix){DIR_EXEC, DIR_EXEC, 100};
+    if (job_runs_program(job) || job_names_files(job))
+        return mix_of(job_engine(job)->operations);
+    if (job->read_iolog)
+        return mix_of(job->read_iolog->operations);
+    if (job->verify_only)
+        return mix_of(OPERATION_BIT(DIR_READ));
     if (!job_is_mixed(job) || job->rwmixread >= 100)
         return (struct mix){pattern->first, pattern->first, 100};
     if (!job->rwmixread)
@@ -82,16 +107,80 @@ bool job_modifies(const Iolab__Job *job)
 
 bool job_does(const Iolab__Job *job, enum direction direction)
 {
+    if (job->read_iolog)
+        return job->read_iolog->operations & OPERATION_BIT(direction);
+    if (direction == DIR_MAP || direction == DIR_UNMAP)
+        return job->map_each;
     if (direction != DIR_SYNC)
-        return job_percent(job, direction) > 0;
+        return job_percent(job, direction) > 0 || (direction == DIR_TRIM && job_trims_first(job));
     if (job_modifies(job))
-        return job->fsync || job->fdatasync || job->end_fsync;
+        return job->fsync || job->fdatasync || job->end_fsync || job->fsync_on_close ||
+               job->sync_file_range;
     return job->like_fio && job->end_fsync && job_is_mixed(job); /* even with rwmixread=100 */
 }
 
 bool job_transfers(const Iolab__Job *job, enum direction direction)
 {
-    return operations[direction].moves_data && job_does(job, direction);
+    return operations[direction].is_main && job_does(job, direction);
+}
+
+bool job_trims_first(const Iolab__Job *job)
+{
+    return pattern_of(job)->trims_first && job_percent(job, DIR_WRITE);
+}
+
+bool job_names_files(const Iolab__Job *job)
+{
+    return job_engine(job)->names_files;
+}
+
+bool job_has_file_set(const Iolab__Job *job)
+{
+    return job_names_files(job) || (job_has_files(job) && !job->filename &&
+                                    job->numjobs * job->nrfiles > MAX_FILES_PER_CASE);
+}
+
+bool job_opens_as_it_goes(const Iolab__Job *job)
+{
+    return job_has_files(job) && !job_names_files(job) &&
+           (job->openfiles || job->create_on_open || job->fsync_on_close || job_has_file_set(job));
+}
+
+uint64_t job_open_file_count(const Iolab__Job *job)
+{
+    if (job_names_files(job))
+        return 1;
+    if (job->openfiles)
+        return MIN(job->openfiles, job_file_count(job));
+    if (job_opens_as_it_goes(job) && job->file_service_type &&
+        job->file_service_type->kind == IOLAB__SERVICE__KIND__SEQUENTIAL)
+        return MIN(job_depth(job) + 1, job_file_count(job));
+    return job_file_count(job);
+}
+
+bool job_shapes_data(const Iolab__Job *job)
+{
+    return job->buffer_pattern || job->buffer_compress_percentage || job->dedupe_percentage;
+}
+
+bool job_has_priorities(const Iolab__Job *job)
+{
+    return job->cmdprio_percentage || job->cmdprio_bssplit;
+}
+
+unsigned job_random_percent(const Iolab__Job *job, enum direction direction)
+{
+    const Iolab__Pair *pair = job->percentage_random;
+
+    if (!pair || !(operations[direction].half == READ_HALF ? pair->has_read : pair->has_write))
+        return 100;
+    return (unsigned)pair_value(pair, direction);
+}
+
+bool job_visits_each_block(const Iolab__Job *job)
+{
+    return !job->norandommap ||
+           job->random_generator == IOLAB__RANDOM_GENERATOR__RANDOM_GENERATOR_LFSR;
 }
 
 const struct engine_traits *job_engine(const Iolab__Job *job)
@@ -142,7 +231,7 @@ bool job_has_files(const Iolab__Job *job)
 
 bool job_has_buffers(const Iolab__Job *job)
 {
-    return !job_maps(job) || job->map_op == IOLAB__MAP_OP__MAP_OP_COPY;
+    return !job_names_files(job) && (!job_maps(job) || job->map_op == IOLAB__MAP_OP__MAP_OP_COPY);
 }
 
 bool job_has_map_flag(const Iolab__Job *job, Iolab__MapFlags__Flag flag)
@@ -164,7 +253,12 @@ bool job_is_rate_limited(const Iolab__Job *job)
 
 bool job_verifies(const Iolab__Job *job)
 {
-    return job->verify != IOLAB__VERIFY__VERIFY_NONE;
+    return job->verify != IOLAB__VERIFY__VERIFY_NONE || job->verify_pattern;
+}
+
+bool job_verifies_bare_pattern(const Iolab__Job *job)
+{
+    return job->verify_pattern && job->verify != IOLAB__VERIFY__VERIFY_XXHASH;
 }
 
 bool job_only_verifies(const Iolab__Job *job)
@@ -199,7 +293,7 @@ bool job_has_fio_map(const Iolab__Job *job)
     for (enum direction direction = 0; direction < FIO_DIRECTIONS; direction++)
         if (job_alignment(job, direction) != job_block_sizes(job, direction).least)
             return false;
-    return job_is_random(job) && !job->norandommap &&
+    return job_is_random(job) && job_visits_each_block(job) &&
            (!job->random_distribution ||
             job->random_distribution->kind == IOLAB__DISTRIBUTION__KIND__UNIFORM);
 }
@@ -255,8 +349,11 @@ struct block_sizes job_block_sizes(const Iolab__Job *job, enum direction directi
     Iolab__Share *const *shares;
     size_t count = split_shares(job->bssplit, direction, &shares);
     const Iolab__Range *range = NULL;
-    uint64_t size = pair_value(job->bs, direction);
+    uint64_t size = job_names_files(job) ? 1 : pair_value(job->bs, direction);
 
+    if (job->read_iolog)
+        return (struct block_sizes){job->read_iolog->step, job->read_iolog->longest,
+                                    job->read_iolog->step};
     for (size_t i = 0; i < count; i++)
         sizes = widen(sizes,
                       (struct block_sizes){shares[i]->value, shares[i]->value, shares[i]->value});
@@ -264,6 +361,8 @@ struct block_sizes job_block_sizes(const Iolab__Job *job, enum direction directi
         return sizes;
     if (job->bsrange)
         range = operations[direction].half == READ_HALF ? job->bsrange->read : job->bsrange->write;
+    if (range && range->low && job->bs_unaligned)
+        return (struct block_sizes){range->low, range->high, 1};
     if (range && range->low)
         return (struct block_sizes){range->low, range->high - range->high % range->low, range->low};
     size = size ? size : DEFAULT_BLOCK_SIZE;
@@ -294,7 +393,8 @@ uint64_t job_alignment(const Iolab__Job *job, enum direction direction)
 
 uint64_t job_write_unit(const Iolab__Job *job)
 {
-    uint64_t unit = job_block_sizes(job, DIR_WRITE).step;
+    uint64_t unit =
+        greatest_common_divisor(job_block_sizes(job, DIR_WRITE).step, job->verify_interval);
     int64_t hole = job->rw ? job->rw->step : 0;
 
     if (job_is_random(job))

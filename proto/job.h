@@ -30,7 +30,7 @@ struct mix job_mix(const Iolab__Job *job);
 /* An operation's share of that mix. Syncs come on top, and have none. */
 unsigned job_percent(const Iolab__Job *job, enum direction direction);
 
-/* Whether the job will ever do this operation; and the same, if the operation also moves data. */
+/* Whether the job will ever do this operation; and the same, if it is a main one. */
 bool job_does(const Iolab__Job *job, enum direction direction);
 bool job_transfers(const Iolab__Job *job, enum direction direction);
 
@@ -46,6 +46,24 @@ bool job_uses_target(const Iolab__Job *job); /* for its files, or for its progra
 /* The CPUs that a thread of this number may run on. Returns how many; 0 if it may run on any. */
 size_t job_thread_cpus(const Iolab__Job *job, uint32_t thread, const uint32_t **cpus);
 
+bool job_trims_first(const Iolab__Job *job); /* each block that it writes */
+bool job_names_files(const Iolab__Job *job); /* it creates, stats or deletes them, and no more */
+
+/*
+ * Whether it has too many files to keep track of each. They then lie in one directory that is new
+ * for each trial, and are known only by their numbers.
+ */
+bool job_has_file_set(const Iolab__Job *job);
+
+/* Whether opening and closing files is part of what is measured; and how many a thread has open. */
+bool job_opens_as_it_goes(const Iolab__Job *job);
+uint64_t job_open_file_count(const Iolab__Job *job);
+
+bool job_shapes_data(const Iolab__Job *job);    /* by a pattern, or to compress or deduplicate */
+bool job_has_priorities(const Iolab__Job *job); /* for single requests */
+unsigned job_random_percent(const Iolab__Job *job, enum direction direction);
+bool job_visits_each_block(const Iolab__Job *job);     /* as far as its generator goes */
+bool job_verifies_bare_pattern(const Iolab__Job *job); /* with no header or checksum */
 bool job_is_lockstep(const Iolab__Job *job);
 bool job_has_files(const Iolab__Job *job);
 bool job_has_buffers(const Iolab__Job *job);

@@ -6,6 +6,7 @@
 #include "common/clock.h"
 #include "common/text.h"
 #include "proto/bounds.h"
+#include "proto/iolog.h"
 #include "proto/job.h"
 #include "proto/program.h"
 
@@ -26,7 +27,29 @@ static const struct {
     {"runtime", {0, MAX_TIME}},
     {"ramp_time", {0, MAX_TIME}},
     {"startdelay", {0, MAX_TIME}},
-    {"nrfiles", {1, MAX_FILES_PER_CASE}},
+    {"nrfiles", {1, MAX_FILES_IN_SETS}},
+    {"openfiles", {0, MAX_FILES_IN_SETS}},
+    {"percentage_random", {0, 100}},
+    {"buffer_compress_percentage", {0, 100}},
+    {"buffer_compress_chunk", {0, MAX_BLOCK_SIZE}},
+    {"dedupe_percentage", {0, 100}},
+    {"dedupe_working_set_percentage", {1, 100}},
+    {"verify_interval", {0, MAX_BLOCK_SIZE}},
+    {"sqthread_poll_cpu", {0, MAX_CPUS - 1}},
+    {"nice", {0, 39}},
+    {"prioclass", {0, 3}},
+    {"prio", {0, 7}},
+    {"cmdprio_percentage", {0, 100}},
+    {"cmdprio_class", {0, 3}},
+    {"cmdprio", {0, 7}},
+    {"rate_cycle", {MILLISECOND, MAX_TIME}},
+    {"steadystate_duration", {0, MAX_TIME}},
+    {"steadystate_ramp_time", {0, MAX_TIME}},
+    {"steadystate_check_interval", {MILLISECOND, MAX_TIME}},
+    {"latency_target", {0, MAX_TIME}},
+    {"latency_window", {0, MAX_TIME}},
+    {"latency_percentile", {1, 100000}},
+    {"replay_time_scale", {1, 1000000}},
     {"iodepth", {1, MAX_IODEPTH}},
     {"iodepth_batch", {0, MAX_IODEPTH}},
     {"iodepth_batch_complete_min", {0, MAX_IODEPTH}},
@@ -125,6 +148,8 @@ static bool distribution_ok(const Iolab__Distribution *distribution)
 {
     const Iolab__Split *zones = distribution->zones;
 
+    if (distribution->kind == IOLAB__DISTRIBUTION__KIND__PARETO)
+        return distribution->parameter > 0 && distribution->parameter < 1 && !zones;
     return distribution->parameter >= 0 && distribution->parameter <= 100 &&
            split_ok(zones, (struct bounds){1, 100}) &&
            (!zones ||
@@ -155,6 +180,39 @@ static bool cpus_ok(const Iolab__Numbers *cpus)
     return within(cpus->n_numbers, (struct bounds){1, MAX_CPUS});
 }
 
+static bool byte_pattern_ok(const Iolab__BytePattern *pattern)
+{
+    return within(pattern->bytes.len, (struct bounds){1, MAX_PATTERN_LENGTH}) &&
+           (!pattern->has_offset_at || pattern->offset_at + UINT64_C(8) <= pattern->bytes.len);
+}
+
+static bool priorities_ok(Iolab__PriorityShare *const *shares, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (shares[i]->percent > 100 || shares[i]->io_class > 3 || shares[i]->level > 7)
+            return false;
+    return count <= MAX_SHARES;
+}
+
+/* Each of these is the only field of its type, or has no bounds of its own. */
+static const char *whole_out_of_bounds(const Iolab__Job *job)
+{
+    const Iolab__PrioritySplit *split = job->cmdprio_bssplit;
+
+    if (job->filename_format &&
+        !within(strlen(job->filename_format), (struct bounds){1, MAX_PATH_BYTES}))
+        return "filename_format";
+    if (job->sync_file_range && !job->sync_file_range->writes)
+        return "sync_file_range";
+    if (job->numa_mem_policy && job->numa_mem_policy->nodes &&
+        !cpus_ok(job->numa_mem_policy->nodes))
+        return "numa_mem_policy";
+    if (split &&
+        !(priorities_ok(split->read, split->n_read) && priorities_ok(split->write, split->n_write)))
+        return "cmdprio_bssplit";
+    return job->read_iolog && !iolog_holds(job->read_iolog) ? "read_iolog" : NULL;
+}
+
 static bool message_ok(const void *value, const ProtobufCMessageDescriptor *type,
                        struct bounds bounds)
 {
@@ -172,6 +230,8 @@ static bool message_ok(const void *value, const ProtobufCMessageDescriptor *type
         return pattern_ok(value);
     if (type == &iolab__distribution__descriptor)
         return distribution_ok(value);
+    if (type == &iolab__byte_pattern__descriptor)
+        return byte_pattern_ok(value);
     if (type == &iolab__names__descriptor)
         return names_ok(value);
     return type != &iolab__numbers__descriptor || cpus_ok(value);
@@ -236,8 +296,8 @@ const char *job_option_out_of_bounds(const Iolab__Job *job)
         if (!field_ok(job, &fields[i]))
             return fields[i].name;
     /* Every block size must be a multiple of the least. */
-    for (enum direction direction = 0; direction < DIRECTIONS; direction++)
+    for (enum direction direction = 0; job->bssplit && direction < DIRECTIONS; direction++)
         if (job_block_sizes(job, direction).step != job_block_sizes(job, direction).least)
             return "bssplit";
-    return NULL;
+    return whole_out_of_bounds(job);
 }

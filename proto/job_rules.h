@@ -20,7 +20,7 @@ extern const struct job_rule like_fio_rules[];
 
 /* Of the jobs of one case so far. */
 struct case_totals {
-    uint64_t threads, files;
+    uint64_t threads, files, files_in_sets;
 };
 
 /* Adds a job to the totals. Returns the first rule that it breaks, like_fio's aside; or NULL. */

@@ -3,13 +3,19 @@
 #include "common/text.h"
 
 const struct operation operations[OPERATIONS] = {
-    [DIR_READ] = {"read", "read", .moves_data = true, .has_buffer = true, .half = READ_HALF},
-    [DIR_WRITE] = {"write", "wrote", .moves_data = true, .has_buffer = true, .modifies = true,
-                   .half = WRITE_HALF},
-    [DIR_SYNC] = {"sync", "synced", .moves_data = false},
+    [DIR_READ] = {"read", "read", .is_main = true, .moves_data = true, .has_buffer = true},
+    [DIR_WRITE] = {"write", "wrote", .is_main = true, .moves_data = true, .has_buffer = true,
+                   .modifies = true, .half = WRITE_HALF},
+    [DIR_SYNC] = {"sync", "synced", .is_main = false},
     [DIR_EXEC] = {"exec", "ran", .modifies = true},
-    [DIR_TRIM] = {"trim", "did", .moves_data = true, .modifies = true, .half = WRITE_HALF},
-    [DIR_MIXED] = {"mixed", "did", .moves_data = true},
+    [DIR_TRIM] = {"trim", "trimmed", .is_main = true, .moves_data = true, .modifies = true,
+                  .half = WRITE_HALF},
+    [DIR_CREATE] = {"create", "created", .is_main = true, .modifies = true},
+    [DIR_STAT] = {"stat", "statted", .is_main = true},
+    [DIR_DELETE] = {"delete", "deleted", .is_main = true, .modifies = true},
+    [DIR_MAP] = {"map", "mapped", .is_main = false},
+    [DIR_UNMAP] = {"unmap", "unmapped", .is_main = false},
+    [DIR_MIXED] = {"mixed", "did", .is_main = true, .moves_data = true},
 };
 
 const struct operation *operation_find(const char *name)

@@ -9,9 +9,14 @@ enum direction {
     DIR_WRITE,
     DIR_SYNC,
     DIR_EXEC, /* a run of someone's program */
+    DIR_TRIM,
+    DIR_CREATE, /* these three are of a file, which their offset numbers */
+    DIR_STAT,
+    DIR_DELETE,
+    DIR_MAP,
+    DIR_UNMAP,
     DIRECTIONS,
-    DIR_TRIM = DIRECTIONS, /* from here on, they come only from imports */
-    DIR_MIXED,
+    DIR_MIXED = DIRECTIONS, /* it comes only from imports */
     OPERATIONS,
 };
 
@@ -26,7 +31,8 @@ enum half {
 struct operation {
     const char *name;
     const char *verb; /* what a job that does it did */
-    bool moves_data;  /* it has a size and a throughput, and a job's CPU time is shared among it */
+    bool is_main;     /* a job exists to do it: it counts against limits, and shares the CPU time */
+    bool moves_data;  /* it has a size and a throughput */
     bool has_buffer;  /* its data comes from, or goes to, a buffer of the job's */
     bool modifies;    /* it changes the target, and so needs every permission that a write does */
     enum half half;

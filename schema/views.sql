@@ -43,7 +43,7 @@ LEFT JOIN boot ON boot.id = trial.boot;
 
 DROP VIEW IF EXISTS captures;
 CREATE VIEW captures AS
-SELECT result.trial_id, job.name AS job, figure.key AS name, figure.value
+SELECT DISTINCT result.trial_id, job.name AS job, figure.key AS name, figure.value
 FROM result
 JOIN json_each(result.captures) AS figure
 JOIN trial ON trial.id = result.trial_id

@@ -1,7 +1,8 @@
 /*
  * An engine carries out requests, and knows nothing of offsets, timing or statistics. It has
  * `transfer` if its row in proto/engine.c says that it blocks, and `submit` and `reap` if it
- * queues. It is given only the operations that the row lists, and fails any other.
+ * queues. It is given only the operations that the row lists, and fails any other. The loop does a
+ * trim itself.
  */
 #pragma once
 
@@ -19,6 +20,9 @@ struct request {
     uint32_t file; /* an index into engine_setup.files */
     enum direction direction;
     bool data_only;        /* of a sync: fdatasync will do */
+    bool is_range;         /* of a sync: it is by sync_file_range, which no engine is given */
+    bool ends_file;        /* its file has now had its pass */
+    uint16_t priority;     /* of a read or a write; 0 is the thread's own */
     uint32_t slot;         /* its number in its queue, below engine_setup.depth */
     uint32_t number;       /* its number among all the thread's queues */
     uint32_t buffer_index; /* into engine_setup.buffers */
@@ -30,6 +34,7 @@ struct engine_file {
     int fd; /* -1 if there is no file. An engine that closes it sets it so */
     const char *path;
     uint64_t offset, length; /* the part that requests stay within */
+    bool is_disk;
 };
 
 struct engine_setup {
@@ -40,6 +45,7 @@ struct engine_setup {
     char **buffers;
     size_t buffer_count, buffer_size;
     unsigned depth;
+    unsigned clone; /* the thread's number within its job */
 };
 
 #define NO_TIMEOUT UINT64_MAX
@@ -60,8 +66,8 @@ struct engine {
     /* Optional: unmaps its files' pages, so that the page cache can drop the clean ones. */
     int (*drop_pages)(void *state, struct error *err);
 
-    /* Optional: the file's descriptor has been opened anew, under the same number. */
-    int (*reopened)(void *state, size_t file, struct error *err);
+    /* Optional: the file has been opened, anew or for the first time. */
+    int (*reopened)(void *state, size_t file, int fd, struct error *err);
 
     /* Optional: where it has mapped a file. */
     struct span (*mapping)(void *state, size_t file);

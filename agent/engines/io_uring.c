@@ -15,14 +15,24 @@ struct uring {
     struct io_uring_cqe **completions;
     uint16_t *region_of; /* for each buffer, the index of the registered region that holds it */
     uint8_t opcodes[DIRECTIONS];
-    bool fixed_buffers, fixed_files;
+    bool fixed_buffers, fixed_files, polls;
+    bool is_marked; /* its reads and writes have flags or priorities */
+    const Iolab__Job *job;
+    uint64_t marked;
 };
 
 static int set_up(struct io_uring *ring, const Iolab__Job *job, unsigned depth, struct error *err)
 {
     /* No DEFER_TASKRUN: on a virtual disk it cost a tenth more CPU for each operation. */
-    int code = -io_uring_queue_init(depth, ring, job->sqthread_poll ? IORING_SETUP_SQPOLL : 0);
+    struct io_uring_params wanted = {.flags =
+                                         (job->sqthread_poll ? IORING_SETUP_SQPOLL : 0) |
+                                         (job->hipri ? IORING_SETUP_IOPOLL : 0) |
+                                         (job->has_sqthread_poll_cpu ? IORING_SETUP_SQ_AFF : 0),
+                                     .sq_thread_cpu = (uint32_t)job->sqthread_poll_cpu};
+    int code = -io_uring_queue_init_params(depth, ring, &wanted);
 
+    if (code == EINVAL && job->has_sqthread_poll_cpu)
+        return unsupported(err, "the agent cannot use the CPU of sqthread_poll_cpu; name another");
     if (code == ENOSYS)
         return unsupported(err, "this kernel has no io_uring; use ioengine=libaio");
     if (code == EPERM || code == EACCES)
@@ -124,6 +134,10 @@ static void *uring_open(const struct engine_setup *setup, struct error *err)
     struct uring *uring = ARENA_NEW(setup->arena, struct uring);
 
     uring->files = setup->files;
+    uring->job = setup->job;
+    uring->polls = setup->job->hipri;
+    uring->is_marked =
+        setup->job->nowait || setup->job->force_async || job_has_priorities(setup->job);
     uring->completions = arena_calloc(setup->arena, setup->depth, sizeof(struct io_uring_cqe *));
     uring->fixed_buffers = setup->job->fixedbufs;
     uring->fixed_files = setup->job->registerfiles;
@@ -146,7 +160,15 @@ static int uring_close(void *state, struct error *err)
     return code ? fail_code(err, code, "cannot unregister the buffers") : 0;
 }
 
-static void describe(const struct uring *uring, struct request *request, struct io_uring_sqe *entry)
+static void mark(struct uring *uring, const struct request *request, struct io_uring_sqe *entry)
+{
+    entry->rw_flags = uring->job->nowait ? RWF_NOWAIT : 0;
+    entry->ioprio = request->priority;
+    if (uring->job->force_async && ++uring->marked % uring->job->force_async == 0)
+        entry->flags |= IOSQE_ASYNC;
+}
+
+static void describe(struct uring *uring, struct request *request, struct io_uring_sqe *entry)
 {
     int fd = uring->fixed_files ? (int)request->file : uring->files[request->file].fd;
 
@@ -155,6 +177,8 @@ static void describe(const struct uring *uring, struct request *request, struct 
                          request->length, request->offset);
         if (uring->fixed_buffers)
             entry->buf_index = uring->region_of[request->buffer_index];
+        if (uring->is_marked)
+            mark(uring, request, entry);
     } else if (request->direction == DIR_SYNC) {
         io_uring_prep_fsync(entry, fd, request->data_only ? IORING_FSYNC_DATASYNC : 0);
     } else { /* no such opcode exists, so the kernel fails the request */
@@ -210,7 +234,8 @@ static int uring_reap(void *state, unsigned least, unsigned most, uint64_t timeo
     struct uring *uring = state;
     unsigned seen, count = 0;
 
-    if (io_uring_sq_ready(&uring->ring) || io_uring_cq_ready(&uring->ring) < least) {
+    if (io_uring_sq_ready(&uring->ring) ||
+        io_uring_cq_ready(&uring->ring) < MAX(least, uring->polls)) {
         int returned = wait_for(uring, least, timeout);
 
         if (!is_transient(returned))

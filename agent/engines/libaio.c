@@ -7,10 +7,12 @@
 #include <errno.h>
 #include <libaio.h>
 #include <stdatomic.h>
+#include <sys/uio.h>
 
 #include "common/clock.h"
 
 #define RING_MAGIC 0xa10a10a1
+#define HAS_PRIORITY 2 /* IOCB_FLAG_IOPRIO, whose header clashes with libaio's */
 
 /* What a context points to: the kernel's ring of completions, which a program may take from. */
 struct ring {
@@ -27,6 +29,8 @@ struct aio {
     struct iocb *blocks; /* one for each slot */
     struct iocb **batch;
     struct io_event *events;
+    bool is_marked; /* its reads and writes have flags or priorities */
+    int flags;
 };
 
 /*
@@ -37,8 +41,9 @@ static struct ring *usable_ring(io_context_t context, const Iolab__Job *job)
 {
     struct ring *ring = (struct ring *)context;
 
-    if (job_is_lockstep(job) || job->like_fio || job->has_iodepth_batch_complete_min ||
-        job->iodepth_batch_complete_max)
+    if (!job->userspace_reap &&
+        (job_is_lockstep(job) || job->like_fio || job->has_iodepth_batch_complete_min ||
+         job->iodepth_batch_complete_max))
         return NULL;
     return ring->magic == RING_MAGIC && !ring->incompatible_features ? ring : NULL;
 }
@@ -62,10 +67,19 @@ static void *libaio_open(const struct engine_setup *setup, struct error *err)
         return NULL;
     aio->ring = usable_ring(aio->context, setup->job);
     aio->files = setup->files;
+    aio->flags = setup->job->nowait ? RWF_NOWAIT : 0;
+    aio->is_marked = aio->flags || job_has_priorities(setup->job);
     aio->blocks = arena_calloc(setup->arena, setup->depth, sizeof *aio->blocks);
     aio->batch = arena_calloc(setup->arena, setup->depth, sizeof(struct iocb *));
     aio->events = arena_calloc(setup->arena, setup->depth, sizeof *aio->events);
     return aio;
+}
+
+static void mark(struct iocb *block, int flags, uint16_t priority)
+{
+    block->aio_rw_flags = (unsigned)flags;
+    block->aio_reqprio = (short)priority;
+    block->u.c.flags = priority ? HAS_PRIORITY : 0;
 }
 
 static int libaio_submit(void *state, struct request **requests, unsigned count, bool reap_follows)
@@ -88,6 +102,8 @@ static int libaio_submit(void *state, struct request **requests, unsigned count,
             io_prep_fdsync(block, fd);
         else
             io_prep_fsync(block, fd);
+        if (aio->is_marked && request->direction != DIR_SYNC)
+            mark(block, aio->flags, request->priority);
         block->data = request;
         aio->batch[i] = block;
     }

@@ -26,6 +26,7 @@ struct mapper {
     Iolab__MapOp op;
     int fill;
     bool direct, drops_pages;
+    int flags, advice; /* with map_each */
 };
 
 static int flags_of(const Iolab__Job *job, int *flags, struct error *err)
@@ -51,7 +52,7 @@ static int advice_of(const Iolab__Job *job, int *advice, struct error *err)
     /* For a mapping, fio goes by the pattern whichever hint is named. */
     bool random = job->like_fio ? job_is_random(job) : job_advises_random(job);
 
-    if (wanted == IOLAB__MAP_ADVICE__MAP_ADVICE_UNSET &&
+    if (wanted == IOLAB__MAP_ADVICE__MAP_ADVICE_UNSET && !job->map_each &&
         job->fadvise_hint != IOLAB__FILE_ADVICE__FILE_ADVICE_NONE)
         wanted = random ? IOLAB__MAP_ADVICE__MAP_ADVICE_RANDOM
                         : IOLAB__MAP_ADVICE__MAP_ADVICE_SEQUENTIAL;
@@ -88,7 +89,8 @@ static int map_failure(const struct engine_file *file, int code, struct error *e
 /* Whether the cache will be dropped while it is mapped. Private or locked pages cannot be. */
 static bool drops_pages(const Iolab__Job *job)
 {
-    if (!job_has_files(job) || job_has_map_flag(job, IOLAB__MAP_FLAGS__FLAG__PRIVATE) ||
+    if (!job_has_files(job) || job->map_each ||
+        job_has_map_flag(job, IOLAB__MAP_FLAGS__FLAG__PRIVATE) ||
         job_has_map_flag(job, IOLAB__MAP_FLAGS__FLAG__LOCKED))
         return false;
     return job_verifies(job) || (job->ramp_time && job->invalidate && !job->time_based &&
@@ -135,7 +137,9 @@ static void *mmap_open(const struct engine_setup *setup, struct error *err)
     mapper->fill = job->buffer_data == IOLAB__BUFFER_DATA__BUFFER_DATA_ZERO ? 0 : FILL_BYTE;
     mapper->direct = job->direct;
     mapper->drops_pages = drops_pages(job);
-    for (size_t i = 0; i < mapper->count; i++)
+    if (flags_of(job, &mapper->flags, err) || advice_of(job, &mapper->advice, err))
+        return NULL;
+    for (size_t i = 0; !job->map_each && i < mapper->count; i++)
         if (map_file(job, &setup->files[i], mapper->page_size, &mapper->mappings[i], err))
             return NULL;
     return mapper;
@@ -145,7 +149,7 @@ static int mmap_close(void *state, struct error *err)
 {
     struct mapper *mapper = state;
 
-    for (size_t i = 0; i < mapper->count; i++)
+    for (size_t i = 0; !mapper->job->map_each && i < mapper->count; i++)
         if (munmap(mapper->mappings[i].start, mapper->mappings[i].length))
             return fail_code(err, errno, "munmap failed");
     return 0;
@@ -161,11 +165,12 @@ static int mmap_drop_pages(void *state, struct error *err)
     return 0;
 }
 
-static int mmap_reopened(void *state, size_t file, struct error *err)
+static int mmap_reopened(void *state, size_t file, int fd, struct error *err)
 {
     struct mapper *mapper = state;
     struct mapping *mapping = &mapper->mappings[file];
 
+    (void)fd;
     if (munmap(mapping->start, mapping->length))
         return fail_code(err, errno, "munmap failed");
     return map_file(mapper->job, &mapper->files[file], mapper->page_size, mapping, err);
@@ -190,9 +195,39 @@ static void touch(const struct mapper *mapper, volatile char *start, const struc
     }
 }
 
-static int64_t sync_mapping(const struct mapping *mapping)
+static int map_block(const struct mapper *mapper, const struct request *request)
 {
-    return msync(mapping->start, mapping->length, MS_SYNC) ? -errno : 0;
+    struct mapping *mapping = &mapper->mappings[request->file];
+    int fd = mapper->files[request->file].fd;
+
+    mapping->offset = request->offset - request->offset % mapper->page_size;
+    mapping->length = (size_t)(request->offset - mapping->offset) + request->length;
+    mapping->start =
+        mmap(NULL, mapping->length, PROT_READ | (job_modifies(mapper->job) ? PROT_WRITE : 0),
+             mapper->flags, fd, fd < 0 ? 0 : (off_t)mapping->offset);
+    if (mapping->start == MAP_FAILED)
+        return -1;
+    return mapper->advice == NO_ADVICE ? 0
+                                       : madvise(mapping->start, mapping->length, mapper->advice);
+}
+
+static __attribute__((noinline)) int64_t do_other(const struct mapper *mapper,
+                                                  const struct request *request)
+{
+    const struct mapping *mapping = &mapper->mappings[request->file];
+    int fd = mapper->files[request->file].fd, status;
+
+    if (request->direction == DIR_MAP)
+        status = map_block(mapper, request);
+    else if (request->direction == DIR_UNMAP)
+        status = munmap(mapping->start, mapping->length);
+    else if (request->direction != DIR_SYNC)
+        return -EOPNOTSUPP;
+    else if (mapper->job->map_each)
+        status = fd < 0 ? 0 : fsync(fd);
+    else
+        status = msync(mapping->start, mapping->length, MS_SYNC);
+    return status ? -errno : (int64_t)request->length;
 }
 
 static int64_t mmap_transfer(void *state, const struct request *request)
@@ -202,7 +237,7 @@ static int64_t mmap_transfer(void *state, const struct request *request)
     char *place;
 
     if (request->direction != DIR_READ && request->direction != DIR_WRITE)
-        return request->direction == DIR_SYNC ? sync_mapping(mapping) : -EOPNOTSUPP;
+        return do_other(mapper, request);
     place = mapping->start + (request->offset - mapping->offset);
     if (mapper->op == IOLAB__MAP_OP__MAP_OP_TOUCH)
         touch(mapper, place, request);

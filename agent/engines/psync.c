@@ -47,10 +47,10 @@ static int64_t sync_transfer(void *state, const struct request *request)
     return result_of(write(file->fd, request->buffer, request->length));
 }
 
-static int sync_reopened(void *state, size_t file, struct error *err)
+static int reopened(void *state, size_t file, int fd, struct error *err)
 {
     (void)err;
-    ((struct open_file *)state)[file].position = 0;
+    ((struct open_file *)state)[file] = (struct open_file){fd, 0};
     return 0;
 }
 
@@ -80,18 +80,20 @@ static int64_t pvsync_transfer(void *state, const struct request *request)
 const struct engine sync_engine = {
     .kind = IOLAB__ENGINE__ENGINE_SYNC,
     .open = open_files,
-    .reopened = sync_reopened,
+    .reopened = reopened,
     .transfer = sync_transfer,
 };
 
 const struct engine psync_engine = {
     .kind = IOLAB__ENGINE__ENGINE_PSYNC,
     .open = open_files,
+    .reopened = reopened,
     .transfer = psync_transfer,
 };
 
 const struct engine pvsync_engine = {
     .kind = IOLAB__ENGINE__ENGINE_PVSYNC,
     .open = open_files,
+    .reopened = reopened,
     .transfer = pvsync_transfer,
 };

@@ -17,6 +17,7 @@
 
 #define SHORTEST_GLIMPSED_SLEEP (500 * MICROSECOND) /* a shorter one may end as it is looked at */
 #define MOST_SLEEPERS 1024
+#define FIRST_SAMPLES 64 /* are taken densely, so that a trial of a few milliseconds has some */
 
 struct sleeper {
     pid_t thread;
@@ -183,12 +184,17 @@ static void glimpse_sleep(struct follower *follower)
                                  monotonic_ns() + SHORTEST_GLIMPSED_SLEEP});
 }
 
+static enum sampling usual_pace(const struct follower *follower)
+{
+    return follower->tally.samples < FIRST_SAMPLES ? SAMPLING_DENSE : SAMPLING_STEADY;
+}
+
 static void open_window(struct follower *follower)
 {
     uint64_t gap = follower->read ? monotonic_ns() - follower->read : 0;
     uint64_t length = follower->interval * follower->stride;
 
-    os_sampler_set(follower->sampler, gap > 7 * length ? SAMPLING_DENSE : SAMPLING_STEADY);
+    os_sampler_set(follower->sampler, gap > 7 * length ? SAMPLING_DENSE : usual_pace(follower));
     follower->is_on = true;
     follower->gap = gap;
     follower->read = follower->opened = monotonic_ns();
@@ -207,7 +213,7 @@ static void pace(struct follower *follower, uint64_t passed)
         MIN(MAX(MIN(full, 2 * follower->interval), SHORTEST_WINDOW), READ_INTERVAL);
     follower->debt = owed - MIN(owed, passed);
     follower->is_on = follower->debt < SWITCHES_IN_WINDOW * SWITCH_INTERVAL * follower->stride / 2;
-    os_sampler_set(follower->sampler, follower->is_on ? SAMPLING_STEADY : SAMPLING_OFF);
+    os_sampler_set(follower->sampler, follower->is_on ? usual_pace(follower) : SAMPLING_OFF);
     if (follower->is_on) {
         /* On a multiple, so that the agent wakes once for all its followers. */
         follower->due = (now / follower->interval + 1) * follower->interval;

@@ -79,12 +79,13 @@ static struct snapshot snapshot_of(const struct monitor *monitor, const struct w
     return snapshot;
 }
 
+/* An operation on a whole file counts as one byte, so that it can stall too. */
 static uint64_t bytes_moved(const struct snapshot *snapshot)
 {
     uint64_t bytes = 0;
 
     for (enum direction direction = 0; direction < DIRECTIONS; direction++)
-        bytes += snapshot->totals[BYTES(direction)];
+        bytes += operations[direction].is_main ? snapshot->totals[BYTES(direction)] : 0;
     return bytes;
 }
 
@@ -279,8 +280,10 @@ static void report_samples(const struct series *series, enum direction direction
             series_reading(series, edge, OPS(direction)) -
             series_reading(series, edge - 1, OPS(direction));
         *ARENA_PUSH(arena, samples->bytes, samples->n_bytes) =
-            series_reading(series, edge, BYTES(direction)) -
-            series_reading(series, edge - 1, BYTES(direction));
+            !operations[direction].moves_data
+                ? 0
+                : series_reading(series, edge, BYTES(direction)) -
+                      series_reading(series, edge - 1, BYTES(direction));
     }
 }
 
@@ -332,7 +335,9 @@ struct activity monitor_activity(const struct board *board, size_t threads)
         activity.steps += cell_read(&gauge->unmeasured).first + cell_read(&gauge->span).second;
         for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
             activity.steps += cell_read(&gauge->measured[direction]).first;
-            activity.bytes += cell_read(&gauge->measured[direction]).second;
+            activity.bytes += operations[direction].moves_data
+                                  ? cell_read(&gauge->measured[direction]).second
+                                  : 0;
         }
     }
     return activity;

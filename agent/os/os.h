@@ -27,6 +27,9 @@ int os_shared_memory(void);
 int os_check_cpus(const uint32_t *cpus, size_t count, struct error *err);
 int os_bind_thread(const uint32_t *cpus, size_t count);
 
+/* Obeys nice, prioclass, prio and the numa_* options for the calling thread. */
+int os_place_thread(const Iolab__Job *job, struct error *err);
+
 /* Asks that the calling thread's sleeps end on time. */
 int os_sharpen_timers(void);
 
@@ -63,6 +66,15 @@ int os_direct_alignment(int fd, uint64_t *alignment);
 
 /* Reserves blocks by the system's own call. Fails with EOPNOTSUPP where the filesystem cannot. */
 int os_preallocate(int fd, uint64_t size, bool keep_size);
+
+/* Discards part of a disk, or punches a hole in a file. */
+int os_trim(int fd, bool is_disk, uint64_t offset, uint64_t length);
+
+/* Obeys sync_file_range. Fails with EOPNOTSUPP where there is no such call. */
+int os_sync_range(int fd, const Iolab__RangeSync *how, uint64_t offset, uint64_t length);
+
+/* Syncs at least the filesystem that a descriptor is on. */
+int os_sync_filesystem(int fd);
 
 struct os_mount {
     char *point, *type, *options, *source;

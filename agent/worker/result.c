@@ -46,7 +46,7 @@ static void add_measurement(struct job_threads threads, enum direction direction
     measurement = WIRE_ADD(arena, job, measurements, &iolab__measurement__descriptor);
     WIRE_SET(measurement, direction, (Iolab__Direction)direction);
     WIRE_SET(measurement, ops, total.ops);
-    WIRE_SET(measurement, bytes, total.bytes);
+    WIRE_SET(measurement, bytes, operations[direction].moves_data ? total.bytes : 0);
     measurement->latency = histogram_encode(total.latency, arena);
     if (total.service)
         measurement->service = histogram_encode(total.service, arena);
@@ -130,7 +130,7 @@ static uint64_t measured_ops(const struct runner *runner)
     uint64_t ops = 0;
 
     for (enum direction direction = 0; direction < DIRECTIONS; direction++)
-        if (operations[direction].moves_data)
+        if (operations[direction].is_main)
             ops += runner->measured[direction].ops;
     return ops;
 }
@@ -219,7 +219,8 @@ void result_add_residency(const struct thread_group *group, Iolab__Result *resul
         for (size_t i = 0; i < runner->buffers.count; i++)
             *ARENA_PUSH(arena, buffers.list, buffers.count) =
                 (struct span){runner->buffers.each[i], runner->buffers.size};
-        for (size_t i = 0; job_maps(runner->job) && i < runner->layout->file_count; i++)
+        for (size_t i = 0;
+             job_maps(runner->job) && !runner->job->map_each && i < runner->layout->file_count; i++)
             *ARENA_PUSH(arena, mappings.list, mappings.count) = loop_mapping(&runner->loop, i);
     }
     add_residency(result, "buffer", buffers, arena);
@@ -244,7 +245,7 @@ void result_add_measurements(const struct thread_group *group, const struct layo
         out->budget = budget_of(threads, arena);
         add_phases(threads, create_times[index], out, arena);
         for (enum direction direction = 0; direction < DIRECTIONS; direction++)
-            if (job_does(job, direction))
+            if (job_does(job, direction) && !job->create_only)
                 add_measurement(threads, direction, out, arena);
     }
     for (size_t i = 0; i < group->count; i++)

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -15,6 +16,7 @@
 #include "agent/worker/facts.h"
 #include "agent/worker/files/provision.h"
 #include "agent/worker/files/targets.h"
+#include "agent/worker/findings.h"
 #include "agent/worker/program/granted.h"
 #include "agent/worker/program/program.h"
 #include "agent/worker/result.h"
@@ -55,9 +57,11 @@ static void send_report(const struct worker *worker, const Worker__Report *repor
 
 static uint64_t left_by_chain(void *context, const struct file *file)
 {
-    const uint64_t *chain_seed = context;
+    const Iolab__Prepare *trial = context;
+    bool is_left = (trial->workload->follows && file->label.chain == (trial->seed | 1)) ||
+                   (trial->workload->after_setup && !strcmp(file->label.recipe, SETUP_RECIPE));
 
-    return file->about.st_ino && file->label.chain == *chain_seed ? file->label.size : 0;
+    return file->about.st_ino && is_left ? file->label.size : 0;
 }
 
 /* Tells the agent which targets the trial uses, so that it can avoid them if this worker hangs. */
@@ -175,7 +179,7 @@ static int run_trial(struct worker *worker, const Iolab__Prepare *trial, Iolab__
 
     if (case_validate(trial->workload, err) ||
         settings_begin(&worker->settings, &worker->policy, trial, err) ||
-        layout_build(layout, &worker->policy, trial->workload, left_by_chain, &chain_seed, err))
+        layout_build(layout, &worker->policy, trial->workload, left_by_chain, (void *)trial, err))
         return -1;
     report_targets(worker);
     if (confirm_targets(worker, err) || settings_apply(&worker->settings, layout, err) ||
@@ -206,7 +210,7 @@ static int run_trial(struct worker *worker, const Iolab__Prepare *trial, Iolab__
         return -1;
     result_add_measurements(&worker->group, layout, create_times, result, &worker->arena);
     programs_add_captures(layout, result, &worker->arena);
-    return 0;
+    return findings_add(&worker->group, result, &worker->arena, err);
 }
 
 static void raise_descriptor_limit(void)

@@ -38,10 +38,10 @@ struct causes causes_choose(struct ranking ranking, double margin, size_t most, 
     struct map seen = {0};
 
     FOR_EACH (effect, ranking) {
-        bool moves_data = (*effect)->pair->other.batches.list[0]->operation->moves_data;
+        bool is_main = (*effect)->pair->other.batches.list[0]->operation->is_main;
 
         if (is_shown(*effect, margin) && causes.count < most &&
-            is_new(&seen, *effect, moves_data ? "data" : "other", arena)) {
+            is_new(&seen, *effect, is_main ? "data" : "other", arena)) {
             *ARENA_PUSH(arena, causes.list, causes.count) =
                 (struct cause){*effect, .is_shown = true};
             is_new(&seen, *effect, "any", arena);

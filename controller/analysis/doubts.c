@@ -142,7 +142,7 @@ static void add_operation(struct readings *seen, const struct operation *operati
 {
     seen->bytes[operation - operations] = trial[columns->bytes];
     seen->all_bytes += trial[columns->bytes];
-    seen->ops += operation->moves_data ? trial[columns->ops] : 0;
+    seen->ops += operation->is_main ? trial[columns->ops] : 0;
     seen->duration = trial[columns->duration];
     seen->cpu_per_op = trial[columns->cpu_per_op];
     seen->is_behind |= trial[columns->latency] > 10 * trial[columns->service] &&

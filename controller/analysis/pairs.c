@@ -257,6 +257,9 @@ static void pair_levels(struct pairer *pairer, struct map levels, size_t excused
         pairer->baseline ? map_find(&levels, TUPLE(pairer->baseline)) : group_at(levels, 0);
     struct pairs *pairs = pairer->pairs;
 
+    /* So is a job from the level that turns it off. */
+    excused += text_ends_with(pairer->factor.name, "numjobs") &&
+               map_find(levels_tried(pairer, first), TUPLE("0")) && !map_find(&levels, TUPLE("0"));
     if (!pairs->unmatched && levels.count + excused < levels_tried(pairer, first)->count)
         pairs->unmatched = first;
     for (size_t i = 0; i < levels.count; i++)

@@ -53,7 +53,7 @@ static enum reason find_reason(struct cause *cause, const struct work *work)
     const struct pair *pair = cause->effect->pair;
     double blocked = change_size(cause->parts[PART_BLOCKED]);
 
-    if (is_latency(metric) && !pair->other.batches.list[0]->operation->moves_data)
+    if (is_latency(metric) && pair->other.batches.list[0]->operation == &operations[DIR_SYNC])
         return follows(cause, work->op_bytes[0], work->op_bytes[1]) ? REASON_SYNC_SIZE
                                                                     : REASON_NONE;
     if (metric_is(metric, METRIC_DURATION) && follows(cause, work->ops[0], work->ops[1]) &&

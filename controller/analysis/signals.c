@@ -236,6 +236,9 @@ static bool is_irrelevant(const struct signals *signals, const struct pair *pair
     bool reads = is_ever_above_zero(signals->gathered, pair, signals->columns.own_read_bytes),
          writes = is_ever_above_zero(signals->gathered, pair, signals->columns.own_write_bytes);
 
+    if (topic == TOPIC_BUFFERS) /* a deeper queue has more of them */
+        return !text_equal(properties_get(pair->baseline.batches.list[0]->job->options, "iodepth"),
+                           properties_get(pair->other.batches.list[0]->job->options, "iodepth"));
     if (topic == TOPIC_WRITES)
         return reads && !writes;
     return topic == TOPIC_READS && writes && !reads &&

@@ -4,6 +4,7 @@
 
 #include "common/units.h"
 #include "controller/analysis/differences.h"
+#include "controller/analysis/knees.h"
 #include "controller/analysis/mentions.h"
 #include "controller/analysis/samples.h"
 #include "controller/analysis/totals.h"
@@ -61,7 +62,7 @@ static const struct metric *extra_metric(const struct dataset *dataset)
 }
 
 /* It has columns of its own, so it needs no extra one. */
-static void describe_program(struct figures *figures, struct dataset *dataset, struct arena *arena)
+static void describe_program(struct figures *figures, struct dataset *dataset)
 {
     struct arena scratch = {0};
     struct values times = values_of(dataset, figures->batches, METRIC_DURATION, &scratch);
@@ -71,11 +72,15 @@ static void describe_program(struct figures *figures, struct dataset *dataset, s
     figures->spread =
         stats_deviation(times.list, times.count) / stats_mean(times.list, times.count);
     figures->extra = NULL;
+    arena_free(&scratch);
+}
+
+static void add_captures(struct figures *figures, struct dataset *dataset, struct arena *arena)
+{
     for (size_t column = 0; column < dataset->metric_count; column++)
         if (dataset->metrics[column].source == SOURCE_CAPTURE)
             *ARENA_PUSH(arena, figures->captures.list, figures->captures.count) = (struct captured){
                 &dataset->metrics[column], samples_typical(dataset, figures->batches, column)};
-    arena_free(&scratch);
 }
 
 struct figures summary_figures(struct dataset *dataset, struct batches batches)
@@ -88,7 +93,7 @@ struct figures summary_figures(struct dataset *dataset, struct batches batches)
         .machines = batches.list[0]->machines,
         .bytes_per_s = typical(dataset, batches, METRIC_BYTES_PER_S),
         .iops = typical(dataset, batches, METRIC_IOPS),
-        .cpu_ns_per_op = batches.list[0]->operation->moves_data
+        .cpu_ns_per_op = batches.list[0]->operation->is_main
                              ? typical(dataset, batches, METRIC_CPU_PER_OP)
                              : (double)NAN,
         .spread = stats_deviation(iops.list, iops.count) / stats_mean(iops.list, iops.count),
@@ -127,7 +132,7 @@ enum phase summary_notable_phase(const struct figures *figures)
 /* Whoever syncs is waiting for that, so it leads. Then come those that move data. */
 static int rank_of(const struct operation *operation)
 {
-    return operation == &operations[DIR_SYNC] ? 0 : operation->moves_data ? 1 : 2;
+    return operation == &operations[DIR_SYNC] ? 0 : operation->is_main ? 1 : 2;
 }
 
 static int by_operation_and_machine(const void *a, const void *b)
@@ -177,7 +182,8 @@ static void add_results(struct figures_list *results, struct dataset *dataset, s
             end++;
         *figures = summary_figures(dataset, (struct batches){job.list + first, end - first});
         if (batch_is_program(own))
-            describe_program(figures, dataset, arena);
+            describe_program(figures, dataset);
+        add_captures(figures, dataset, arena);
         if (first && is_same_series(job.list[first - 1], own))
             figures->under = differences_of_facts(job.list[first - 1], own, arena);
         else if (end < job.count && is_same_series(job.list[end], own))
@@ -263,6 +269,7 @@ struct summary summary_make(struct dataset *dataset, struct arena *arena)
                               .fleet = ARENA_NEW(arena, struct dataset),
                               .could_stall = dataset->kinds.has_io};
 
+    summary.knees = knees_find(summary.results, arena);
     *summary.fleet = totals_make(dataset, arena);
     summary.totals = summary_results(summary.fleet, arena);
     FOR_EACH (figures, summary.results)

@@ -93,7 +93,7 @@ static double ops_of_job(const struct adder *adder, const struct member *member)
     while (batch > adder->parts->list && batches_share_trials(batch - 1, batch))
         batch--;
     for (; batch < end && batches_share_trials(batch, member->batch); batch++)
-        if (batch->operation->moves_data && member->trial < batch->count)
+        if (batch->operation->is_main && member->trial < batch->count)
             ops += batch_value(adder->parts, batch, member->trial, adder->ops);
     return ops > 0 ? ops : value_of(adder, member, adder->ops);
 }
@@ -327,7 +327,7 @@ static int by_period_and_operation(const void *a, const void *b)
     const struct batch *first = a, *second = b;
     int order = COMPARE(first->period.id, second->period.id);
 
-    order = order ? order : COMPARE(second->operation->moves_data, first->operation->moves_data);
+    order = order ? order : COMPARE(second->operation->is_main, first->operation->is_main);
     return order ? order : strcmp(first->operation->name, second->operation->name);
 }
 

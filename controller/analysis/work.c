@@ -11,9 +11,7 @@ static void add_trials(struct work_side *side, const struct batch *batch,
     for (size_t i = 0; i < batch_trial_count(batch); i++) {
         int64_t id = batch_trial_id(batch, i);
         const struct budget *budget = profile_budget(profile, id, batch->job_position);
-        double ops = !budget                        ? 0
-                     : batch->operation->moves_data ? budget->data_ops
-                                                    : budget->other_ops;
+        double ops = !budget ? 0 : batch->operation->is_main ? budget->data_ops : budget->other_ops;
 
         if (ops > 0)
             *ARENA_PUSH(arena, side->list, side->count) = (struct work_trial){
@@ -145,7 +143,7 @@ struct work work_gather(const struct effect *effect, const struct profile *profi
     if (!work.count)
         return work;
     work.is_mixed = first->operation != effect->pair->baseline.batches.list[0]->operation ||
-                    (first->operation->moves_data && work.list->sides[1].list->budget->is_mixed);
+                    (first->operation->is_main && work.list->sides[1].list->budget->is_mixed);
     for (size_t side = 0; side < 2; side++)
         size_up(&work, side);
     work.is_per_mib = metric->needs_data && work.op_bytes[0] > 0 && work.op_bytes[1] > 0 &&

@@ -146,8 +146,7 @@ static int read_text(struct importer *importer, const char *path, const struct t
     char *text = encoding_to_utf8(text_string(bytes), bytes->length, &scratch);
     int status;
 
-    if (text_ends_with(path, ".json") ||
-        (text && (*text == '{' || strstr(text, "\"fio version\""))))
+    if (text_ends_with(path, ".json") || (text && fio_report_is_in(text)))
         status = read_fio(importer, path, text ? text : "", err);
     else if (text)
         status = read_csv(importer, path, text, err);
@@ -293,7 +292,7 @@ static int import(struct invocation *call, struct error *err)
     if (invocation_pairs(call, "label", &importer.arrival.labels, err))
         return -1;
     if (!call->operands.count)
-        return fail(err, "name the files: CSV, fio's JSON, or what `iolab export` wrote");
+        return fail(err, "name the files: CSV, fio's output, or what `iolab export` wrote");
     if (importer.arrival.machine && inventory_check_name(importer.arrival.machine, err))
         return fail_at(err, "%s", "--machine");
     FOR_EACH (path, call->operands)

@@ -30,6 +30,8 @@ static void add_default_metrics(struct dataset *dataset, bool for_effects)
         dataset_column(dataset, program_duration);
     if (goes_by_io && for_effects)
         dataset_column(dataset, sync_latency);
+    if (kinds->names_files)
+        dataset_column(dataset, file_rate);
     if (goes_by_io)
         dataset_column(dataset, metrics[METRIC_BYTES_PER_S]);
     for (size_t i = 0; !goes_by_io && !kinds->has_timed_programs && i < kinds->captures.count; i++)

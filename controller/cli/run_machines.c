@@ -81,8 +81,14 @@ static int grant(struct local_targets *targets, const char *path, struct arena *
 static int grant_for_job(struct local_targets *targets, const Iolab__Job *job, struct arena *arena,
                          struct error *err)
 {
-    bool uses_directory = !job->filename;
+    const char *format = job->filename_format;
+    bool uses_directory = !job->filename && !(format && *format == '/');
 
+    if (format && *format == '/' &&
+        grant(targets,
+              arena_strndup(arena, format, MAX((size_t)(strrchr(format, '/') - format), 1)), arena,
+              err))
+        return -1;
     for (size_t i = 0; job->filename && i < job->filename->n_names; i++) {
         const char *name = job->filename->names[i], *slash = strrchr(name, '/');
 

@@ -49,7 +49,7 @@ static bool measurements_hold(const Iolab__JobResult *job)
             return false;
         seen[measured->direction] = true;
     }
-    return job->n_measurements > 0;
+    return true;
 }
 
 static bool samples_hold(const Iolab__Samples *samples)
@@ -108,7 +108,8 @@ static const char *flaw_of(const Iolab__JobResult *job, bool ok)
     return NULL;
 }
 
-int inspect_result(const Iolab__Result *result, size_t job_count, struct error *err)
+int inspect_result(const Iolab__Result *result, size_t job_count, bool may_measure_nothing,
+                   struct error *err)
 {
     bool ok = result->status == IOLAB__STATUS__STATUS_OK;
     const char *flaw = NULL;
@@ -118,7 +119,9 @@ int inspect_result(const Iolab__Result *result, size_t job_count, struct error *
     if (result->n_jobs > job_count || (ok && result->n_jobs != job_count))
         flaw = "jobs";
     for (size_t i = 0; i < result->n_jobs && !flaw; i++)
-        flaw = flaw_of(result->jobs[i], ok);
+        flaw = ok && !result->jobs[i]->n_measurements && !may_measure_nothing
+                   ? "measurements"
+                   : flaw_of(result->jobs[i], ok);
     for (size_t i = 0; i < result->n_counters && !flaw; i++)
         if (!result->counters[i]->name || !fits_sqlite(result->counters[i]->value) ||
             result->counters[i]->n_samples > result->n_counter_starts)

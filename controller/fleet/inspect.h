@@ -5,7 +5,8 @@
 #include "controller/model/run.h"
 #include "proto/iolab.pb-c.h"
 
-int inspect_result(const Iolab__Result *result, size_t job_count, struct error *err);
+int inspect_result(const Iolab__Result *result, size_t job_count, bool may_measure_nothing,
+                   struct error *err);
 
 /* A status from a later version is not known to be a success. */
 enum trial_status inspect_status(Iolab__Status status);

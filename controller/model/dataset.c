@@ -19,10 +19,10 @@ size_t dataset_column(struct dataset *dataset, struct metric metric)
 
 void dataset_request_programs(struct dataset *dataset)
 {
-    if (!dataset->kinds.has_programs)
-        return;
-    dataset_column(dataset, metrics[METRIC_DURATION]);
-    dataset_column(dataset, metrics[METRIC_CPU_PER_OP]);
+    if (dataset->kinds.has_programs) {
+        dataset_column(dataset, metrics[METRIC_DURATION]);
+        dataset_column(dataset, metrics[METRIC_CPU_PER_OP]);
+    }
     FOR_EACH (capture, dataset->kinds.captures)
         dataset_column(dataset, metric_of_capture(*capture));
 }
@@ -32,6 +32,8 @@ bool batch_has_metric(const struct batch *batch, const struct metric *metric)
 {
     static const enum metric_id of_programs[] = {METRIC_DURATION, METRIC_CPU_PER_OP, METRIC_OPS};
 
+    if (metric->needs_no_data && metric->needs_main != batch->operation->is_main)
+        return false;
     if (!batch_is_program(batch))
         return !metric->needs_program &&
                !(batch->operation->moves_data ? metric->needs_no_data : metric->needs_data);

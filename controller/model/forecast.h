@@ -14,9 +14,9 @@ struct forecast {
 /* Of a whole run, on one machine. Sums are doubles, since a plan may be absurd. */
 struct cost {
     const char *machine;
-    bool is_checked; /* it is not, on a machine that could not be reached */
-    size_t trials;   /* that it can run */
-    double time;     /* at most, of the cases that have a runtime */
+    bool is_checked;        /* it is not, on a machine that could not be reached */
+    size_t planned, trials; /* and of those, the ones that it can run */
+    double time;            /* at most, of the cases that have a runtime */
     double create_bytes;
     double read_bytes, write_bytes; /* at most, of the jobs that are not time based */
     double space, free_space;

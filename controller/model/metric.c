@@ -7,6 +7,7 @@
 #include "common/suggest.h"
 #include "common/text.h"
 #include "proto/capture.h"
+#include "proto/findings.h"
 
 #define PHASE_METRIC(constant, phase)                                                           \
     [METRIC_PHASE + (constant)] = {"phase." phase, "the " phase " phase's time", QUANTITY_TIME, \
@@ -37,28 +38,50 @@ const struct metric metrics[METRICS] = {
 const struct metric sync_latency = {"lat_p50_ns", "median latency", QUANTITY_TIME,
                                     .needs_no_data = true};
 
+const struct metric file_rate = {"iops",
+                                 "files a second",
+                                 QUANTITY_COUNT,
+                                 .more_is_better = true,
+                                 .needs_no_data = true,
+                                 .needs_main = true};
+
 const struct metric program_duration = {"duration_ns", "the duration", QUANTITY_TIME,
                                         .of_job = true, .needs_program = true};
 
+static void add_capture(struct words *captures, const char *name, struct arena *arena)
+{
+    if (names_find(captures->list, captures->count, name) < 0)
+        *ARENA_PUSH(arena, captures->list, captures->count) = name;
+}
+
 void job_kinds_add(struct job_kinds *kinds, struct properties options, struct arena *arena)
 {
-    bool is_program = text_equal(properties_get(options, "ioengine"), "exec");
-    struct words *captures = &kinds->captures;
+    static const struct {
+        const char *option, *finding;
+    } findings[] = {{"steadystate", FOUND_STEADY},      {"steadystate", FOUND_STEADY_AFTER},
+                    {"steadystate", FOUND_STEADY_IOPS}, {"steadystate", FOUND_STEADY_RATE},
+                    {"latency_target", FOUND_DEPTH},    {"continue_on_error", FOUND_ERRORS},
+                    {"ignore_error", FOUND_ERRORS}};
+    const char *engine = properties_get(options, "ioengine");
+    bool is_program = text_equal(engine, "exec");
 
     kinds->has_io |= !is_program;
     kinds->has_programs |= is_program;
+    kinds->names_files |= engine && words_contain("filecreate filestat filedelete", engine);
     kinds->has_timed_programs |= is_program && !properties_get(options, "time_based");
     FOR_EACH (option, options)
-        if (text_starts_with(option->name, CAPTURE_PREFIX) &&
-            names_find(captures->list, captures->count, option->name) < 0)
-            *ARENA_PUSH(arena, captures->list, captures->count) = option->name;
+        if (text_starts_with(option->name, CAPTURE_PREFIX))
+            add_capture(&kinds->captures, option->name, arena);
+    for (size_t i = 0; i < COUNT_OF(findings); i++)
+        if (properties_get(options, findings[i].option))
+            add_capture(&kinds->captures, findings[i].finding, arena);
 }
 
 /* It goes by the last word, so that neither ops_time nor bw_errors is one. */
 static bool names_a_rate(const char *name)
 {
     static const char rates[] =
-        "rate speed throughput bandwidth bw iops ops tps qps rps mbps score";
+        "rate speed throughput bandwidth bw iops ops tps qps rps mbps score depth steady";
     static const char *const endings[] = {"per_s", "per_sec", "per_second", "/s"};
     const char *last = name + strlen(name);
 
@@ -76,7 +99,9 @@ struct metric metric_of_capture(const char *name)
 
     return (struct metric){name,
                            name,
-                           text_ends_with(item, "_ns") ? QUANTITY_TIME : QUANTITY_FIGURE,
+                           text_ends_with(item, "_ns")           ? QUANTITY_TIME
+                           : text_ends_with(item, "bytes_per_s") ? QUANTITY_BYTES_PER_S
+                                                                 : QUANTITY_FIGURE,
                            .more_is_better = names_a_rate(item),
                            .of_job = true,
                            .source = SOURCE_CAPTURE,

@@ -35,7 +35,8 @@ struct metric {
     bool more_is_better;
     bool of_job;        /* it is the same in each of a job's directions */
     bool needs_data;    /* an operation that moves none does not have it */
-    bool needs_no_data; /* it is asked only of such operations */
+    bool needs_no_data; /* it is asked only of such operations ... */
+    bool needs_main;    /* ... and then of those that are main ones, or else of the others */
     bool needs_program; /* likewise, of programs that run to their own end */
     enum source source;
     const char *item; /* which phase, counter, capture or operation */
@@ -67,7 +68,10 @@ extern const struct metric metrics[METRICS];
 /* What a job that syncs is judged by first. */
 extern const struct metric sync_latency;
 
-/* The figures of one run of a program. */
+/* And one that creates, stats or deletes files. */
+extern const struct metric file_rate;
+
+/* The figures of one run of a program, or those of proto/findings.h. */
 struct captures {
     struct capture_value {
         const char *name; /* without "capture." */
@@ -81,7 +85,7 @@ extern const struct metric program_duration;
 
 /* What kinds of job some runs have, and so which metrics say anything of them. */
 struct job_kinds {
-    bool has_io, has_programs;
+    bool has_io, has_programs, names_files;
     bool has_timed_programs; /* which are not time_based, so that their durations are their own */
     struct words captures;   /* each as capture.NAME */
 };

@@ -24,7 +24,7 @@ struct figures {
     double bytes_per_s, iops, lat_p50_ns, lat_p99_ns, cpu_ns_per_op, phases[PHASES];
     const struct metric *extra; /* what is asked about, if it is none of those; otherwise NULL */
     double extra_value;
-    double duration_ns; /* this and the next are only of a program */
+    double duration_ns; /* only of a program */
     struct {
         struct captured {
             const struct metric *metric;
@@ -36,6 +36,26 @@ struct figures {
 
 struct figures_list {
     struct figures *list;
+    size_t count;
+};
+
+/* A sweep of load, such as depth or rate, and where more of it stops giving more. */
+struct knee {
+    const char *option, *axis; /* which is the option, or JOB.OPTION */
+    struct {
+        struct load_point {
+            const char *level;
+            double load;
+            const struct figures *figures;
+        } * list; /* from the least load */
+        size_t count;
+    } points;
+    size_t at;     /* the first that is as good as the best. If it is the last, there is no knee */
+    bool is_clear; /* the noise is small enough to tell */
+};
+
+struct knees {
+    struct knee *list;
     size_t count;
 };
 
@@ -65,6 +85,7 @@ struct trouble {
 
 struct summary {
     struct figures_list results, totals;
+    struct knees knees;
     struct dataset *fleet; /* which the totals are of */
     bool phases_matter;    /* some result has a notable one */
     bool could_stall;      /* its jobs are not all programs, in which no stall can be seen */

@@ -210,7 +210,10 @@ static int read_distribution(struct value_reader *reader, char *text)
         wire_new(reader->arena, &iolab__distribution__descriptor);
     char *argument;
     int kind = read_head(reader, text, &argument);
-    double parameter = kind == IOLAB__DISTRIBUTION__KIND__ZIPF ? 1.1 : 0; /* fio's defaults */
+    /* fio's defaults */
+    double parameter = kind == IOLAB__DISTRIBUTION__KIND__ZIPF     ? 1.1
+                       : kind == IOLAB__DISTRIBUTION__KIND__PARETO ? 0.2
+                                                                   : 0;
 
     if (kind < 0)
         return -1;
@@ -227,6 +230,8 @@ static int read_distribution(struct value_reader *reader, char *text)
         return fail(reader->err, "iolab cannot centre a distribution; drop the second argument");
     if (argument && read_decimal(argument, &parameter, reader->err))
         return -1;
+    if (kind == IOLAB__DISTRIBUTION__KIND__PARETO && !(parameter > 0 && parameter < 1))
+        return fail(reader->err, "pareto takes a part between 0 and 1, as in pareto:0.2");
     if (parameter >= 100)
         return fail(reader->err, "its argument is too large; keep it under 100");
     WIRE_SET(distribution, parameter, parameter);
@@ -295,10 +300,9 @@ static int read_names(struct value_reader *reader, char *text)
     return 0;
 }
 
-static int read_cpus(struct value_reader *reader, char *text)
+int value_read_numbers(struct value_reader *reader, char *text, Iolab__Numbers **numbers)
 {
-    Iolab__Numbers *cpus = reader->value->message =
-        wire_new(reader->arena, &iolab__numbers__descriptor);
+    Iolab__Numbers *cpus = *numbers = wire_new(reader->arena, &iolab__numbers__descriptor);
     bool chosen[MAX_CPUS] = {0};
 
     for (char *part; (part = strsep(&text, ","));) {
@@ -309,7 +313,7 @@ static int read_cpus(struct value_reader *reader, char *text)
             read_size(&reader->numbers, part ? part : first, &high, reader->err))
             return -1;
         if (low > high || high >= MAX_CPUS)
-            return fail(reader->err, "list CPUs from 0 to %d, as in 0,2,4-7", MAX_CPUS - 1);
+            return fail(reader->err, "list numbers from 0 to %d, as in 0,2,4-7", MAX_CPUS - 1);
         while (low <= high)
             chosen[low++] = true;
     }
@@ -320,6 +324,15 @@ static int read_cpus(struct value_reader *reader, char *text)
         *ARENA_PUSH(reader->arena, cpus->numbers, cpus->n_numbers) = cpu;
     }
     return 0;
+}
+
+static int read_cpus(struct value_reader *reader, char *text)
+{
+    Iolab__Numbers *cpus;
+    int status = value_read_numbers(reader, text, &cpus);
+
+    reader->value->message = cpus;
+    return status;
 }
 
 const struct value_type range_pair_type = {"size-size[,size-size]", read_range_pair};

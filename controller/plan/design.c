@@ -6,6 +6,7 @@
 #include "common/units.h"
 #include "controller/model/looks.h"
 #include "controller/plan/labels.h"
+#include "controller/plan/roles.h"
 #include "controller/plan/values.h"
 #include "proto/bounds.h"
 
@@ -188,5 +189,5 @@ int design_restore(struct plan *plan, const struct run *run, struct error *err)
         if (restore_case(plan, &run->cases[i], i, err))
             return -1;
     labels_set(plan);
-    return 0;
+    return roles_set(plan, err);
 }

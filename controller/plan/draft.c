@@ -156,7 +156,10 @@ static int add_level(struct draft *draft, struct setting *setting, const char *t
            : !strcmp(option->name, "boot_args") ? NO_BOOT_ARGUMENTS
                                                 : text;
     text = fill_halves(draft, option, text, err);
-    if (!text || value_read(option, text, &machine, draft->arena, &level->value, &note, err))
+    if (!text ||
+        (draft->is_decimal
+             ? value_read_decimal(option, text, draft->arena, &level->value, &note, err)
+             : value_read(option, text, &machine, draft->arena, &level->value, &note, err)))
         return -1;
     if (note)
         draft_note(draft, note);
@@ -193,7 +196,7 @@ static int add_levels(struct draft *draft, struct setting *setting, const char *
     if (!open || !close || close < open || find_brace(option, open + 1, '{') ||
         find_brace(option, close + 1, '}'))
         return fail(err, "a sweep has one pair of braces, as in {a,b}");
-    if (option->traits & NO_SWEEP)
+    if (option->traits & NO_SWEEP || !strcmp(option->name, "role"))
         return fail(err, "it shapes the whole run, and cannot be swept; give it one value");
     setting->swept = true;
     for (const char *at = open + 1; at <= close; at++) {
@@ -236,12 +239,41 @@ static int check_conflict(const struct setting *old, const struct setting *given
     if (old->section == given->section)
         return fail(err, "it contradicts %s=%s at %s; keep one", old->option->name,
                     old->levels->text, old->place);
-    if (!strcmp(name, "filename") && !given->overrides)
-        return fail(err,
-                    "fio would use this and also filename=%s from %s; to mean that, list both with "
-                    "':', and otherwise move that one out of [global]",
-                    old->levels->text, old->place);
     return 0;
+}
+
+/* As in fio, a filename adds to those that the job has. Returns all of them, or NULL. */
+static const char *add_to_files(struct draft *draft, const struct setting *old,
+                                const struct setting *given, const char *text, struct error *err)
+{
+    if (!old || given->overrides || strcmp(given->option->name, "filename") != 0 || !*text ||
+        text_equal(old->levels->text, text))
+        return text;
+    if (old->swept || strchr(text, '{')) {
+        error_set(err, ERROR_FAILED,
+                  "it would add to the filename at %s, and one of the two is swept; list all the "
+                  "files in each level",
+                  old->place);
+        return NULL;
+    }
+    if (old->section != given->section)
+        draft_note(draft,
+                   arena_printf(draft->arena, "as in fio, a job's filename adds to the one at %s",
+                                old->place));
+    return arena_printf(draft->arena, "%s:%s", old->levels->text, text);
+}
+
+bool draft_job_is_setup(const struct draft_job *job)
+{
+    const struct setting *role = job->settings[option_slot("role")];
+
+    return role && role->levels->value.number == IOLAB__ROLE__ROLE_SETUP;
+}
+
+bool setting_sweeps_job(const struct setting *setting, const struct draft_job *job)
+{
+    return setting->swept &&
+           (setting->option->traits & (CHOOSES_FILES | SLOW) || !draft_job_is_setup(job));
 }
 
 static int ignore(struct draft *draft, const char *name, const char *value, struct error *err)
@@ -258,6 +290,8 @@ static int ignore(struct draft *draft, const char *name, const char *value, stru
 static int apply(struct draft *draft, struct setting *setting, const char *value, struct error *err)
 {
     size_t slot = option_set_slot(draft->options, setting->option->name);
+    struct draft_job *current = draft->only ? draft->only : draft->current;
+    const char *whole;
 
     if (!value)
         value = setting->option->type == &boolean_type ? "1" : "";
@@ -269,12 +303,14 @@ static int apply(struct draft *draft, struct setting *setting, const char *value
         return 0;
     }
     value = expand_environment(draft->arena, value, err);
-    if (!value || add_levels(draft, setting, value, err) ||
-        check_conflict(draft->current->settings[slot], setting, err))
+    whole = value ? add_to_files(draft, current->settings[slot], setting, value, err) : NULL;
+    if (!whole || add_levels(draft, setting, whole, err) ||
+        (whole == value && check_conflict(current->settings[slot], setting, err)))
         return -1;
-    draft->current->settings[slot] = setting;
-    for (size_t i = 0; draft->overriding && i < draft->job_count; i++)
-        draft->jobs[i]->settings[slot] = setting;
+    current->settings[slot] = setting;
+    for (size_t i = 0; draft->overriding && !draft->only && i < draft->job_count; i++)
+        if (!setting->swept || setting_sweeps_job(setting, draft->jobs[i]))
+            draft->jobs[i]->settings[slot] = setting;
     return 0;
 }
 
@@ -299,7 +335,8 @@ static int set(struct draft *draft, const char *name, const char *value, const c
         .option = option,
         .place = place,
         .section = draft->section,
-        .global = draft->current == &draft->globals,
+        .global = draft->current == &draft->globals && !draft->only,
+        .names_job = draft->only != NULL,
         .overrides = draft->overriding,
     };
     if (!apply(draft, setting, value, err))

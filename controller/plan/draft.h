@@ -20,6 +20,7 @@ struct setting {
     size_t section; /* later ones have higher numbers */
     bool global;    /* it was not written in a job's own section */
     bool overrides; /* it came from a flag that outranks the plan */
+    bool names_job; /* as JOB.OPTION */
 
     /* Set while expanding: its axis, whether any job had it, and whether it had any effect. */
     struct axis *axis;
@@ -43,11 +44,14 @@ struct draft {
     size_t fault_count;
     const char *description;
     bool is_builtin;
-    struct text ignored; /* fio's options that were ignored */
+    const char *source_text; /* once it has been read, since a pipe cannot be again */
+    struct text ignored;     /* fio's options that were ignored */
 
     struct draft_job globals, *current;
     size_t section, level_bytes;
     bool overriding;
+    bool is_decimal;        /* the plan has kb_base=1000 */
+    struct draft_job *only; /* while overriding: the one job to be set, if not all */
 };
 
 /* Begins a job, or more of [global]. */
@@ -65,6 +69,11 @@ int draft_set(struct draft *draft, const char *name, const char *value, const ch
 
 /* Adds the message in `err` to the faults. It fails once there are too many. */
 int draft_add_fault(struct draft *draft, struct error *err);
+
+bool draft_job_is_setup(const struct draft_job *job);
+
+/* A setup runs once, so most sweeps pass it by. */
+bool setting_sweeps_job(const struct setting *setting, const struct draft_job *job);
 
 /* A note that is already there is not added again. */
 void draft_note(struct draft *draft, const char *note);

@@ -5,6 +5,7 @@
 
 #include "controller/plan/identity.h"
 #include "controller/plan/labels.h"
+#include "controller/plan/roles.h"
 #include "controller/plan/rules.h"
 #include "controller/plan/run_options.h"
 #include "proto/bounds.h"
@@ -62,7 +63,8 @@ static int find_groups(struct expansion *expansion, struct error *err)
     for (size_t i = 0; i < draft->job_count; i++) {
         const struct setting *stonewall = draft->jobs[i]->settings[option_slot("stonewall")];
 
-        if (!i || (stonewall && stonewall->levels->value.number))
+        if (!i || (stonewall && stonewall->levels->value.number) ||
+            draft_job_is_setup(draft->jobs[i - 1]) != draft_job_is_setup(draft->jobs[i]))
             starts[count++] = i;
         if (i - starts[count - 1] == MAX_JOBS_PER_CASE)
             return fail(err, "%s: at most %d jobs run at one time; use numjobs, or stonewall",
@@ -117,7 +119,8 @@ static int find_axes(struct expansion *expansion, struct error *err)
         count_sweeps(draft, slot, &all, &global);
         for (size_t i = 0; all && i < draft->job_count; i++) {
             struct setting *setting = draft->jobs[i]->settings[slot];
-            bool plain_name = all == 1 || (setting && setting->global && global == 1);
+            bool plain_name =
+                setting && !setting->names_job && (all == 1 || (setting->global && global == 1));
 
             if (!setting || !setting->swept || setting->axis)
                 continue;
@@ -164,7 +167,7 @@ static void choose_values(const struct plan *plan, const size_t *levels,
 
         if (!setting)
             continue;
-        for (size_t a = 0; setting->swept && a < plan->axis_count; a++)
+        for (size_t a = 0; setting_sweeps_job(setting, written) && a < plan->axis_count; a++)
             level = plan->axes[a] == setting->axis ? levels[a] : level;
         job->values[slot] = &setting->levels[level].value;
     }
@@ -195,6 +198,33 @@ static int build_case(const struct expansion *expansion, size_t group, struct pl
     return 0;
 }
 
+static int check_setups(const struct draft *draft, struct error *err)
+{
+    size_t count = 0;
+
+    while (count < draft->job_count && draft_job_is_setup(draft->jobs[count]))
+        count++;
+    if (count == draft->job_count)
+        return fail(
+            err, "%s: every job has role=setup, so nothing would be measured; add a job without it",
+            draft->jobs[0]->place);
+    for (size_t i = 0; i < draft->job_count; i++) {
+        if (i > count && draft_job_is_setup(draft->jobs[i]))
+            return fail(err, "%s: a job with role=setup runs before all others; move it to the top",
+                        draft->jobs[i]->place);
+        for (size_t slot = 0; i < count && slot < draft->options->count; slot++) {
+            const struct setting *setting = draft->jobs[i]->settings[slot];
+
+            if (setting && setting->swept && !setting->global)
+                return fail(err,
+                            "%s: a job with role=setup runs only once, so it cannot be swept; give "
+                            "one value",
+                            setting->place);
+        }
+    }
+    return 0;
+}
+
 int expand(struct plan *plan, struct draft *draft, struct error *err)
 {
     struct expansion expansion = {.plan = plan, .draft = draft};
@@ -203,7 +233,7 @@ int expand(struct plan *plan, struct draft *draft, struct error *err)
     name_jobs(&expansion);
     spread_to_all(draft, "readonly");
     spread_to_all(draft, "exitall");
-    if (find_groups(&expansion, err) || find_axes(&expansion, err))
+    if (check_setups(draft, err) || find_groups(&expansion, err) || find_axes(&expansion, err))
         return -1;
     if (run_options_read(plan, draft, err))
         return -1;
@@ -222,5 +252,8 @@ int expand(struct plan *plan, struct draft *draft, struct error *err)
         identity_set_chains(cases, groups, (uint32_t)first);
     }
     labels_set(plan);
+    if (roles_set(plan, err))
+        return -1;
+    roles_note(plan, draft);
     return rules_check_all_obeyed(draft, err);
 }

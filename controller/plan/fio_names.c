@@ -12,50 +12,40 @@ static const char ignored_switches[] =
     "disable_bw disable_bw_measurement log_max_value log_offset log_prio log_store_compressed "
     "log_unix_epoch log_alternate_epoch create_serialize unique_filename error_dump "
     "exitall_on_error verify_fatal verify_dump verify_state_save write_bw_log write_lat_log "
-    "write_iops_log write_hist_log minimal append-terse bandwidth-log std_redirect";
+    "write_iops_log write_hist_log minimal append-terse bandwidth-log std_redirect "
+    "threads softrandommap verifysort";
 
 static const char ignored_values[] =
     "bwavgtime iopsavgtime log_entries log_avg_msec log_hist_msec log_hist_coarseness "
     "log_compression log_compression_cpus log_alternate_epoch_clock_id percentile_list "
     "significant_figures unified_rw_reporting unit_base clocksource gtod_cpu eta eta-newline "
-    "eta-interval status-interval output output-format terse-version alloc-size max-jobs aux-path";
+    "eta-interval status-interval output output-format terse-version alloc-size max-jobs aux-path "
+    "verify_async verify_async_cpus";
 
 /* Refused, unless they have the value that asks for nothing. */
 static const struct {
     const char *names, *harmless;
 } refusable[] = {
-    {"atomic bs_unaligned blocksize_unaligned bs_is_seq_rand buffer_compress_percentage "
-     "dedupe_percentage dedupe_global create_on_open create_only fsync_on_close file_append "
-     "fill_device fill_fs pre_read serialize_overlap allow_mounted_write allrandrepeat "
-     "unlink_each_loop verify_only verify_backlog verify_async experimental_verify "
-     "trim_percentage write_barrier thinktime_spin rate_ignore_thinktime lockmem nice hipri "
-     "nowait uncached force_async userspace_reap cmdprio_percentage flow rate_min ratemin "
-     "rate_iops_min max_latency latency_target softrandommap thp",
+    {"atomic bs_is_seq_rand file_append fill_device fill_fs pre_read serialize_overlap "
+     "allow_mounted_write unlink_each_loop experimental_verify trim_percentage write_barrier "
+     "thinktime_spin rate_ignore_thinktime lockmem uncached flow max_latency thp",
      "0"},
-    {"continue_on_error lockfile zonemode write_hint", "none|0"},
-    {"kb_base", "1024"},
-    {"percentage_random", "100"},
+    {"lockfile zonemode write_hint", "none|0"},
     {"io_submit_mode", "inline"},
     {"rw_sequencer", "sequential"},
-    {"random_generator", "tausworthe|tausworthe64"},
     {"exit_what", "group"},
-    {"wait_for filename_format opendir ignore_error iodepth_low offset_align openfiles "
-     "sync_file_range verify_interval verify_offset verify_pattern verify_backlog_batch "
-     "verify_async_cpus verify_state_load trim_verify_zero trim_backlog trim_backlog_batch "
-     "write_iolog read_iolog read_iolog_chunked replay_no_stall replay_redirect replay_scale "
-     "replay_align replay_time_scale replay_skip merge_blktrace_file merge_blktrace_scalars "
+    {"wait_for opendir iodepth_low offset_align verify_offset verify_state_load "
+     "trim_verify_zero trim_backlog trim_backlog_batch write_iolog read_iolog_chunked "
+     "replay_scale replay_align replay_skip merge_blktrace_file merge_blktrace_scalars "
      "merge_blktrace_iters ioscheduler zonesize zonecapacity zonerange zoneskip read_beyond_wp "
      "max_open_zones job_max_open_zones ignore_zone_limits zone_reset_threshold "
-     "zone_reset_frequency prio prioclass thinktime_blocks_type thinktime_iotime rate_cycle "
-     "ratecycle latency_window latency_percentile latency_run cpumask numa_cpu_nodes "
-     "numa_mem_policy buffer_pattern buffer_compress_chunk dedupe_mode "
-     "dedupe_working_set_percentage profile cgroup cgroup_nodelete cgroup_weight uid gid "
-     "hugepage-size iomem_align mem_align flow_id flow_sleep flow_watermark steadystate ss "
-     "steadystate_duration ss_dur steadystate_ramp_time ss_ramp cmdprio cmdprio_class "
-     "cmdprio_bssplit sqthread_poll_cpu nonvectored cmd_type client server daemonize "
-     "remote-config trigger trigger-file trigger-timeout trigger-remote idle-prof parse-only "
-     "showcmd debug warnings-fatal",
+     "zone_reset_frequency thinktime_blocks_type thinktime_iotime latency_run profile "
+     "cgroup cgroup_nodelete cgroup_weight uid gid hugepage-size iomem_align mem_align flow_id "
+     "flow_sleep flow_watermark cmd_type client server daemonize remote-config trigger "
+     "trigger-file trigger-timeout trigger-remote idle-prof parse-only showcmd debug "
+     "warnings-fatal",
      NULL},
+    {"nonvectored", "1|2"},
 };
 
 bool fio_name_is_switch(const char *name)

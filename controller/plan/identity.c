@@ -7,6 +7,8 @@
 #include <xxhash.h>
 
 #include "controller/plan/program.h"
+#include "controller/plan/roles.h"
+#include "proto/file_names.h"
 #include "proto/program.h"
 
 static int by_text(const void *a, const void *b)
@@ -21,11 +23,20 @@ static const Iolab__Names *names_of(const struct plan_job *job, const char *opti
     return value ? value->message : NULL;
 }
 
+static const char *format_of(const struct plan_job *job)
+{
+    const struct value *value = plan_job_value(job, "filename_format");
+
+    return value ? value->message : NULL;
+}
+
 /* A program is the same work in any directory. Which build it was is a fact. */
 static const char *work_in(const struct plan_job *job, size_t slot)
 {
     const char *text = job->values[slot]->text;
 
+    if (job->options->at[slot]->type == &iolog_type) /* likewise, by its contents */
+        return strrchr(text, '@');
     return job->options->at[slot]->type == &program_type ? program_base_name(text) : text;
 }
 
@@ -42,7 +53,7 @@ static void describe_work(const struct plan_job *job, struct text *out)
     /* File names are not part of the key, but their number is, and whether threads share them. */
     if (files && files->n_names > 1 && !plan_job_value(job, "nrfiles"))
         lines[count++] = xprintf("nrfiles=%zu", files->n_names);
-    if (files && plan_job_value(job, "numjobs"))
+    if ((files || !file_format_has(format_of(job), "$jobnum")) && plan_job_value(job, "numjobs"))
         lines[count++] = xstrdup("threads share files");
     qsort(lines, count, sizeof *lines, by_text);
     text_printf(out, "[]\n");
@@ -57,7 +68,8 @@ void identity_set_key(struct plan_case *which)
     struct text work = {0};
 
     for (size_t i = 0; i < which->job_count; i++)
-        describe_work(&which->jobs[i], &work);
+        if (!plan_job_is_off(&which->jobs[i]))
+            describe_work(&which->jobs[i], &work);
     snprintf(which->key, sizeof which->key, "%016" PRIx64,
              (uint64_t)XXH3_64bits(work.data, work.length));
     text_free(&work);
@@ -90,13 +102,15 @@ static void add_use(struct file_uses *uses, const char *name, uint32_t case_inde
 static void list_uses(struct file_uses *uses, const struct plan_job *job, uint32_t index)
 {
     const Iolab__Names *files = names_of(job, "filename"), *targets = names_of(job, "target");
+    struct file_name first;
 
     for (size_t i = 0; files && i < files->n_names; i++)
         add_use(uses, files->names[i], index);
     for (size_t i = 0; !files && targets && i < targets->n_names; i++)
         add_use(uses, targets->names[i], index);
+    file_name_make(&first, format_of(job), job->file_stem, 0, 0);
     if (!files)
-        add_use(uses, arena_printf(&uses->arena, "%s.0.0", job->file_stem), index);
+        add_use(uses, arena_strdup(&uses->arena, first.text), index);
 }
 
 static void join_chains(struct plan_case *cases, size_t count, uint32_t a, uint32_t b)
@@ -123,9 +137,14 @@ void identity_set_chains(struct plan_case *cases, size_t count, uint32_t first)
     bool in_order = has_like_fio(cases, count);
 
     for (uint32_t i = 0; i < count; i++) {
-        cases[i].chain = in_order ? first : first + i;
-        for (size_t job = 0; count > 1 && job < cases[i].job_count; job++)
-            list_uses(&uses, &cases[i].jobs[job], i);
+        bool is_measured = role_of_case(&cases[i]) == CASE_MEASURED;
+
+        cases[i].chain = first + i;
+        if (in_order && is_measured)
+            add_use(&uses, "", i);
+        for (size_t job = 0; count > 1 && is_measured && job < cases[i].job_count; job++)
+            if (!plan_job_is_off(&cases[i].jobs[job]))
+                list_uses(&uses, &cases[i].jobs[job], i);
     }
     if (uses.count)
         qsort(uses.list, uses.count, sizeof *uses.list, by_text);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "controller/plan/iolog.h"
 #include "proto/job.h"
 
 bool path_is_device(const char *path)
@@ -36,19 +37,25 @@ static const char *directory_named(const char *name, struct arena *arena)
                                                                                   : NULL;
 }
 
-static int imply(struct plan_job *job, const char *option, const char *path, struct arena *arena,
-                 struct error *err)
+static int set(struct plan_job *job, const char *option, const char *text, struct arena *arena,
+               struct error *err)
 {
     struct machine_sizes machine = own_machine_sizes();
     struct value *value = ARENA_NEW(arena, struct value);
-    struct text escaped = {0};
     const char *note;
+
+    job->values[option_slot(option)] = value;
+    return value_read(option_find(option), text, &machine, arena, value, &note, err);
+}
+
+static int imply(struct plan_job *job, const char *option, const char *path, struct arena *arena,
+                 struct error *err)
+{
+    struct text escaped = {0};
 
     for (; *path; path++)
         text_printf(&escaped, *path == ':' ? "\\%c" : "%c", *path);
-    job->values[option_slot(option)] = value;
-    return value_read(option_find(option), text_finish(&escaped, arena), &machine, arena, value,
-                      &note, err);
+    return set(job, option, text_finish(&escaped, arena), arena, err);
 }
 
 int job_name_imply_place(const struct draft_job *written, struct plan_job *job,
@@ -56,8 +63,11 @@ int job_name_imply_place(const struct draft_job *written, struct plan_job *job,
 {
     const char *name = job->file_stem, *device, *directory;
 
-    if (message->filename || !job_has_files(message))
+    if (message->filename || message->filename_format || !job_has_files(message))
         return 0;
+    if (message->read_iolog)
+        return set(job, "filename", iolog_file_names(plan_job_value(job, "read_iolog")), arena,
+                   err);
     device = device_named(name, arena);
     if (device && (message->directory || message->nrfiles > 1))
         return fail(err,

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "controller/plan/rules.h"
 #include "proto/job_rules.h"
 
 static bool is_like_fio(const struct plan_job *job)
@@ -82,6 +83,9 @@ static const char *misreading(const struct setting *setting)
     for (size_t i = 0; i < setting->level_count; i++) {
         const struct value *value = &setting->levels[i].value;
 
+        if (!strcmp(setting->option->name, "kb_base") && !strcmp(value->text, "1000") &&
+            setting->place[0] == '-')
+            return "as a flag, fio applies it only to the flags that follow; put it in a job file";
         if (value->has_fraction)
             return "fio stops reading at the decimal point; use a smaller unit";
         if (value->has_kib && (!value->as_fio || setting->swept))
@@ -91,8 +95,9 @@ static const char *misreading(const struct setting *setting)
 }
 
 static int check_job(const struct plan_case *which, const Iolab__Job *job,
-                     struct setting *const *settings, struct draft *draft, struct error *err)
+                     const struct draft_job *written, struct draft *draft, struct error *err)
 {
+    struct setting *const *settings = written->settings;
     const char *cause = removes_or_empties_file(job), *why;
     const char *later = cause ? later_user(which, job) : NULL;
 
@@ -102,7 +107,7 @@ static int check_job(const struct plan_case *which, const Iolab__Job *job,
             return -1;
     for (const struct job_rule *rule = like_fio_rules; rule->is_broken; rule++)
         if (rule->is_broken(job) &&
-            cannot_obey(draft, settings[option_slot(rule->options)], rule->message, err))
+            cannot_obey(draft, rules_blame(written, rule, draft->arena), rule->message, err))
             return -1;
     if (!later)
         return 0;
@@ -125,7 +130,7 @@ int like_fio_check(const struct plan *plan, struct draft *draft, struct error *e
 
             if (is_like_fio(&which->jobs[i]))
                 status = check_job(which, plan_job_message(&which->jobs[i], NULL, &arena, err),
-                                   draft->jobs[at % draft->job_count]->settings, draft, err);
+                                   draft->jobs[at % draft->job_count], draft, err);
             arena_free(&arena);
         }
     }

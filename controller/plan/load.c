@@ -45,6 +45,7 @@ static int read_source(struct plan *plan, struct draft *draft, const char *sourc
     const char *builtin = builtin_text(source);
     struct stat about;
     bool exists = !stat(source, &about);
+    size_t before = whole->length;
 
     plan->name = strcmp(source, "-") ? stem_of(&plan->arena, source) : "stdin";
     draft->is_builtin = builtin && (!exists || S_ISDIR(about.st_mode));
@@ -52,13 +53,18 @@ static int read_source(struct plan *plan, struct draft *draft, const char *sourc
         return reader_read_text(draft, source, builtin, strlen(builtin), whole, err);
     if (!exists && strcmp(source, "-") != 0 && !strchr(source, '/'))
         return no_such_plan(source, &plan->arena, err);
-    return reader_read_file(draft, source, whole, err);
+    if (draft->source_text && !(exists && S_ISREG(about.st_mode)))
+        return reader_read_text(draft, plan->name, draft->source_text, strlen(draft->source_text),
+                                whole, err);
+    if (reader_read_file(draft, source, whole, err))
+        return -1;
+    draft->source_text = arena_strdup(draft->arena, text_string(whole) + before);
+    return 0;
 }
 
-static int apply_flag(struct draft *draft, const struct plan_flag *flag, struct error *err)
+static int apply_option(struct draft *draft, const struct plan_flag *flag, const char *place,
+                        struct error *err)
 {
-    const char *place =
-        arena_printf(draft->arena, "--%s%s", flag->varies ? "vary " : "", flag->name);
     const char *value = flag->value;
 
     if (flag->varies && !option_find(flag->name)) {
@@ -79,6 +85,44 @@ static int apply_flag(struct draft *draft, const struct plan_flag *flag, struct 
     return draft_set(draft, flag->name, value, place, err);
 }
 
+/* What follows JOB in JOB.OPTION; or NULL if the flag is not of that form. */
+static const char *option_of_job(const struct plan_flag *flag)
+{
+    for (const char *dot = flag->name; !option_find(flag->name) && (dot = strchr(dot, '.'));)
+        if (option_find(++dot))
+            return dot;
+    return NULL;
+}
+
+static int apply_flag(struct draft *draft, const struct plan_flag *flag, struct error *err)
+{
+    const char *place =
+                   arena_printf(draft->arena, "--%s%s", flag->varies ? "vary " : "", flag->name),
+               *option = option_of_job(flag);
+    struct suggestion suggestion = {
+        .typed = option ? arena_strndup(draft->arena, flag->name, (size_t)(option - 1 - flag->name))
+                        : NULL};
+    int status;
+
+    if (!option)
+        return apply_option(draft, flag, place, err);
+    for (size_t i = 0; i < draft->job_count && !draft->only; i++) {
+        suggestion_offer(&suggestion, draft->jobs[i]->section_name);
+        draft->only =
+            strcmp(draft->jobs[i]->section_name, suggestion.typed) ? NULL : draft->jobs[i];
+    }
+    if (!draft->only) {
+        error_set(err, ERROR_FAILED, "%s: the plan has no job %s; %s", place, suggestion.typed,
+                  suggestion_or(&suggestion, "`iolab plan` lists its jobs"));
+        return draft_add_fault(draft, err);
+    }
+    draft->section++;
+    status =
+        apply_option(draft, &(struct plan_flag){option, flag->value, flag->varies}, place, err);
+    draft->only = NULL;
+    return status;
+}
+
 static bool is_name_flag(const struct plan_flag *flag)
 {
     return !flag->varies && option_find(flag->name) == option_find("name");
@@ -95,7 +139,7 @@ static int read_flags(struct draft *draft, const struct plan_request *request, s
         const struct plan_flag *flag = &request->flags[i];
         const char *value = flag->value ? flag->value : "";
 
-        if (flag->varies || typed_program_claims(request, flag))
+        if (flag->varies || option_of_job(flag) || typed_program_claims(request, flag))
             continue;
         if (is_name_flag(flag) ? draft_section(draft, value, "--name", err)
                                : apply_flag(draft, flag, err))
@@ -161,12 +205,22 @@ static int apply_overrides(struct draft *draft, const struct plan_request *reque
         const struct plan_flag *flag = &request->flags[i];
 
         if ((request->source || flag->varies || typed_program_claims(request, flag)) &&
-            apply_flag(draft, flag, err))
+            !option_of_job(flag) && apply_flag(draft, flag, err))
             return -1;
     }
+    for (size_t i = 0; i < request->flag_count; i++)
+        if (option_of_job(&request->flags[i]) && apply_flag(draft, &request->flags[i], err))
+            return -1;
     if (request->program.count && draft->job_count > 1)
         *engine = before;
     return 0;
+}
+
+static bool is_setup(const struct draft_job *job)
+{
+    const struct setting *role = job->settings[option_slot("role")];
+
+    return role && role->levels->value.number == IOLAB__ROLE__ROLE_SETUP;
 }
 
 static int write_draft(struct plan *plan, struct draft *draft, const struct plan_request *request,
@@ -182,7 +236,9 @@ static int write_draft(struct plan *plan, struct draft *draft, const struct plan
     if (request->source && !draft->job_count)
         return fail(err, "%s has no job; add a section such as [job1] after any [global]",
                     strcmp(request->source, "-") ? request->source : "stdin");
-    plan->name = request->source || !draft->job_count ? plan->name : draft->jobs[0]->section_name;
+    for (size_t i = draft->job_count; !request->source && i--;)
+        if (!is_setup(draft->jobs[i]))
+            plan->name = draft->jobs[i]->section_name;
     if (keep_sections(draft, request, err) ||
         (request->program.count && typed_program_add(draft, request, whole, err)) ||
         apply_overrides(draft, request, err))
@@ -195,6 +251,41 @@ static int write_draft(struct plan *plan, struct draft *draft, const struct plan
     return 0;
 }
 
+/* How many of its jobs have kb_base=1000. */
+static size_t count_decimal(const struct draft *draft, const struct setting **setting)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < draft->job_count; i++) {
+        const struct setting *own = draft->jobs[i]->settings[option_slot("kb_base")];
+
+        *setting = own && text_equal(own->levels->text, "1000") ? own : *setting;
+        count += own && text_equal(own->levels->text, "1000");
+    }
+    return count;
+}
+
+/* kb_base holds for sizes that come before it too, so a plan that has it is read again. */
+static int write_in_its_base(struct plan *plan, struct draft *draft,
+                             const struct plan_request *request, struct text *whole,
+                             struct error *err)
+{
+    const struct setting *base = NULL;
+    int status = write_draft(plan, draft, request, whole, err);
+    size_t count = status ? 0 : count_decimal(draft, &base);
+
+    if (!base)
+        return status;
+    if (count < draft->job_count)
+        return fail(err, "%s: in iolab, kb_base holds for the whole plan; move it to [global]",
+                    base->place);
+    text_free(&draft->ignored);
+    *draft = (struct draft){draft->arena, draft->options, .source_text = draft->source_text,
+                            .is_decimal = true};
+    text_free(whole);
+    return write_draft(plan, draft, request, whole, err);
+}
+
 static int load(struct plan *plan, const struct plan_request *request, const char *obstacle,
                 struct error *err)
 {
@@ -204,7 +295,7 @@ static int load(struct plan *plan, const struct plan_request *request, const cha
 
     *plan = (struct plan){0};
     plan->options = draft.options = option_set_new(&plan->arena);
-    status = write_draft(plan, &draft, request, &whole, err) ||
+    status = write_in_its_base(plan, &draft, request, &whole, err) ||
                      (!draft.fault_count &&
                       (expand(plan, &draft, err) || like_fio_check(plan, &draft, err)))
                  ? -1

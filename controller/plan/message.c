@@ -76,6 +76,8 @@ Iolab__Case *plan_case_message(const struct plan_case *which, const struct machi
 
         if (!job)
             return NULL;
+        if (plan_job_is_off(&which->jobs[i]))
+            continue;
         *ARENA_PUSH(arena, message->jobs, message->n_jobs) = job;
         message->has_earlier_threads |= job->like_fio;
     }
@@ -83,6 +85,7 @@ Iolab__Case *plan_case_message(const struct plan_case *which, const struct machi
         message->earlier_threads = count_earlier_threads(which, machine);
     WIRE_SET(message, chain, which->chain);
     message->has_follows = message->follows = which->follows;
+    message->has_after_setup = message->after_setup = which->after_setup;
     message->has_leads = message->leads = which->leads;
     return message;
 }

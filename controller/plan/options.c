@@ -125,14 +125,15 @@ void option_encode(const struct option *option, const struct value *value, Iolab
     int small = (int)value->number; /* an enum or a boolean */
     char *base = (char *)job;
 
-    if (!field || field->type == PROTOBUF_C_TYPE_STRING)
+    if (!field)
         return;
     if (option->list) {
         add_entry(field, option->name, value->message ? value->message : value->text, job, arena);
         return;
     }
-    if (field->type == PROTOBUF_C_TYPE_MESSAGE) {
-        memcpy(base + field->offset, &value->message, sizeof value->message);
+    if (field->type == PROTOBUF_C_TYPE_MESSAGE || field->type == PROTOBUF_C_TYPE_STRING) {
+        if (value->message)
+            memcpy(base + field->offset, &value->message, sizeof value->message);
         return;
     }
     memcpy(base + field->quantifier_offset, &present, sizeof present);

@@ -6,7 +6,7 @@
 
 #include "controller/plan/values.h"
 
-#define MAX_OPTIONS 176
+#define MAX_OPTIONS 160
 #define MAX_MEMBERS 32 /* of all families, in one plan */
 #define MAX_SLOTS (MAX_OPTIONS + MAX_MEMBERS)
 

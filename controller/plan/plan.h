@@ -26,6 +26,12 @@ struct plan_job {
     bool names_program; /* its program was typed on the command line, and not read from a plan */
 };
 
+enum case_role {
+    CASE_MEASURED,
+    CASE_SETUP, /* it is in no round, and is run before a machine's first trial */
+    CASE_IDLE,  /* it is never run: its jobs are off, or it is the same setup as an earlier case */
+};
+
 struct plan_case {
     const char *variant; /* of the axes that affect it */
     size_t *levels;      /* its level on each axis */
@@ -34,15 +40,19 @@ struct plan_case {
     size_t job_count;
     uint32_t chain; /* cases with one number share files, and run in their order */
     bool follows, leads;
+    enum case_role role;
+    bool after_setup;
+    bool undoes_setup; /* it trims or removes files, so the setups run again after its chain */
 };
 
 struct plan {
     struct arena arena;
     const char *name, *text;
     struct option_set *options;
-    unsigned rounds;        /* with repeat=auto, the fewest that can answer a question */
-    unsigned block_rounds;  /* 0 leaves it to the run */
-    size_t source_length;   /* how much of the text is from a file or standard input */
+    unsigned rounds;       /* with repeat=auto, the fewest that can answer a question */
+    unsigned block_rounds; /* 0 leaves it to the run */
+    size_t source_length;  /* how much of the text is from a file or standard input */
+    bool has_setup;
     bool has_repeat;        /* the plan says how many */
     struct inquiry inquiry; /* as far as the plan sets it */
     enum schedule schedule;
@@ -81,6 +91,9 @@ void plan_free(struct plan *plan);
 
 /* The value that a job gives an option, which may be a member of a family; or NULL. */
 const struct value *plan_job_value(const struct plan_job *job, const char *option);
+
+/* With numjobs=0. It keeps its place in its case, and agents are not told of it. */
+bool plan_job_is_off(const struct plan_job *job);
 
 /* The message for a machine; with NULL, for this one, which cannot fail. */
 Iolab__Job *plan_job_message(const struct plan_job *job, const struct machine_sizes *machine,

@@ -6,14 +6,15 @@
 #include "controller/plan/like_fio.h"
 #include "controller/plan/program.h"
 
-static const char *place_of(const struct draft_job *written, const char *names, struct arena *arena)
+const struct setting *rules_blame(const struct draft_job *written, const struct job_rule *rule,
+                                  struct arena *arena)
 {
-    char *rest = arena_strdup(arena, names);
+    char *rest = arena_strdup(arena, rule->options);
 
     for (char *name; (name = strsep(&rest, " "));)
         if (written->settings[option_slot(name)])
-            return written->settings[option_slot(name)]->place;
-    return written->place;
+            return written->settings[option_slot(name)];
+    return NULL;
 }
 
 /* In fio, bssplit outranks bsrange, and that outranks bs, wherever each is written. */
@@ -43,6 +44,39 @@ static int choose_block_option(const struct draft_job *written, struct plan_job 
     return 0;
 }
 
+#define OF_ANY_LOAD                                                                                \
+    "ioengine role numjobs exitall runtime time_based ramp_time loops startdelay target "          \
+    "directory "                                                                                   \
+    "filename readonly cpus_allowed cpus_allowed_policy numa_cpu_nodes numa_mem_policy nice prio " \
+    "prioclass stall_below stall_min sample_interval trial_timeout stacks rate_iops_min "          \
+    "rate_cycle "                                                                                  \
+    "steadystate steadystate_duration steadystate_ramp_time steadystate_check_interval prefill "   \
+    "fallocate create_fsync buffer_data "
+
+/* Some kinds of job obey so few options that it is those which are listed. */
+static const char *kind_needs(const struct option *option, const Iolab__Job *job)
+{
+    static const char of_names[] = OF_ANY_LOAD
+        "filename_format nrfiles filesize size number_ios rw randrepeat randseed norandommap "
+        "random_distribution rate_iops rate_process thinktime thinktime_blocks";
+    static const char of_logs[] =
+        OF_ANY_LOAD "read_iolog replay_no_stall replay_time_scale like_fio direct sync invalidate "
+                    "fadvise_hint overwrite allow_file_create unlink keep_files iodepth "
+                    "iodepth_batch iodepth_batch_complete_min iodepth_batch_complete_max fixedbufs "
+                    "registerfiles sqthread_poll sqthread_poll_cpu force_async hipri nowait iomem "
+                    "buffer_lock refill_buffers scramble_buffers buffer_pattern continue_on_error "
+                    "ignore_error rate_min map_flags map_advice";
+
+    if (!protobuf_c_message_descriptor_get_field_by_name(&iolab__job__descriptor, option->name) ||
+        option->traits & NO_SWEEP)
+        return NULL;
+    if (job_names_files(job) && !words_contain(of_names, option->name))
+        return "a job that reads or writes";
+    return job->read_iolog && !job_names_files(job) && !words_contain(of_logs, option->name)
+               ? "a job with no read_iolog"
+               : NULL;
+}
+
 /* Returns whether it dropped any, which may leave others with no effect in their turn. */
 static bool drop_idle_values(const struct draft_job *written, struct plan_job *job,
                              const Iolab__Job *message)
@@ -57,6 +91,7 @@ static bool drop_idle_values(const struct draft_job *written, struct plan_job *j
             continue;
         written->settings[slot]->met = true;
         needs = program_option_needs(job->options->at[slot], job, message);
+        needs = needs ? needs : kind_needs(job->options->at[slot], message);
         needs = !needs && scope && !scope->holds(message) ? scope->needs : needs;
         if (needs) {
             written->settings[slot]->needs = needs;
@@ -67,6 +102,19 @@ static bool drop_idle_values(const struct draft_job *written, struct plan_job *j
     return dropped;
 }
 
+/* A pattern alone turns verify on, but not against verify=0. */
+static void drop_unused_pattern(const struct draft_job *written, struct plan_job *job)
+{
+    const struct value *verify = plan_job_value(job, "verify");
+    size_t slot = option_slot("verify_pattern");
+
+    if (!verify || verify->number != IOLAB__VERIFY__VERIFY_NONE || !job->values[slot])
+        return;
+    written->settings[slot]->met = true;
+    written->settings[slot]->needs = "a verify other than 0";
+    job->values[slot] = NULL;
+}
+
 static void imply_mmap_buffers(struct plan_job *job, const Iolab__Job *message)
 {
     static const struct value mapped = {.text = "mmap", .number = IOLAB__MEMORY__MEMORY_MMAP};
@@ -75,14 +123,27 @@ static void imply_mmap_buffers(struct plan_job *job, const Iolab__Job *message)
         job->values[option_slot("iomem")] = &mapped;
 }
 
+static int check_trim_sizes(const struct draft_job *written, const struct plan_job *job,
+                            const Iolab__Job *message, struct error *err)
+{
+    for (size_t slot = 0; job_does(message, DIR_TRIM) && slot < option_count; slot++)
+        if (written->settings[slot] && !written->settings[slot]->swept &&
+            written->settings[slot]->levels->value.sizes_trims)
+            return fail(err, "%s: job %s: iolab gives trims the %s of writes; drop its third part",
+                        written->settings[slot]->place, job->name, options[slot].name);
+    return 0;
+}
+
 static int check(const struct draft_job *written, const Iolab__Job *message,
                  struct case_totals *totals, struct arena *arena, struct error *err)
 {
     const struct job_rule *broken = job_broken_rule(message, totals);
 
+    const struct setting *blamed = broken ? rules_blame(written, broken, arena) : NULL;
+
     if (!broken)
         return 0;
-    return fail(err, "%s: job %s: %s", place_of(written, broken->options, arena), message->name,
+    return fail(err, "%s: job %s: %s", blamed ? blamed->place : written->place, message->name,
                 broken->message);
 }
 
@@ -96,6 +157,7 @@ int rules_apply(const struct draft_job *written, struct plan_job *job, struct ca
     if (choose_block_option(written, job, err))
         return -1;
     like_fio_reread(job);
+    drop_unused_pattern(written, job);
     for (size_t slot = 0; slot < job->options->count; slot++)
         if (job->values[slot] && option_is_default(job->options->at[slot], job->values[slot]))
             job->values[slot] = NULL;
@@ -109,7 +171,7 @@ int rules_apply(const struct draft_job *written, struct plan_job *job, struct ca
     like_fio_imply(written, job, message);
     job->names_program =
         message->program && written->settings[option_slot("program")]->place[0] == '-';
-    status = program_check(written, job, err) ||
+    status = program_check(written, job, err) || check_trim_sizes(written, job, message, err) ||
                      job_name_imply_place(written, job, message, lasting, err)
                  ? -1
                  : check(written, plan_job_message(job, NULL, &arena, err), totals, &arena, err);

@@ -14,3 +14,7 @@ int rules_apply(const struct draft_job *written, struct plan_job *job, struct ca
 
 /* After the last rules_apply: notes or refuses each setting that had no effect on any job. */
 int rules_check_all_obeyed(struct draft *draft, struct error *err);
+
+/* The setting to blame for a broken rule; NULL if the job has none of its options. */
+const struct setting *rules_blame(const struct draft_job *written, const struct job_rule *rule,
+                                  struct arena *arena);

@@ -5,6 +5,7 @@
 #include "common/units.h"
 #include "controller/plan/job_name.h"
 #include "proto/job.h"
+#include "proto/job_rules.h"
 
 /* A job of one case. */
 struct subject {
@@ -118,7 +119,8 @@ static bool prefills(const struct subject *subject)
 {
     const Iolab__Job *job = subject->job;
 
-    return !sets(subject, "prefill") && !job->overwrite && !job_fio_reads(job) && !job_maps(job) &&
+    return !sets(subject, "prefill") && !job->overwrite && !job->create_on_open &&
+           job_does(job, DIR_WRITE) && !job_fio_reads(job) && !job_maps(job) &&
            makes_files(subject);
 }
 
@@ -304,6 +306,18 @@ static bool reads_fraction(const struct subject *subject)
     return has_value(subject, true);
 }
 
+static bool raises_small_files(const struct subject *subject)
+{
+    const Iolab__Job *job = subject->job;
+
+    return job->filesize && job->filesize->low < job_all_block_sizes(job).most;
+}
+
+static bool draws_some_offsets(const struct subject *subject)
+{
+    return subject->job->percentage_random != NULL;
+}
+
 /* Each has a row in docs/plans.md. */
 static const struct {
     bool (*changes)(const struct subject *subject);
@@ -324,6 +338,8 @@ static const struct {
     {drops_last_block, "leaves out a last block that does not fit"},
     {keeps_size_mix, "keeps the mix of block sizes to the end"},
     {stays_in_region, "does all of size where unlike block sizes would end a pass early"},
+    {raises_small_files, "makes every file at least a block long"},
+    {draws_some_offsets, "keeps no map of blocks under percentage_random"},
     {thinks_by_issue, "counts thinktime_blocks as they are issued"},
     {times_from_due, "counts latency from when the rate made an operation due"},
     {verifies, "syncs before it verifies, after every pass"},
@@ -333,7 +349,7 @@ static const struct {
 };
 
 static void find_differences(const struct plan_case *which, struct draft_job *const *written,
-                             bool *found)
+                             bool *found, bool *is_refused)
 {
     for (size_t i = 0; i < which->job_count; i++) {
         struct arena arena = {0};
@@ -342,21 +358,26 @@ static void find_differences(const struct plan_case *which, struct draft_job *co
             plan_job_message(&which->jobs[i], NULL, &arena, &unused), written[i], &arena,
             (i || which->follows) && plan_job_value(&which->jobs[i], "filename")};
 
+        for (const struct job_rule *rule = like_fio_rules; rule->is_broken; rule++)
+            *is_refused |= rule->is_broken(subject.job);
         for (size_t k = 0; k < COUNT_OF(differences); k++)
             found[k] =
-                found[k] || (!sets(&subject, "like_fio") && !job_is_lockstep(subject.job) &&
-                             !job_runs_program(subject.job) && differences[k].changes(&subject));
+                found[k] ||
+                (!sets(&subject, "like_fio") && !job_is_lockstep(subject.job) &&
+                 !job_runs_program(subject.job) && !job_names_files(subject.job) &&
+                 !subject.job->read_iolog && subject.job->numjobs &&
+                 subject.job->role != IOLAB__ROLE__ROLE_SETUP && differences[k].changes(&subject));
         arena_free(&arena);
     }
 }
 
 void unlike_fio_warn(struct plan *plan, const struct draft *draft, const char *obstacle)
 {
-    bool found[COUNT_OF(differences)] = {0};
+    bool found[COUNT_OF(differences)] = {0}, is_refused = false;
     struct text line = {0};
 
     for (size_t i = 0, first = 0; i < plan->case_count; i++) {
-        find_differences(&plan->cases[i], draft->jobs + first, found);
+        find_differences(&plan->cases[i], draft->jobs + first, found, &is_refused);
         first = (first + plan->cases[i].job_count) % draft->job_count;
     }
     for (size_t k = 0; k < COUNT_OF(differences); k++)
@@ -367,7 +388,9 @@ void unlike_fio_warn(struct plan *plan, const struct draft *draft, const char *o
             arena_printf(&plan->arena, "this runs without like_fio (%s)%s%s", obstacle,
                          line.length ? ", so unlike fio, iolab " : "", text_string(&line));
     else if (line.length)
-        *ARENA_PUSH(&plan->arena, plan->warnings, plan->warning_count) = arena_printf(
-            &plan->arena, "unlike fio, iolab %s. For fio's numbers, add like_fio=1", line.data);
+        *ARENA_PUSH(&plan->arena, plan->warnings, plan->warning_count) =
+            arena_printf(&plan->arena, "unlike fio, iolab %s. %s", line.data,
+                         is_refused ? "like_fio cannot obey all of this plan"
+                                    : "For fio's numbers, add like_fio=1");
     text_free(&line);
 }

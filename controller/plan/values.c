@@ -40,7 +40,9 @@ int value_read_size(struct value_reader *reader, const char *text, uint64_t *siz
 
 static int read_duration(struct value_reader *reader, const char *text, uint64_t *ns)
 {
-    uint64_t unit = reader->option->type == &microseconds_type ? MICROSECOND : SECOND;
+    uint64_t unit = reader->option->type == &microseconds_type   ? MICROSECOND
+                    : reader->option->type == &milliseconds_type ? MILLISECOND
+                                                                 : SECOND;
 
     if (read_time(&reader->numbers, text, unit, ns, reader->err))
         return -1;
@@ -179,6 +181,8 @@ int value_read_directions(struct value_reader *reader, char *text,
     if (text && strchr(text, ','))
         return fail(reader->err, "commas part read, write and trim, so there are at most two; to "
                                  "sweep, write {a,b,c}");
+    reader->value->sizes_trims =
+        text && *text_trim(text) && strcasecmp(text_trim(text), parts[1]) != 0;
     if (parts[1][0] == '0' && isdigit((unsigned char)parts[1][1]) &&
         strcmp(parts[0], parts[1]) != 0)
         return fail(reader->err, "a comma parts reads from writes; write thousands without one");
@@ -206,8 +210,18 @@ static int read_pair_part(struct value_reader *reader, char *text, bool is_write
 static int read_pair_value(struct value_reader *reader, char *text)
 {
     Iolab__Pair *pair = reader->value->message = wire_new(reader->arena, &iolab__pair__descriptor);
-    int status = value_read_directions(reader, text, read_pair_part);
+    char *dash = strpbrk(text, ",(") || reader->numbers.arithmetic ? NULL : strpbrk(text + 1, "-:");
+    int status;
 
+    if (dash) {
+        *dash = ',';
+        reader->note = arena_printf(
+            reader->arena,
+            "as in fio, a range in %s gives its first end to reads and its second to writes%s",
+            reader->option->name,
+            strcmp(reader->option->name, "bs") ? "" : "; for all the sizes between, write bsrange");
+    }
+    status = value_read_directions(reader, text, read_pair_part);
     reader->value->is_number = pair->has_read == pair->has_write && pair->read == pair->write;
     return status;
 }
@@ -251,6 +265,7 @@ const struct value_type rounds_type = {"number or auto", read_rounds_value};
 const struct value_type count_type = {"number", read_count_value};
 const struct value_type time_type = {"time", read_time_value};
 const struct value_type microseconds_type = {"time (bare: us)", read_time_value};
+const struct value_type milliseconds_type = {"time (bare: ms)", read_time_value};
 const struct value_type choice_type = {NULL, read_choice_value};
 const struct value_type text_type = {"text", read_text_value};
 const struct value_type amount_type = {"size or N%", read_amount_value};
@@ -328,12 +343,34 @@ static int read_whole(struct value_reader *reader, const char *text,
     return status;
 }
 
+static struct value_reader reader_for(const struct option *option, struct arena *arena,
+                                      struct value *value, struct error *err)
+{
+    struct bounds bounds = option->bounds.most ? option->bounds : job_option_bounds(option->name);
+
+    return (struct value_reader){
+        .option = option, .bounds = bounds, .arena = arena, .value = value, .err = err};
+}
+
+int value_read_decimal(const struct option *option, const char *text, struct arena *arena,
+                       struct value *value, const char **note, struct error *err)
+{
+    struct value_reader reader = reader_for(option, arena, value, err);
+    struct machine_sizes machine = own_machine_sizes();
+    int status;
+
+    reader.numbers.is_decimal = !(option->traits & ADDED);
+    status = read_whole(&reader, text, &machine);
+    *note = reader.note;
+    if (!status && value->per_machine && reader.numbers.is_decimal)
+        return fail(err, "with kb_base=1000, a value cannot have $ncpus or the like; write it out");
+    return status;
+}
+
 int value_read(const struct option *option, const char *text, const struct machine_sizes *machine,
                struct arena *arena, struct value *value, const char **note, struct error *err)
 {
-    struct bounds bounds = option->bounds.most ? option->bounds : job_option_bounds(option->name);
-    struct value_reader reader = {
-        .option = option, .bounds = bounds, .arena = arena, .value = value, .err = err};
+    struct value_reader reader = reader_for(option, arena, value, err);
     struct value_reader as_fio = reader;
     int status = read_whole(&reader, text, machine);
     struct error ignored;

@@ -14,6 +14,7 @@ struct value {
 
     /* Whether it was written as fio would read otherwise; and that reading, if it can be had. */
     bool has_kib, has_fraction;
+    bool sizes_trims; /* it has a third part, unlike its second */
     const struct value *as_fio;
 };
 
@@ -27,6 +28,10 @@ struct machine_sizes own_machine_sizes(void);
 /* *note, if it is set, is something that the user should be told. */
 int value_read(const struct option *option, const char *text, const struct machine_sizes *machine,
                struct arena *arena, struct value *value, const char **note, struct error *err);
+
+/* The same, under kb_base=1000. */
+int value_read_decimal(const struct option *option, const char *text, struct arena *arena,
+                       struct value *value, const char **note, struct error *err);
 
 /* "a, b, c" */
 const char *value_list_choices(const struct option *option, struct arena *arena);
@@ -49,12 +54,22 @@ struct value_type {
 
 /* values.c */
 extern const struct value_type boolean_type, count_type, rounds_type, time_type, microseconds_type,
-    choice_type, text_type, amount_type, size_pair_type, count_pair_type, size_range_type,
-    time_range_type;
+    milliseconds_type, choice_type, text_type, amount_type, size_pair_type, count_pair_type,
+    size_range_type, time_range_type;
 
 /* compounds.c */
 extern const struct value_type range_pair_type, split_type, pattern_type, service_type,
     distribution_type, map_flags_type, names_type, cpus_type;
+
+/* scalars.c */
+extern const struct value_type nice_type, percentile_type, format_type, kb_base_type;
+
+/* specials.c */
+extern const struct value_type bytes_type, range_sync_type, memory_policy_type, priority_split_type,
+    errors_type, steadiness_type;
+
+/* iolog.c */
+extern const struct value_type iolog_type;
 
 /* settings.c */
 extern const struct value_type setting_type, boot_type;
@@ -62,6 +77,9 @@ extern const struct value_type setting_type, boot_type;
 /* The parts that compound types are made of. Each appends to the canonical text. */
 int value_read_size(struct value_reader *reader, const char *text, uint64_t *size);
 int value_read_range(struct value_reader *reader, char *text, bool of_times, void **range);
+
+/* A list such as 0,2,4-7. */
+int value_read_numbers(struct value_reader *reader, char *text, Iolab__Numbers **numbers);
 
 /* Returns the enum value that `text` names, or -1. */
 int value_read_choice(struct value_reader *reader, const char *text);

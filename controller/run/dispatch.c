@@ -4,6 +4,7 @@
 #include "controller/run/boots.h"
 #include "controller/run/participants.h"
 #include "controller/run/rounds.h"
+#include "controller/run/setups.h"
 #include "controller/store/claim.h"
 #include "controller/store/record.h"
 #include "controller/store/runs.h"
@@ -195,6 +196,7 @@ static void start_ready(struct members *members, bool together)
 
 static int hand_out(struct dispatch *dispatch, struct error *err)
 {
+    bool together = dispatch->setup.plan->schedule == SCHEDULE_TOGETHER;
     enum next next;
     size_t machine;
     int goes_on;
@@ -203,7 +205,8 @@ static int hand_out(struct dispatch *dispatch, struct error *err)
         while ((next = scheduler_next(&dispatch->scheduler, &machine)) == NEXT_TRIAL)
             participant_prepare(dispatch, machine);
     } while ((goes_on = next == NEXT_DONE ? rounds_go_on(dispatch, err) : 0) > 0);
-    start_ready(&dispatch->members, dispatch->setup.plan->schedule == SCHEDULE_TOGETHER);
+    if (!setups_start(dispatch) || !together)
+        start_ready(&dispatch->members, together);
     dispatch->pace.is_over = next == NEXT_DONE && dispatch->scheduler.in_state[LANE_FREE];
     if (next == NEXT_DONE)
         close_all(dispatch);

@@ -34,6 +34,13 @@ struct booting {
     uint64_t time_taken;
 };
 
+/* What setups.c goes by, for one machine. */
+struct setting_up {
+    uint32_t next; /* the first case that it has not been set up with, or passed over */
+    uint32_t stratum, count;
+    bool is_running, is_undone;
+};
+
 /* A machine's part in the run, besides its member and its lane. */
 struct participant {
     const Iolab__Opened *opened; /* the latest; NULL if it never checked the plan */
@@ -52,6 +59,7 @@ struct participant {
     uint64_t waits_until;
 
     struct booting booting;
+    struct setting_up setting_up;
 };
 
 /* What the user should hear, and has asked. */

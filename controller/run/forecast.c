@@ -72,17 +72,22 @@ struct cost forecast_cost(const struct dispatch *dispatch, size_t machine)
     const struct plan *plan = dispatch->setup.plan;
     struct cost cost = {dispatch->names.list[machine], .is_checked = opened != NULL};
 
+    for (size_t i = 0; i < plan->case_count; i++)
+        cost.planned += plan->cases[i].role == CASE_MEASURED ? plan->rounds : 0;
     for (size_t i = 0; opened && i < plan->case_count; i++) {
         const Iolab__Assessment *one = opened->cases[i];
 
-        if (dispatch->scheduler.lanes[machine].checks[i].status != TRIAL_OK)
+        unsigned times = plan->cases[i].role == CASE_SETUP ? 1 : plan->rounds;
+
+        if (dispatch->scheduler.lanes[machine].checks[i].status != TRIAL_OK ||
+            plan->cases[i].role == CASE_IDLE)
             continue;
-        cost.trials += plan->rounds;
-        cost.time += one->has_time_limit ? (double)one->time_limit * plan->rounds : 0;
-        cost.create_bytes += (double)one->create_bytes * plan->rounds;
+        cost.trials += plan->cases[i].role == CASE_SETUP ? 0 : times;
+        cost.time += one->has_time_limit ? (double)one->time_limit * times : 0;
+        cost.create_bytes += (double)one->create_bytes * times;
         cost.create_bytes += (double)one->create_once_bytes;
-        cost.read_bytes += (double)one->read_bytes * plan->rounds;
-        cost.write_bytes += (double)one->write_bytes * plan->rounds;
+        cost.read_bytes += (double)one->read_bytes * times;
+        cost.write_bytes += (double)one->write_bytes * times;
         cost.has_untimed |= !one->has_time_limit;
         for (size_t job = 0; job < plan->cases[i].job_count; job++)
             cost.has_time_based |= plan_job_value(&plan->cases[i].jobs[job], "time_based") != NULL;

@@ -6,6 +6,8 @@
 #include "controller/fleet/confirm.h"
 #include "controller/fleet/inspect.h"
 #include "controller/run/boots.h"
+#include "controller/run/results.h"
+#include "controller/run/setups.h"
 #include "controller/run/stacks.h"
 #include "controller/run/volumes.h"
 #include "proto/wire.h"
@@ -140,15 +142,30 @@ static Iolab__Case *case_message(const struct dispatch *dispatch, const struct m
     return message;
 }
 
+/* A check needs only their summaries, and all the cases must fit in one message. */
+static void leave_out_logs(Iolab__Case *message, struct arena *arena)
+{
+    for (Iolab__Job **job = message->jobs; job < message->jobs + message->n_jobs; job++) {
+        if ((*job)->read_iolog) {
+            (*job)->read_iolog = arena_copy(arena, (*job)->read_iolog, sizeof(Iolab__IoLog));
+            (*job)->read_iolog->entries = NULL;
+        }
+    }
+}
+
 static int add_cases(void *context, const struct member *member, Iolab__Open *open,
                      struct arena *arena, struct error *err)
 {
     const struct dispatch *dispatch = context;
 
-    for (size_t i = 0; i < dispatch->setup.plan->case_count; i++)
-        if (!(*ARENA_PUSH(arena, open->cases, open->n_cases) =
-                  case_message(dispatch, member, i, arena, err)))
+    for (size_t i = 0; i < dispatch->setup.plan->case_count; i++) {
+        Iolab__Case *message = case_message(dispatch, member, i, arena, err);
+
+        if (!message)
             return -1;
+        leave_out_logs(message, arena);
+        *ARENA_PUSH(arena, open->cases, open->n_cases) = message;
+    }
     return 0;
 }
 
@@ -260,6 +277,7 @@ static void on_checked(void *context, struct member *member, const Iolab__Opened
         (has_booted && !boots_confirm(dispatch, member->index, opened)))
         return;
     take_facts(dispatch, own, opened, arena);
+    setups_forget(dispatch, member->index);
     take_checks(dispatch, member->index, opened);
     member->loss = NULL;
     member->has_own_time = text_equal(confirm_fact(opened, "accel"), "tcg");
@@ -276,14 +294,15 @@ static void on_checked(void *context, struct member *member, const Iolab__Opened
 
 void participant_prepare(struct dispatch *dispatch, size_t machine)
 {
-    struct slot slot = scheduler_in_hand(&dispatch->scheduler, machine);
     struct member *member = &dispatch->members.list[machine];
+    struct slot slot;
     Iolab__Prepare prepare = IOLAB__PREPARE__INIT;
     struct arena arena = {0};
     struct error unused; /* the same message was made for its check */
 
     if (!boots_are_ready(dispatch, machine))
         return;
+    slot = setups_next(dispatch, machine);
     WIRE_SET(&member->id, case_index, slot.case_index);
     WIRE_SET(&member->id, round, slot.round);
     WIRE_SET(&member->id, attempt, dispatch->attempt);
@@ -359,6 +378,7 @@ static void warn_of_trial(struct dispatch *dispatch, const struct member *member
     const char *splat =
         boot_find_splat((struct words){(const char **)result->kernel_log, result->n_kernel_log});
 
+    text = result->n_warnings ? result->warnings[0] : text;
     if (splat)
         text = arena_printf(
             &dispatch->journal.arena,
@@ -367,6 +387,26 @@ static void warn_of_trial(struct dispatch *dispatch, const struct member *member
         return;
     enqueue(dispatch, (struct event){EVENT_WARNING, member->id.machine, .warning = text});
     on_trouble(dispatch, member, arena_printf(arena, "note: %s", text));
+}
+
+static void keep_receipt(struct journal *journal, struct member *member,
+                         const Iolab__Result *result, struct arena *arena)
+{
+    arena_move(&journal->arena, arena);
+    *ARENA_PUSH(&journal->arena, journal->receipts.list, journal->receipts.count) =
+        (struct receipt){member, result->id};
+}
+
+static void on_set_up(struct dispatch *dispatch, struct member *member, struct ending ending)
+{
+    ending = setups_take(dispatch, member->index, ending);
+    if (ending.status == TRIAL_OK) {
+        participant_prepare(dispatch, member->index);
+        return;
+    }
+    if (ending.status != TRIAL_CANCELLED)
+        on_trouble(dispatch, member, ending.error);
+    finish(dispatch, member, ending, NULL);
 }
 
 /* It may be that of the trial in hand, or one that the agent has kept while it was out of touch. */
@@ -383,17 +423,20 @@ static void on_result(void *context, struct member *member, const Iolab__Result 
 
     if (result->transient && in_hand)
         on_transient_refusal(dispatch, member, ending.error ? ending.error : NO_REASON, arena);
+    if (!result->transient && slot.case_index < dispatch->setup.plan->case_count &&
+        dispatch->setup.plan->cases[slot.case_index].role == CASE_SETUP) {
+        keep_receipt(journal, member, result, arena);
+        if (in_hand)
+            on_set_up(dispatch, member, ending);
+        return;
+    }
     if (!scheduler_has(&dispatch->scheduler, slot) || result->transient ||
         (ending.status == TRIAL_CANCELLED && !in_hand))
         return;
     which = &dispatch->setup.plan->cases[slot.case_index];
-    arena_move(&journal->arena, arena);
-    *ARENA_PUSH(&journal->arena, journal->receipts.list, journal->receipts.count) =
-        (struct receipt){member, result->id};
-    if (inspect_result(result, which->job_count, &err)) {
+    keep_receipt(journal, member, result, arena);
+    if (!(result = results_fit(result, which, &journal->arena, &err)))
         ending = (struct ending){TRIAL_FAILED, arena_strdup(&journal->arena, err.text)};
-        result = NULL;
-    }
     if (ending.status == TRIAL_CANCELLED)
         ending.error = dispatch->interrupted ? INTERRUPTED : "its agent cancelled it";
     if (ending.status != TRIAL_OK && !dispatch->interrupted)

@@ -11,7 +11,7 @@ void scheduler_init(struct scheduler *scheduler, const struct plan *plan, uint64
                                     .in_state = {[LANE_AWAY] = machines}};
     scheduler->lanes = arena_calloc(&scheduler->arena, machines, sizeof *scheduler->lanes);
     for (uint32_t i = 0; i < plan->case_count; i++)
-        if (!plan->cases[i].follows)
+        if (!plan->cases[i].follows && plan->cases[i].role == CASE_MEASURED)
             *ARENA_PUSH(&scheduler->arena, scheduler->chains, scheduler->chain_count) = i;
 }
 
@@ -46,6 +46,7 @@ void scheduler_join(struct scheduler *scheduler, size_t machine, const struct en
     const struct plan *plan = scheduler->plan;
     struct lane *lane = &scheduler->lanes[machine];
     enum trial_status *chains = xcalloc(plan->case_count, sizeof *chains);
+    struct ending setup = {TRIAL_OK, NULL};
 
     if (!lane->checks)
         lane->checks = arena_calloc(&scheduler->arena, plan->case_count, sizeof *checks);
@@ -56,6 +57,14 @@ void scheduler_join(struct scheduler *scheduler, size_t machine, const struct en
             *chain != TRIAL_OK && checks[i].status == TRIAL_OK ? after_break(*chain) : checks[i];
         *chain = *chain == TRIAL_OK ? checks[i].status : *chain;
     }
+    for (size_t i = 0; i < plan->case_count; i++) {
+        if (plan->cases[i].role == CASE_IDLE)
+            lane->checks[i] = (struct ending){TRIAL_OK, NULL};
+        else if (plan->cases[i].role == CASE_SETUP && checks[i].status != TRIAL_OK)
+            setup = checks[i];
+    }
+    for (size_t i = 0; setup.status != TRIAL_OK && i < plan->case_count; i++)
+        lane->checks[i] = setup;
     free(chains);
     lane->loss = NULL;
     set_state(scheduler, machine, LANE_BUSY);

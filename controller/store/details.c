@@ -128,3 +128,8 @@ int details_series(struct store *store, struct timeline *timeline, struct arena 
         };
     return rows_end(&rows);
 }
+
+int64_t details_trial_time(struct store *store, int64_t trial_id, struct error *err)
+{
+    return store_integer(store, "trial_time", ARGS(INTEGER(trial_id)), err);
+}

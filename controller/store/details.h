@@ -28,3 +28,6 @@ int details_timelines(struct store *store, struct ids runs, struct timelines *ti
 /* Gives one its series: the bytes that its jobs moved, its stalls, and the writeback counters. */
 int details_series(struct store *store, struct timeline *timeline, struct arena *arena,
                    struct error *err);
+
+/* When it started, in milliseconds since 1970; 0 if that is not known; or -1. */
+int64_t details_trial_time(struct store *store, int64_t trial_id, struct error *err);

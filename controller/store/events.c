@@ -14,6 +14,7 @@ struct writer {
     /* What is being stored. */
     int64_t trial_id;
     size_t job;
+    struct datum captures;
 };
 
 #define TRIAL_AND_JOB(writer) INTEGER((writer)->trial_id), INTEGER((writer)->job)
@@ -50,21 +51,11 @@ static struct datum per(uint64_t total, uint64_t count)
 static int insert_program(const struct writer *writer, const Iolab__JobResult *job,
                           const Iolab__Measurement *measured, struct error *err)
 {
-    struct captures captures = {0};
-    struct arena arena = {0};
-    int status;
-
-    for (size_t i = 0; i < job->n_captures; i++)
-        *ARENA_PUSH(&arena, captures.list, captures.count) = (struct capture_value){
-            job->captures[i]->name + strlen(CAPTURE_PREFIX), job->captures[i]->value};
-    status =
-        store_execute(writer->store, "insert_program_result",
-                      ARGS(TRIAL_AND_JOB(writer), TEXT(job->target), TEXT(job->filesystem),
-                           INTEGER(measured->ops), INTEGER(job->duration),
-                           per(job->cpu, MAX(measured->ops, 1)), encode_captures(captures, &arena)),
-                      err);
-    arena_free(&arena);
-    return status;
+    return store_execute(writer->store, "insert_program_result",
+                         ARGS(TRIAL_AND_JOB(writer), TEXT(job->target), TEXT(job->filesystem),
+                              INTEGER(measured->ops), INTEGER(job->duration),
+                              per(job->cpu, MAX(measured->ops, 1)), writer->captures),
+                         err);
 }
 
 static int insert_measurement(struct writer *writer, const Iolab__JobResult *job,
@@ -75,7 +66,7 @@ static int insert_measurement(struct writer *writer, const Iolab__JobResult *job
     uint64_t data_ops = 0;
 
     for (size_t i = 0; i < job->n_measurements; i++)
-        if (operations[job->measurements[i]->direction].moves_data)
+        if (operations[job->measurements[i]->direction].is_main)
             data_ops += job->measurements[i]->ops;
     if (histogram_decode(&writer->latency, measured->latency, err) ||
         insert_buckets(writer, direction, false, err))
@@ -93,7 +84,7 @@ static int insert_measurement(struct writer *writer, const Iolab__JobResult *job
              per(latency->sum, measured->ops), percentile(latency, 50), percentile(latency, 99),
              percentile(latency, 99.9), percentile(latency, 100), percentile(service, 50),
              percentile(service, 99), per(job->cpu, data_ops), INTEGER(job->stall_count),
-             INTEGER(job->stall_time)),
+             INTEGER(job->stall_time), writer->captures),
         err);
 }
 
@@ -118,7 +109,13 @@ static int insert_job(struct writer *writer, const Iolab__JobResult *job, bool o
                       struct error *err)
 {
     int status = store_insert_time(writer->store, writer->trial_id, writer->job, job, err);
+    struct captures captures = {0};
+    struct arena arena = {0};
 
+    for (size_t i = 0; i < job->n_captures; i++)
+        *ARENA_PUSH(&arena, captures.list, captures.count) = (struct capture_value){
+            job->captures[i]->name + strlen(CAPTURE_PREFIX), job->captures[i]->value};
+    writer->captures = encode_captures(captures, &arena);
     for (size_t i = 0; ok && i < job->n_measurements && !status; i++)
         status = job->measurements[i]->direction == IOLAB__DIRECTION__DIRECTION_EXEC
                      ? insert_program(writer, job, job->measurements[i], err)
@@ -135,6 +132,7 @@ static int insert_job(struct writer *writer, const Iolab__JobResult *job, bool o
                                ARGS(TRIAL_AND_JOB(writer), INTEGER(job->stalls[i]->start),
                                     INTEGER(job->stalls[i]->duration), TEXT(job->stalls[i]->cause)),
                                err);
+    arena_free(&arena);
     return status;
 }
 

@@ -1,4 +1,4 @@
-/* Functions that SQLite lacks: median, percentile, stddev, histogram_percentile, moves_data. */
+/* Functions that SQLite lacks: median, percentile, stddev, histogram_percentile, is_main. */
 #include "controller/store/internal.h"
 
 #include <math.h>
@@ -109,13 +109,13 @@ static void finish_histogram(sqlite3_context *context)
 }
 
 /* So that no statement need know the operations by name. */
-static void moves_data(sqlite3_context *context, int count, sqlite3_value **arguments)
+static void is_main(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
     const struct operation *operation =
         operation_find((const char *)sqlite3_value_text(arguments[0]));
 
     (void)count;
-    sqlite3_result_int(context, operation && operation->moves_data);
+    sqlite3_result_int(context, operation && operation->is_main);
 }
 
 int store_add_functions(sqlite3 *db)
@@ -131,8 +131,8 @@ int store_add_functions(sqlite3 *db)
         {"stddev", 1, gather, finish_stddev},
         {"histogram_percentile", 4, merge_bucket, finish_histogram},
     };
-    int code = sqlite3_create_function(db, "moves_data", 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
-                                       NULL, moves_data, NULL, NULL);
+    int code = sqlite3_create_function(db, "is_main", 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL,
+                                       is_main, NULL, NULL);
 
     for (size_t i = 0; i < COUNT_OF(functions) && code == SQLITE_OK; i++)
         code = sqlite3_create_function(db, functions[i].name, functions[i].argument_count,

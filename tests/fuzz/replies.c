@@ -67,7 +67,7 @@ static void deliver(const uint8_t *data, size_t size, enum member_state state)
     dispatch.members.in_state[state] = 1;
     dispatch.members.handler = participants_handler(&dispatch);
     scheduler_init(&dispatch.scheduler, &plan, 0, 1, participants_listener(&dispatch));
-    scheduler_plan_round(&dispatch.scheduler, NULL, NULL);
+    scheduler_plan_rounds(&dispatch.scheduler, 1, NULL, NULL);
     scheduler_join(&dispatch.scheduler, 0, &(struct ending){0});
     REQUIRE(!participants_recall(&dispatch, &err), err.text);
     if (reply) {

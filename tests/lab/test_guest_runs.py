@@ -26,7 +26,8 @@ def test_buffered_writes_to_xfs_are_found_slower_on_6_1_and_the_function_is_name
     assert (row["level"], row["verdict"]) == ("6.1", "worse") and row["ratio"] < 0.5
     assert "iomap" in out.partition("Why:")[2]
     assert lab.sql("SELECT substr(kernel, 1, 4), filesystem, count(DISTINCT boot_id) FROM results "
-                   "JOIN trials USING (trial_id) GROUP BY 1") == [("6.1.", "xfs", 2), ("6.12", "xfs", 2)]
+                   "JOIN trials USING (trial_id) GROUP BY 1") == \
+        [("6.1.", "xfs", 2), ("6.12", "xfs", 2)]
     assert not list(lab.dir.iterdir())
 
 
@@ -38,9 +39,11 @@ def test_a_warning_is_kept_with_its_trial_and_a_panic_is_a_result(lab, kernels):
     said = lab.iolab(f"run {GUEST} {kernels} --boot=6.12 --vary param.do=warn,crash --repeat=1 "
                      f"--carry={kernel().parents[1]}/bin/busybox -- ./repro {{do}}", code=3).stderr
     (_, warned, warning), (_, crashed, panic) = lab.sql(
-        "SELECT variant, status, text FROM trials JOIN kernel_logs USING (trial_id) ORDER BY 1 DESC")
+        "SELECT variant, status, text FROM trials JOIN kernel_logs USING (trial_id) "
+        "ORDER BY 1 DESC")
     assert (warned, crashed) == ("ok", "failed") and "fs/planted.c" in warning
-    assert "sysrq triggered crash" in panic and "sysrq triggered crash" in said and "planted" in said
+    assert "sysrq triggered crash" in panic and "sysrq triggered crash" in said
+    assert "planted" in said
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])

@@ -7,7 +7,8 @@ from rig import MIB, TINY, scratch_lab, wait_for
 STATE = """cd /proc/sys/vm; grep . dirty_*ratio dirty_*bytes swappiness min_free_kbytes \\
     /sys/kernel/mm/transparent_hugepage/enabled /sys/block/vda/queue/scheduler \\
     /sys/block/vda/queue/nr_requests /sys/block/vda/queue/read_ahead_kb \\
-    /sys/fs/cgroup/cgroup.subtree_control /proc/mounts; ls -d /sys/fs/cgroup/*/ /run/lock/* 2>&1; true"""
+    /sys/fs/cgroup/cgroup.subtree_control /proc/mounts
+    ls -d /sys/fs/cgroup/*/ /run/lock/* 2>&1; true"""
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +27,8 @@ def is_left_as_it_was_found(lab):
 
 
 def facts(lab, name):
-    return lab.sql("SELECT DISTINCT variant, value FROM trials JOIN facts USING (facts_id) WHERE name "
+    return lab.sql("SELECT DISTINCT variant, value FROM trials JOIN facts USING (facts_id) "
+                   "WHERE name "
                    "LIKE ? AND trials.run_id = (SELECT max(run_id) FROM runs) ORDER BY 1", name)
 
 

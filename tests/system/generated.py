@@ -6,7 +6,10 @@ from dataclasses import dataclass, field
 from rig import KIB
 
 QUEUED = ("libaio", "io_uring", "posixaio")
-OF_PROGRAMS = ("program", "arguments", "grace_time")  # test_programs.py has those
+# These are set beside fio, or held to known answers, in test_programs, _workloads and _qualifying.
+TESTED_APART = """program arguments grace_time read_iolog replay_redirect replay_no_stall
+    replay_time_scale latency_target latency_window latency_percentile create_only verify_only
+    filename_format numa_cpu_nodes steadystate_check_interval""".split()
 
 
 @dataclass
@@ -74,8 +77,15 @@ class Draw:
     def both_ways(self, value):
         return value() if self.rng.random() < 0.8 else f"{value()},{value()}"
 
+    def bs(self):
+        return self.both_ways(self.block) if self.rng.random() < 0.9 else "4k-8k"
+
+    def steadystate(self):
+        self.job["steadystate_duration"] = "100"
+        return self.pick("iops:1%", "bw_slope:4k")
+
     def rw(self):
-        pattern = self.pick(*self.choices["rw"])
+        pattern = self.pick(*(rw for rw in self.choices["rw"] if "trim" not in rw))  # needs a disk
         if self.rng.random() < 0.85:
             return pattern
         return f"{pattern}:" + (self.pick("2", "5") if pattern.startswith("rand")
@@ -97,9 +107,10 @@ class Draw:
 
     def random_distribution(self):
         kind = self.pick(*self.choices["random_distribution"])
-        if kind in ("zipf", "normal"):  # fio seeds these by the file's path, unless it is given one
+        if kind in ("zipf", "normal", "pareto"):  # fio seeds these by the path, unless given a seed
             self.job["randseed"] = self.rng.randrange(1000)
         return kind + self.pick(*{"zipf": (":0.8", ":1.2"), "normal": ("", ":20"), "random": ("",),
+                                  "pareto": (":0.2", ":0.7"),
                                   "zoned": (":80/20:20/80", ":60/10:30/40:10/50")}[kind])
 
     def file_service_type(self):
@@ -147,6 +158,22 @@ def has_files(job):
     return engine(job) != "null"
 
 
+def has_own_data(job):
+    return writes(job) and not {"verify", "verify_pattern", "zero_buffers"} & job.keys()
+
+
+def writes_by_calls(job):
+    return writes(job) and engine(job) not in ("null", "mmap")
+
+
+def has_priorities(job):
+    return "cmdprio_percentage" in job or "cmdprio_bssplit" in job
+
+
+def is_native(job):
+    return engine(job) in ("libaio", "io_uring")
+
+
 def uses_io_uring(job):
     return engine(job) == "io_uring"
 
@@ -156,13 +183,13 @@ OPTIONS = {
     "name": (1, always, lambda draw: f"j{len(draw.plan.jobs)}"),
     "description": (0.1, always, one_of("why")),
     "stonewall": (0.5, lambda job: job["name"] != "j0", one_of(1)),
-    "ioengine": (0.8, always, choice("ioengine", "exec")),
+    "ioengine": (0.8, always, choice("ioengine", "exec", "filecreate", "filestat", "filedelete")),
     "rw": (0.95, always, Draw.rw),
     "direct": (0.15, has_files, switch),
     "buffered": (0.05, lacks("direct"), switch),
     "rwmixread": (0.4, is_mixed, one_of(0, 30, 70, 90, 100)),
     "rwmixwrite": (0.3, lambda job: is_mixed(job) and "rwmixread" not in job, one_of(20, 60)),
-    "bs": (0.5, always, lambda draw: draw.both_ways(draw.block)),
+    "bs": (0.5, always, Draw.bs),
     "bsrange": (0.2, lacks("bs"), lambda draw: draw.both_ways(
         lambda: draw.pick("4k-16k", "4k-12k", "8k-16k"))),
     "bssplit": (0.2, lacks("bs", "bsrange"), lambda draw: draw.both_ways(
@@ -215,21 +242,64 @@ OPTIONS = {
     "thinktime": (0.08, always, one_of(50, 200)),
     "thinktime_blocks": (0.7, has("thinktime"), one_of(1, 3, 10)),
     "cpus_allowed": (0.12, always, Draw.cpus_allowed),
+    "cpumask": (0.02, lacks("cpus_allowed"), one_of(hex(1 << min(os.sched_getaffinity(0))))),
     "cpus_allowed_policy": (0.7, has("cpus_allowed"), choice("cpus_allowed_policy")),
     # fio has no thp, and mmaphuge needs pages that the machine's owner has reserved.
     "iomem": (0.05, always, choice("iomem", "thp", "mmaphuge")),
-    "verify": (0.12, lambda job: writes(job) and has_files(job), choice("verify")),
+    "verify": (0.12, lambda job: writes(job) and has_files(job), choice("verify", "pattern")),
     "do_verify": (0.03, always, switch),
     "zero_buffers": (0.05, lacks("verify"), switch),
     "refill_buffers": (0.05, lacks("verify"), switch),
     "scramble_buffers": (0.05, always, switch),
+    "kb_base": (0.03, lambda job: job["name"] == "j0", one_of(1024, 1000)),
+    "bs_unaligned": (0.1, lambda job: "bsrange" in job and not is_direct(job), switch),
+    "percentage_random": (0.15, is_random, one_of(0, 30, 80, "50,100")),
+    "random_generator": (0.05, is_random, one_of("tausworthe", "lfsr")),
+    "allrandrepeat": (0.05, always, switch),
+    "openfiles": (0.1, lambda job: "nrfiles" in job and writes_by_calls(job), one_of(1, 2)),
+    "create_on_open": (0.04, lambda job: writes_by_calls(job) and not is_mixed(job), switch),
+    "fsync_on_close": (0.04, writes_by_calls, switch),
+    "sync_file_range": (0.03, writes_by_calls, one_of("write:4", "wait_before,write:1")),
+    "continue_on_error": (0.03, always, choice("continue_on_error")),
+    "ignore_error": (0.02, always, one_of(",ENOSPC", "EIO,EIO")),
+    "hipri": (0.3, lambda job: engine(job) == "pvsync2", switch),
+    "nowait": (0.05, is_native, one_of(0)),
+    "force_async": (0.1, uses_io_uring, one_of(1, 3)),
+    "sqthread_poll_cpu": (0.5, has("sqthread_poll"), lambda draw: min(os.sched_getaffinity(0))),
+    "userspace_reap": (0.03, lambda job: engine(job) == "libaio", one_of(0)),
+    "nice": (0.03, always, one_of(19)),
+    "prioclass": (0.03, always, one_of(2, 3)),
+    "prio": (0.5, has("prioclass"), one_of(0, 7)),
+    "cmdprio_percentage": (0.05, is_native, one_of(50)),
+    "cmdprio_bssplit": (0.05, lambda job: is_native(job) and not has_priorities(job),
+                        one_of("4k/50")),
+    "cmdprio_class": (1, has_priorities, one_of(2, 3)),
+    "cmdprio": (0.5, has_priorities, one_of(1)),
+    "numa_mem_policy": (0.02, always, one_of("bind:0", "local")),
+    "rate_min": (0.02, always, one_of(1)),
+    "rate_iops_min": (0.02, always, one_of(1)),
+    "rate_cycle": (0.5, has("rate_min"), one_of(100000)),
+    "steadystate": (0.02, always, Draw.steadystate),
+    "steadystate_duration": (0, always, None),
+    "steadystate_ramp_time": (0.5, has("steadystate"), one_of(1)),
+    "verify_pattern": (0.15, has("verify"), one_of("0xaa55")),
+    "verify_interval": (0.1, lambda job: "verify" in job and "bs" not in job, one_of(1024)),
+    "verify_backlog": (0.15, has("verify"), one_of(1, 8)),
+    "verify_backlog_batch": (0.5, has("verify_backlog"), one_of(1)),
+    "buffer_pattern": (0.04, has_own_data, one_of("0xdeadbeef", '"abc"-12')),
+    "buffer_compress_percentage": (0.04, has_own_data, one_of(30, 40)),
+    "buffer_compress_chunk": (0.5, has("buffer_compress_percentage"), one_of(512)),
+    "dedupe_percentage": (0.04, has_own_data, one_of(50)),
+    "dedupe_mode": (0.7, has("dedupe_percentage"), choice("dedupe_mode")),
+    "dedupe_working_set_percentage": (0.7, has("dedupe_mode"), one_of(10)),
+    "dedupe_global": (0.3, lambda job: job.get("dedupe_mode") == "working_set", one_of(0)),
 }
 
 
 def shared_options(table):
     """From `iolab options --format json`: the choices of each option that fio has too."""
     return {row["option"]: row["values"].split(", ") for row in table
-            if not row["note"].endswith("Not in fio.") and row["option"] not in OF_PROGRAMS}
+            if not row["note"].endswith("Not in fio.") and row["option"] not in TESTED_APART}
 
 
 def draw_job(rng, plan, choices, richness):
@@ -247,6 +317,10 @@ def generate(seed, choices):
     rng, plan = random.Random(seed), Plan()
     for _ in range(rng.choice((1, 1, 1, 1, 2, 2, 3))):
         plan.jobs.append(draw_job(rng, plan, choices, richness=rng.choice((0.5, 1, 1.5))))
+    if len(plan.jobs) > 1 or plan.existing:
+        plan.jobs[0].pop("kb_base", None)  # in iolab it is for a whole plan
+        for job in plan.jobs:
+            job.pop("steadystate", None)  # and in fio this is
     # fio tries for ever to open a file that it chose at random and readonly kept it from making.
     if any("random" in job.get("file_service_type", "") for job in plan.jobs):
         for job in plan.jobs:

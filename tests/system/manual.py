@@ -10,6 +10,7 @@ NOT_RUN = re.compile(r"(g?make|sudo|pkg) ")
 SHORTENER = """#!/bin/bash
 case " $* " in
 " run "*" --gate "*) {iolab} "$@" --runtime={runtime} --repeat=2 --size=16m; [[ $? == [014] ]] ;;
+" run "*" -- "*) exec {iolab} run --repeat=2 "${{@:2}}" ;;
 *" --more auto "*) exec {iolab} "$@" --budget=1ms ;;
 " run "*)
     words=()

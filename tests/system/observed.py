@@ -124,7 +124,8 @@ class Attempt:
 
     def finish(self, read_report):
         done = self.lab.finish(self.process, code=None)
-        failed = done.returncode or "got signal" in done.stderr  # fio exits with 0 after a crash
+        # fio exits with 0 after a crash, and after some refusals.
+        failed = done.returncode or "got signal" in done.stderr or not done.stdout
         seen = Observed(error=done.stderr or "it failed" if failed else "")
         if not seen.error:
             read_trace(self.root / "trace", seen)

@@ -25,7 +25,8 @@ def line(lab, repository, more=""):
 
 def bisect(lab, repository, code=0):
     done = lab.iolab(line(lab, repository), cwd=repository.path, code=code)
-    return {repository.commits.index(row["commit"]): row for row in json.loads(done.stdout)}, done.stderr
+    return {repository.commits.index(row["commit"]): row for row in json.loads(done.stdout)}, \
+        done.stderr
 
 
 def culprits(rows):

@@ -40,7 +40,8 @@ class Machine:
             if self.agent.process.poll() is None:
                 self.agent.kill()
             self.id.write_text(f"{uuid.uuid4()}\n")
-            self.line.write_text(" ".join(["ro", *(word for word in level[1:] if word != "lost")]) + "\n")
+            words = [word for word in level[1:] if word != "lost"]
+            self.line.write_text(" ".join(["ro", *words]) + "\n")
             if level[0] != "dead":
                 self.agent.start()
 
@@ -54,7 +55,8 @@ def test_kernels_take_turns_and_the_boot_is_the_sample(lab):
     machine = Machine(lab)
     lab.iolab(f"run {TINY} --on box --vary boot=a,b --boot_args=x=1 --repeat=4 --block_rounds=2")
     assert sorted(machine.boots[:2]) == sorted(machine.boots[2:]) == ["a x=1", "b x=1"]
-    assert lab.column("SELECT count(*) FROM trials WHERE status = 'ok' GROUP BY boot_id, variant") == [2] * 4
+    assert lab.column("SELECT count(*) FROM trials WHERE status = 'ok' "
+                      "GROUP BY boot_id, variant") == [2] * 4
     row = lab.one("compare")
     assert (row["n"], row["sample"]) == (2, "block") and row["ci_low"] is not None
     lab.iolab("resume 1 --more 2")
@@ -63,9 +65,11 @@ def test_kernels_take_turns_and_the_boot_is_the_sample(lab):
 
 def test_a_kernel_that_never_comes_up_is_a_result_with_its_last_words(lab):
     Machine(lab)
-    said = lab.iolab(f"run {TINY} --on box --vary boot=dead,a --repeat=1 --boot-timeout=8s", code=3).stderr
+    said = lab.iolab(f"run {TINY} --on box --vary boot=dead,a --repeat=1 --boot-timeout=8s",
+                     code=3).stderr
     assert "Kernel panic - no init" in said
-    [(variant, text)] = lab.sql("SELECT variant, text FROM trials JOIN kernel_logs USING (trial_id) "
+    [(variant, text)] = lab.sql("SELECT variant, text FROM trials "
+                                "JOIN kernel_logs USING (trial_id) "
                                 "WHERE status = 'failed'")
     assert variant == "boot=dead" and "Booting dead" in text
 

@@ -20,7 +20,8 @@ SYNCS = ("fsync", "fdatasync", "msync")
 # What iolab says when it will not do as fio does. Each names the option, or the file.
 REFUSALS = re.compile(r"like_fio cannot|iolab extends only its own files|less than a block|"
                       r"a block is larger than|verify cannot check|verify needs|readonly is set|"
-                      r"allow_file_create=0|it verifies|does not exist")
+                      r"allow_file_create=0|it verifies|does not exist|open every file beforehand|"
+                      r"is not a multiple of|must divide")
 
 
 @pytest.fixture
@@ -69,7 +70,8 @@ def is_unrepeatable(job):
     paced = "rate" in job or "rate_iops" in job
     ramps = "ramp_time" in job and "time_based" in job  # its end resets what these count from
     several_files = "nrfiles" in job or ":" in job.get("filename", "")
-    return (draws_at_random(job) and job.get("randrepeat") == 0 and "randseed" not in job
+    return (job.get("random_generator") == "lfsr"  # its order is not copied
+            or draws_at_random(job) and job.get("randrepeat") == 0 and "randseed" not in job
             or is_mixed(job) and (paced or ramps)
             or syncs_on_the_way(job) and (completes_at_will(job) or ramps)
             and (several_files or "number_ios" in job or "loops" in job or "io_size" in job))

@@ -83,11 +83,11 @@ def test_a_job_that_fio_failed_has_no_results(lab, forge):
 
 @pytest.mark.parametrize("spoil, cause", [
     (lambda text: text[:len(text) // 2], "cut short"),
-    (lambda text: "", "fio's JSON"),
-    (lambda text: '{"jobs": 3}', "fio's JSON"),
-    (lambda text: "a,b\n1,2\n", "fio's JSON"),
-    (lambda text: "\0\1\2", "fio's JSON"),
-    (lambda text: text.replace("fio-3.33", "fio-2.2"), "fio-2.2"),
+    (lambda text: "", "neither fio's output"),
+    (lambda text: '{"jobs": 3}', "neither fio's output"),
+    (lambda text: "a,b\n1,2\n", "neither fio's output"),
+    (lambda text: "\0\1\2", "neither fio's output"),
+    (lambda text: text.replace("fio-3.33", "fio-1.5"), "fio-1.5"),
     (lambda text: text.replace('"total_ios": 200', '"total_ios": -1'), "negative"),
 ], ids=range(7))
 def test_a_truncated_or_foreign_file_is_named_and_nothing_is_stored(lab, forge, spoil, cause):

@@ -192,7 +192,7 @@ def test_fios_examples_are_read_or_refused_by_line(lab):
             number, reason = re.search(rf"{path}:(\d+): (.*)", done.stderr).groups()
             line = path.read_text().splitlines()[int(number) - 1]
             assert done.returncode == 2 and line.split("=")[0].strip() in reason
-    assert passed >= 17
+    assert passed >= 29
 
 
 @pytest.mark.parametrize("example, expected", [

@@ -6,18 +6,18 @@ def places(said):
 
 
 def test_each_bad_line_of_a_file_is_named(lab):
-    lab.write("more.fio", "nice=5\n")
+    lab.write("more.fio", "zonesize=5m\n")
     lab.write("p.fio", "[global]\nzonemode=zbd\nsize=1m\nbs=banana\n[a]\niodpeth=4\n"
               "include more.fio\n[b]\nioengine=rbd\n")
-    assert places(lab.refusal("run p.fio --rw=trim")) == \
+    assert places(lab.refusal("run p.fio --rw=shred")) == \
         ["p.fio:2", "p.fio:4", "p.fio:6", "more.fio:1", "p.fio:9", "--rw"]
     assert not lab.db.exists()
 
 
 def test_each_bad_flag_is_named(lab):
     said = lab.refusal("plan --name=a --size=1m --zonemode=zbd --bs=banana --iodpeth=4 "
-                       "--vary nice=1,2")
-    assert places(said) == ["--zonemode", "--bs", "--iodpeth", "--vary nice"]
+                       "--vary zonesize=1,2")
+    assert places(said) == ["--zonemode", "--bs", "--iodpeth", "--vary zonesize"]
 
 
 def test_each_option_of_another_engine_is_named(lab):

@@ -58,6 +58,11 @@ def test_a_parameter_is_swept_and_the_duration_is_judged(lab):
         assert row["ratio"] == pytest.approx(1.5)
 
 
+def test_a_pattern_that_can_match_nothing_finds_the_last_figure(lab):
+    lab.iolab("run '--capture.v=([0-9]*)' -- printf '5\\n\\ndone\\n'")
+    assert lab.one("show")["captures"] == {"v": 5}
+
+
 def test_a_capture_is_a_metric_wherever_one_can_be_named(lab):
     script(lab, 'echo "cost $1 rate $1"')
     run = ("run --repeat=3 --vary param.n=100,250 '--capture.cost=cost (\\d+)' "
@@ -70,7 +75,8 @@ def test_a_capture_is_a_metric_wherever_one_can_be_named(lab):
             row = lab.one(f"{command} 1 --metric capture.{metric}")
             assert (row["metric"], row["verdict"]) == (f"capture.{metric[:4]}", verdict)
             assert row["ratio"] == pytest.approx(2.5)
-    assert re.findall(r"param.n=(\d+) .* 2 +(\d+)", lab.iolab("history --metric capture.cost").stdout) \
+    history = lab.iolab("history --metric capture.cost").stdout
+    assert re.findall(r"param.n=(\d+) .* 2 +(\d+)", history) \
         == [("100", "100"), ("250", "250")]
     lab.iolab("compare 1 --require capture.cost<=250")
     lab.iolab("compare 1 --require capture.cost<200", code=1)

@@ -88,6 +88,15 @@ def test_its_charts_hold_the_databases_numbers(lab, browser, report):
     assert f"iolab run {SWEEP}" in browser.text("#repeat") and "bs=16k" in browser.text("#phases")
 
 
+def test_a_sweep_of_load_has_latency_against_iops_and_its_knee(lab, browser, report):
+    lab.iolab(f"run {TINY} --vary numjobs=4,1,2 --repeat=1")
+    report()
+    assert [(point["x"], point["y"]) for point in browser.charts("curves")[-1]["sets"][0]["points"]
+            ] == [(near(iops), near(p99)) for iops, p99 in lab.sql(
+                "SELECT iops, lat_p99_ns FROM results ORDER BY variant")]
+    assert "at numjobs=" in browser.text("#findings")
+
+
 def test_a_stall_is_shaded_over_the_samples_and_the_writeback_counters(lab, browser, report):
     lab.iolab("run mmap-stall --size=8m --bs=8m --runtime=800ms --repeat=1")
     lab.sql("DELETE FROM stall")

@@ -11,6 +11,7 @@ from knobs import Knob
 from rig import MIB, TINY, descendants, needs_root, read_proc, shell, trial_worker, wait_for
 
 LONG = "--name=long --ioengine=null --size=1m --time_based --runtime=600"
+OTHER_BOOT = b"00000000-0000-4000-8000-000000000000"
 
 
 def test_a_knob_is_swept_in_blocks_and_put_back(lab):
@@ -31,7 +32,7 @@ def test_a_knob_is_swept_in_blocks_and_put_back(lab):
 def test_a_dry_run_lists_what_would_change_and_changes_nothing(lab):
     knob = Knob(lab)
     said = lab.iolab(f"run {TINY} --vary {knob.option}=a,b {knob.grant} --dry-run").stderr
-    assert f"would set {knob.program} to a and b, and then back to old" in said
+    assert f"would set {knob.option} to a and b, and then back to old" in said
     assert not knob.changes()
 
 
@@ -107,7 +108,8 @@ def test_a_controller_puts_it_back_for_a_local_agent_that_was_killed(lab):
 def test_it_is_put_back_when_the_lease_ends(lab):
     knob = Knob(lab)
     lab.agent("one", knob.grant, "--lease=2s")
-    run = lab.start(f"run {TINY} --{knob.option}=new --on one --repeat=100000")
+    run = lab.start(f"run {TINY} --{knob.option}=new --on one --time_based --runtime=100ms "
+                    "--repeat=1000")
     wait_for(lambda: knob.value() == "new")
     run.kill()
     wait_for(lambda: knob.value() == "old")
@@ -131,7 +133,7 @@ def test_after_a_reboot_no_stale_value_is_forced(lab):
     agent.kill()
     lab.finish(run, code=3)
     journal, boot = agent.state / "settings-journal", read_proc("sys", "kernel/random/boot_id")
-    journal.write_bytes(journal.read_bytes().replace(boot.strip().encode(), str(uuid.uuid4()).encode()))
+    journal.write_bytes(journal.read_bytes().replace(boot.strip().encode(), OTHER_BOOT))
     knob.file.write_text("mine\n")
     agent.start()
     assert "rebooted" in wait_for(lambda: lab.one("agents")["unrestored"])[0]
@@ -172,7 +174,8 @@ def test_the_queue_of_the_jobs_own_disk_is_swept_and_is_a_true_fact_of_each_tria
     done = lab.iolab(f"{run} --vary queue.read_ahead_kb=0,1024 --repeat=3")
     assert file.read_text() == before and "also differ" not in done.stderr
     assert lab.sql("SELECT DISTINCT variant, value FROM trials JOIN facts USING (facts_id) WHERE "
-                   "name LIKE '%read_ahead%' AND value IS NOT NULL AND target = ? ORDER BY 1", disk.path) == \
+                   "name LIKE '%read_ahead%' AND value IS NOT NULL AND target = ? "
+                   "ORDER BY 1", disk.path) == \
         [("queue.read_ahead_kb=0", "0"), ("queue.read_ahead_kb=1024", "1024")]
     assert lab.one("compare")["ci_low"] is not None
     lab.iolab(f"{run} --queue.read_ahead_kb=5", code=3)
@@ -185,14 +188,16 @@ def test_the_queue_of_the_jobs_own_disk_is_swept_and_is_a_true_fact_of_each_tria
 @needs_root
 def test_mkfs_needs_every_grant_and_leaves_nothing_mounted(lab):
     disk = Disk(lab, 64 * MIB)
-    run = f"run --target={disk.path} --rw=write --size=1m --mkfs=ext4 --vary mount=defaults,data=journal"
+    run = (f"run --target={disk.path} --rw=write --size=1m --mkfs=ext4 "
+           "--vary mount=defaults,data=journal")
     grants = [f"--device={disk.path}", "--allow-setting=mkfs", "--destroy-data"]
     for lacking in grants:
         lab.iolab(run, *(grant for grant in grants if grant != lacking), code=3)
     assert disk.counters()["writes"] == 0
     lab.iolab(run, "--repeat=2", *grants)
     assert lab.column("SELECT DISTINCT filesystem FROM results") == ["ext4"]
-    assert [("data=journal" in options) == variant.endswith("journal") for variant, options in lab.sql(
+    assert [("data=journal" in options) == variant.endswith("journal")
+            for variant, options in lab.sql(
         "SELECT variant, value FROM trials JOIN facts USING (facts_id) WHERE trials.run_id = 4 AND "
         "name = 'mount_options' AND target = ?", disk.path)] == [True] * 4
     assert disk.path + " " not in shell("cat", "/proc/mounts")

@@ -7,10 +7,11 @@ from pathlib import Path
 Op = namedtuple("Op", "kind file offset length")
 CALL = re.compile(r"(\w+)\((.*)\) += (\S+)")
 FILE = r"\d+<([^>]*)>"
-IOCB = re.compile(rf"IOCB_CMD_(\w+), aio_fildes={FILE}"
+IOCB = re.compile(rf"IOCB_CMD_(\w+), (?:aio_reqprio=[^=]*, )?aio_fildes={FILE}"
                   r"(?:, aio_buf=[^,]*, aio_nbytes=(\d+), aio_offset=(\d+))?")
 KINDS = {"PREAD": "read", "PWRITE": "write", "FSYNC": "fsync", "FDSYNC": "fdatasync"}
-IO_CALLS = "read,write,lseek,pread64,pwrite64,preadv,pwritev,io_submit,fsync,fdatasync"
+IO_CALLS = ("read,write,lseek,pread64,pwrite64,preadv,pwritev,preadv2,pwritev2,io_submit,fsync,"
+            "fdatasync")
 
 
 def strace(lab, log, command, calls, env=None, **options):
@@ -67,4 +68,4 @@ def operations(thread, positions=None):
             positions[file] = positions.get(file, 0) + int(result)
         elif name.startswith(("pread", "pwrite")):
             yield Op("read" if "read" in name else "write", file,
-                     int(arguments.rpartition(", ")[2]), int(result))
+                     int(arguments.split(", ")[-2 if name.endswith("2") else -1]), int(result))

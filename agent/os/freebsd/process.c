@@ -81,3 +81,11 @@ bool os_trusts_cycle_counter(void)
     return !sysctlbyname("kern.timecounter.hardware", source, &size, NULL, 0) &&
            (text_starts_with(source, "TSC") || !strcmp(source, "ARM MPCore Timecounter"));
 }
+
+int os_place_thread(const Iolab__Job *job, struct error *err)
+{
+    if (job->has_nice || job->prioclass || job->has_prio || job->numa_cpu_nodes ||
+        job->numa_mem_policy)
+        return unsupported(err, "nice, prioclass, prio and the numa options need Linux; drop them");
+    return 0;
+}

@@ -56,6 +56,26 @@ int os_preallocate(int fd, uint64_t size, bool keep_size)
     return -1;
 }
 
+int os_trim(int fd, bool is_disk, uint64_t offset, uint64_t length)
+{
+    errno = EOPNOTSUPP;
+    return is_disk ? ioctl(fd, DIOCGDELETE, ((off_t[]){(off_t)offset, (off_t)length})) : -1;
+}
+
+int os_sync_range(int fd, const Iolab__RangeSync *how, uint64_t offset, uint64_t length)
+{
+    (void)fd, (void)how, (void)offset, (void)length;
+    errno = EOPNOTSUPP;
+    return -1;
+}
+
+int os_sync_filesystem(int fd)
+{
+    (void)fd;
+    sync();
+    return 0;
+}
+
 uint64_t os_posix_aio_limit(void)
 {
     uint64_t limit;

@@ -147,6 +147,12 @@ void os_boot_facts(const struct fact_sink *sink)
     arena_free(&arena);
 }
 
+/* For the first second of a boot, the clock source tsc goes by another name. */
+static const char *settled(const char *value)
+{
+    return text_equal(value, "tsc-early") ? "tsc" : value;
+}
+
 void os_setting_facts(const struct fact_sink *sink)
 {
     struct arena arena = {0};
@@ -154,7 +160,7 @@ void os_setting_facts(const struct fact_sink *sink)
     add_if_known(sink, "governor", governors(&arena));
     for (size_t i = 0; i < COUNT_OF(machine_files); i++)
         add_if_known(sink, machine_files[i].name,
-                     procfs_chosen(procfs_read(&arena, machine_files[i].path)));
+                     settled(procfs_chosen(procfs_read(&arena, machine_files[i].path))));
     arena_free(&arena);
 }
 

@@ -74,7 +74,7 @@ bool os_trusts_cycle_counter(void)
     struct arena arena = {0};
     const char *source =
         procfs_read(&arena, "/sys/devices/system/clocksource/clocksource0/current_clocksource");
-    bool trusted = source && (!strcmp(source, "tsc") || !strcmp(source, "arch_sys_counter"));
+    bool trusted = source && words_contain("tsc tsc-early arch_sys_counter", source);
 
     arena_free(&arena);
     return trusted;

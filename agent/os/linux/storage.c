@@ -102,6 +102,31 @@ int os_preallocate(int fd, uint64_t size, bool keep_size)
     return fallocate(fd, keep_size ? FALLOC_FL_KEEP_SIZE : 0, 0, (off_t)size);
 }
 
+int os_trim(int fd, bool is_disk, uint64_t offset, uint64_t length)
+{
+    if (is_disk)
+        return ioctl(fd, BLKDISCARD, (uint64_t[]){offset, length});
+    return fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)length);
+}
+
+int os_sync_range(int fd, const Iolab__RangeSync *how, uint64_t offset, uint64_t length)
+{
+    static const unsigned bits[] = {
+        [IOLAB__RANGE_SYNC__FLAG__WAIT_BEFORE] = SYNC_FILE_RANGE_WAIT_BEFORE,
+        [IOLAB__RANGE_SYNC__FLAG__WRITE] = SYNC_FILE_RANGE_WRITE,
+        [IOLAB__RANGE_SYNC__FLAG__WAIT_AFTER] = SYNC_FILE_RANGE_WAIT_AFTER};
+    unsigned flags = 0;
+
+    for (size_t i = 0; i < how->n_flags; i++)
+        flags |= bits[how->flags[i]];
+    return sync_file_range(fd, (off_t)offset, (off_t)length, flags);
+}
+
+int os_sync_filesystem(int fd)
+{
+    return syncfs(fd);
+}
+
 uint64_t os_posix_aio_limit(void)
 {
     return UINT64_MAX; /* the C library queues them itself */

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -48,7 +49,7 @@ static int check_access(const struct file *file, const Iolab__Job *maker, bool d
 {
     int fd, exclusive = file->kind == FILE_DISK ? O_EXCL : 0;
 
-    if (file->kind == FILE_OWN || file->kind == FILE_WORKDIR) {
+    if (file->kind != FILE_FOREIGN && file->kind != FILE_DISK) {
         bool must_exist = !maker->allow_file_create || (maker->readonly && maker->filename);
 
         if (must_exist && !file->inherited && !file->label.keep)
@@ -75,7 +76,8 @@ static int check_access(const struct file *file, const Iolab__Job *maker, bool d
 
 static int alignment_of(const struct file *file, uint64_t *alignment, struct error *err)
 {
-    struct folder *folder = file->kind == FILE_OWN ? file->place.folder : NULL;
+    struct folder *folder =
+        file->kind == FILE_OWN || file->kind == FILE_SET ? file->place.folder : NULL;
     int fd, code;
 
     if (folder && folder->alignment) {
@@ -149,7 +151,7 @@ static int check_sole_writer(const struct layout *layout, const struct thread_la
     for (size_t t = 0; t < layout->thread_count; t++) {
         const struct thread_layout *other = &layout->threads[t];
 
-        if (!other->files || other->granted ||
+        if (!other->files || other->granted || other->files[0]->kind == FILE_SET ||
             !job_modifies(layout->workload->jobs[other->job_index]))
             continue;
         for (size_t k = 0; k < other->file_count; k++)
@@ -169,16 +171,44 @@ static int check_thread(const struct layout *layout, const struct thread_layout 
 
     for (size_t i = 0; job_has_files(job) && i < thread->file_count; i++)
         if ((job->direct && check_alignment(job, thread->files[i], &thread->extents[i], err)) ||
-            (job_verifies(job) && job->do_verify && check_sole_writer(layout, thread, i, err)))
+            (job_verifies(job) && job->do_verify && !job_has_file_set(job) &&
+             check_sole_writer(layout, thread, i, err)))
             return -1;
     return 0;
+}
+
+struct placing {
+    const Iolab__Job *job;
+    struct error *err;
+    int status;
+};
+
+static void *try_placing(void *argument)
+{
+    struct placing *placing = argument;
+
+    placing->status = os_place_thread(placing->job, placing->err);
+    return NULL;
+}
+
+/* On a thread of its own, since a priority cannot always be given back. */
+static int check_placement(const Iolab__Job *job, struct error *err)
+{
+    struct placing placing = {job, err, 0};
+    pthread_t thread;
+
+    if ((job->has_nice || job->prioclass || job->numa_cpu_nodes || job->numa_mem_policy) &&
+        !pthread_create(&thread, NULL, try_placing, &placing))
+        pthread_join(thread, NULL);
+    return placing.status;
 }
 
 static int check_features(const Iolab__Job *job, struct error *err)
 {
     const struct engine *engine = engine_find(job->ioengine, err);
 
-    if (!engine || (engine->check && engine->check(job, err)) || buffers_check(job, err))
+    if (!engine || (engine->check && engine->check(job, err)) || buffers_check(job, err) ||
+        check_placement(job, err))
         return -1;
     if (job->stacks == IOLAB__STACKS__STACKS_ON && os_check_stacks(err))
         return unsupported(err, "%s; or use stacks=auto, which goes on without them", err->text);
@@ -197,7 +227,7 @@ static int check_resources(const struct layout *layout, struct error *err)
         const struct thread_layout *thread = &layout->threads[t];
         const Iolab__Job *job = layout->workload->jobs[thread->job_index];
         double buffers = (double)buffers_bytes(job),
-               map = job_maps(job) ? (double)thread->extent_bytes : 0;
+               map = job_maps(job) && !job->map_each ? (double)thread->extent_bytes : 0;
 
         if (job->buffer_lock != IOLAB__BUFFER_LOCK__BUFFER_LOCK_NONE || job->fixedbufs)
             locked += buffers;
@@ -205,7 +235,7 @@ static int check_resources(const struct layout *layout, struct error *err)
             locked += map;
         memory += (double)buffers_footprint(job) + (thread->files || !job_modifies(job) ? 0 : map);
         mapped += map;
-        descriptors += (double)thread->file_count + (thread->granted ? 4 : 2);
+        descriptors += (double)job_open_file_count(job) + (thread->granted ? 4 : 2);
     }
     if (locked > (double)os_lock_limit())
         return unsupported(err,
@@ -223,8 +253,8 @@ static int check_resources(const struct layout *layout, struct error *err)
                       format_bytes((double)os_available_memory()).text);
     if (!getrlimit(RLIMIT_NOFILE, &open_files) && descriptors > (double)open_files.rlim_cur)
         return unsupported(err,
-                           "it needs %.0f open files; raise the agent's ulimit -n, or lower "
-                           "nrfiles or numjobs",
+                           "it needs %.0f open files; raise the agent's ulimit -n, set openfiles, "
+                           "or lower nrfiles or numjobs",
                            descriptors);
     return 0;
 }

@@ -67,9 +67,9 @@ static void note_filesystem(struct notes *notes, const Iolab__Job *job, const st
 {
     struct os_mount mount = state_of(notes, file)->mount;
     const char *path = file->place.target->path;
-    bool writes_anew = job->refill_buffers || job_verifies(job);
+    bool writes_anew = job->refill_buffers || job_verifies(job) || job_shapes_data(job);
 
-    if (file->kind == FILE_DISK || file->kind == FILE_WORKDIR)
+    if (file->kind == FILE_DISK || file->kind == FILE_WORKDIR || job_names_files(job))
         return;
     if (job->direct && is_in_memory(mount))
         notes_add(notes, "%s is in memory, so direct I/O reaches no device", path);
@@ -109,7 +109,7 @@ static void note_file(struct notes *notes, const Iolab__Job *maker, const struct
     if (file->label.keep && !file->inherited && !maker->keep_files)
         notes_add(notes, "%s was kept, and goes when this run ends, unless it too has keep_files=1",
                   file->path);
-    if (file->kind != FILE_OWN && maker->unlink)
+    if (file->kind != FILE_OWN && file->kind != FILE_SET && maker->unlink)
         notes_add(notes, "%s stays despite unlink=1: it is not iolab's", file->path);
 }
 
@@ -145,9 +145,9 @@ void notes_of_case(struct notes *notes, const struct layout *layout)
         notes->some_job_names_a_path |= job->target ||
                                         (job->directory && job->directory->names[0][0] == '/') ||
                                         (job->filename && job->filename->names[0][0] == '/');
-        for (size_t i = 0; i < thread->file_count; i++)
+        for (size_t i = 0; i < (job_has_file_set(job) ? 1 : thread->file_count); i++)
             note_filesystem(notes, job, thread->files[i]);
-        if (!thread->clone)
+        if (!thread->clone && !job_has_file_set(job) && !job_opens_as_it_goes(job))
             note_shared_disk(notes, job, thread);
     }
 }

@@ -34,15 +34,27 @@ static uint64_t capped_sum(uint64_t total, double more)
     return (uint64_t)MIN((double)total + more, (double)MAX_SIZE);
 }
 
+/* At most: up by doubling, down by halving, and once more if that is what is measured. */
+static uint64_t search_time(const Iolab__Job *job)
+{
+    uint64_t windows = 1 + !job->runtime;
+
+    for (unsigned depth = 1; depth < job_depth(job); depth *= 2)
+        windows += 2;
+    return job->latency_target ? windows * job->latency_window : 0;
+}
+
 static void estimate(const struct layout *layout, Iolab__Assessment *cost)
 {
     bool bounded = true;
 
     for (size_t i = 0; i < layout->thread_count; i++) {
         const Iolab__Job *job = layout->workload->jobs[layout->threads[i].job_index];
-        uint64_t limit =
-            job->runtime + job->ramp_time + (job->startdelay ? job->startdelay->high : 0);
-        double bytes = job->time_based ? 0 : (double)layout_total_bytes(&layout->threads[i], job);
+        uint64_t limit = job->runtime + job->ramp_time + search_time(job) +
+                         (job->startdelay ? job->startdelay->high : 0);
+        double bytes = job->time_based || job->latency_target || job->create_only
+                           ? 0
+                           : (double)layout_total_bytes(&layout->threads[i], job);
         double read_share = job_percent(job, DIR_READ) / 100.0,
                write_share = job_percent(job, DIR_WRITE) / 100.0;
 
@@ -51,10 +63,11 @@ static void estimate(const struct layout *layout, Iolab__Assessment *cost)
                                    (double)job_all_block_sizes(job).most);
         WIRE_SET(cost, read_bytes, capped_sum(cost->read_bytes, bytes * read_share));
         WIRE_SET(cost, write_bytes, capped_sum(cost->write_bytes, bytes * write_share));
-        bounded &= job->runtime > 0;
+        bounded &= job->runtime > 0 || job->latency_target;
         if (limit > cost->time_limit || (limit == cost->time_limit && job->time_based)) {
             cost->time_limit = limit;
-            WIRE_SET(cost, time_based, job->time_based);
+            WIRE_SET(cost, time_based,
+                     job->time_based && !job->steadystate && !job->latency_target);
         }
     }
     cost->has_time_limit = bounded;

@@ -23,6 +23,7 @@ struct claim {
     uint64_t bytes;
     uint64_t size; /* as `chain` leaves it */
     uint32_t chain;
+    bool is_set_up; /* every later case inherits it */
 };
 
 static int by_path(const void *a, const void *b)
@@ -78,7 +79,8 @@ static uint64_t further_bytes(const struct space *space, const struct file *file
 static int record(struct space *space, const struct layout *layout, const struct file *file,
                   struct error *err)
 {
-    bool lasts = !layout->workload->jobs[file->first_job]->unlink;
+    const Iolab__Job *maker = layout->workload->jobs[file->first_job];
+    bool lasts = !maker->unlink && file->kind == FILE_OWN;
     struct pool *pool = find_pool(space, file->place.folder);
     uint64_t bytes = lasts ? further_bytes(space, file) : 0;
     struct claim *claim = find_claim(space, file);
@@ -96,7 +98,13 @@ static int record(struct space *space, const struct layout *layout, const struct
     claim->bytes += bytes;
     claim->size = lasts ? file->size : 0;
     claim->chain = layout->workload->chain;
+    claim->is_set_up |= maker->role == IOLAB__ROLE__ROLE_SETUP;
     return 0;
+}
+
+static bool takes_space(const struct file *file)
+{
+    return file->kind == FILE_OWN || file->kind == FILE_SET;
 }
 
 int space_claim(struct space *space, const struct layout *layout, struct error *err)
@@ -109,7 +117,7 @@ int space_claim(struct space *space, const struct layout *layout, struct error *
     for (size_t i = 0; i < layout->file_count; i++) {
         const struct file *file = layout->files[i];
 
-        if (file->kind != FILE_OWN)
+        if (!takes_space(file))
             continue;
         pool = open_pool(space, file->place.folder, err);
         if (!pool)
@@ -128,7 +136,7 @@ int space_claim(struct space *space, const struct layout *layout, struct error *
                       pool->asked <= pool->available ? " set unlink=1," : "");
     }
     for (size_t i = 0; i < layout->file_count; i++)
-        if (layout->files[i]->kind == FILE_OWN && record(space, layout, layout->files[i], err))
+        if (takes_space(layout->files[i]) && record(space, layout, layout->files[i], err))
             return -1;
     return 0;
 }
@@ -137,7 +145,7 @@ uint64_t space_left_by_chain(const struct space *space, const struct file *file,
 {
     const struct claim *claim = find_claim(space, file);
 
-    return claim && claim->chain == chain ? claim->size : 0;
+    return claim && (claim->chain == chain || claim->is_set_up) ? claim->size : 0;
 }
 
 void space_summary(const struct space *space, const struct folder *folder, uint64_t *need,

@@ -3,6 +3,8 @@
 #include "common/prng.h"
 #include "common/units.h"
 #include "proto/bounds.h"
+#include "proto/file_names.h"
+#include "proto/iolog.h"
 
 /* A percentage is of the file's size, and is rounded up to a block. */
 static uint64_t start_of(const Iolab__Amount *amount, uint64_t file_size, uint64_t block)
@@ -17,12 +19,14 @@ static uint64_t start_of(const Iolab__Amount *amount, uint64_t file_size, uint64
 /* `filesize`, drawn from its range by the file's place in the job alone, so that it is stable. */
 static uint64_t size_asked(const Iolab__Job *job, unsigned clone, unsigned number, uint64_t block)
 {
-    struct prng prng = {prng_derive(job->randseed + (job->filename ? 0 : clone), number)};
+    struct prng prng = {prng_derive(job->randseed + (job_shares_files(job) ? 0 : clone), number)};
+
+    uint64_t least;
 
     if (!job->filesize)
         return 0;
-    return job->filesize->low +
-           block * prng_below(&prng, (job->filesize->high - job->filesize->low) / block + 1);
+    least = MAX(job->filesize->low, job_all_block_sizes(job).most);
+    return least + block * prng_below(&prng, (job->filesize->high - least) / block + 1);
 }
 
 int extent_measure(const Iolab__Job *job, unsigned clone, unsigned number, uint64_t known_size,
@@ -33,6 +37,10 @@ int extent_measure(const Iolab__Job *job, unsigned clone, unsigned number, uint6
     uint64_t share = job->size ? job->size->bytes / job_file_count(job) : 0;
     bool by_share = !whole && job->size && !job->size->has_percent;
 
+    if (job->read_iolog) {
+        *file_size = extent->length = iolog_end(job, number);
+        return 0;
+    }
     whole = whole ? whole : known_size;
     if (!whole && !by_share)
         return refuse(err, "%s has no size to go by; set size or filesize", extent->path);

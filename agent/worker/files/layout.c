@@ -8,11 +8,13 @@
 
 #include "agent/os/os.h"
 #include "agent/worker/files/extent.h"
+#include "agent/worker/files/file_set.h"
 #include "agent/worker/files/workdir.h"
 #include "agent/worker/fio/sizes.h"
 #include "agent/worker/program/granted.h"
 #include "common/units.h"
 #include "proto/bounds.h"
+#include "proto/file_names.h"
 #include "proto/job_rules.h"
 
 struct builder {
@@ -24,13 +26,23 @@ struct builder {
     void *known;                   /* a tsearch tree of the files, by path */
 };
 
+static bool is_the_one(const struct file *file, const struct stat *about)
+{
+    if (file->is_deferred)
+        return S_ISREG(about->st_mode);
+    return about->st_dev == file->about.st_dev && about->st_ino == file->about.st_ino &&
+           (about->st_mode & S_IFMT) == (file->about.st_mode & S_IFMT);
+}
+
 int layout_open(const struct file *file, int flags, struct error *err)
 {
     const struct folder *folder = file->place.folder;
     int at = !folder ? AT_FDCWD : file->kind == FILE_OWN ? folder->scratch_fd : folder->fd;
     /* O_NONBLOCK, until it is known that nobody has put a pipe in the file's place. */
     int fd = openat(at, folder ? file->place.name : file->path,
-                    flags | O_NOFOLLOW | O_CLOEXEC | (folder ? O_NONBLOCK : 0));
+                    flags | O_NOFOLLOW | O_CLOEXEC | (folder ? O_NONBLOCK : 0) |
+                        (file->is_deferred ? O_CREAT : 0),
+                    0600);
     struct stat about;
 
     if (fd < 0 && errno == EINVAL && flags & O_DIRECT)
@@ -43,9 +55,7 @@ int layout_open(const struct file *file, int flags, struct error *err)
     if (fd < 0)
         return refuse(err, "cannot open %s: %s; check that the agent's user may %s it", file->path,
                       strerror(errno), (flags & O_ACCMODE) == O_RDONLY ? "read" : "write");
-    if (!fstat(fd, &about) && about.st_dev == file->about.st_dev &&
-        about.st_ino == file->about.st_ino && (!folder || about.st_nlink == 1) &&
-        (about.st_mode & S_IFMT) == (file->about.st_mode & S_IFMT) &&
+    if (!fstat(fd, &about) && is_the_one(file, &about) && (!folder || about.st_nlink == 1) &&
         (!folder || !fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) & ~O_NONBLOCK)))
         return fd;
     close(fd);
@@ -99,7 +109,7 @@ static int inspect_own(struct builder *builder, struct file *file, struct error 
     const Iolab__Job *job = builder->layout->workload->jobs[file->first_job];
 
     file->kind = FILE_OWN;
-    if (text_ends_with(name, LABEL_SUFFIX) || strlen(name) > 200)
+    if (text_ends_with(name, LABEL_SUFFIX) || strlen(name) > MAX_FILE_NAME_BYTES)
         return refuse(err, "'%s' is too long, or ends as iolab's labels do; choose another name",
                       name);
     if (scratch_open(builder->policy, folder, false, err))
@@ -112,7 +122,7 @@ static int inspect_own(struct builder *builder, struct file *file, struct error 
             return refuse(err, "%s is in iolab's directory but is not iolab's; move it away",
                           file->path);
     }
-    if (builder->layout->workload->follows)
+    if (builder->layout->workload->follows || builder->layout->workload->after_setup)
         file->size = file->inherited_size = builder->inheritance(builder->context, file);
     /* Laying it out anew would destroy the very data that is to be checked. */
     if (!file->inherited_size && file->label.keep && file->about.st_ino && job_only_verifies(job))
@@ -131,6 +141,16 @@ static int by_path(const void *a, const void *b)
     return strcmp(((const struct file *)a)->path, ((const struct file *)b)->path);
 }
 
+static struct file *remember(struct builder *builder, struct file *file, struct error *err)
+{
+    if (!tsearch(file, &builder->known, by_path)) {
+        error_set(err, ERROR_FAILED, "out of memory");
+        return NULL;
+    }
+    return *ARENA_PUSH(builder->policy->arena, builder->layout->files,
+                       builder->layout->file_count) = file;
+}
+
 static struct file *find_file(struct builder *builder, const struct thread_layout *thread,
                               unsigned number, struct error *err)
 {
@@ -143,7 +163,7 @@ static struct file *find_file(struct builder *builder, const struct thread_layou
     if (policy_locate(builder->policy, job, thread->clone, number, &wanted.place, err))
         return NULL;
     folder = wanted.place.folder;
-    foreign = folder && job->filename &&
+    foreign = folder && (job->filename || job->filename_format) &&
               !fstatat(folder->fd, wanted.place.name, &wanted.about, AT_SYMLINK_NOFOLLOW);
     if (!folder)
         wanted.path = wanted.place.target->path;
@@ -161,11 +181,7 @@ static struct file *find_file(struct builder *builder, const struct thread_layou
                   : inspect_own(builder, file, err))
         return NULL;
     file->size_so_far = file->size;
-    if (!tsearch(file, &builder->known, by_path)) {
-        error_set(err, ERROR_FAILED, "out of memory");
-        return NULL;
-    }
-    return *ARENA_PUSH(arena, builder->layout->files, builder->layout->file_count) = file;
+    return remember(builder, file, err);
 }
 
 static int use_file(struct file *file, const Iolab__Job *job, uint64_t size, struct error *err)
@@ -184,6 +200,7 @@ static int use_file(struct file *file, const Iolab__Job *job, uint64_t size, str
     file->size = MAX(file->size, size);
     file->size_so_far = job->like_fio ? file->size_so_far : file->size;
     file->written |= job_modifies(job);
+    file->trimmed |= job_does(job, DIR_TRIM);
     file->read_or_mapped |= job_does(job, DIR_READ) || job_maps(job);
     file->direct |= job->direct;
     return 0;
@@ -266,6 +283,33 @@ static int add_program(struct builder *builder, struct thread_layout *thread, st
     return check_writable(builder, file, err);
 }
 
+/* The one that is known by its path, which is made known if there is none. */
+static struct file *find_set(struct builder *builder, const struct thread_layout *thread,
+                             struct error *err)
+{
+    const Iolab__Job *job = builder->layout->workload->jobs[thread->job_index];
+    struct file wanted = {FILE_SET, .first_job = thread->job_index, .claim_fd = -1}, *file, **known;
+    struct policy *policy = builder->policy;
+
+    if (workdir_locate(policy, job, thread->clone, MAX_THREADS_PER_CASE, &wanted.place, err))
+        return NULL;
+    wanted.path = arena_printf(policy->arena, "%s/%s/%s", wanted.place.folder->path,
+                               policy->machine->scratch_name, wanted.place.name);
+    if ((known = tfind(&wanted, &builder->known, by_path)))
+        return *known;
+    file = arena_copy(policy->arena, &wanted, sizeof wanted);
+    return check_writable(builder, file, err) ? NULL : remember(builder, file, err);
+}
+
+static int add_set(struct builder *builder, struct thread_layout *thread, struct error *err)
+{
+    struct file *directory = find_set(builder, thread, err);
+
+    return directory ? file_set_measure(builder->layout->workload->jobs[thread->job_index], thread,
+                                        directory, builder->policy->arena, err)
+                     : -1;
+}
+
 static int add_extent(struct builder *builder, struct thread_layout *thread, unsigned number,
                       struct error *err)
 {
@@ -276,9 +320,10 @@ static int add_extent(struct builder *builder, struct thread_layout *thread, uns
 
     if (thread->files && !(file = thread->files[number] = find_file(builder, thread, number, err)))
         return -1;
-    *extent = (struct engine_file){.fd = -1, .path = file ? file->path : "memory"};
+    *extent = (struct engine_file){
+        .fd = -1, .path = file ? file->path : "memory", .is_disk = file && file->kind == FILE_DISK};
     if (file && file->kind == FILE_OWN && !known_size(file, job) && !job->filesize &&
-        (!job->size || job->size->has_percent))
+        !job->read_iolog && (!job->size || job->size->has_percent))
         return refuse(err,
                       "%s/%s does not exist; name a file that does, or set size to make "
                       "one. " LAYOUT_KEEP_HINT,
@@ -314,6 +359,8 @@ static int add_thread(struct builder *builder, size_t job_index, size_t first, u
         (uint32_t)first + order + (job->like_fio ? layout->workload->earlier_threads : 0);
     if (job_runs_program(job))
         return add_program(builder, thread, err);
+    if (job_has_file_set(job))
+        return add_set(builder, thread, err);
     thread->file_count = (size_t)job_file_count(job);
     thread->extents = arena_calloc(arena, thread->file_count, sizeof *thread->extents);
     if (job_has_files(job))
@@ -327,7 +374,7 @@ static int add_thread(struct builder *builder, size_t job_index, size_t first, u
     for (unsigned number = 0; number < thread->file_count; number++)
         if (add_extent(builder, thread, number, err))
             return -1;
-    thread->pass_bytes = thread->extent_bytes;
+    thread->pass_bytes = job->read_iolog ? job->read_iolog->bytes : thread->extent_bytes;
     if (job->like_fio)
         thread->pass_bytes = fio_pass_bytes(job, thread);
     else if (job->size && !job->size->has_percent)

@@ -16,6 +16,7 @@ enum file_kind {
     FILE_FOREIGN, /* a user's: never prefilled, truncated or deleted */
     FILE_DISK,
     FILE_WORKDIR, /* where a program runs: see workdir.h */
+    FILE_SET,     /* such a directory, for all the files of file_set.h in its folder */
 };
 
 struct file {
@@ -32,8 +33,9 @@ struct file {
     uint64_t size_so_far; /* its length once the threads before this one have laid it out */
 
     size_t first_job; /* whose options say how an own file is made */
-    bool written, read_or_mapped, direct;
-    int claim_fd; /* a disk that will be written, held exclusively; else -1 */
+    bool written, trimmed, read_or_mapped, direct;
+    bool is_deferred; /* with create_on_open: it has a label, and no file until a thread opens it */
+    int claim_fd; /* a disk that will be written, held exclusively; a set's directory; else -1 */
 };
 
 struct thread_layout {
@@ -42,7 +44,7 @@ struct thread_layout {
     uint32_t number;             /* among the case's threads; with like_fio, among the plan's */
     struct file **files;         /* NULL if the job has none */
     struct engine_file *extents; /* not yet open */
-    uint64_t *file_sizes;        /* with like_fio: how long it takes each file to be */
+    uint64_t *file_sizes;        /* with like_fio, or of a set: how long it takes each file to be */
     size_t file_count;
     uint64_t extent_bytes; /* in whole blocks, of all its extents */
     uint64_t pass_bytes;   /* what one of `loops` moves, unless io_size says otherwise */

@@ -10,6 +10,7 @@
 #include "agent/worker/files/targets.h"
 #include "common/files.h"
 #include "common/text.h"
+#include "proto/file_names.h"
 #include "proto/job.h"
 
 /* Opens `path` beneath a directory, and closes that directory. */
@@ -197,11 +198,12 @@ static int outside(const struct policy *policy, const Iolab__Job *job, const cha
 static char *default_name(struct arena *arena, const Iolab__Job *job, unsigned clone,
                           unsigned number)
 {
-    char *name = arena_printf(arena, "%s.%u.%u", job->file_stem, clone, number);
+    const char *format = job->filename_format, *slash = format ? strrchr(format, '/') : NULL;
+    struct file_name name;
 
-    for (char *slash = name; (slash = strchr(slash, '/'));)
-        *slash = '_';
-    return name;
+    file_name_make(&name, format, job->file_stem, clone, number);
+    return arena_printf(arena, "%.*s%s", slash ? (int)(slash + 1 - format) : 0, slash ? format : "",
+                        name.text);
 }
 
 /* The job's directory and the file's name, joined. As in fio, threads take directories in turn. */
@@ -256,11 +258,14 @@ int policy_locate(struct policy *policy, const Iolab__Job *job, unsigned clone, 
             return -1;
     } else {
         /* Threads share a file that the plan names, so it must not depend on which asks. */
-        place->target = target_in_rotation(
-            policy, job, job->filename ? number : clone * job->nrfiles + number, err);
+        place->target = target_in_rotation(policy, job,
+                                           job_shares_files(job)   ? number
+                                           : job_has_file_set(job) ? clone
+                                                                   : clone * job->nrfiles + number,
+                                           err);
         if (!place->target)
             return -1;
-        if (place->target->device && (job->filename || job->directory))
+        if (place->target->device && (job->filename || job->filename_format || job->directory))
             return refuse(err,
                           "target %s is a device, and holds no %s; drop filename and directory",
                           place->target->name, written);

@@ -8,21 +8,15 @@
 #include <unistd.h>
 
 #include "agent/os/os.h"
+#include "agent/worker/files/contents.h"
 #include "agent/worker/files/workdir.h"
 #include "agent/worker/load/buffers.h"
 #include "common/files.h"
 #include "common/units.h"
 
-#define FILL_BYTES ((size_t)128 << 10)
-
 static const Iolab__Job *maker_of(const struct layout *layout, const struct file *file)
 {
     return layout->workload->jobs[file->first_job];
-}
-
-static bool fills_zeros(const Iolab__Job *job)
-{
-    return job->buffer_data == IOLAB__BUFFER_DATA__BUFFER_DATA_ZERO;
 }
 
 static struct label label_for(const struct layout *layout, const struct file *file, uint64_t chain)
@@ -34,11 +28,7 @@ static struct label label_for(const struct layout *layout, const struct file *fi
         label.keep |= file->label.keep;
         memcpy(label.recipe, file->label.recipe, sizeof label.recipe);
     } else {
-        snprintf(label.recipe, sizeof label.recipe, "%s-%d",
-                 !job_prefills(job) ? "unfilled"
-                 : fills_zeros(job) ? "zeros"
-                                    : "random",
-                 (int)job->fallocate);
+        contents_name_recipe(job, label.recipe, sizeof label.recipe);
     }
     return label;
 }
@@ -51,8 +41,9 @@ static uint64_t usable_bytes(const struct layout *layout, const struct file *fil
 
     if (file->inherited)
         return file->inherited_size;
-    if (job_prefills(job) && !job->unlink && file->label.size == file->size &&
-        (uint64_t)file->about.st_size == file->size && !strcmp(file->label.recipe, wanted.recipe))
+    if (job_prefills(job) && !job->unlink && !job->create_on_open &&
+        file->label.size == file->size && (uint64_t)file->about.st_size == file->size &&
+        !strcmp(file->label.recipe, wanted.recipe))
         return file->size;
     return 0;
 }
@@ -65,43 +56,6 @@ static int cannot_create(const struct file *file, int code, struct error *err)
     return fail_code(err, code, "cannot create %s", file->path);
 }
 
-/* Returns an errno value. */
-static int reserve(int fd, Iolab__Fallocate how, uint64_t size)
-{
-    switch (how) {
-    case IOLAB__FALLOCATE__FALLOCATE_NATIVE: /* by fio's definition, only where it is possible */
-        return os_preallocate(fd, size, false) && errno != EOPNOTSUPP ? errno : 0;
-    case IOLAB__FALLOCATE__FALLOCATE_KEEP:
-        return os_preallocate(fd, size, true) ? errno : 0;
-    case IOLAB__FALLOCATE__FALLOCATE_POSIX:
-        return posix_fallocate(fd, 0, (off_t)size);
-    case IOLAB__FALLOCATE__FALLOCATE_TRUNCATE:
-        return ftruncate(fd, (off_t)size) ? errno : 0;
-    default:
-        return 0;
-    }
-}
-
-/* Returns an errno value. */
-static int fill(int fd, const Iolab__Job *job, uint64_t from, uint64_t size, struct board *board)
-{
-    struct prng prng = {clock_ns(CLOCK_REALTIME)};
-    struct reading created = cell_read(&board->created);
-    char *block = xcalloc(1, FILL_BYTES);
-    int code = from && lseek(fd, (off_t)from, SEEK_SET) < 0 ? errno : 0;
-
-    for (uint64_t at = from; at < size && !code; at += FILL_BYTES) {
-        size_t length = (size_t)MIN(FILL_BYTES, size - at);
-
-        if (!fills_zeros(job))
-            buffers_fill_random(block, length, &prng);
-        code = file_write_all(fd, block, length) ? errno : 0;
-        cell_write(&board->created, created.first += length, created.second);
-    }
-    free(block);
-    return code;
-}
-
 /* fio syncs only a file that it has filled. */
 static bool syncs_when_made(const Iolab__Job *job)
 {
@@ -111,17 +65,17 @@ static bool syncs_when_made(const Iolab__Job *job)
 static int lay_out(int fd, const Iolab__Job *job, struct file *file, uint64_t from,
                    struct board *board, struct error *err)
 {
-    int code = reserve(fd, job->fallocate, file->size);
+    struct contents contents;
+    int code;
 
+    contents_open(&contents, job, file->size, &board->created);
+    code = contents_lay_out(&contents, fd, from, file->size, file->read_or_mapped);
+    contents_close(&contents);
     if (code == EOPNOTSUPP)
         return unsupported(err,
                            "the filesystem of %s cannot reserve space that way; use "
                            "fallocate=none",
                            file->path);
-    if (!code && job_prefills(job))
-        code = fill(fd, job, from, file->size, board);
-    else if (!code && file->read_or_mapped && ftruncate(fd, (off_t)file->size))
-        code = errno;
     if (!code && ((syncs_when_made(job) && fsync(fd)) || fstat(fd, &file->about)))
         code = errno;
     if (!code && job->like_fio) /* whatever `invalidate` says */
@@ -130,15 +84,20 @@ static int lay_out(int fd, const Iolab__Job *job, struct file *file, uint64_t fr
 }
 
 /* The label comes first, so that a file left half made is still known to be ours. */
+static int clear_place(const struct file *file)
+{
+    if (file->labelled && scratch_remove(file->place.folder->scratch_fd, file->place.name))
+        return -1;
+    return scratch_write_label(file->place.folder, file->place.name, &(struct label){0});
+}
+
 static int create_empty(const struct file *file, struct error *err)
 {
-    const struct folder *folder = file->place.folder;
-    const char *name = file->place.name;
     int fd = -1;
 
-    if ((!file->labelled || !scratch_remove(folder->scratch_fd, name)) &&
-        !scratch_write_label(folder, name, &(struct label){0}))
-        fd = openat(folder->scratch_fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (!clear_place(file))
+        fd = openat(file->place.folder->scratch_fd, file->place.name,
+                    O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     return fd < 0 ? cannot_create(file, errno, err) : fd;
 }
 
@@ -162,9 +121,19 @@ static int provision_own(const struct layout *layout, struct file *file, uint64_
     struct label label = label_for(layout, file, chain_seed);
     bool ready = usable_bytes(layout, file) == file->size;
 
-    if (!ready && make_file(layout, file, board, create_time, err))
+    file->is_deferred =
+        maker_of(layout, file)->create_on_open && !file->inherited && !file->read_or_mapped;
+    if (file->is_deferred && clear_place(file))
+        return cannot_create(file, errno, err);
+    if (!file->is_deferred && !ready && make_file(layout, file, board, create_time, err))
         return -1;
-    if (ready && label.keep == file->label.keep && label.chain == file->label.chain)
+    /* One that will have holes is of no use to a later trial, unless its setup is the point. */
+    if (maker_of(layout, file)->role == IOLAB__ROLE__ROLE_SETUP)
+        snprintf(label.recipe, sizeof label.recipe, SETUP_RECIPE);
+    else if ((file->trimmed || file->is_deferred) && strcmp(label.recipe, SETUP_RECIPE) != 0)
+        snprintf(label.recipe, sizeof label.recipe, "holes");
+    if (ready && label.keep == file->label.keep && label.chain == file->label.chain &&
+        !strcmp(label.recipe, file->label.recipe))
         return 0;
     if (scratch_write_label(file->place.folder, file->place.name, &label))
         return cannot_create(file, errno, err);
@@ -193,6 +162,9 @@ int provision_files(const struct policy *policy, const struct layout *layout, ui
             (scratch_open(policy, file->place.folder, true, err) ||
              provision_own(layout, file, chain_seed, board, &create_times[file->first_job], err)))
             return -1;
+        if (file->kind == FILE_SET &&
+            (file->claim_fd = workdir_create(policy, file->place, err)) < 0)
+            return -1;
         board_step(board);
     }
     return 0;
@@ -204,7 +176,7 @@ static int flush(const struct file *file, struct error *err)
 
     if (fd < 0)
         return -1;
-    if (fsync(fd))
+    if (file->kind == FILE_SET ? os_sync_filesystem(fd) : fsync(fd))
         status = fail_code(err, errno, "what was written to %s did not reach the disk", file->path);
     close(fd);
     return status;
@@ -218,12 +190,14 @@ int provision_settle(const struct layout *layout, struct board *board, struct er
         bool own = file->kind == FILE_OWN;
 
         /* Sync even a file that is about to be removed: only a sync reports a failed writeback. */
-        if ((file->written || (own && !maker->create_fsync)) && flush(file, err))
+        if ((file->written || file->kind == FILE_SET || (own && !maker->create_fsync)) &&
+            flush(file, err))
             return -1;
         if (own && maker->unlink &&
             scratch_remove(file->place.folder->scratch_fd, file->place.name))
             return fail_code(err, errno, "cannot remove %s", file->path);
-        if (file->kind == FILE_WORKDIR && workdir_settle(file->place, board, err))
+        if ((file->kind == FILE_WORKDIR || file->kind == FILE_SET) &&
+            workdir_settle(file->place, board, err))
             return -1;
         board_step(board);
     }

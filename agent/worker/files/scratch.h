@@ -11,6 +11,8 @@
 #include "agent/worker/files/policy.h"
 
 #define LABEL_SUFFIX ".iolab-label"
+#define SETUP_RECIPE \
+    "setup" /* a job with role=setup left it, for all the later trials of its run */
 
 struct label {
     bool keep;       /* past the end of the run */

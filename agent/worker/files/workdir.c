@@ -134,7 +134,7 @@ int workdir_locate(struct policy *policy, const Iolab__Job *job, unsigned clone,
     if (policy_locate(policy, job, clone, 0, place, err))
         return -1;
     if (!place->folder)
-        return refuse(err, "target %s is a device, and a program runs in a directory; name one",
+        return refuse(err, "target %s is a device, and this job needs a directory; name one",
                       place->target->name);
     place->name = arena_printf(policy->arena, "%zu" WORKDIR_SUFFIX, number);
     return 0;
@@ -157,7 +157,7 @@ int workdir_create(const struct policy *policy, struct place place, struct error
     if (scratch_write_label(folder, place.name, &(struct label){0}) ||
         mkdirat(folder->scratch_fd, place.name, 0700) ||
         (fd = openat(folder->scratch_fd, place.name, AS_DIRECTORY)) < 0 || await_lock(fd))
-        return fail_code(err, errno, "cannot make a directory for the program in %s", folder->path);
+        return fail_code(err, errno, "cannot make a directory for the job in %s", folder->path);
     return fd;
 }
 

@@ -1,7 +1,7 @@
 /*
- * The directory that one copy of a program runs in. It is in iolab's own directory, has a label as
- * a file would, and is new for each trial. Whoever may still have a process there holds a lock on
- * it.
+ * The directory that one copy of a program runs in, or that holds a set of files. It is in iolab's
+ * own directory, has a label as a file would, and is new for each trial. Whoever may still have a
+ * process there holds a lock on it.
  */
 #pragma once
 

@@ -16,7 +16,8 @@ struct sizing {
     uint64_t alignment;
     const Iolab__Share *shares[MAX_SHARES]; /* the rarest first */
     size_t share_count;
-    struct fio_random random;
+    unsigned random_percent;
+    struct fio_random random, random_or_next;
 };
 
 struct fio_offsets {
@@ -34,8 +35,8 @@ struct fio_offsets {
 
 static bool is_skewed(const struct fio_offsets *offsets)
 {
-    return offsets->distribution == IOLAB__DISTRIBUTION__KIND__ZIPF ||
-           offsets->distribution == IOLAB__DISTRIBUTION__KIND__NORMAL;
+    return offsets->distribution != IOLAB__DISTRIBUTION__KIND__UNIFORM &&
+           offsets->distribution != IOLAB__DISTRIBUTION__KIND__ZONED;
 }
 
 static void init_sizing(struct sizing *sizing, const Iolab__Job *job, enum direction direction)
@@ -44,6 +45,7 @@ static void init_sizing(struct sizing *sizing, const Iolab__Job *job, enum direc
 
     sizing->sizes = job_block_sizes(job, direction);
     sizing->alignment = job_alignment(job, direction);
+    sizing->random_percent = job_random_percent(job, direction);
     sizing->share_count = split_shares(job->bssplit, direction, &shares);
     for (size_t i = 0, at; i < sizing->share_count; i++) {
         for (at = i; at && (int)sizing->shares[at - 1]->percent > (int)shares[i]->percent; at--)
@@ -96,6 +98,8 @@ void fio_offsets_reseed(struct fio_offsets *offsets)
 
     offsets->random = fio_random_for(seeds, FIO_OFFSETS);
     offsets->zone_random = fio_random_for(seeds, FIO_ZONES);
+    for (enum direction direction = 0; direction < FIO_DIRECTIONS; direction++)
+        offsets->sizings[direction].random_or_next = fio_random_for(seeds, FIO_RANDOM_OR_NEXT);
     offsets->sizings[DIR_READ].random = fio_random_for(seeds, FIO_READ_SIZES);
     offsets->sizings[DIR_WRITE].random =
         fio_random_for(seeds, job_verifies(offsets->job) ? FIO_READ_SIZES : FIO_WRITE_SIZES);
@@ -187,15 +191,16 @@ static uint64_t next_sequential(struct fio_offsets *offsets, const struct reques
 static uint64_t next_offset(struct fio_offsets *offsets, const struct request *request,
                             bool *wrapped)
 {
+    struct sizing *sizing = &offsets->sizings[request->direction];
+    bool starts_run = !offsets->run_left;
     uint64_t offset;
 
     if (!offsets->is_random)
         return next_sequential(offsets, request, wrapped);
-    if (!offsets->run_left) {
-        offsets->run_left = offsets->run - 1;
+    offsets->run_left = (starts_run ? offsets->run : offsets->run_left) - 1;
+    if (starts_run && (sizing->random_percent == 100 ||
+                       fio_random_below(&sizing->random_or_next, 100) < sizing->random_percent))
         return next_random(offsets, request, wrapped);
-    }
-    offsets->run_left--;
     offsets->in_run = true;
     offset = next_sequential(offsets, request, wrapped);
     return offset == NO_BLOCK ? next_random(offsets, request, wrapped) : offset;

@@ -4,6 +4,7 @@
 #include "agent/worker/fio/queue.h"
 #include "agent/worker/fio/selector.h"
 #include "agent/worker/fio/written.h"
+#include "agent/worker/load/access.h"
 
 #define MOST_RESERVED_WRITES (1u << 20)
 
@@ -180,7 +181,7 @@ static int choose(struct fio_thread *thread, struct request *request, struct err
             return 0;
         placed = fio_offsets_next(thread->offsets, request, &wrapped);
         if (wrapped && !thread->job->direct &&
-            runner_invalidate(thread->runner, request->file, err))
+            access_invalidate(thread->job, thread->runner->layout, request->file, err))
             return -1;
         if (placed)
             return 1;

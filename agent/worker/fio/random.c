@@ -22,6 +22,8 @@ static uint32_t seed_for(const struct fio_seeds *seeds, enum fio_purpose purpose
     const Iolab__Job *job = seeds->job;
     uint32_t seed = job->has_randseed ? (uint32_t)job->randseed : DEFAULT_RANDSEED;
 
+    if (job->allrandrepeat && !(purpose == FIO_OFFSETS && job->randrepeat))
+        return REPEATED_OFFSET_SEED * (seeds->thread + 1) + purpose;
     if (!job->randrepeat && !job->has_randseed)
         return (uint32_t)prng_derive(seeds->entropy, purpose);
     /* Unless randrepeat=0, the offsets of a job's first thread take no notice of randseed. */
@@ -76,14 +78,18 @@ void fio_skew_init(struct fio_skew *skew, const struct fio_seeds *seeds, uint64_
     *skew = (struct fio_skew){
         .random = fio_random_for(seeds, FIO_OFFSETS),
         .count = count,
-        .is_zipf = wanted->kind == IOLAB__DISTRIBUTION__KIND__ZIPF,
+        .kind = wanted->kind,
         .theta = theta,
     };
-    if (!skew->is_zipf) {
+    if (skew->kind == IOLAB__DISTRIBUTION__KIND__NORMAL) {
         skew->blur = MIN((uint64_t)ceil((double)count * wanted->parameter / 100), count / 2);
         return;
     }
     skew->rotation = fio_random_next(&skew->random);
+    if (skew->kind == IOLAB__DISTRIBUTION__KIND__PARETO) {
+        skew->theta = log(theta) / log(1 - theta);
+        return;
+    }
     for (uint64_t rank = 1; rank <= MIN(count, ZETA_TERMS); rank++)
         skew->zeta += pow(1 / (double)rank, theta);
     skew->eta = (1 - pow(2 / (double)count, 1 - theta)) / (1 - (1 + pow(0.5, theta)) / skew->zeta);
@@ -116,9 +122,18 @@ static uint64_t normal_rank(struct fio_skew *normal)
     return rank + (uint64_t)shift;
 }
 
+static uint64_t pareto_rank(struct fio_skew *pareto)
+{
+    double unit = fio_random_next(&pareto->random) / (double)UINT32_MAX;
+
+    return (uint64_t)((double)(pareto->count - 1) * pow(unit, pareto->theta));
+}
+
 uint64_t fio_skew_next(struct fio_skew *skew)
 {
-    uint64_t rank = skew->is_zipf ? zipf_rank(skew) : normal_rank(skew);
+    uint64_t rank = skew->kind == IOLAB__DISTRIBUTION__KIND__ZIPF     ? zipf_rank(skew)
+                    : skew->kind == IOLAB__DISTRIBUTION__KIND__PARETO ? pareto_rank(skew)
+                                                                      : normal_rank(skew);
 
     return (rank * SCATTER + skew->rotation) % skew->count;
 }

@@ -14,6 +14,7 @@ enum fio_purpose {
     FIO_FILES = 5,
     FIO_OFFSETS = 6,
     FIO_FILE_SIZES = 7,
+    FIO_RANDOM_OR_NEXT = 10, /* each direction has its own, from the same seed */
     FIO_ZONES = 16,
 };
 
@@ -38,12 +39,12 @@ uint32_t fio_random_next(struct fio_random *random);
 /* In [0, limit). */
 uint64_t fio_random_below(struct fio_random *random, uint64_t limit);
 
-/* Block numbers as random_distribution=zipf or normal spreads them. */
+/* Block numbers as random_distribution=zipf, pareto or normal spreads them. */
 struct fio_skew {
     struct fio_random random;
     uint64_t count, rotation;
-    bool is_zipf;
-    double theta, zeta, eta; /* zipf */
+    Iolab__Distribution__Kind kind;
+    double theta, zeta, eta; /* zipf; pareto has the first */
     uint64_t blur;           /* normal */
 };
 

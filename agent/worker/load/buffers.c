@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "agent/os/os.h"
+#include "agent/worker/load/data.h"
 #include "common/units.h"
 
 #define SECTOR 512
@@ -181,7 +182,9 @@ int buffers_allocate(struct buffers *buffers, const Iolab__Job *job, struct prng
         if (job->buffer_lock == IOLAB__BUFFER_LOCK__BUFFER_LOCK_MLOCK &&
             mlock(buffers->each[i], buffers->size))
             return past_lock_limit(job, err);
-        if (job->buffer_data == IOLAB__BUFFER_DATA__BUFFER_DATA_RANDOM)
+        if (job_shapes_data(job))
+            data_prepare(job, buffers->each[i], buffers->size);
+        else if (job->buffer_data == IOLAB__BUFFER_DATA__BUFFER_DATA_RANDOM)
             buffers_fill_random(buffers->each[i], buffers->size, prng);
         else if (job->buffer_data == IOLAB__BUFFER_DATA__BUFFER_DATA_ZERO)
             memset(buffers->each[i], 0, buffers->size);

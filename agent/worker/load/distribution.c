@@ -31,6 +31,8 @@ void distribution_init(struct distribution *distribution, const Iolab__Distribut
         distribution->low = area(1.5, wanted->parameter) - 1;
         distribution->high = area((double)count + 0.5, wanted->parameter);
     }
+    if (wanted->kind == IOLAB__DISTRIBUTION__KIND__PARETO)
+        distribution->parameter = log(wanted->parameter) / log1p(-wanted->parameter);
     if (wanted->kind == IOLAB__DISTRIBUTION__KIND__ZONED && !distribution->zone_count)
         distribution->kind = IOLAB__DISTRIBUTION__KIND__UNIFORM;
 }
@@ -97,6 +99,11 @@ uint64_t distribution_draw(const struct distribution *distribution, struct prng 
         return shuffle_at(&distribution->scatter, zipf_rank(distribution, prng));
     case IOLAB__DISTRIBUTION__KIND__NORMAL:
         return shuffle_at(&distribution->scatter, normal_rank(distribution, prng));
+    case IOLAB__DISTRIBUTION__KIND__PARETO: /* h of the blocks get 1 - h of the accesses */
+        return shuffle_at(
+            &distribution->scatter,
+            clamped(pow(prng_unit(prng), distribution->parameter) * (double)distribution->count,
+                    distribution->count));
     case IOLAB__DISTRIBUTION__KIND__ZONED:
         return zoned_block(distribution, prng);
     default:

@@ -9,7 +9,7 @@ struct distribution {
     uint64_t count;
     double parameter;
     double low, high;       /* zipf: the range of its area function */
-    struct shuffle scatter; /* zipf, normal: as in fio, popular blocks lie all over the file */
+    struct shuffle scatter; /* as in fio, popular blocks lie all over the file */
     Iolab__Share *const *zones;
     size_t zone_count;
 };

@@ -1,9 +1,12 @@
 #include "agent/worker/load/loop.h"
 
 #include <errno.h>
-#include <inttypes.h>
-#include <string.h>
 #include <unistd.h>
+
+#include "agent/os/os.h"
+#include "agent/worker/load/faults.h"
+#include "agent/worker/load/intricate.h"
+#include "agent/worker/load/turnover.h"
 
 #define STOP_CHECK_INTERVAL (50 * MILLISECOND)
 #define MAX_SUBMIT_RETRIES 1000
@@ -34,36 +37,27 @@ static uint64_t since(uint64_t then, uint64_t now)
     return now > then ? now - then : 0;
 }
 
-static const char *remedy_for(const struct loop *loop, const struct request *request)
+/* What only some jobs need of a request that has completed. */
+static int follow_up(struct loop *loop, const struct request *request, bool is_good,
+                     struct error *err)
 {
-    if (request->result == -EINVAL && loop->source.job->direct)
-        return "; direct I/O needs bs and offsets aligned, so try multiples of 4k, or direct=0";
-    if (request->result == -ENOSPC || request->result == -EDQUOT)
-        return "; free some space, or lower size";
-    return request->result == -EIO ? "; see that machine's kernel log" : "";
+    struct verifier *verifier = loop->source.verifier;
+
+    if (is_good && loop->check != CHECK_NOTHING && request->direction == DIR_READ &&
+        (loop->check == CHECK_OWN ? verify_own(verifier, request, err)
+                                  : verify_found(verifier, request, err)) &&
+        faults_of_verify(&loop->faults, loop->source.job))
+        return -1;
+    return loop->source.turnover ? turnover_settle(loop->source.turnover, request, err) : 0;
 }
 
-static __attribute__((cold)) int request_failed(const struct loop *loop,
-                                                const struct request *request, struct error *err)
+static __attribute__((cold)) int request_failed(struct loop *loop, const struct request *request,
+                                                struct error *err)
 {
-    const char *path = loop->files[request->file].path, *verb = operations[request->direction].name;
-
-    if (request->direction == DIR_SYNC && request->result == -EINVAL)
-        return unsupported(err,
-                           "this kernel cannot sync %s through that ioengine (libaio needs Linux "
-                           "4.18); use ioengine=psync",
-                           path);
-    if (!operations[request->direction].moves_data)
-        return fail(err, "%s of %s failed: %s%s", verb, path, strerror((int)-request->result),
-                    remedy_for(loop, request));
-    if (request->result >= 0)
-        return fail(err,
-                    "%s at offset %" PRIu64 " of %s moved %" PRId64 " of %" PRIu32
-                    " bytes; the file has shrunk, or its disk is full",
-                    verb, request->offset, path, request->result, request->length);
-    return fail(err, "%s of %" PRIu32 " bytes at offset %" PRIu64 " of %s failed: %s%s", verb,
-                request->length, request->offset, path, strerror((int)-request->result),
-                remedy_for(loop, request));
+    if (faults_of_request(&loop->faults, loop->source.job, request, loop->files[request->file].path,
+                          err))
+        return -1;
+    return follow_up(loop, request, false, err);
 }
 
 static inline __attribute__((always_inline)) int
@@ -81,10 +75,7 @@ complete(struct loop *loop, const struct request *request, uint64_t now, struct 
     histogram_add(stats->latency, latency);
     stats->bytes += request->length;
     cell_write(stats->cell, ++stats->ops, stats->bytes);
-    if (loop->check == CHECK_NOTHING || request->direction != DIR_READ)
-        return 0;
-    return loop->check == CHECK_OWN ? verify_own(loop->source.verifier, request, err)
-                                    : verify_found(loop->source.verifier, request, err);
+    return loop->follows_up ? follow_up(loop, request, true, err) : 0;
 }
 
 void loop_sleep_until(struct loop *loop, uint64_t end)
@@ -117,6 +108,20 @@ static void pause_for(struct loop *loop, enum next why)
     loop_sleep_until(loop, monotonic_ns() + since(now, MIN(wake, source->left.deadline)));
 }
 
+/* Takes over a request from loop_take, which cannot go as the others do. */
+static int issue_alone(struct loop *loop, struct request *request, struct error *err)
+{
+    if (loop->source.turnover && turnover_open(loop->source.turnover, request->file, err))
+        return -1;
+    if (job_is_queued(loop->source.job) && !request_is_for_the_loop(request)) {
+        loop->batch[0] = request;
+        request->issued = loop_clock_now(&loop->clock);
+        return loop_submit(loop, 1, err) < 0 ? -1 : 0;
+    }
+    loop_put(loop, request);
+    return loop_transfer(loop, request, err);
+}
+
 static int run_one_at_a_time(struct loop *loop, struct error *err)
 {
     int64_t (*transfer)(void *, const struct request *) = loop->engine->transfer;
@@ -132,7 +137,10 @@ static int run_one_at_a_time(struct loop *loop, struct error *err)
         if (next == NEXT_END)
             break;
         if (next != NEXT_REQUEST) {
-            pause_for(loop, next);
+            if (next != NEXT_ALONE)
+                pause_for(loop, next);
+            else if (issue_alone(loop, loop_take(loop), err))
+                return -1;
             now = loop_clock_now(&loop->clock);
             continue;
         }
@@ -179,7 +187,10 @@ static inline int submit_all(struct loop *loop, struct queue *queue, unsigned co
         } else if ((taken && taken != -EAGAIN && taken != -EINTR) ||
                    ++retries > MAX_SUBMIT_RETRIES + queue->depth) {
             batch[0]->result = taken ? taken : -EAGAIN;
-            return request_failed(loop, batch[0], err);
+            if (request_failed(loop, batch[0], err))
+                return -1;
+            queue->idle[queue->idle_count++] = *batch++;
+            count--;
         } else if (in_flight(queue) == count) {
             sleep_until(monotonic_ns() + MILLISECOND);
         } else if (reap(loop, queue, 1, queue->depth, NO_TIMEOUT, now, err)) {
@@ -229,6 +240,17 @@ static int wait_for_source(struct loop *loop, enum next why, uint64_t *now, stru
     return 0;
 }
 
+/* That request is held aside meanwhile, since submitting may reap others. */
+static int submit_then_alone(struct loop *loop, unsigned count, uint64_t *now, struct error *err)
+{
+    struct request *alone = loop_take(loop);
+
+    if (submit(loop, loop->queues, count, false, now, err) || issue_alone(loop, alone, err))
+        return -1;
+    *now = loop_clock_now(&loop->clock);
+    return 0;
+}
+
 struct batching {
     unsigned submit_most, reap_least, reap_most;
 };
@@ -264,7 +286,11 @@ static int run_queued(struct loop *loop, struct error *err)
                (next = source_next(&loop->source, now, ANY_FILE,
                                    queue->idle[queue->idle_count - 1])) == NEXT_REQUEST)
             loop->batch[count++] = queue->idle[--queue->idle_count];
-        if (count && submit(loop, queue, count, !queue->idle_count, &now, err))
+        if (next == NEXT_ALONE)
+            status = submit_then_alone(loop, count, &now, err);
+        else if (count)
+            status = submit(loop, queue, count, !queue->idle_count, &now, err);
+        if (status)
             return -1;
         if (next == NEXT_WAIT || next == NEXT_THINK)
             status = wait_for_source(loop, next, &now, err);
@@ -314,12 +340,33 @@ void loop_put(struct loop *loop, struct request *request)
     loop->queues->idle[loop->queues->idle_count++] = request;
 }
 
+static int64_t do_without_engine(struct loop *loop, const struct request *request)
+{
+    const struct engine_file *file = &loop->files[request->file];
+    struct written_range range;
+
+    if (file->fd < 0)
+        return request->length;
+    if (request->direction == DIR_TRIM)
+        return os_trim(file->fd, file->is_disk, request->offset, request->length)
+                   ? -errno
+                   : (int64_t)request->length;
+    range = loop->source.ranges[request->file];
+    loop->source.ranges[request->file] = (struct written_range){0};
+    return os_sync_range(file->fd, loop->source.job->sync_file_range, range.start,
+                         range.end - range.start)
+               ? -errno
+               : 0;
+}
+
 int loop_transfer(struct loop *loop, struct request *request, struct error *err)
 {
     int fd = loop->files[request->file].fd;
 
     request->issued = loop_clock_now(&loop->clock);
-    if (loop->engine->transfer)
+    if (request_is_for_the_loop(request))
+        request->result = do_without_engine(loop, request);
+    else if (loop->engine->transfer)
         request->result = loop->engine->transfer(loop->queues->engine_state, request);
     else
         request->result = (request->data_only ? fdatasync(fd) : fsync(fd)) ? -errno : 0;
@@ -348,13 +395,34 @@ int loop_reap(struct loop *loop, unsigned least, unsigned most, struct error *er
 
 int loop_sync_files(struct loop *loop, size_t file_count, struct error *err)
 {
-    for (uint32_t file = 0; file < file_count; file++) {
-        struct request request = {.direction = DIR_SYNC, .file = file};
+    struct turnover *turnover = loop->source.turnover;
 
-        if (loop_transfer(loop, &request, err))
+    for (uint32_t file = 0; file < file_count; file++) {
+        struct request request = {
+            .direction = DIR_SYNC, .file = file, .ends_file = loop->files[file].fd < 0};
+
+        if (turnover && !turnover_has_opened(turnover, file))
+            continue;
+        if ((turnover && !turnover_count(turnover, &request) &&
+             turnover_open(turnover, file, err)) ||
+            loop_transfer(loop, &request, err))
             return -1;
     }
     return 0;
+}
+
+int loop_let_go(struct loop *loop, struct error *err)
+{
+    struct request request = {0};
+
+    if (intricate_unmap(&loop->source, &request) && loop_transfer(loop, &request, err))
+        return -1;
+    return loop->source.turnover ? turnover_close_all(loop->source.turnover, err) : 0;
+}
+
+void loop_set_depth(struct loop *loop, unsigned depth)
+{
+    loop->queues->depth = loop->queues->idle_count = depth;
 }
 
 int loop_open(struct loop *loop, const struct engine_setup *setup, struct error *err)
@@ -365,6 +433,7 @@ int loop_open(struct loop *loop, const struct engine_setup *setup, struct error 
     struct request *next_request;
 
     loop->files = setup->files;
+    loop->follows_up = loop->source.verifier || loop->source.turnover;
     loop->requests = next_request = arena_calloc(setup->arena, setup->depth, sizeof *next_request);
     loop->batch = arena_calloc(setup->arena, setup->depth, sizeof(struct request *));
     loop->done = arena_calloc(setup->arena, setup->depth, sizeof(struct request *));
@@ -400,8 +469,9 @@ int loop_drop_pages(const struct loop *loop, struct error *err)
 
 int loop_reopened(const struct loop *loop, size_t file, struct error *err)
 {
-    return loop->engine->reopened ? loop->engine->reopened(loop->queues->engine_state, file, err)
-                                  : 0;
+    return loop->engine->reopened
+               ? loop->engine->reopened(loop->queues->engine_state, file, loop->files[file].fd, err)
+               : 0;
 }
 
 struct span loop_mapping(const struct loop *loop, size_t file)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "agent/worker/board.h"
+#include "agent/worker/load/faults.h"
 #include "agent/worker/load/loop_clock.h"
 #include "agent/worker/load/source.h"
 #include "proto/histogram.h"
@@ -47,6 +48,8 @@ struct loop {
     unsigned queue_count, turn;
     struct request *requests, **batch, **done;
     struct pauses pauses;
+    struct faults faults;
+    bool follows_up; /* a completion may need checking, or its file closing */
 };
 
 /* Opens the engine. */
@@ -69,6 +72,12 @@ int loop_drain(struct loop *loop, struct error *err);
 
 /* Syncs each file, as an operation of its own. Nothing may be in flight. */
 int loop_sync_files(struct loop *loop, size_t file_count, struct error *err);
+
+/* Ends a pass: closes what was opened or mapped on the way. Nothing may be in flight. */
+int loop_let_go(struct loop *loop, struct error *err);
+
+/* At most what it was opened with. Nothing may be in flight. */
+void loop_set_depth(struct loop *loop, unsigned depth);
 
 /* Sleeps until an instant on the monotonic clock, or `stop`. The monitor counts no stall. */
 void loop_sleep_until(struct loop *loop, uint64_t end);

@@ -43,6 +43,10 @@ struct offsets {
     uint32_t file_count, file, unspent_files;
     Iolab__Service__Kind service;
     uint64_t burst, burst_left;
+    unsigned random_percent;
+
+    /* With openfiles, the files that take turns; each makes way for the next once it is spent. */
+    uint32_t *window, window_size, window_count, place, next_new;
 };
 
 /* The block size that a number in [0, 1) stands for. */
@@ -61,6 +65,9 @@ static uint64_t draw_size(struct offsets *offsets, uint64_t room)
 
     if (offsets->sizes.least == offsets->sizes.most)
         return offsets->sizes.least;
+    if (offsets->sizes.step != offsets->sizes.least)
+        return offsets->sizes.least + prng_below(&offsets->prng, MIN(offsets->sizes.most, room) -
+                                                                     offsets->sizes.least + 1);
     size = size_at(offsets, prng_unit(&offsets->prng));
     return size <= room ? size : room - room % offsets->sizes.least;
 }
@@ -140,6 +147,9 @@ static uint64_t next_drawn(struct offsets *offsets, struct cursor *cursor)
         return cursor->position;
     }
     cursor->run_left = offsets->run - 1;
+    if (offsets->random_percent < 100 && fits(offsets, cursor, cursor->position) &&
+        prng_below(&offsets->prng, 100) >= offsets->random_percent)
+        return cursor->position;
     return distribution_draw(&cursor->distribution, &offsets->prng) * offsets->alignment;
 }
 
@@ -158,6 +168,37 @@ static bool is_spent(const struct cursor *cursor)
     return cursor->spent >= cursor->length;
 }
 
+static uint32_t next_in_window(struct offsets *offsets)
+{
+    if (!offsets->window_count) {
+        for (; offsets->window_count < offsets->window_size; offsets->window_count++)
+            offsets->window[offsets->window_count] = offsets->window_count;
+        offsets->next_new = offsets->window_count;
+        offsets->place = offsets->window_count - 1;
+    } else if (is_spent(&offsets->cursors[offsets->file])) {
+        offsets->window[offsets->place] = offsets->next_new < offsets->file_count
+                                              ? offsets->next_new++
+                                              : offsets->window[--offsets->window_count];
+    }
+    if (offsets->service == IOLAB__SERVICE__KIND__RANDOM)
+        offsets->place = (uint32_t)prng_below(&offsets->prng, offsets->window_count);
+    else
+        offsets->place = offsets->place + 1 < offsets->window_count ? offsets->place + 1 : 0;
+    return offsets->window[offsets->place];
+}
+
+static uint32_t next_of_all(struct offsets *offsets)
+{
+    uint32_t file = offsets->service == IOLAB__SERVICE__KIND__RANDOM
+                        ? (uint32_t)prng_below(&offsets->prng, offsets->file_count)
+                        : offsets->file;
+
+    do
+        file = file + 1 < offsets->file_count ? file + 1 : 0;
+    while (is_spent(&offsets->cursors[file]));
+    return file;
+}
+
 /* A file that has had its pass is left out until all have. */
 static uint32_t next_file(struct offsets *offsets)
 {
@@ -165,14 +206,10 @@ static uint32_t next_file(struct offsets *offsets)
         for (uint32_t i = 0; i < offsets->file_count; i++)
             offsets->cursors[i].spent = 0;
         offsets->unspent_files = offsets->file_count;
-        offsets->burst_left = 0;
+        offsets->burst_left = offsets->window_count = 0;
     }
     if (!offsets->burst_left || is_spent(&offsets->cursors[offsets->file])) {
-        if (offsets->service == IOLAB__SERVICE__KIND__RANDOM)
-            offsets->file = (uint32_t)prng_below(&offsets->prng, offsets->file_count);
-        do
-            offsets->file = offsets->file + 1 < offsets->file_count ? offsets->file + 1 : 0;
-        while (is_spent(&offsets->cursors[offsets->file]));
+        offsets->file = offsets->window ? next_in_window(offsets) : next_of_all(offsets);
         offsets->burst_left = offsets->burst;
     }
     offsets->burst_left--;
@@ -198,7 +235,8 @@ void offsets_next(struct offsets *offsets, uint32_t file, struct request *reques
     }
     if (chooses) {
         cursor->spent += size;
-        offsets->unspent_files -= is_spent(cursor);
+        request->ends_file = is_spent(cursor);
+        offsets->unspent_files -= request->ends_file;
     }
     request->file = file;
     request->offset = cursor->start + offset;
@@ -223,7 +261,7 @@ void offsets_rewind(struct offsets *offsets)
 
 bool offsets_cover_all(const struct offsets *offsets)
 {
-    return offsets->walk != WALK_DRAWN && !offsets->hole;
+    return offsets->walk != WALK_DRAWN && !offsets->hole && !offsets->job->bs_unaligned;
 }
 
 static void choose_walk(struct offsets *offsets, enum direction direction)
@@ -234,13 +272,15 @@ static void choose_walk(struct offsets *offsets, enum direction direction)
                   job->random_distribution->kind != IOLAB__DISTRIBUTION__KIND__UNIFORM;
 
     offsets->alignment = job_alignment(job, direction);
-    if (!job_is_random(job))
+    offsets->random_percent = job_random_percent(job, direction);
+    if (!job_is_random(job) || !offsets->random_percent)
         offsets->walk = WALK_SEQUENTIAL;
-    else if (job->norandommap || skewed || offsets->alignment != offsets->sizes.least)
+    else if (!job_visits_each_block(job) || skewed || offsets->alignment != offsets->sizes.least ||
+             offsets->random_percent < 100 || job->bs_unaligned)
         offsets->walk = WALK_DRAWN;
     else
         offsets->walk = WALK_SHUFFLED;
-    offsets->hole = offsets->walk == WALK_SEQUENTIAL ? step : 0;
+    offsets->hole = job_is_random(job) ? 0 : step;
     offsets->run = (uint64_t)MAX(step, 1);
 }
 
@@ -281,6 +321,10 @@ struct offsets *offsets_new(const struct offsets_setup *setup, struct arena *are
     if (offsets->walk == WALK_SHUFFLED && offsets->sizes.least != offsets->sizes.most)
         lay_tile(offsets, arena);
     offsets->file_count = (uint32_t)setup->file_count;
+    offsets->window_size = (uint32_t)job_open_file_count(setup->job);
+    if (offsets->window_size < offsets->file_count &&
+        offsets->service != IOLAB__SERVICE__KIND__SEQUENTIAL)
+        offsets->window = arena_calloc(arena, offsets->window_size, sizeof *offsets->window);
     offsets->cursors = arena_calloc(arena, setup->file_count, sizeof *offsets->cursors);
     for (uint32_t i = 0; i < offsets->file_count; i++)
         place_cursor(offsets, setup, i);

@@ -1,5 +1,7 @@
 #include "agent/worker/load/passes.h"
 
+#include <string.h>
+
 #include "proto/bounds.h"
 
 static int end_fsync(struct runner *runner, struct error *err)
@@ -16,6 +18,15 @@ static int end_fsync(struct runner *runner, struct error *err)
     return 0;
 }
 
+static int replay(struct loop *loop, uint64_t writes, struct error *err)
+{
+    source_replay(&loop->source, writes);
+    if (loop_run(loop, err) || loop_drain(loop, err))
+        return -1;
+    source_replay(&loop->source, 0);
+    return 0;
+}
+
 static int read_back(struct runner *runner, struct error *err)
 {
     struct loop *loop = &runner->loop;
@@ -23,11 +34,16 @@ static int read_back(struct runner *runner, struct error *err)
     /* Out of the cache first, or the disk would go unchecked. */
     if (loop_sync_files(loop, runner->layout->file_count, err) || runner_drop_cache(runner, err))
         return -1;
-    source_replay(&loop->source, true);
-    if (loop_run(loop, err) || loop_drain(loop, err))
-        return -1;
-    source_replay(&loop->source, false);
-    return 0;
+    return replay(loop, loop->source.unverified_writes, err) ? -1 : loop_let_go(loop, err);
+}
+
+/* As in fio, nothing is synced first, so a buffered job checks the cache. */
+static int read_backlog(struct runner *runner, struct error *err)
+{
+    uint64_t waiting = runner->loop.source.unverified_writes,
+             batch = runner->job->verify_backlog_batch;
+
+    return replay(&runner->loop, batch ? MIN(batch, waiting) : waiting, err);
 }
 
 /* Time that went on verifying is not taken out of runtime. */
@@ -57,20 +73,42 @@ static bool pass_covers_all(const struct runner *runner, int64_t bytes)
            offsets_cover_all(runner->loop.source.offsets[DIR_WRITE]);
 }
 
+/* With verify_backlog, it stops to check after every so many writes. */
+static int write_pass(struct runner *runner, struct budget *pass, struct error *err)
+{
+    uint64_t backlog = runner->job->do_verify ? runner->job->verify_backlog : 0;
+    struct source *source = &runner->loop.source;
+    uint64_t check_at = source->writes + backlog;
+
+    do {
+        int64_t ops = backlog ? MIN(pass->ops, (int64_t)(check_at - source->writes)) : pass->ops;
+
+        source->left = (struct budget){pass->bytes, ops, deadline_of(runner, pass)};
+        if (loop_run(&runner->loop, err) || loop_drain(&runner->loop, err))
+            return -1;
+        pass->bytes = source->left.bytes;
+        pass->ops -= ops - source->left.ops;
+        if (backlog && source->writes >= check_at && may_go_on(runner, pass)) {
+            check_at += backlog;
+            if (runner_check(runner, read_backlog, err))
+                return -1;
+        }
+    } while (backlog && may_go_on(runner, pass));
+    return loop_let_go(&runner->loop, err);
+}
+
 /* Writes a pass at a time, and checks each before the next overwrites it. */
 static int run_budget_verifying(struct runner *runner, struct budget *left, struct error *err)
 {
-    struct loop *loop = &runner->loop;
-
     while (may_go_on(runner, left)) {
-        int64_t pass = MIN(left->bytes, (int64_t)runner->layout->extent_bytes);
+        int64_t bytes = MIN(left->bytes, (int64_t)runner->layout->extent_bytes);
+        struct budget pass = {bytes, left->ops, left->deadline};
 
-        runner->verifier.pass_covers_all = pass_covers_all(runner, pass);
-        loop->source.left = (struct budget){pass, left->ops, deadline_of(runner, left)};
-        if (loop_run(loop, err) || loop_drain(loop, err))
+        runner->verifier.pass_covers_all = pass_covers_all(runner, bytes);
+        if (write_pass(runner, &pass, err))
             return -1;
-        left->bytes -= pass - loop->source.left.bytes;
-        left->ops = loop->source.left.ops;
+        left->bytes -= bytes - pass.bytes;
+        left->ops = pass.ops;
         if ((!may_go_on(runner, left) && end_fsync(runner, err)) ||
             (runner->job->do_verify && runner_check(runner, read_back, err)))
             return -1;
@@ -90,7 +128,10 @@ static int run_budget(struct runner *runner, struct budget *left, struct error *
         return -1;
     *left = loop->source.left;
     /* The ramp leaves the queue full, so that measuring starts in the steady state. */
-    return runner->began && (loop_drain(loop, err) || end_fsync(runner, err)) ? -1 : 0;
+    return runner->began &&
+                   (loop_drain(loop, err) || end_fsync(runner, err) || loop_let_go(loop, err))
+               ? -1
+               : 0;
 }
 
 /* All that a thread has to do. */
@@ -105,11 +146,16 @@ static struct schedule schedule_of(const struct runner *runner)
     const Iolab__Job *job = runner->job;
     struct schedule schedule = {.per_loop = {UNLIMITED, UNLIMITED, 0}};
 
-    if (!job->time_based && (job->io_size || job->number_ios)) {
+    if (job->time_based || job->latency_target) {
+        schedule.later_loops = 0;
+    } else if (job->read_iolog) {
+        schedule.per_loop.ops = (int64_t)job->read_iolog->entries->n_kinds;
+        schedule.later_loops = job->loops - 1;
+    } else if (job->io_size || job->number_ios) {
         schedule.per_loop.bytes = layout_total_bytes(runner->layout, job);
         if (job->number_ios && job->number_ios <= MAX_SIZE / job->loops)
             schedule.per_loop.ops = (int64_t)(job->number_ios * job->loops);
-    } else if (!job->time_based) {
+    } else {
         schedule.per_loop.bytes = (int64_t)runner->layout->pass_bytes;
         schedule.later_loops = job->loops - 1;
     }
@@ -158,15 +204,58 @@ static int ramp(struct runner *runner, struct schedule *schedule, struct error *
     return 0;
 }
 
+/* Whether a window at this depth meets latency_target. It is not measured. */
+static int try_depth(struct runner *runner, unsigned depth, bool *is_met, struct error *err)
+{
+    struct histogram *latency = runner->unmeasured.latency;
+    struct schedule schedule = schedule_of(runner);
+    const Iolab__Job *job = runner->job;
+
+    if (loop_drain(&runner->loop, err))
+        return -1;
+    loop_set_depth(&runner->loop, depth);
+    memset(latency, 0, sizeof *latency);
+    if (run_schedule(runner, &schedule, job->latency_window, err) || loop_drain(&runner->loop, err))
+        return -1;
+    *is_met = histogram_percentile(latency, (double)job->latency_percentile / 1000) <=
+              job->latency_target;
+    return 0;
+}
+
+/* It doubles the depth until one misses the target, and then halves the gap. */
+static int find_depth(struct runner *runner, struct error *err)
+{
+    unsigned most = job_depth(runner->job), missed = most + 1, *met = &runner->depth_found;
+    uint64_t began = monotonic_ns();
+
+    while (missed - *met > 1) {
+        unsigned depth = missed > most ? MIN(MAX(2 * *met, 1), most) : (*met + missed) / 2;
+        bool is_met;
+
+        if (try_depth(runner, depth, &is_met, err))
+            return -1;
+        *(is_met ? met : &missed) = depth;
+    }
+    loop_set_depth(&runner->loop, MAX(*met, 1));
+    runner_end_phase(runner, PHASE_RAMP, began);
+    return 0;
+}
+
 int passes_run(struct runner *runner, struct error *err)
 {
     const Iolab__Job *job = runner->job;
-    struct schedule schedule = schedule_of(runner);
+    struct schedule schedule;
 
-    if (job->ramp_time && ramp(runner, &schedule, err))
+    if (job->read_iolog && !job->read_iolog->entries)
+        return refuse(err, "its log has no entries");
+    schedule = schedule_of(runner);
+    if ((job->ramp_time && ramp(runner, &schedule, err)) ||
+        (job->latency_target && find_depth(runner, err)))
         return -1;
     runner_begin(runner);
-    if (run_schedule(runner, &schedule, job->runtime, err))
+    if (run_schedule(runner, &schedule,
+                     job->runtime || !job->latency_target ? job->runtime : job->latency_window,
+                     err))
         return -1;
     if (job->time_based) /* the loop's clock may have run a few parts in a million fast */
         loop_sleep_until(&runner->loop, runner->began + job->runtime + runner->checking_time);

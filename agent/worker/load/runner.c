@@ -1,15 +1,17 @@
 #include "agent/worker/load/runner.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "agent/os/os.h"
 #include "agent/os/threads.h"
+#include "agent/worker/files/file_set.h"
 #include "agent/worker/fio/passes.h"
+#include "agent/worker/load/access.h"
 #include "agent/worker/load/passes.h"
+#include "agent/worker/load/turnover.h"
 #include "agent/worker/program/program.h"
 
 void runner_end_phase(struct runner *runner, enum phase phase, uint64_t began)
@@ -24,83 +26,26 @@ static int bind_to_cpus(const struct runner *runner, struct error *err)
 
     if (count && os_bind_thread(cpus, count))
         return fail_code(err, errno, "cannot obey cpus_allowed");
-    return os_sharpen_timers() ? fail_code(err, errno, "cannot set the timer slack") : 0;
-}
-
-static int advise(const struct engine_file *file, int advice, struct error *err)
-{
-    int code = posix_fadvise(file->fd, (off_t)file->offset, (off_t)file->length, advice);
-
-    if (code == ENODEV) /* a FreeBSD disk, which has no cache to advise */
-        return 0;
-    return code ? fail_code(err, code, "posix_fadvise failed on %s", file->path) : 0;
-}
-
-int runner_invalidate(const struct runner *runner, size_t index, struct error *err)
-{
-    struct engine_file file = runner->layout->extents[index];
-    const Iolab__Job *job = runner->job;
-
-    if (!job->invalidate || !runner->layout->files)
-        return 0;
-    /* Of a disk, fio drops all, once what is dirty has been written. */
-    if (job->like_fio && runner->layout->files[index]->kind == FILE_DISK) {
-        file.offset = file.length = 0;
-        if (!job->direct && job_does(job, DIR_WRITE) && fdatasync(file.fd))
-            return fail_code(err, errno, "what was written to %s did not reach it", file.path);
-    }
-    return advise(&file, POSIX_FADV_DONTNEED, err);
-}
-
-static int open_file(const struct runner *runner, size_t index, struct error *err)
-{
-    const Iolab__Job *job = runner->job;
-    int flags = (job_modifies(job) ? O_RDWR : O_RDONLY) | (job->direct ? O_DIRECT : 0);
-
-    if (job->sync != IOLAB__OPEN_SYNC__OPEN_SYNC_NONE)
-        flags |= job->sync == IOLAB__OPEN_SYNC__OPEN_SYNC_DATA ? O_DSYNC : O_SYNC;
-    return layout_open(runner->layout->files[index], flags, err);
-}
-
-static int advise_opened(const struct runner *runner, size_t index, struct error *err)
-{
-    const Iolab__Job *job = runner->job;
-
-    if (runner_invalidate(runner, index, err))
+    if (os_place_thread(runner->job, err))
         return -1;
-    if (job->fadvise_hint == IOLAB__FILE_ADVICE__FILE_ADVICE_NONE ||
-        job->map_advice != IOLAB__MAP_ADVICE__MAP_ADVICE_UNSET)
-        return 0;
-    return advise(&runner->layout->extents[index],
-                  job_advises_random(job) ? POSIX_FADV_RANDOM : POSIX_FADV_SEQUENTIAL, err);
+    return os_sharpen_timers() ? fail_code(err, errno, "cannot set the timer slack") : 0;
 }
 
 static int open_files(const struct runner *runner, struct error *err)
 {
-    for (size_t i = 0; i < runner->layout->file_count; i++) {
-        runner->layout->extents[i].fd = open_file(runner, i, err);
-        if (runner->layout->extents[i].fd < 0 || advise_opened(runner, i, err))
+    for (size_t i = 0; i < runner->layout->file_count; i++)
+        if (access_open(runner->job, runner->layout, i, err))
             return -1;
-    }
     return 0;
 }
 
 int runner_reopen(const struct runner *runner, size_t index, struct error *err)
 {
-    const struct engine_file *file = &runner->layout->extents[index];
-    int fd, code;
-
     if (!runner->layout->files)
         return 0;
-    fd = open_file(runner, index, err);
-    if (fd < 0)
-        return -1;
-    /* Under its old number, which the engine may have kept. */
-    code = dup2(fd, file->fd) < 0 ? errno : 0;
-    close(fd);
-    if (code)
-        return fail_code(err, code, "cannot open %s again", file->path);
-    return advise_opened(runner, index, err) ? -1 : loop_reopened(&runner->loop, index, err);
+    return access_open(runner->job, runner->layout, index, err)
+               ? -1
+               : loop_reopened(&runner->loop, index, err);
 }
 
 static struct histogram *new_histogram(struct runner *runner)
@@ -123,11 +68,11 @@ static void prepare_stats(struct runner *runner)
         stats->cell = &runner->loop.gauge->measured[direction];
         stats->latency = new_histogram(runner);
         if (job_is_rate_limited(runner->job) && !runner->job->like_fio &&
-            operations[direction].moves_data)
+            job_percent(runner->job, direction))
             stats->service = new_histogram(runner);
     }
     runner->unmeasured.cell = &runner->loop.gauge->unmeasured;
-    if (runner->job->ramp_time || job_verifies(runner->job))
+    if (runner->job->ramp_time || runner->job->latency_target || job_verifies(runner->job))
         runner->unmeasured.latency = new_histogram(runner);
 }
 
@@ -143,6 +88,7 @@ static int open_engine(struct runner *runner, struct error *err)
         .buffer_count = runner->buffers.count,
         .buffer_size = runner->buffers.size,
         .depth = job_depth(job),
+        .clone = runner->layout->clone,
     };
     uint64_t began;
 
@@ -151,7 +97,10 @@ static int open_engine(struct runner *runner, struct error *err)
     if (job_only_verifies(job))
         runner->loop.check = CHECK_FOUND;
     source_init(&runner->loop.source, &setup, job_verifies(job) ? &runner->verifier : NULL,
-                runner->seed);
+                (struct source_seeds){runner->seed, runner->data_seed});
+    if (job_opens_as_it_goes(job))
+        runner->loop.source.turnover =
+            turnover_new(&runner->loop, job, runner->layout, &runner->arena);
     runner->loop.engine = engine_find(job->ioengine, err);
     began = monotonic_ns();
     if (!runner->loop.engine || loop_open(&runner->loop, &setup, err))
@@ -162,7 +111,7 @@ static int open_engine(struct runner *runner, struct error *err)
 
 int runner_prepare(struct runner *runner, struct error *err)
 {
-    struct prng data = {prng_derive(runner->seed, clock_ns(CLOCK_REALTIME))};
+    struct prng data = {prng_derive(~runner->seed, runner->data_seed.nonce)};
     uint64_t began;
 
     /* First, so that memory is allocated near the CPUs that will use it. */
@@ -176,7 +125,13 @@ int runner_prepare(struct runner *runner, struct error *err)
     if (runner->layout->program)
         return 0;
     began = monotonic_ns();
-    if (runner->layout->files) {
+    if (file_set_is_laid_out(runner->job)) {
+        if (file_set_lay_out(runner->job, runner->layout, &runner->loop.gauge->unmeasured, err))
+            return -1;
+        runner_end_phase(runner, PHASE_CREATE, began);
+    }
+    began = monotonic_ns();
+    if (runner->layout->files && !job_opens_as_it_goes(runner->job)) {
         if (open_files(runner, err))
             return -1;
         runner_end_phase(runner, PHASE_OPEN, began);
@@ -226,7 +181,7 @@ int runner_drop_cache(const struct runner *runner, struct error *err)
     if (loop_drop_pages(&runner->loop, err))
         return -1;
     for (size_t i = 0; i < runner->layout->file_count; i++)
-        if (files[i].fd >= 0 && advise(&files[i], POSIX_FADV_DONTNEED, err))
+        if (!job_names_files(runner->job) && access_drop_cache(&files[i], err))
             return -1;
     return 0;
 }
@@ -324,7 +279,7 @@ int runner_run(struct runner *runner, uint64_t start_at, struct error *err)
 
     measure(runner, false);
     loop_sleep_until(loop, due);
-    if (atomic_load(loop->stop) && job->startdelay)
+    if ((atomic_load(loop->stop) && job->startdelay) || job->create_only)
         return 0;
     now = monotonic_ns();
     runner->lateness = now > due ? now - due : 0;

@@ -20,6 +20,7 @@ struct runner {
     const Iolab__Job *job;
     const struct thread_layout *layout;
     uint64_t seed;
+    struct data_seed data_seed;
     bool may_be_cut_short; /* some job of the case has exitall */
     struct loop loop;
 
@@ -32,6 +33,7 @@ struct runner {
     uint64_t began, ended;    /* the measured time ... */
     uint64_t checking_time;   /* ... less this, which went on verifying */
     unsigned checks;          /* the times that it has begun to */
+    unsigned depth_found;     /* the deepest that met latency_target; 0 if none did */
 
     struct arena arena; /* never freed: the worker exits instead */
     struct buffers buffers;
@@ -73,9 +75,6 @@ int runner_check(struct runner *runner, int (*read_back)(struct runner *, struct
 
 /* Drops all its files from the page cache, mapped pages too. */
 int runner_drop_cache(const struct runner *runner, struct error *err);
-
-/* Obeys `invalidate` for one file. */
-int runner_invalidate(const struct runner *runner, size_t index, struct error *err);
 
 /* Opens and advises a file anew. Nothing may be in flight on it. */
 int runner_reopen(const struct runner *runner, size_t index, struct error *err);

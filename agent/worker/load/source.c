@@ -3,7 +3,7 @@
 #include <assert.h>
 #include <string.h>
 
-#include "common/clock.h"
+#include "agent/worker/load/intricate.h"
 
 static bool same_shares(const Iolab__Split *split)
 {
@@ -27,7 +27,7 @@ static bool directions_share_offsets(const Iolab__Job *job, struct mix mix)
     struct block_sizes second = job_block_sizes(job, mix.second);
 
     return job_is_random(job) && !job_verifies(job) && first.least == second.least &&
-           first.most == second.most && same_shares(job->bssplit) &&
+           first.most == second.most && same_shares(job->bssplit) && !job->percentage_random &&
            pair_value(job->blockalign, mix.first) == pair_value(job->blockalign, mix.second) &&
            (!job->random_distribution || same_shares(job->random_distribution->zones));
 }
@@ -47,9 +47,10 @@ static void init_offsets(struct source *source, const struct engine_setup *setup
 }
 
 void source_init(struct source *source, const struct engine_setup *setup, struct verifier *verifier,
-                 uint64_t seed)
+                 struct source_seeds seeds)
 {
     const Iolab__Job *job = setup->job;
+    uint64_t seed = seeds.of_offsets, region = 0;
 
     *source = (struct source){
         .left.deadline = UINT64_MAX,
@@ -63,14 +64,19 @@ void source_init(struct source *source, const struct engine_setup *setup, struct
         .file_count = (uint32_t)setup->file_count,
         .last_synced = (uint32_t)setup->file_count - 1,
     };
-    source->only_reads = job_percent(job, DIR_READ) == 100 && !source->limited && !job->thinktime;
+    intricate_init(source, setup->arena);
+    source->only_reads = job_percent(job, DIR_READ) == 100 && !source->limited && !job->thinktime &&
+                         !source->is_intricate;
     for (enum direction direction = 0; direction < DIRECTIONS; direction++)
         if (operations[direction].has_buffer && job_does(job, direction))
             source->first_buffer[direction] = buffers_first(job, direction);
     rate_init(&source->rate, job, prng_derive(~seed, 1));
-    /* Data must differ between trials even when offsets repeat, or it would deduplicate. */
-    source->data_prng.state = prng_derive(seed, clock_ns(CLOCK_REALTIME));
-    if (!job->like_fio) /* otherwise agent/worker/fio chooses the offsets */
+    source->data_prng.state = prng_derive(seed, seeds.of_data.nonce);
+    for (size_t i = 0; i < setup->file_count; i++)
+        region += setup->files[i].length;
+    data_init(&source->data, job, seeds.of_data, region);
+    source->shapes_data = job_shapes_data(job);
+    if (!job->like_fio && !job->read_iolog) /* otherwise something else chooses the offsets */
         init_offsets(source, setup, seed);
 }
 
@@ -81,13 +87,14 @@ void source_rewind(struct source *source)
             offsets_rewind(source->offsets[direction]);
     if (source->replay)
         offsets_rewind(source->replay);
+    source->log_place = 0;
 }
 
-void source_replay(struct source *source, bool on)
+void source_replay(struct source *source, uint64_t writes)
 {
-    source->replaying = on;
-    source->left = (struct budget){UNLIMITED, (int64_t)source->unverified_writes, UINT64_MAX};
-    source->unverified_writes = 0;
+    source->replaying = writes > 0;
+    source->left = (struct budget){UNLIMITED, (int64_t)writes, UINT64_MAX};
+    source->unverified_writes -= writes;
 }
 
 static bool writes_random_data(const struct source *source)
@@ -99,8 +106,12 @@ bool source_prepares_data(const struct source *source)
 {
     const Iolab__Job *job = source->job;
 
-    return source->verifier || (job_does(job, DIR_WRITE) && writes_random_data(source) &&
-                                (job->refill_buffers || job->scramble_buffers));
+    if (source->verifier || source->turnover)
+        return true;
+    if (source->shapes_data)
+        return job_does(job, DIR_WRITE) && data_varies(job);
+    return (job_does(job, DIR_WRITE) && writes_random_data(source) &&
+            (job->refill_buffers || job->scramble_buffers));
 }
 
 static void give_buffer(const struct source *source, struct request *request,
@@ -127,6 +138,8 @@ static inline void fill_write(struct source *source, struct request *request)
 
     if (source->verifier)
         verify_stamp(source->verifier, request);
+    else if (source->shapes_data)
+        data_fill(&source->data, request->buffer, request->length, request->offset);
     else if (writes_random_data(source) && job->refill_buffers)
         buffers_fill_random(request->buffer, request->length, &source->data_prng);
     else if (writes_random_data(source) && job->scramble_buffers)
@@ -138,6 +151,8 @@ void source_fill(struct source *source, struct request *request)
     give_buffer(source, request, request->direction);
     if (request->direction == DIR_WRITE)
         fill_write(source, request);
+    if (source->is_intricate)
+        intricate_choose_priority(source, request);
 }
 
 void source_blank(const struct source *source, struct request *request)
@@ -145,7 +160,10 @@ void source_blank(const struct source *source, struct request *request)
     request->direction = DIR_READ;
     give_buffer(source, request, DIR_READ);
     assert(request->buffer);
-    memset(request->buffer, 0, request->length);
+    /* A pattern may be all zeros, but is never all the opposite of its first byte. */
+    memset(request->buffer,
+           source->verifier->is_bare ? ~source->verifier->pattern->bytes.data[0] : 0,
+           request->length);
 }
 
 /* fsync and fdatasync count every operation that changes a file as a write. */
@@ -163,6 +181,7 @@ static enum next next_sync(struct source *source, struct request *request)
 {
     source->sync_due = false;
     request->direction = DIR_SYNC;
+    request->is_range = false;
     request->data_only = !every(source->writes, source->job->fsync);
     do
         source->last_synced = (source->last_synced + 1) % source->file_count;
@@ -206,8 +225,8 @@ static bool choose_direction(struct source *source, uint64_t now, struct request
     return !source->limited || source_obey_rate(source, now, request);
 }
 
-enum next source_next_in_full(struct source *source, uint64_t now, uint32_t file,
-                              struct request *request)
+static inline enum next choose(struct source *source, uint64_t now, uint32_t file,
+                               struct request *request)
 {
     request->due = 0;
     if (source->replaying)
@@ -224,6 +243,13 @@ enum next source_next_in_full(struct source *source, uint64_t now, uint32_t file
     if (!choose_direction(source, now, request))
         return NEXT_WAIT;
     offsets_next(source->offsets[request->direction], file, request);
+    return NEXT_REQUEST;
+}
+
+static inline void issue(struct source *source, struct request *request)
+{
+    if (source->replaying || request->direction == DIR_SYNC)
+        return;
     give_buffer(source, request, request->direction);
     if (request->direction == DIR_WRITE) {
         fill_write(source, request);
@@ -237,5 +263,27 @@ enum next source_next_in_full(struct source *source, uint64_t now, uint32_t file
     source->since_think++;
     source->left.bytes -= request->length;
     source->left.ops--;
-    return NEXT_REQUEST;
+}
+
+enum next source_choose(struct source *source, uint64_t now, uint32_t file, struct request *request)
+{
+    return choose(source, now, file, request);
+}
+
+void source_issue(struct source *source, struct request *request)
+{
+    issue(source, request);
+}
+
+enum next source_next_in_full(struct source *source, uint64_t now, uint32_t file,
+                              struct request *request)
+{
+    enum next next;
+
+    if (source->is_intricate)
+        return intricate_next(source, now, file, request);
+    next = choose(source, now, file, request);
+    if (next == NEXT_REQUEST)
+        issue(source, request);
+    return next;
 }

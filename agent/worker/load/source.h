@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/worker/load/buffers.h"
+#include "agent/worker/load/data.h"
 #include "agent/worker/load/offsets.h"
 #include "agent/worker/load/rate.h"
 #include "agent/worker/load/verify.h"
@@ -18,6 +19,7 @@ enum next {
     NEXT_REQUEST,
     NEXT_WAIT,  /* nothing is due before source.wake */
     NEXT_THINK, /* finish what is in flight, then pause for thinktime */
+    NEXT_ALONE, /* the request is filled in, but its file is shut or no engine takes it */
     NEXT_END,
 };
 
@@ -40,16 +42,34 @@ struct source {
     uint64_t thought_until; /* no request is due before the end of the latest thinktime */
     bool *unsynced;         /* for each file, whether it has been written since its last sync */
     uint32_t file_count, last_synced;
+
+    struct data data;
+    bool shapes_data;
+    bool is_intricate;         /* it needs some of the rest, which intricate.c sees to */
+    struct turnover *turnover; /* the caller sets it, if files are opened as it goes */
+    struct request coming;     /* the read or write that a trim or a mapping is for */
+    unsigned step;             /* towards that */
+    struct request mapped;     /* has a length while a block is */
+    struct written_range {
+        uint64_t start, end;
+    } * ranges; /* of each file, since its last sync */
+    size_t log_place;
+    uint64_t log_due; /* of the entry before */
+};
+
+struct source_seeds {
+    uint64_t of_offsets;
+    struct data_seed of_data;
 };
 
 /* `verifier` is NULL unless the job verifies. */
 void source_init(struct source *source, const struct engine_setup *setup, struct verifier *verifier,
-                 uint64_t seed);
+                 struct source_seeds seeds);
 
 void source_rewind(struct source *source);
 
-/* While on, the source yields a read for each write since it was last on. It sets `left`. */
-void source_replay(struct source *source, bool on);
+/* Sets `left`, to yield a read for each of the oldest writes that have had none. 0 ends that. */
+void source_replay(struct source *source, uint64_t writes);
 
 /* Whether filling in a write takes time that must not count as its latency. */
 bool source_prepares_data(const struct source *source);
@@ -74,6 +94,11 @@ static inline enum next source_next(struct source *source, uint64_t now, uint32_
 
 /* Initialises a request, once, before it is first given to source_next. */
 void source_adopt(const struct source *source, struct request *request, uint32_t number);
+
+/* The steps of source_next_in_full. The first leaves a read or a write with no buffer or data. */
+enum next source_choose(struct source *source, uint64_t now, uint32_t file,
+                        struct request *request);
+void source_issue(struct source *source, struct request *request);
 
 /* The rest are for a caller that chooses the offsets itself. */
 

@@ -11,6 +11,12 @@ struct group_thread {
     uint64_t cpu; /* CPU time from being ready to being done */
 };
 
+static void stop_all(struct thread_group *group)
+{
+    for (size_t i = 0; i < group->job_count; i++)
+        atomic_store(&group->overseers[i].stop, true);
+}
+
 /* Counts a thread as ready or as done, and records the first failure. */
 static void report(struct group_thread *thread, size_t *count, int status, struct error *err)
 {
@@ -21,7 +27,7 @@ static void report(struct group_thread *thread, size_t *count, int status, struc
         (void)fail_at(err, "job %s", thread->runner.job->name);
         group->failed = true;
         group->error = *err;
-        atomic_store(&group->stop, true);
+        stop_all(group);
     }
     if (++*count == group->count || status)
         pthread_cond_broadcast(&group->changed);
@@ -55,7 +61,7 @@ static void *work(void *argument)
     start_at = await_start(group);
     status = runner_run(&thread->runner, start_at, &err);
     if (thread->runner.job->exitall)
-        atomic_store(&group->stop, true);
+        stop_all(group);
     if (!status)
         status = runner_finish(&thread->runner, &err);
     thread->cpu = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu;
@@ -65,13 +71,31 @@ static void *work(void *argument)
         pause();
 }
 
+/* With the lock held. It returns when something has changed, or the overseers have had a look. */
+static void oversee(struct thread_group *group)
+{
+    uint64_t due = UINT64_MAX;
+    struct timespec until;
+
+    for (size_t i = 0; group->start_at && i < group->job_count && !group->failed; i++)
+        group->failed =
+            overseer_poll(&group->overseers[i], monotonic_ns(), &due, &group->error) != 0;
+    until = timespec_of(due);
+    if (group->failed)
+        stop_all(group);
+    else if (due == UINT64_MAX)
+        pthread_cond_wait(&group->changed, &group->lock);
+    else
+        pthread_cond_timedwait(&group->changed, &group->lock, &until);
+}
+
 static int await_all(struct thread_group *group, const size_t *count, struct error *err)
 {
     int status = 0;
 
     pthread_mutex_lock(&group->lock);
     while (*count < group->count && !group->failed)
-        pthread_cond_wait(&group->changed, &group->lock);
+        oversee(group);
     if (group->failed) {
         *err = group->error;
         status = -1;
@@ -87,7 +111,8 @@ static int await_all(struct thread_group *group, const size_t *count, struct err
  */
 static uint64_t seed_for(const Iolab__Job *job, size_t thread, uint64_t trial_seed)
 {
-    uint64_t seed = job->randrepeat || job->has_randseed ? job->randseed : trial_seed;
+    uint64_t seed =
+        job->randrepeat || job->allrandrepeat || job->has_randseed ? job->randseed : trial_seed;
 
     return prng_derive(prng_derive(seed, thread), job_percent(job, DIR_READ));
 }
@@ -111,6 +136,33 @@ static int start_threads(struct thread_group *group, struct error *err)
     return 0;
 }
 
+/* Data must differ between trials even when offsets repeat, or it would deduplicate. */
+static void seed_data(struct thread_group *group)
+{
+    uint64_t nonce = clock_ns(CLOCK_REALTIME);
+    uint32_t peers = 0, rank = 0;
+
+    for (size_t i = 0; i < group->count; i++)
+        peers += group->runners[i]->job->dedupe_global != 0;
+    for (size_t i = 0; i < group->count; i++) {
+        const Iolab__Job *job = group->runners[i]->job;
+
+        group->runners[i]->data_seed =
+            (struct data_seed){job->allrandrepeat ? job->randseed : nonce,
+                               job->dedupe_global ? rank++ : peers + (uint32_t)i, peers};
+    }
+}
+
+static void init_condition(pthread_cond_t *condition)
+{
+    pthread_condattr_t attributes;
+
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(condition, &attributes);
+    pthread_condattr_destroy(&attributes);
+}
+
 int thread_group_prepare(struct thread_group *group, const struct layout *layout,
                          uint64_t trial_seed, struct board *board, struct arena *arena,
                          struct error *err)
@@ -124,8 +176,10 @@ int thread_group_prepare(struct thread_group *group, const struct layout *layout
         .count = layout->thread_count,
         .threads = arena_calloc(arena, layout->thread_count, sizeof(struct group_thread)),
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .changed = PTHREAD_COND_INITIALIZER,
+        .overseers = arena_calloc(arena, layout->workload->n_jobs, sizeof(struct overseer)),
+        .job_count = layout->workload->n_jobs,
     };
+    init_condition(&group->changed);
     for (size_t i = 0; i < layout->workload->n_jobs; i++)
         exitall |= layout->workload->jobs[i]->exitall;
     for (size_t i = 0; i < group->count; i++) {
@@ -135,10 +189,14 @@ int thread_group_prepare(struct thread_group *group, const struct layout *layout
         runner->layout = &layout->threads[i];
         runner->job = layout->workload->jobs[runner->layout->job_index];
         runner->seed = seed_for(runner->job, i, trial_seed);
-        runner->may_be_cut_short = exitall;
-        runner->loop.stop = &group->stop;
+        runner->may_be_cut_short = exitall || runner->job->steadystate;
+        runner->loop.stop = &group->overseers[runner->layout->job_index].stop;
         runner->loop.gauge = &board->gauges[i];
+        if (!runner->layout->clone)
+            overseer_init(&group->overseers[runner->layout->job_index], runner->job,
+                          &board->gauges[i], arena);
     }
+    seed_data(group);
     if (start_threads(group, err) || await_all(group, &group->ready, err))
         return -1;
     loop_clock_calibrate(&clock);

@@ -3,11 +3,14 @@
 
 #include <pthread.h>
 
+#include "agent/worker/load/overseer.h"
 #include "agent/worker/load/runner.h"
 
 struct thread_group {
     struct runner **runners; /* in the layout's order */
     size_t count;
+    struct overseer *overseers; /* one for each job */
+    size_t job_count;
     uint64_t helper_cpu; /* spent by the engines' other threads, from the start to the end */
 
     struct group_thread *threads;
@@ -15,7 +18,6 @@ struct thread_group {
     pthread_cond_t changed;
     size_t ready, done;
     uint64_t start_at; /* 0 until thread_group_run is called */
-    atomic_bool stop;
     bool failed;
     struct error error; /* the first */
 };

@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include "agent/worker/load/buffers.h"
+#include "agent/worker/load/data.h"
 #include "common/clock.h"
 #include "proto/bounds.h"
 
@@ -59,6 +60,8 @@ void verify_init(struct verifier *verifier, const Iolab__Job *job, const struct 
         .least_size = job_block_sizes(job, DIR_WRITE).least,
         .stamp = clock_ns(CLOCK_REALTIME),
         .pass = 1,
+        .pattern = job->verify_pattern,
+        .is_bare = job_verifies_bare_pattern(job),
     };
     for (size_t i = 0; i < file_count; i++)
         verifier->file_hashes[i] = XXH3_64bits(files[i].path, strlen(files[i].path));
@@ -88,6 +91,10 @@ void verify_stamp(const struct verifier *verifier, const struct request *request
     struct signature signature = expected(verifier, request->file);
     uint64_t seed = prng_derive(signature.file ^ signature.stamp, signature.pass);
 
+    if (verifier->is_bare) {
+        data_repeat(verifier->pattern, request->buffer, request->length, request->offset);
+        return;
+    }
     for (uint64_t at = 0; at < request->length; at += verifier->unit) {
         char *unit = request->buffer + at;
         /* Writes of one pass that overlap then agree on every byte, whichever lands last. */
@@ -100,7 +107,11 @@ void verify_stamp(const struct verifier *verifier, const struct request *request
         put(unit, WORD_PASS, signature.pass);
         put(unit, WORD_COVER_START, signature.cover_start);
         put(unit, WORD_COVER_END, signature.cover_end);
-        buffers_fill_random(unit + AT(WORDS), (size_t)verifier->unit - AT(WORDS), &prng);
+        if (verifier->pattern)
+            data_repeat(verifier->pattern, unit + AT(WORDS), (size_t)verifier->unit - AT(WORDS),
+                        request->offset + at);
+        else
+            buffers_fill_random(unit + AT(WORDS), (size_t)verifier->unit - AT(WORDS), &prng);
         put(unit, WORD_CHECKSUM, checksum(unit, verifier->unit));
     }
 }
@@ -136,10 +147,24 @@ static int check_current(struct signature found, struct signature wanted, struct
     return 0;
 }
 
+static int check_pattern(const struct verifier *verifier, const struct request *request,
+                         struct error *err)
+{
+    size_t at = data_check(verifier->pattern, request->buffer, request->length, request->offset);
+
+    if (at == request->length)
+        return 0;
+    error_set(err, ERROR_FAILED, "the byte is 0x%02x, which verify_pattern does not have there",
+              (unsigned char)request->buffer[at]);
+    return mismatch(&verifier->files[request->file], request->offset + at, err);
+}
+
 int verify_own(const struct verifier *verifier, const struct request *request, struct error *err)
 {
     struct signature wanted = expected(verifier, request->file);
 
+    if (verifier->is_bare)
+        return check_pattern(verifier, request, err);
     for (uint64_t at = 0; at < request->length; at += verifier->unit) {
         const char *unit = request->buffer + at;
 
@@ -182,6 +207,8 @@ int verify_found(struct verifier *verifier, const struct request *request, struc
     const struct engine_file *file = &verifier->files[request->file];
     uint64_t size;
 
+    if (verifier->is_bare)
+        return check_pattern(verifier, request, err);
     for (uint64_t at = 0; at < request->length; at += size) {
         const char *unit = request->buffer + at;
         uint64_t offset = request->offset + at, room = request->length - at;

@@ -22,6 +22,8 @@ struct verifier {
     uint64_t *file_hashes;
     uint64_t unit, least_size, stamp, pass;
     bool pass_covers_all;
+    const Iolab__BytePattern *pattern; /* or NULL, for random bytes */
+    bool is_bare;                      /* a block is that pattern, with no header */
 
     /* For a job that only reads: the first unit seen of each range that a pass covered. */
     struct first_unit {

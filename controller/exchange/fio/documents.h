@@ -7,7 +7,11 @@
 #include "common/json.h"
 #include "controller/model/import.h"
 
-#define NOT_FIO "it is neither fio's JSON nor an iolab export"
+#define NOT_FIO "it is neither fio's output nor an iolab export"
+
+/* iolab's export adds these to fio's JSON: at the top, to each direction, and to each job. */
+#define OWN_KEY "iolab"
+#define OWN_TARGET_KEY "iolab_target"
 
 /* What fio printed at the end of one run. */
 struct fio_document {
@@ -15,6 +19,7 @@ struct fio_document {
     const json_t *entries;     /* one for each thread, or for each group that fio merged */
     double time_ms;            /* NAN if it has none */
     struct properties globals; /* its "global options" in order, with any repeats */
+    const char *caveat;        /* if it was made from other output than JSON: what that has lost */
 };
 
 struct fio_documents {

@@ -5,7 +5,9 @@
 #include "proto/bounds.h"
 #include "proto/histogram.h"
 
-static const enum direction directions[] = {DIR_READ, DIR_WRITE, DIR_TRIM, DIR_MIXED, DIR_SYNC};
+static const enum direction directions[] = {DIR_READ, DIR_WRITE,  DIR_TRIM, DIR_MIXED,
+                                            DIR_SYNC, DIR_CREATE, DIR_STAT, DIR_DELETE,
+                                            DIR_MAP,  DIR_UNMAP};
 
 /* Of one direction, over the threads. A figure is NAN if any thread lacks it. */
 struct totals {
@@ -165,10 +167,28 @@ static void add_cpu(struct fio_job *job)
         cpu += (member_number(*entry, "usr_cpu") + member_number(*entry, "sys_cpu")) / 100 *
                member_number(*entry, "job_runtime") * 1e6;
     FOR_EACH (result, job->results)
-        ops += result->operation->moves_data ? result->figures[METRIC_OPS] : 0;
+        ops += result->operation->is_main ? result->figures[METRIC_OPS] : 0;
     FOR_EACH (result, job->results)
         result->figures[METRIC_CPU_PER_OP] =
             cpu > 0 && isfinite(cpu / ops) ? cpu / ops : (double)NAN;
+}
+
+/* Those of iolab's own export, which fio's JSON rounds or has no place for. */
+static void take_own_figures(struct fio_job *job)
+{
+    FOR_EACH (result, job->results) {
+        const json_t *own =
+            json_object_get(json_object_get(job->list[0], result->operation->name), OWN_KEY);
+
+        for (size_t m = METRIC_OPS; own && m < METRIC_PHASE; m++) {
+            double figure = member_number(own, metrics[m].name);
+
+            result->figures[m] =
+                isnan(whole(figure)) || !(m == METRIC_CPU_PER_OP || m == METRIC_LAT_MEAN)
+                    ? whole(figure)
+                    : figure;
+        }
+    }
 }
 
 int fio_figures_read(struct fio_job *job, struct arena *arena, struct error *err)
@@ -195,5 +215,7 @@ int fio_figures_read(struct fio_job *job, struct arena *arena, struct error *err
                     has_counts ? "a figure is negative, too large or no number"
                                : "it has no total_ios");
     add_cpu(job);
+    if (job->count == 1)
+        take_own_figures(job);
     return 0;
 }

@@ -16,7 +16,15 @@ bool fio_value_read(const struct option *option, const char *text, struct value 
     struct machine_sizes machine = own_machine_sizes();
     struct error ignored;
 
-    return !value_read(option, text, &machine, arena, value, note, &ignored) && !value->per_machine;
+    /* An import must never make iolab read a file that it names. */
+    return option->type != &iolog_type &&
+           !value_read(option, text, &machine, arena, value, note, &ignored) && !value->per_machine;
+}
+
+static bool asks_for_nothing(const struct option *option, const char *text)
+{
+    return text_equal(option->fallback, text) ||
+           (option->spellings && words_contain(option->spellings[0], text) && option->fallback);
 }
 
 /* A value that iolab would read otherwise than fio does, or not at all, is kept as written. */
@@ -28,8 +36,12 @@ static void add_option(struct job *job, const char *name, const char *text, stru
     struct value value;
     bool understood;
 
-    if (option ? option->traits & NO_SWEEP : !fio_name_judge(name, *text ? text : NULL, &ignored))
+    if (option ? (option->traits & (NO_SWEEP | LATE)) == NO_SWEEP
+               : !fio_name_judge(name, *text ? text : NULL, &ignored))
         return;
+    if (option && option->traits & LATE && asks_for_nothing(option, text))
+        return;
+    option = option && option->traits & LATE ? NULL : option;
     name = option ? option->name : arena_strdup(arena, name);
     text = *text ? arena_strdup(arena, text) : "1";
     understood = option && fio_value_read(option, text, &value, &note, arena) && !note;
@@ -114,7 +126,7 @@ bool fio_option_is_work(const char *name)
 {
     const struct option *option = option_find(name);
 
-    return !option || !(option->traits & NOT_WORK);
+    return !option || option->traits & LATE || !(option->traits & NOT_WORK);
 }
 
 /* Keys are stored, so the text that is hashed must never change. */

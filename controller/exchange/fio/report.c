@@ -2,11 +2,15 @@
 
 #include <inttypes.h>
 
+#include "common/clock.h"
 #include "common/map.h"
 #include "common/units.h"
+#include "controller/exchange/fio/entries.h"
 #include "controller/exchange/fio/figures.h"
 #include "controller/exchange/fio/globals.h"
 #include "controller/exchange/fio/options.h"
+#include "controller/exchange/fio/plain.h"
+#include "controller/exchange/fio/terse.h"
 #include "controller/exchange/merge.h"
 
 #define LATEST_TIME_MS 253402300799000.0 /* the end of the year 9999 */
@@ -147,11 +151,13 @@ static struct job describe_merged_group(struct reader *reader, struct fio_job *j
 /* Leaves in job->options only what its results bear out. */
 static struct job describe(struct reader *reader, struct fio_job *job)
 {
-    const char *changes = fio_globals_correct(job, reader->document->globals, &reader->scratch);
+    bool is_trusted = reader->document->caveat || json_object_get(reader->document->json, OWN_KEY);
+    const char *changes =
+        is_trusted ? NULL : fio_globals_correct(job, reader->document->globals, &reader->scratch);
     struct job described = fio_options_read(job->options, reader->arena);
 
-    if (!fio_options_fit(described.params, job->results,
-                         member_number(job->list[0], "job_runtime") * 1e6))
+    if (!is_trusted && !fio_options_fit(described.params, job->results,
+                                        member_number(job->list[0], "job_runtime") * 1e6))
         return describe_merged_group(reader, job);
     if (changes)
         SOURCE_WARN(reader->source, reader->arena,
@@ -183,7 +189,9 @@ static int add_job(struct reader *reader, struct imported_trial *trial, struct f
                     member_text(first, "jobname"), left_out > 0.5 ? "most" : "over 5%");
     FOR_EACH (result, job->results) {
         result->job = which->job_count - 1;
-        result->target = fio_options_target(job->options, arena);
+        result->target = *member_text(first, OWN_TARGET_KEY)
+                             ? arena_strdup(arena, member_text(first, OWN_TARGET_KEY))
+                             : fio_options_target(job->options, arena);
         *ARENA_PUSH(arena, trial->results.list, trial->results.count) = *result;
     }
     FOR_EACH (entry, *job) {
@@ -216,7 +224,7 @@ static int add_trial(struct reader *reader, const struct map *jobs, struct error
     return 0;
 }
 
-static int read_document(const struct fio_document *document, struct imported_source *source,
+static int read_document(struct fio_document *document, struct imported_source *source,
                          struct arena *arena, struct error *err)
 {
     const char *version = member_text(document->json, "fio version");
@@ -226,8 +234,14 @@ static int read_document(const struct fio_document *document, struct imported_so
 
     if (!*version)
         return fail(err, "it has no \"fio version\", so " NOT_FIO);
-    if (text_starts_with(version, "fio-1.") || text_starts_with(version, "fio-2."))
-        return fail(err, "it is from %s, whose units differ; use fio 3 or later", version);
+    if (text_starts_with(version, "fio-1.") && !document->caveat)
+        return fail(err, "it is from %s, whose units differ; use fio 2 or later", version);
+    if (text_starts_with(version, "fio-2.") && !document->caveat)
+        entries_modernise(document);
+    if (isnan(document->time_ms) && (document->caveat || text_starts_with(version, "fio-2.")))
+        document->time_ms = (double)clock_ns(CLOCK_REALTIME) / MILLISECOND;
+    if (document->caveat)
+        SOURCE_WARN(source, arena, "%s", document->caveat);
     if (!(document->time_ms >= 0 && document->time_ms <= LATEST_TIME_MS))
         return fail(err, "it has no timestamp that can be a date; import it as fio wrote it");
     source->version = arena_strdup(arena, version);
@@ -240,12 +254,21 @@ static int read_document(const struct fio_document *document, struct imported_so
     return status;
 }
 
+bool fio_report_is_in(const char *text)
+{
+    return *text == '{' || strstr(text, "\"fio version\"") || fio_terse_is_in(text) ||
+           fio_plain_is_in(text);
+}
+
 int fio_report_read(const char *text, struct imported_sources *sources, struct arena *arena,
                     struct error *err)
 {
     struct fio_documents documents = {0};
     struct arena scratch = {0};
-    int status = fio_documents_find(&documents, text, &scratch, err);
+    int status = (strstr(text, "\"fio version\"") ? fio_documents_find
+                  : fio_terse_is_in(text)         ? fio_terse_read
+                  : fio_plain_is_in(text)         ? fio_plain_read
+                                          : fio_documents_find)(&documents, text, &scratch, err);
 
     for (size_t i = 0; i < documents.count; i++) {
         if (!status && read_document(&documents.list[i],

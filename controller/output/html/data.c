@@ -122,7 +122,9 @@ static void add_batch(json_t *rows, const struct report *report, const struct ba
     ADD_ROW(rows, BATCH_CELLS(batch), STRING("direction", batch->operation->name),
             STRING("target", batch->target),
             VALUE("level", compared_level(report->comparison, batch)), VALUE("trials", trials),
-            VALUE("values", values), VALUE("points", points), VALUE("phases", phases));
+            VALUE("values", values), VALUE("points", points), VALUE("phases", phases),
+            VALUE("iops", json_figure(detail->figures.iops)),
+            VALUE("p99", json_figure(detail->figures.lat_p99_ns)));
 }
 
 /* The page shows each job's gaps on a machine by their status. */
@@ -192,7 +194,8 @@ static int longer_first(const void *a, const void *b)
 
 static void put_summary(json_t *data, const struct summary *summary, struct arena *arena)
 {
-    json_t *statuses = json_array(), *troubles = json_array(), *longest = json_array();
+    json_t *statuses = json_array(), *troubles = json_array(), *longest = json_array(),
+           *loads = json_array();
     struct stalls stalls = summary->stalls;
 
     for (enum trial_status status = 0; status < TRIAL_STATUSES; status++)
@@ -205,6 +208,8 @@ static void put_summary(json_t *data, const struct summary *summary, struct aren
                 WHOLE("machines", one->machines.count),
                 STRING("first_machine", one->machines.first),
                 STRING("last_machine", one->machines.last), STRING("variant", one->variant));
+    FOR_EACH (knee, summary->knees)
+        json_array_append_new(loads, json_text(knee->axis));
     stalls.list = arena_copy(arena, stalls.list, stalls.count * sizeof *stalls.list);
     SORT(stalls, longer_first);
     stalls.count = MIN(stalls.count, MOST_STALLS);
@@ -216,8 +221,8 @@ static void put_summary(json_t *data, const struct summary *summary, struct aren
                 STRING("doing", headlines_spell_doing(one, arena)),
                 cell_datum("period_ns", NULL, one->period_ns ? INTEGER(one->period_ns) : NO_DATUM));
     json_object_update_new(
-        data, cells_object(CELLS(VALUE("statuses", statuses), VALUE("troubles", troubles),
-                                 VALUE("stalls", pack(longest, NULL)),
+        data, cells_object(CELLS(VALUE("statuses", statuses), VALUE("loads", loads),
+                                 VALUE("troubles", troubles), VALUE("stalls", pack(longest, NULL)),
                                  WHOLE("stallCount", summary->stalls.count))));
 }
 

@@ -7,6 +7,7 @@
 #include "controller/output/text/causes.h"
 #include "controller/output/text/console.h"
 #include "controller/output/text/effects.h"
+#include "controller/output/text/findings.h"
 #include "controller/output/text/gate.h"
 #include "controller/output/text/headlines.h"
 #include "controller/output/text/sentences.h"
@@ -230,6 +231,7 @@ void answer_print_conclusion(const struct format *format, const struct conclusio
     const struct effects *effects = conclusion->effects;
     bool with_figures = leads_with_figures(effects, dataset->runs.list);
     struct arena arena = {0};
+    struct words findings;
 
     if (!format->for_people) {
         if (conclusion->gate)
@@ -242,6 +244,11 @@ void answer_print_conclusion(const struct format *format, const struct conclusio
         prose_paragraph(format, true, spell_gate(conclusion->gate, effects, &arena));
     if (asks_of_stalls(conclusion))
         prose_paragraph(format, true, spell_stalls(conclusion, &arena));
+    findings = findings_spell(conclusion->summary, &arena);
+    FOR_EACH (finding, findings)
+        prose_paragraph(format, finding == findings.list || format->is_markdown, *finding);
+    if (with_figures && !conclusion->summary->results.count)
+        prose_paragraph(format, true, "Its files are laid out, and nothing was measured.");
     if (with_figures)
         print_readings(format, conclusion, &arena);
     if (!with_figures || (effects->count && !isnan(effects->list->answer.limits.low))) {

@@ -88,7 +88,8 @@ const char *cause_spell_unit(const struct cause *cause, struct arena *arena)
     const char *noun = cause->is_per_mib ? "MiB" : noun_of(cause);
 
     return arena_printf(arena, "%s %s%s", strchr("aeiou", *noun) ? "an" : "a", noun,
-                        text_equal(noun, operations[DIR_SYNC].name) ? " with the I/O before it" : "");
+                        text_equal(noun, operations[DIR_SYNC].name) ? " with the I/O before it"
+                                                                    : "");
 }
 
 const char *cause_spell_part(const struct cause *cause, enum part part, struct arena *arena)

@@ -81,7 +81,7 @@ static struct answer as_spoken(const struct effect *effect)
 static const char *spell_difference(const struct effect *effect, struct arena *arena)
 {
     struct answer answer = as_spoken(effect);
-    bool is_more = answer.ratio > 1, in_times = answer.ratio >= 2 || answer.ratio <= 0.1;
+    bool is_more = answer.ratio > 1, in_times = answer.ratio >= 1.995 || answer.ratio <= 0.1;
     double near = is_more ? answer.limits.low : answer.limits.high,
            far = is_more ? answer.limits.high : answer.limits.low;
     const char *word = comparative(effect->metric, is_more), *size, *limits;

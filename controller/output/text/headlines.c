@@ -6,6 +6,7 @@
 #include "common/units.h"
 #include "controller/model/profile.h"
 #include "controller/output/text/effects.h"
+#include "controller/output/text/findings.h"
 #include "controller/output/text/sentences.h"
 
 #define MOST_RESULTS_TOLD 3
@@ -204,7 +205,7 @@ struct words headlines_make(const struct effects *effects, const struct summary 
 {
     struct ranking ranking = effects_rank(effects, question, MOST_EFFECTS_TOLD, arena);
     const char *gaps = headlines_of_gaps(summary, arena);
-    struct words said = {0};
+    struct words said = findings_spell(summary, arena);
     bool any_differs = false;
 
     FOR_EACH (effect, ranking) {

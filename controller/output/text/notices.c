@@ -170,18 +170,21 @@ void notices_changes(const char *machine, const Iolab__Opened *opened)
 
     for (size_t i = 0; i < opened->n_changes; i++) {
         const Iolab__Change *change = opened->changes[i];
-        const char *values = spell_list(
-            (struct words){(const char **)change->values, change->n_values}, " and ", &arena);
+        const char *values =
+                       spell_list((struct words){(const char **)change->values, change->n_values},
+                                  " and ", &arena),
+                   *place;
 
         if (!change->name || !change->place)
             continue;
+        place = text_starts_with(change->name, "knob.") ? change->name : change->place;
         if (!strcmp(change->name, "mkfs"))
             console_say("%s: would make %s on %s", machine, values, change->place);
         else if (change->old)
-            console_say("%s: would set %s to %s, and then back to %s", machine, change->place,
-                        values, change->old);
+            console_say("%s: would set %s to %s, and then back to %s", machine, place, values,
+                        change->old);
         else
-            console_say("%s: would set %s to %s", machine, change->place, values);
+            console_say("%s: would set %s to %s", machine, place, values);
     }
     arena_free(&arena);
 }
@@ -198,7 +201,7 @@ void notices_print_costs(const struct format *format, const struct run *run,
 
         table_add(&table,
                   CELLS(cell_text("machine", "machine", one->machine),
-                        cell_datum("trials", "trials", INTEGER(run->rounds * run->case_count)),
+                        cell_datum("trials", "trials", INTEGER(one->planned)),
                         cell_datum("runnable", "can run", INTEGER(one->trials)),
                         amount("duration_ns", "timed", one->time,
                                one->is_checked && !one->has_untimed, UNIT_NS),

@@ -130,6 +130,10 @@ static size_t quote_piece(const char *word, size_t room, struct text *piece)
     size_t length = MIN(strlen(word), room);
 
     for (;; length--) {
+        const char *space = word[length] ? memrchr(word, ' ', length) : NULL;
+
+        if (space && space > word + length / 2)
+            length = (size_t)(space + 1 - word);
         while (length > 1 && (word[length] & 0xc0) == 0x80)
             length--;
         piece->length = 0;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/units.h"
+#include "controller/output/text/findings.h"
 #include "controller/output/text/headlines.h"
 #include "controller/output/text/sentences.h"
 #include "proto/bounds.h"
@@ -186,8 +187,13 @@ void summary_print(const struct format *format, const struct run *run,
                    const struct summary *summary, struct showing showing)
 {
     const size_t *tally = summary->tally;
+    struct arena arena = {0};
+    struct words findings = findings_spell(summary, &arena);
 
     say_run(format, run, tally[TRIAL_OK], summary->trials, showing);
+    FOR_EACH (finding, findings)
+        prose_paragraph(format, finding == findings.list || format->is_markdown, *finding);
+    arena_free(&arena);
     print_figures(format, summary->results);
     if (summary->totals.count) {
         prose_line(format, "\nFleet totals, of trials that ran together:");

@@ -21,7 +21,7 @@ UNION SELECT name FROM csv JOIN fact ON boot = (SELECT min(id) FROM boot WHERE r
 
 -- The options of each job that may be a program. One empty set stands for all the rest.
 -- name: list_job_kinds
-SELECT DISTINCT iif(instr(options, '"exec"') OR instr(options, '"capture.'), options, '{}') AS options
+SELECT DISTINCT options
 FROM run_case JOIN job ON job.case_id = run_case.id
 WHERE run_id IN (SELECT value FROM json_each(?1));
 
@@ -45,7 +45,7 @@ SELECT trial_id, round, attempt, direction, target, ops, bytes, duration_ns,
        service_p99_ns, cpu_ns_per_op, stall_count, stall_ns
 FROM trial JOIN result ON result.trial_id = trial.id AND result.job = ?2
 WHERE trial.case_id = ?1 AND trial.machine = ?3 AND +trial.boot = ?4
-ORDER BY NOT moves_data(direction), direction, target, round;
+ORDER BY NOT is_main(direction), direction, target, round;
 
 -- The other metrics, each of the trial ?1, the item ?2 and the job ?3.
 -- name: read_phase
@@ -59,13 +59,13 @@ SELECT value FROM result, json_each(captures) WHERE trial_id = ?1 AND key = ?2 A
 
 -- Where nothing moves data, the operations are the runs of programs.
 -- name: read_trial_ops
-SELECT coalesce(sum(1.0 * ops) FILTER (WHERE coalesce(direction = ?2, moves_data(direction))),
+SELECT coalesce(sum(1.0 * ops) FILTER (WHERE coalesce(direction = ?2, is_main(direction))),
                 total(ops) FILTER (WHERE ?2 IS NULL AND direction = 'exec'))
 FROM result WHERE trial_id = ?1;
 
 -- name: read_trial_bytes
 SELECT total(bytes) FROM result
-WHERE trial_id = ?1 AND coalesce(direction = ?2, moves_data(direction));
+WHERE trial_id = ?1 AND coalesce(direction = ?2, is_main(direction));
 
 -- name: read_trial_time
 SELECT max(duration_ns) FROM result WHERE trial_id = ?1;

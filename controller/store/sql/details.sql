@@ -28,7 +28,7 @@ ORDER BY status = 'ok', stalled DESC, round, run_id DESC, case_number, machine;
 
 -- name: list_intervals
 SELECT job AS name, direction, 0 AS is_level, start_ns, duration_ns, bytes AS value
-FROM samples WHERE trial_id = ?1 AND moves_data(direction)
+FROM samples WHERE trial_id = ?1 AND is_main(direction)
 UNION ALL
 SELECT name, NULL, name <> 'written_back_bytes', start_ns, duration_ns, value
 FROM counter_samples
@@ -38,3 +38,7 @@ ORDER BY name, direction, start_ns;
 -- name: list_trial_stalls
 SELECT start_ns, duration_ns, state, stack FROM stalls WHERE trial_id = ? ORDER BY start_ns;
 
+
+-- name: trial_time
+SELECT coalesce(CAST(round((julianday(trial.started_at) - 2440587.5) * 86400000) AS INTEGER), 0)
+FROM trial WHERE id = ?;

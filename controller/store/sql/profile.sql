@@ -8,9 +8,9 @@ WHERE trial_id = ? AND state BETWEEN 0 AND 2 ORDER BY job;
 -- name: list_budgets
 SELECT job, user_ns AS user, kernel_ns AS kernel, runnable_ns AS runnable, blocked_ns AS blocked,
        paused_ns AS paused, stack_samples, lost_samples,
-       sum(bytes) AS bytes, sum(moves_data(direction)) AS kinds,
-       sum(ops) FILTER (WHERE moves_data(direction)) AS data_ops,
-       sum(ops) FILTER (WHERE NOT moves_data(direction)) AS other_ops
+       sum(bytes) AS bytes, sum(is_main(direction)) AS kinds,
+       sum(ops) FILTER (WHERE is_main(direction)) AS data_ops,
+       sum(ops) FILTER (WHERE NOT is_main(direction)) AS other_ops
 FROM budget JOIN result USING (trial_id, job) WHERE trial_id = ? GROUP BY job ORDER BY job;
 
 -- name: list_stalled_times

@@ -76,8 +76,8 @@ WHERE case_id IN (SELECT id FROM run_case WHERE run_id = ?1) AND machine = ?2 AN
 -- name: insert_result
 INSERT INTO result (trial_id, job, direction, target, filesystem, ops, bytes, duration_ns,
                     lat_mean_ns, lat_p50_ns, lat_p99_ns, lat_p999_ns, lat_max_ns, service_p50_ns,
-                    service_p99_ns, cpu_ns_per_op, stall_count, stall_ns)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
+                    service_p99_ns, cpu_ns_per_op, stall_count, stall_ns, captures)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
 
 -- name: insert_program_result
 INSERT INTO result (trial_id, job, direction, target, filesystem, ops, bytes, duration_ns,

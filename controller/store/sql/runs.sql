@@ -70,7 +70,7 @@ FROM run_case JOIN trial ON trial.case_id = run_case.id WHERE run_id = ?;
 
 -- name: list_results
 SELECT * FROM results WHERE run_id IN (SELECT value FROM json_each(?1))
-ORDER BY run_id, case_number, machine, round, job_number, NOT moves_data(direction), direction;
+ORDER BY run_id, case_number, machine, round, job_number, NOT is_main(direction), direction;
 
 -- name: list_slots
 SELECT DISTINCT round, position FROM run_case JOIN trial ON trial.case_id = run_case.id

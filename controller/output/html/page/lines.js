@@ -1,5 +1,5 @@
 /* The sections that are a line for each workload and subject: sweeps, and latency. */
-/* global element, note, paged, format, capital, typicalOf, extent, distinct, groupBy */
+/* global report, element, note, paged, format, capital, typicalOf, extent, distinct, groupBy */
 /* global MOST_COLOURS, nameWorkload, seriesStyle, legend, lineChart, fixedAxis, valueAxis */
 /* exported showCurves, showLatency */
 'use strict';
@@ -120,7 +120,8 @@ function sweepAxis(axis, numbers) {
     };
 }
 
-function showSweep(parent, view, axis, batches, numbers) {
+/* A line for each workload and subject. `pointOf` is given a level's batches, and its number. */
+function sweepLines(axis, batches, numbers, pointOf) {
     const heldOf = batch =>
         nameWorkload({
             ...batch,
@@ -131,18 +132,26 @@ function showSweep(parent, view, axis, batches, numbers) {
                 .sort()
                 .join(' '),
         });
-    const lines = [
+
+    return [
         ...groupBy(batches, batch => JSON.stringify([heldOf(batch), batch.subject])).values(),
     ].map(some => ({
         workload: heldOf(some[0]),
         batch: some[0],
         points: [...groupBy(some, batch => batch.levels[axis])]
-            .map(([level, same]) => ({
-                x: numbers.get(level),
-                y: typicalOf(same.map(view.typical)),
-                level,
-            }))
-            .sort((a, b) => a.x - b.x),
+            .sort(([a], [b]) => numbers.get(a) - numbers.get(b))
+            .map(([level, same]) => ({...pointOf(same, numbers.get(level)), level})),
+    }));
+}
+
+function valuesAlong(lines, coordinate) {
+    return lines.flatMap(line => line.points.map(point => point[coordinate]));
+}
+
+function showSweep(parent, view, axis, batches, numbers) {
+    const lines = sweepLines(axis, batches, numbers, (same, x) => ({
+        x,
+        y: typicalOf(same.map(view.typical)),
     }));
     const title = `${capital(view.metric.words)} against ${axis}`;
 
@@ -150,11 +159,27 @@ function showSweep(parent, view, axis, batches, numbers) {
     drawFacets(parent, lines, view, {
         title,
         x: sweepAxis(axis, numbers),
-        y: valueAxis(
-            view.metric.quantity,
-            lines.flatMap(line => line.points.map(point => point.y))
-        ),
+        y: valueAxis(view.metric.quantity, valuesAlong(lines, 'y')),
         describe: point => `${axis}=${point.level}: ${format(view.metric.quantity, point.y)}`,
+    });
+}
+
+/* The knee is where the line turns upward. A rate of 0 is no limit, and so the greatest load. */
+function showLoad(parent, view, axis, batches, numbers) {
+    const loads = new Map([...numbers].map(([level, number]) => [level, number || Infinity]));
+    const lines = sweepLines(axis, batches, loads, same => ({
+        x: typicalOf(same.map(batch => batch.iops)),
+        y: typicalOf(same.map(batch => batch.p99)),
+    }));
+    const title = `p99 latency against IOPS, as ${axis} grows`;
+
+    parent.append(element('h3', title));
+    drawFacets(parent, lines, view, {
+        title,
+        x: {...valueAxis('count', valuesAlong(lines, 'x')), title: {display: true, text: 'IOPS'}},
+        y: valueAxis('time', valuesAlong(lines, 'y')),
+        describe: ({level, x, y}) =>
+            `${axis}=${level}: ${format('count', x)} IOPS, p99 ${format('time', y)}`,
     });
 }
 
@@ -168,7 +193,11 @@ function showCurves(parent, view) {
         const numbers = readLevels(distinct(batches, batch => batch.levels[axis]));
 
         if (numbers) {
+            const timed = batches.filter(batch => batch.iops && batch.p99);
+
             showSweep(parent, view, axis, batches, numbers);
+            if (report.loads.includes(axis) && timed.length)
+                showLoad(parent, view, axis, timed, numbers);
             count++;
         }
     }
@@ -199,11 +228,7 @@ function showLatency(parent, view) {
             5.2,
             PERCENTILES.filter(([name]) => name !== 'p75').map(([name, x]) => [x, name])
         ),
-        y: valueAxis(
-            'time',
-            lines.flatMap(line => line.points.map(point => point.y)),
-            'log'
-        ),
+        y: valueAxis('time', valuesAlong(lines, 'y'), 'log'),
         describe: point => `${point.name}: ${format('time', point.y)}`,
     });
     return lines.length;
