@@ -125,7 +125,8 @@ class Attempt:
     def finish(self, read_report):
         done = self.lab.finish(self.process, code=None)
         # fio exits with 0 after a crash, and after some refusals.
-        failed = done.returncode or "got signal" in done.stderr or not done.stdout
+        failed = done.returncode or not done.stdout or \
+            re.search("got signal|job rejected", done.stderr + done.stdout)
         seen = Observed(error=done.stderr or "it failed" if failed else "")
         if not seen.error:
             read_trace(self.root / "trace", seen)

@@ -156,7 +156,8 @@ def has_fixed_amount(job):
     """Whether chance has no say in how much it moves."""
     return (has_one_size(job) and ":" not in job.get("rw", "") and not is_mixed(job)
             and "-" not in str(job.get("filesize"))
-            and not {"number_ios", "random_distribution", "verify"} & job.keys())
+            and not {"number_ios", "random_distribution", "percentage_random", "verify"}
+            & job.keys())
 
 
 def assert_as_much(plan, theirs, ours):
