@@ -349,8 +349,10 @@ struct block_sizes job_block_sizes(const Iolab__Job *job, enum direction directi
     Iolab__Share *const *shares;
     size_t count = split_shares(job->bssplit, direction, &shares);
     const Iolab__Range *range = NULL;
-    uint64_t size = job_names_files(job) ? 1 : pair_value(job->bs, direction);
+    uint64_t size = pair_value(job->bs, direction);
 
+    if (job_names_files(job)) /* an offset is the number of a file */
+        return (struct block_sizes){1, 1, 1};
     if (job->read_iolog)
         return (struct block_sizes){job->read_iolog->step, job->read_iolog->longest,
                                     job->read_iolog->step};

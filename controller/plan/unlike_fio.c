@@ -124,6 +124,15 @@ static bool prefills(const struct subject *subject)
            makes_files(subject);
 }
 
+static bool offsets_new_files(const struct subject *subject)
+{
+    const Iolab__Job *job = subject->job;
+
+    return (amount_is_percent(job->offset) ||
+            (amount_is_percent(job->offset_increment) && job->numjobs > 1)) &&
+           makes_files(subject);
+}
+
 static bool batches(const struct subject *subject)
 {
     const Iolab__Job *job = subject->job;
@@ -338,6 +347,7 @@ static const struct {
     {drops_last_block, "leaves out a last block that does not fit"},
     {keeps_size_mix, "keeps the mix of block sizes to the end"},
     {stays_in_region, "does all of size where unlike block sizes would end a pass early"},
+    {offsets_new_files, "takes an offset's percentage of the size that a new file will have"},
     {raises_small_files, "makes every file at least a block long"},
     {draws_some_offsets, "keeps no map of blocks under percentage_random"},
     {thinks_by_issue, "counts thinktime_blocks as they are issued"},
@@ -360,6 +370,7 @@ static void find_differences(const struct plan_case *which, struct draft_job *co
 
         for (const struct job_rule *rule = like_fio_rules; rule->is_broken; rule++)
             *is_refused |= rule->is_broken(subject.job);
+        *is_refused |= offsets_new_files(&subject);
         for (size_t k = 0; k < COUNT_OF(differences); k++)
             found[k] =
                 found[k] ||

@@ -254,9 +254,7 @@ OPTIONS = {
     "kb_base": (0.03, lambda job: job["name"] == "j0", one_of(1024, 1000)),
     "bs_unaligned": (0.1, lambda job: "bsrange" in job and not is_direct(job), switch),
     "percentage_random": (0.15, is_random, one_of(0, 30, 80, "50,100")),
-    # With lfsr and a size for each direction, fio does nothing at all.
-    "random_generator": (0.05, lambda job: is_random(job) and "," not in job.get("bs", ""),
-                         one_of("tausworthe", "lfsr")),
+    "random_generator": (0.05, is_random, one_of("tausworthe", "lfsr")),
     "allrandrepeat": (0.05, always, switch),
     "openfiles": (0.1, lambda job: "nrfiles" in job and writes_by_calls(job), one_of(1, 2)),
     "create_on_open": (0.04, lambda job: writes_by_calls(job) and not is_mixed(job), switch),

@@ -40,15 +40,23 @@ def file_of(name, arguments, result):
     return match and data_name(match[1])
 
 
+def reserved(steps):
+    """Room past a file's end, which stays if a later thread of fio's asks for less."""
+    return max((int(step.split(", ")[-1]) for step in steps if "KEEP_SIZE" in step), default=-1)
+
+
 def note_layouts(calls, layouts):
     """The thread that makes files also syncs them after a trial, which is no part of a layout."""
-    steps = {}
+    steps, before = {}, {}
     for name, arguments, result in calls:
         file = file_of(name, arguments, result)
         if file and name == "openat":
             steps[file] = Counter()
             if "O_CREAT" in arguments:
-                layouts[file] = steps[file]
+                before[file], layouts[file] = layouts.get(file, Counter()), steps[file]
+        elif file and name == "fallocate" and \
+                reserved(before.get(file, ())) > reserved([arguments]) >= 0:
+            layouts[file] = before[file]
         elif file and name == "write":
             steps[file]["filled"] += int(result)
         elif file and name in ("fallocate", "fsync"):
@@ -104,8 +112,8 @@ def read_files(directory, plan, seen):
             was = first_contents(name, plan.existing.get(name, 0)).ljust(len(now), b"\0")
             # By a sample of each, which is too long to stay the same by chance.
             seen.files[name] = len(now), [
-                at for at in range(SECTOR // 2, len(now) - 16, SECTOR)
-                if now[at:at + 16] != was[at:at + 16]]
+                at for at in range(SECTOR // 2, len(now) - 64, SECTOR)
+                if now[at:at + 64] != was[at:at + 64]]
 
 
 class Attempt:
@@ -150,8 +158,10 @@ def iolab_report(text):
 
 
 def start_fio(lab, plan):
-    # The first two spare it a third of a second of calibrating, and of waiting for a thread.
-    attempt = Attempt(lab, "fio", plan, ["fio", "--clocksource=clock_gettime", "--disk_util=0",
+    # It can spin for ever. Its first two flags spare it a third of a second of calibrating, and of
+    # waiting for a thread.
+    attempt = Attempt(lab, "fio", plan, ["prlimit", "--cpu=20", "fio",
+                                         "--clocksource=clock_gettime", "--disk_util=0",
                                          "--output-format=json", *plan.flags()])
     return lambda: attempt.finish(fio_report)
 

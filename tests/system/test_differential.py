@@ -62,7 +62,7 @@ def draws_at_random(job):
 
 
 def has_one_size(job):
-    return "bsrange" not in job and "bssplit" not in job and "," not in job.get("bs", "")
+    return "bsrange" not in job and "bssplit" not in job and not {*",-"} & {*job.get("bs", "")}
 
 
 def is_unrepeatable(job):
@@ -223,13 +223,20 @@ def trim_invalidations(ops):
     return ops
 
 
+def lfsr_did_nothing(plan, theirs):
+    """On some small files, fio's ends its job at once and in silence."""
+    ran = {key[0] for key in theirs.reported}
+    return any(job.get("random_generator") == "lfsr" and job["name"] not in ran
+               for job in plan.jobs)
+
+
 def try_plan(lab, plan):
     """Yields what became of it."""
     finish_fio = start_fio(lab, plan)
     # By name, since a line that only begins with `fio` runs without like_fio if that refuses it.
     ours = run_iolab(lab, plan, "--like_fio=1")
     theirs = finish_fio()
-    if theirs.error:
+    if theirs.error or lfsr_did_nothing(plan, theirs):
         yield "fio itself fails"
         return
     if ours.error:

@@ -22,13 +22,13 @@ static uint32_t seed_for(const struct fio_seeds *seeds, enum fio_purpose purpose
     const Iolab__Job *job = seeds->job;
     uint32_t seed = job->has_randseed ? (uint32_t)job->randseed : DEFAULT_RANDSEED;
 
-    if (job->allrandrepeat && !(purpose == FIO_OFFSETS && job->randrepeat))
-        return REPEATED_OFFSET_SEED * (seeds->thread + 1) + purpose;
-    if (!job->randrepeat && !job->has_randseed)
-        return (uint32_t)prng_derive(seeds->entropy, purpose);
     /* Unless randrepeat=0, the offsets of a job's first thread take no notice of randseed. */
     if (purpose == FIO_OFFSETS && job->randrepeat && !(job->has_randseed && seeds->is_clone))
         return REPEATED_OFFSET_SEED * (seeds->thread + 1);
+    if (job->allrandrepeat)
+        return REPEATED_OFFSET_SEED * (seeds->thread + 1) + purpose;
+    if (!job->randrepeat && !job->has_randseed)
+        return (uint32_t)prng_derive(seeds->entropy, purpose);
     for (unsigned i = 0; i < 4 + (unsigned)purpose; i++)
         seed *= SEED_MULTIPLIER;
     return seed * (seeds->thread + 1) + purpose;
