@@ -176,7 +176,7 @@ int capture_read(const regex_t *compiled, const char *line, double *figure, stru
     if (regexec(compiled, line, COUNT_OF(found), found, 0))
         return 0;
     group = found[compiled->re_nsub > 0];
-    if (group.rm_so == group.rm_eo) /* it took no part, or matched nothing */
+    if (group.rm_so < 0 || found[0].rm_so == found[0].rm_eo) /* as (.*) does on a blank line */
         return 0;
     memcpy(text, line + group.rm_so, MIN((size_t)(group.rm_eo - group.rm_so), MOST_QUOTED));
     number = text_trim(text);

@@ -66,7 +66,8 @@ static int read_bytes(struct value_reader *reader, char *text)
         text = take_piece(text, pattern, &bytes);
     pattern->has_bytes = true;
     pattern->bytes.len = bytes.length;
-    pattern->bytes.data = (uint8_t *)text_finish(&bytes, reader->arena);
+    pattern->bytes.data = arena_copy(reader->arena, bytes.data, bytes.length);
+    text_free(&bytes);
     if (!text || !pattern->bytes.len || pattern->bytes.len > MAX_PATTERN_LENGTH)
         return fail(reader->err,
                     "write up to %d bytes as 0xHEX, \"text\", a number, or %%o for the offset; "

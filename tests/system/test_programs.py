@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from rig import MS, TINY, is_alive, needs_root, read_proc, shell, wait_for
+from rig import MS, SANITIZED, TINY, is_alive, needs_root, read_proc, shell, wait_for
 
 
 def script(lab, body, name="repro"):
@@ -189,7 +189,7 @@ def test_a_flood_of_output_takes_bounded_memory_and_loses_no_figure(lab):
     lab.iolab("run --capture.a=a=(.) --capture.b=b=(.) --capture.c=c=(.) -- ./repro")
     assert lab.one("show")["captures"] == {"a": 2, "b": 1, "c": 3}
     before, after = (int(line.split()[1]) for line in logged(lab))
-    assert after - before < 16 * 1024
+    assert after - before < 16 * 1024 or SANITIZED  # which holds on to what is freed
 
 
 BROOD = """

@@ -182,6 +182,11 @@ def test_kb_base_holds_wherever_it_stands(lab, text, size, bs):
     assert (params["size"], params["bs"]) == (size, bs)
 
 
+def test_a_pattern_may_have_zero_bytes(lab):
+    lab.iolab(f"run {KEPT} --size=8k --buffer_pattern=0xff00ee01")
+    assert kept(lab).read_bytes() == b"\xff\0\xee\1" * 2048
+
+
 def test_a_pattern_does_not_turn_verify_on_against_verify_0(lab):
     rows = lab.json("plan --name=w --rw=write --size=1m --verify_pattern=0x5a --vary verify=0,md5")
     assert ["verify_pattern" in row["params"] for row in rows] == [False, True]
