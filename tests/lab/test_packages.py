@@ -85,7 +85,8 @@ def test_the_man_pages_are_whole(packages, page, words):
     ("iolab co", "compare"), ("iolab run lo", "locked-buffers"),
     ("iolab run --buffer_l", "--buffer_lock"),
     ("iolab compare --ga", "--gate"), ("iolab show --format m", "markdown"),
-    ("iolab compare --metric lat_m", "lat_mean_ns lat_max_ns"), ("iolab-agent --al", "--allow")])
+    ("iolab compare --metric lat_m", "lat_mean_ns lat_max_ns"),
+    ("iolab-agent --allow-s", "--allow-setting")])
 def test_bash_completes(packages, lab, line, offered):
     script = ('. "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); '
               '_iolab "$1" "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[*]}"')
