@@ -58,6 +58,17 @@ EMBEDDED := $(sort $(wildcard schema/*.sql controller/store/sql/*.sql controller
 UNIT_OBJECTS := $(AGENT_OBJECTS) $(CONTROLLER_OBJECTS)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
 
+# The agent starts its own program anew for each trial, and loading libzmq's two dozen shared
+# libraries would be most of what a short trial costs. So it takes them from their archives, where
+# the system has those. SHARED=1 links it in the usual way.
+AGENT_ARCHIVES := zmq sodium pgm bsd md stdc++ protobuf-c xxhash uuid uring blkid
+ifndef SHARED
+SHARED := $(filter-out /%,$(foreach name,$(AGENT_ARCHIVES),$(shell $(CC) -print-file-name=lib$(name).a)))
+endif
+AGENT_EXTRAS = $(if $(SHARED),,$(call objects,packaging/zmq_stubs.c))
+AGENT_LINK = $(if $(SHARED),,-static-libgcc -Xlinker --gc-sections -Xlinker --as-needed \
+	$(AGENT_ARCHIVES:%=-l:lib%.a)) $(AGENT_LIBS)
+
 .PHONY: all agent check-agent check-controller test-programs released demo test \
 	test-sanitized test-programs-sanitized chaos fuzz bench lint docs format clean
 .DELETE_ON_ERROR:
@@ -87,7 +98,7 @@ $(BUILD)/iolab: $(CONTROLLER_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(CONTROLLER_LIBS)
 
 $(BUILD)/iolab-agent: $(AGENT_OBJECTS) $(AGENT_EXTRAS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(AGENT_LIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(AGENT_LINK)
 
 $(BUILD)/obj/%.o: %.c | $(GENERATED_HEADERS)
 	@mkdir -p $(@D)

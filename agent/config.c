@@ -1,6 +1,8 @@
 #include "agent/config.h"
 
+#include <errno.h>
 #include <getopt.h>
+#include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -12,44 +14,6 @@
 #include "proto/bounds.h"
 #include "proto/wire.h"
 
-const char config_help[] =
-    "Usage: iolab-agent --allow KEY... --dir [NAME=]DIR... [OPTION]...\n"
-    "       iolab-agent [--state DIR] --print-key | --stop | --restore\n"
-    "\n"
-    "Runs the trials that an iolab controller sends, on the targets named here and\n"
-    "nowhere else. Once listening, it prints the command that registers it.\n"
-    "\n"
-    "  --allow KEY          admit the controller whose `iolab key` this is\n"
-    "  --dir [NAME=]DIR     a directory that trials may use\n"
-    "  --device [NAME=]DEV  a block device that trials may use when they name it\n"
-    "  --read-only-dir [NAME=]DIR, --read-only-device [NAME=]DEV\n"
-    "                       the same, but nothing there is written or created\n"
-    "  --allow-setting GLOB settings that trials may change, such as 'sysctl.vm.*'\n"
-    "                       or mkfs. Some sysctls amount to root\n"
-    "  --knob NAME=PROGRAM  the setting knob.NAME. PROGRAM prints its value, or\n"
-    "                       sets it to the one argument that it is given\n"
-    "  --allow-program [NAME=]PATH\n"
-    "                       a program that jobs may run, with any arguments. A\n"
-    "                       shell or an interpreter amounts to a login\n"
-    "  --listen HOST:PORT   default 127.0.0.1:7465. 0.0.0.0 or [::] is every\n"
-    "                       address, and port 0 is any port\n"
-    "  --lease TIME         how long a silent controller keeps it; default 60s\n"
-    "  --state DIR          holds its key and unsent results; by default\n"
-    "                       ~/.local/state/iolab-agent\n"
-    "  --config FILE        read flags from lines of NAME = VALUE. Those on the\n"
-    "                       command line add to them, or replace them. Its\n"
-    "                       relative paths are from its own directory\n"
-    "  --daemon             go into the background, with a log in the state\n"
-    "  --exit-with-stdin    stop when standard input ends\n"
-    "  --stop               stop the agent that is using the state\n"
-    "  --restore            put back the settings that a killed agent had changed,\n"
-    "                       as one does when it starts\n"
-    "  --print-key          print the agent's public key, making it on first use\n"
-    "  --version, --help\n"
-    "\n"
-    "Example:\n"
-    "  iolab-agent --allow 5f3a...c2 --dir ssd=/mnt/ssd --listen 0.0.0.0:7465\n";
-
 enum flag {
     FLAG_ALLOW = 1,
     FLAG_DIR,
@@ -60,6 +24,8 @@ enum flag {
     FLAG_KNOB,
     FLAG_ALLOW_PROGRAM,
     FLAG_LISTEN,
+    FLAG_CONNECT,
+    FLAG_TOKEN_FILE,
     FLAG_LEASE,
     FLAG_STATE,
     FLAG_CONFIG,
@@ -82,6 +48,8 @@ static const struct option flags[] = {
     {"knob", required_argument, NULL, FLAG_KNOB},
     {"allow-program", required_argument, NULL, FLAG_ALLOW_PROGRAM},
     {"listen", required_argument, NULL, FLAG_LISTEN},
+    {"connect", required_argument, NULL, FLAG_CONNECT},
+    {"token-file", required_argument, NULL, FLAG_TOKEN_FILE},
     {"lease", required_argument, NULL, FLAG_LEASE},
     {"state", required_argument, NULL, FLAG_STATE},
     {"config", required_argument, NULL, FLAG_CONFIG},
@@ -149,8 +117,15 @@ static int apply_value(struct config *config, const struct argument *argument, s
                                                                    argument->base, arena, err)
                                               : 0;
     case FLAG_LISTEN:
-        return address_parse(argument->value, &config->listen, err) ? fail_at(err, "%s", "--listen")
-                                                                    : 0;
+    case FLAG_CONNECT:
+        config->listens |= flag == FLAG_LISTEN;
+        config->dials |= flag == FLAG_CONNECT;
+        return address_parse(argument->value, &config->address, err)
+                   ? fail_at(err, "--%s", argument->flag->name)
+                   : 0;
+    case FLAG_TOKEN_FILE:
+        config->token_file = config_file_path(argument->base, argument->value, arena);
+        return 0;
     case FLAG_LEASE:
         return lease_parse(argument->value, &config->lease, err);
     case FLAG_STATE:
@@ -188,11 +163,11 @@ static int read_file(const char *path, struct arguments *arguments, struct arena
         const struct option *flag = find_flag(line->name);
 
         if (!flag || !flag->has_arg || flag->val == FLAG_CONFIG)
-            return fail(
-                err,
-                "%s: '%s' is not a setting; choose from allow, dir, device, read-only-dir, "
-                "read-only-device, allow-setting, knob, allow-program, listen, lease and state",
-                line->place, line->name);
+            return fail(err,
+                        "%s: '%s' is not a setting; choose from allow, dir, device, read-only-dir, "
+                        "read-only-device, allow-setting, knob, allow-program, listen, connect, "
+                        "token-file, lease and state",
+                        line->place, line->name);
         if (!*line->value)
             return fail(err, "%s: %s has no value; write NAME = VALUE", line->place, line->name);
         *ARENA_PUSH(arena, arguments->list, arguments->count) =
@@ -201,13 +176,26 @@ static int read_file(const char *path, struct arguments *arguments, struct arena
     return 0;
 }
 
+/* A launcher such as ssh has a shell read the command line, and one such as srun does not. */
+static const char *decode_word(const char *word, struct arena *arena)
+{
+    size_t length = strlen(word);
+    unsigned char *decoded = arena_calloc(arena, 1, length);
+
+    if (!text_starts_with(word, HEX_FLAG) ||
+        sodium_hex2bin(decoded, length - 1, word + strlen(HEX_FLAG), length - strlen(HEX_FLAG),
+                       NULL, NULL, NULL))
+        return word;
+    return (const char *)decoded;
+}
+
 /*
  * getopt_long, with two differences. A name may be in any case. It may not be abbreviated, since a
  * later version's new flag could make an abbreviation ambiguous.
  */
 static const struct option *next_flag(int argc, char **argv, struct arena *arena, struct error *err)
 {
-    const char *word = strcmp(argv[optind], "-h") ? argv[optind] : "--help";
+    const char *word = strcmp(argv[optind], "-h") ? decode_word(argv[optind], arena) : "--help";
     size_t length = strcspn(word, "=");
     bool is_flag = text_starts_with(word, "--");
     const struct option *flag =
@@ -253,6 +241,43 @@ static int read_flags(struct config *config, int argc, char **argv, struct arena
     return 0;
 }
 
+/* The variable is taken out of the environment, which a job's program would inherit. */
+static int read_token(struct config *config, struct arena *arena, struct error *err)
+{
+    const char *given = getenv(TOKEN_VARIABLE),
+               *place = given ? TOKEN_VARIABLE : config->token_file;
+    struct text token = {0};
+    int status = 0;
+
+    if (given)
+        text_join(&token, "", given);
+    else if (file_read(place, 4096, &token))
+        status = fail(err,
+                      "it has no token: " TOKEN_VARIABLE " is not set, and %s cannot be read here "
+                      "(%s); have the launcher pass the variable on, as `mpirun -x " TOKEN_VARIABLE
+                      "` does, "
+                      "or share that file",
+                      place, strerror(errno));
+    unsetenv(TOKEN_VARIABLE);
+    config->token = ARENA_NEW(arena, struct keypair);
+    if (!status && keypair_parse(text_trim(text_finish(&token, arena)), config->token, err))
+        status =
+            fail(err, "%s is not a token, which is 64 hexadecimal digits; copy it again", place);
+    text_free(&token);
+    return status;
+}
+
+static int check_dialling(struct config *config, struct arena *arena, struct error *err)
+{
+    if (!config->dials)
+        return config->token_file ? fail(err, "--token-file is for --connect; give that too") : 0;
+    if (config->listens)
+        return fail(err, "an agent either listens or dials; drop --listen or --connect");
+    if (!config->address.port || address_is_wildcard(&config->address))
+        return fail(err, "--connect needs the controller's own address and port, as in lab1:7466");
+    return config->token_file || getenv(TOKEN_VARIABLE) ? read_token(config, arena, err) : 0;
+}
+
 int config_parse(struct config *config, int argc, char **argv, struct arena *arena,
                  struct error *err)
 {
@@ -260,7 +285,7 @@ int config_parse(struct config *config, int argc, char **argv, struct arena *are
 
     *config = (struct config){
         .machine = wire_new(arena, &worker__machine__descriptor),
-        .listen = {"127.0.0.1", DEFAULT_PORT},
+        .address = {"127.0.0.1", DEFAULT_PORT},
         .lease = 60 * SECOND,
         .state = state ? arena_strdup(arena, state) : NULL,
     };
@@ -280,5 +305,6 @@ int config_parse(struct config *config, int argc, char **argv, struct arena *are
         return fail(err, "no controller is allowed; give --allow with what `iolab key` prints");
     if (!config->machine->n_targets)
         return fail(err, "there is nowhere to run trials; give --dir DIR or --device DEV");
-    return grants_name_targets(config->machine, arena, err);
+    return check_dialling(config, arena, err) ? -1
+                                              : grants_name_targets(config->machine, arena, err);
 }

@@ -22,8 +22,11 @@ struct config {
     struct key *allowed;
     size_t allowed_count;
     Worker__Machine
-        *machine; /* its grants. Targets: writable directories first, and devices last */
-    struct address listen;
+        *machine;           /* its grants. Targets: writable directories first, and devices last */
+    struct address address; /* to listen on, or to dial */
+    bool listens, dials;    /* as it was told to */
+    const char *token_file;
+    struct keypair *token; /* which admits it to one run; or NULL */
     char *state;
     uint64_t lease;
     bool exit_with_stdin, daemon;

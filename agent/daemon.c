@@ -9,6 +9,7 @@
 
 #include "common/alloc.h"
 #include "common/clock.h"
+#include "common/files.h"
 
 #define STOP_TIMEOUT (30 * SECOND)
 
@@ -23,13 +24,31 @@ static int open_in(const char *state, const char *name, int flags)
 
 int daemon_lock_state(const char *state, struct error *err)
 {
-    int fd = open_in(state, "lock", O_RDWR | O_CREAT);
+    int fd, code;
 
+    if (file_make_directories(state, err))
+        return -1;
+    fd = open_in(state, "lock", O_RDWR | O_CREAT);
     if (fd >= 0 && !fcntl(fd, F_SETLK, &(struct flock){.l_type = F_WRLCK}))
         return 0; /* it stays open, and locked, until the process ends */
-    if (fd >= 0 && (errno == EAGAIN || errno == EACCES))
-        return fail(err, "another agent is using %s; give this one its own --state DIR", state);
-    return fail_code(err, errno, "cannot lock %s", state);
+    code = errno;
+    if (fd >= 0)
+        close(fd);
+    if (fd >= 0 && (code == EAGAIN || code == EACCES))
+        return busy(err, "another agent is using %s; give this one its own --state DIR", state);
+    return fail_code(err, code, "cannot lock %s", state);
+}
+
+char *daemon_lock_free_state(const char *parent, struct arena *arena, struct error *err)
+{
+    for (unsigned number = 1;; number++) {
+        char *state = xprintf("%s/%u", parent, number);
+        char *locked = daemon_lock_state(state, err) ? NULL : arena_strdup(arena, state);
+
+        free(state);
+        if (locked || err->kind != ERROR_BUSY)
+            return locked;
+    }
 }
 
 /* Asks the kernel who holds the lock. Unlike a pid file, that cannot name a reused pid. */

@@ -1,10 +1,13 @@
 /* The agent as a process: locking its state directory, and running in the background. */
 #pragma once
 
-#include "common/error.h"
+#include "common/alloc.h"
 
 /* Fails if another agent has the lock: the two would share a key, a spool and scratch files. */
 int daemon_lock_state(const char *state, struct error *err);
+
+/* Locks the first of PARENT/1, PARENT/2 and so on that no agent has, and returns that. */
+char *daemon_lock_free_state(const char *parent, struct arena *arena, struct error *err);
 
 /* Ends the agent that holds a state, if one does, and waits while it cleans up. */
 int daemon_stop(const char *state, struct error *err);

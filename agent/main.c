@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 #include <xxhash.h>
 
 #include "agent/config.h"
@@ -36,32 +37,60 @@ static void name_scratch(struct agent *agent)
     machine->ledger = arena_printf(&agent->arena, "%s/scratch-ledger", agent->config.state);
 }
 
+/* Where its controller is to listen. Through a NAT, that is not the address that it dials. */
+static struct address_text controller_address(const struct address *dialled)
+{
+    bool is_loopback =
+        text_starts_with(dialled->host, "127.") || words_contain("localhost ::1", dialled->host);
+
+    return address_format(is_loopback                  ? dialled->host
+                          : strchr(dialled->host, ':') ? "::"
+                                                       : "0.0.0.0",
+                          dialled->port);
+}
+
 /*
  * Prints the command that registers this agent. The name that it suggests includes a port that is
  * not the default, since several agents may share a host.
  */
 static void announce(const struct agent *agent)
 {
-    const struct address *listen = &agent->config.listen;
-    const char *node = agent->system.nodename, *host = listen->host;
-    struct text name = {0}, address = {0}, line = {0};
+    const struct address *address = &agent->config.address;
+    const char *node = agent->system.nodename;
+    unsigned port = agent->server.transport.port;
+    bool dials = agent->config.dials;
+    struct text name = {0}, line = {0};
 
-    if (!strcmp(host, "0.0.0.0") || !strcmp(host, "::") || !strcmp(host, "*"))
-        host = node;
     text_printf(&name, "%.*s", (int)strcspn(node, "."), node);
-    if (agent->server.listener.port != DEFAULT_PORT)
-        text_printf(&name, "-%u", agent->server.listener.port);
-    text_printf(&address, strchr(host, ':') ? "[%s]:%u" : "%s:%u", host,
-                agent->server.listener.port);
+    if (!dials && port != DEFAULT_PORT)
+        text_printf(&name, "-%u", port);
     text_shell_word(&line, name.data);
-    text_printf(&line, " ");
-    text_shell_word(&line, address.data);
+    text_printf(&line, dials ? " --listen " : " ");
+    text_shell_word(
+        &line,
+        dials ? controller_address(address).text
+              : address_format(address_is_wildcard(address) ? node : address->host, port).text);
     printf("iolab agents add %s %s\n", line.data, key_format(&agent->keys.public_key).text);
     if (fflush(stdout))
         perror("iolab-agent: cannot write the `iolab agents add` line");
     text_free(&name);
-    text_free(&address);
     text_free(&line);
+}
+
+/*
+ * A launcher starts all its agents alike, and their hosts may share a home directory. So each takes
+ * a state of its own there, and a later run's agent finds the key and the spool that it left.
+ */
+static int lock_state(struct agent *agent, struct error *err)
+{
+    struct config *config = &agent->config;
+
+    if (!config->token)
+        return daemon_lock_state(config->state, err);
+    config->state = config->machine->state = daemon_lock_free_state(
+        arena_printf(&agent->arena, "%s/launched/%s", config->state, agent->system.nodename),
+        &agent->arena, err);
+    return config->state ? 0 : -1;
 }
 
 static int serve(struct agent *agent, struct error *err)
@@ -70,15 +99,15 @@ static int serve(struct agent *agent, struct error *err)
     int parent_fd = config->daemon ? daemon_fork(err) : 0, status;
     const struct wake *interrupt = parent_fd < 0 ? NULL : wake_on_interrupt(err);
 
-    if (!interrupt || daemon_lock_state(config->state, err))
+    (void)uname(&agent->system); /* it fails only for a bad pointer */
+    if (!interrupt || lock_state(agent, err) || keypair_load(config->state, &agent->keys, err))
         return -1;
-    if (uname(&agent->system))
-        return fail_code(err, errno, "uname failed");
     signal(SIGCHLD, SIG_DFL); /* if it is inherited as ignored, waitpid cannot work */
     name_scratch(agent);
     if (server_open(&agent->server, config, &agent->keys, err))
         return -1;
-    announce(agent);
+    if (!config->token)
+        announce(agent);
     status = (config->daemon && daemon_detach(parent_fd, config->state, err)) ||
              server_run(&agent->server, interrupt, err);
     server_close(&agent->server);
@@ -89,6 +118,8 @@ static int restore(struct agent *agent, struct error *err)
 {
     struct words troubles;
 
+    if (access(agent->config.state, F_OK))
+        return fail_code(err, errno, "cannot use %s", agent->config.state);
     if (daemon_lock_state(agent->config.state, err))
         return -1;
     troubles = restore_settings(agent->config.state, WORKER__RESTORE__RESTORE_ALL, &agent->arena);
@@ -109,12 +140,12 @@ static int run(struct agent *agent, int argc, char **argv, struct error *err)
         return daemon_stop(agent->config.state, err);
     else if (agent->config.action == ACTION_RESTORE)
         return restore(agent, err);
+    else if (agent->config.action == ACTION_SERVE)
+        return serve(agent, err);
     else if (keypair_load(agent->config.state, &agent->keys, err))
         return -1;
-    else if (agent->config.action == ACTION_PRINT_KEY)
-        puts(key_format(&agent->keys.public_key).text);
     else
-        return serve(agent, err);
+        puts(key_format(&agent->keys.public_key).text);
     return fflush(stdout) ? fail_code(err, errno, "cannot write the output") : 0;
 }
 

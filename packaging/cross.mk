@@ -23,10 +23,8 @@ override CFLAGS := -O2 -Werror -ffunction-sections -fdata-sections
 override LDFLAGS := $(or $(LINKER_$(CROSS_ARCH)),-fuse-ld=lld) -Wl,--gc-sections -s
 CHECK := :
 INCLUDES :=
-AGENT_EXTRAS := $(BUILD)/obj/packaging/static.o
-STATIC_LIBS := -lzmq -lsodium -lpgm -lbsd -lmd -lstdc++ -lprotobuf-c -lxxhash \
-	-luuid -luring -laio -lblkid -lm -latomic -pthread
-AGENT_LIBS = -static $(STATIC_LIBS)
+AGENT_EXTRAS := $(call objects,packaging/static.c packaging/zmq_stubs.c)
+AGENT_LINK = -static $(AGENT_ARCHIVES:%=-l%) -laio -lm -latomic -pthread
 # The parts of the controller that tests/unit uses. They need no SQLite, which the sysroots lack.
 UNIT_OBJECTS := $(AGENT_OBJECTS) $(BUILD)/gen/embedded.o $(call objects,$(CONTROLLER_COMMON) \
 	controller/fleet/clock.c $(addprefix controller/run/,bisect/search.c blocking.c order.c rounds.c scheduler.c) \

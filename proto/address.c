@@ -1,11 +1,16 @@
 #include "proto/address.h"
 
+#include <errno.h>
 #include <netdb.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/time.h>
+#include <unistd.h>
 
+#include "common/text.h"
+#include "common/units.h"
 #include "proto/bounds.h"
 
 static int parse_port(const char *text, unsigned *port)
@@ -33,6 +38,47 @@ int address_parse(const char *text, struct address *address, struct error *err)
                     text, DEFAULT_PORT, DEFAULT_PORT, DEFAULT_PORT);
     snprintf(address->host, sizeof address->host, "%.*s", (int)length, host);
     return 0;
+}
+
+struct address_text address_format(const char *host, unsigned port)
+{
+    struct address_text out;
+
+    snprintf(out.text, sizeof out.text, strchr(host, ':') ? "[%s]:%u" : "%s:%u", host, port);
+    return out;
+}
+
+bool address_is_wildcard(const struct address *address)
+{
+    return words_contain("0.0.0.0 :: *", address->host);
+}
+
+/* Returns an errno value. */
+static int try_connecting(const struct addrinfo *where)
+{
+    int fd = socket(where->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0), code = 0;
+    struct timeval patience = {.tv_sec = 1};
+
+    if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) ||
+        connect(fd, where->ai_addr, where->ai_addrlen))
+        code = errno;
+    if (fd >= 0)
+        close(fd);
+    return code;
+}
+
+bool address_is_refused(const struct address *address)
+{
+    struct addrinfo hints = {.ai_socktype = SOCK_STREAM}, *found;
+    bool is_refused = false;
+    int code = EINVAL;
+
+    if (getaddrinfo(address->host, decimal(address->port).text, &hints, &found))
+        return false;
+    for (const struct addrinfo *one = found; one && code; one = one->ai_next)
+        is_refused |= (code = try_connecting(one)) == ECONNREFUSED;
+    freeaddrinfo(found);
+    return is_refused && code;
 }
 
 static int collect(const struct addrinfo *found, int family, unsigned port,

@@ -3,12 +3,15 @@
 
 #include "common/numbers.h" /* for MAX_SIZE and MAX_TIME */
 
-#define IOLAB_VERSION "0.1.0"
+#define IOLAB_VERSION "0.2.0"
 
 /* Raised only by a change that an older peer would misread. New fields need no new number. */
 #define PROTOCOL_VERSION 1
 
 #define DEFAULT_PORT 7465
+#define TOKEN_VARIABLE "IOLAB_TOKEN"
+#define HEX_FLAG "--hex="
+#define LONGEST_REDIAL_PAUSE 2000000000ull /* of an agent that dials in */
 
 #define MAX_MESSAGE_BYTES (32u << 20)
 #define MAX_CASES 4096

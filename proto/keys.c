@@ -32,18 +32,40 @@ bool key_equal(const struct key *a, const struct key *b)
     return memcmp(a->bytes, b->bytes, KEY_BYTES) == 0;
 }
 
+static int start_sodium(struct error *err)
+{
+    return sodium_init() < 0 ? fail(err, "libsodium cannot start, so there can be no keys") : 0;
+}
+
+int keypair_make(struct keypair *pair, struct error *err)
+{
+    return start_sodium(err) ? -1
+                             : crypto_box_keypair(pair->public_key.bytes, pair->secret_key.bytes);
+}
+
+int keypair_parse(const char *secret, struct keypair *pair, struct error *err)
+{
+    if (start_sodium(err) || key_parse(secret, &pair->secret_key, err))
+        return -1;
+    return crypto_scalarmult_base(pair->public_key.bytes, pair->secret_key.bytes)
+               ? fail(err, "that key is unusable")
+               : 0;
+}
+
 static int make_secret(const char *path, struct error *err)
 {
     struct key_text line;
     struct key secret;
 
+    if (start_sodium(err))
+        return -1;
     randombytes_buf(secret.bytes, KEY_BYTES);
     line = key_format(&secret);
     line.text[sizeof line.text - 1] = '\n';
     return file_create_once(path, line.text, sizeof line.text, err);
 }
 
-static int read_secret(const char *path, struct key *secret, struct error *err)
+static int read_secret(const char *path, struct keypair *pair, struct error *err)
 {
     struct text contents = {0};
     struct stat about;
@@ -53,7 +75,7 @@ static int read_secret(const char *path, struct key *secret, struct error *err)
         status = fail_code(err, errno, "cannot read %s", path);
     else if (about.st_mode & 077)
         status = fail(err, "%s is a secret that other users can reach; chmod 600 it", path);
-    else if (key_parse(text_trim(contents.data), secret, err))
+    else if (keypair_parse(text_trim(contents.data), pair, err))
         status = fail(err, "%s is damaged; restore it, or remove it to get a new key", path);
     text_free(&contents);
     return status;
@@ -63,16 +85,12 @@ int keypair_load(const char *directory, struct keypair *pair, struct error *err)
 {
     char *path = xprintf("%s/secret.key", directory);
     struct stat about;
-    int status = sodium_init() < 0 ? fail(err, "libsodium cannot start, so there can be no keys")
-                                   : file_make_directories(directory, err);
+    int status = file_make_directories(directory, err);
 
     if (!status && lstat(path, &about))
         status = make_secret(path, err);
     if (!status)
-        status = read_secret(path, &pair->secret_key, err);
+        status = read_secret(path, pair, err);
     free(path);
-    if (!status && crypto_scalarmult_base(pair->public_key.bytes, pair->secret_key.bytes))
-        status =
-            fail(err, "the key in %s is unusable; remove secret.key to get a new one", directory);
     return status;
 }

@@ -24,5 +24,11 @@ struct key_text key_format(const struct key *key);
 int key_parse(const char *text, struct key *key, struct error *err);
 bool key_equal(const struct key *a, const struct key *b);
 
+/* A new pair, which is kept nowhere. */
+int keypair_make(struct keypair *pair, struct error *err);
+
+/* From its secret key, as key_format writes that. */
+int keypair_parse(const char *secret, struct keypair *pair, struct error *err);
+
 /* Reads DIRECTORY/secret.key. On first use it makes the directory and the key, with mode 0600. */
 int keypair_load(const char *directory, struct keypair *pair, struct error *err);

@@ -70,3 +70,67 @@ CREATE TABLE stall_state (
     stack INTEGER, -- in `stack`
     PRIMARY KEY (trial_id, job, start_ns)
 ) WITHOUT ROWID;
+
+-- A stretch of a histogram: buckets of one width that follow one another from low_ns.
+CREATE TABLE histogram (
+    trial_id INTEGER NOT NULL REFERENCES trial ON DELETE CASCADE,
+    job INTEGER NOT NULL,
+    direction TEXT NOT NULL,
+    is_service INTEGER NOT NULL,
+    low_ns INTEGER NOT NULL,
+    width_ns INTEGER NOT NULL,
+    counts TEXT NOT NULL, -- a JSON array, of at most 128
+    PRIMARY KEY (trial_id, job, direction, is_service, low_ns)
+) WITHOUT ROWID;
+
+INSERT INTO histogram
+WITH RECURSIVE
+zeros (many, text) AS (SELECT 0, '' UNION ALL SELECT many + 1, text || '0,' FROM zeros WHERE many < 127),
+placed AS (
+    SELECT *, (low_ns - lag(low_ns) OVER stretch) / width - 1 AS skipped
+    FROM (SELECT *, high_ns - low_ns + 1 AS width FROM bucket)
+    WINDOW stretch AS (
+        PARTITION BY trial_id, job, direction, is_service, width, low_ns % width, low_ns / width / 128
+        ORDER BY low_ns)),
+joined AS (
+    SELECT trial_id, job, direction, is_service, low_ns, width, skipped,
+           group_concat(text || count) OVER stretch AS counts
+    FROM placed JOIN zeros ON many = coalesce(skipped, 0)
+    WINDOW stretch AS (
+        PARTITION BY trial_id, job, direction, is_service, width, low_ns % width, low_ns / width / 128
+        ORDER BY low_ns ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING))
+SELECT trial_id, job, direction, is_service, low_ns, width, '[' || counts || ']'
+FROM joined WHERE skipped IS NULL;
+
+-- What all the counters of a trial read in one interval.
+CREATE TABLE counter_interval (
+    trial_id INTEGER NOT NULL REFERENCES trial ON DELETE CASCADE,
+    start_ns INTEGER NOT NULL,
+    duration_ns INTEGER NOT NULL,
+    readings TEXT NOT NULL, -- a JSON array, with null for a counter that has none there
+    PRIMARY KEY (trial_id, start_ns)
+) WITHOUT ROWID;
+
+-- Where it is in those arrays. NULL if it was not sampled.
+ALTER TABLE counter ADD COLUMN place INTEGER;
+
+UPDATE counter SET place = sampled.place
+FROM (SELECT trial_id, name, row_number() OVER (PARTITION BY trial_id ORDER BY name) - 1 AS place
+      FROM counter_sample GROUP BY trial_id, name) AS sampled
+WHERE (counter.trial_id, counter.name) = (sampled.trial_id, sampled.name);
+
+INSERT INTO counter_interval
+SELECT trial_id, start_ns, duration_ns, readings FROM (
+    SELECT trial_id, start_ns, span.duration_ns, place,
+           json_group_array(counter_sample.value) OVER (
+               PARTITION BY trial_id, start_ns ORDER BY place
+               ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING) AS readings
+    FROM (SELECT trial_id, start_ns, max(duration_ns) AS duration_ns
+          FROM counter_sample GROUP BY trial_id, start_ns) AS span
+    JOIN counter USING (trial_id)
+    LEFT JOIN counter_sample USING (trial_id, name, start_ns)
+    WHERE place IS NOT NULL)
+WHERE place = 0;
+
+DROP TABLE bucket;
+DROP TABLE counter_sample;

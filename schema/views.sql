@@ -100,12 +100,15 @@ JOIN job ON job.case_id = trial.case_id AND job.position = stack_time.job;
 
 DROP VIEW IF EXISTS histograms;
 CREATE VIEW histograms AS
-SELECT bucket.trial_id, job.name AS job, bucket.direction,
-       CASE WHEN bucket.is_service THEN 'service' ELSE 'latency' END AS kind,
-       bucket.low_ns, bucket.high_ns, bucket.count
-FROM bucket
-JOIN trial ON trial.id = bucket.trial_id
-JOIN job ON job.case_id = trial.case_id AND job.position = bucket.job;
+SELECT histogram.trial_id, job.name AS job, histogram.direction,
+       CASE WHEN is_service THEN 'service' ELSE 'latency' END AS kind,
+       low_ns + bucket.key * width_ns AS low_ns,
+       low_ns + bucket.key * width_ns + (width_ns - 1) AS high_ns, bucket.value AS count
+FROM histogram
+JOIN trial ON trial.id = histogram.trial_id
+JOIN job ON job.case_id = trial.case_id AND job.position = histogram.job
+JOIN json_each(counts) AS bucket
+WHERE bucket.value > 0;
 
 DROP VIEW IF EXISTS counters;
 CREATE VIEW counters AS
@@ -115,10 +118,14 @@ JOIN counter_name ON counter_name.id = counter.name;
 
 DROP VIEW IF EXISTS counter_samples;
 CREATE VIEW counter_samples AS
-SELECT counter_sample.trial_id, counter_sample.start_ns, counter_name.name, counter_sample.value,
-       counter_sample.duration_ns
-FROM counter_sample
-JOIN counter_name ON counter_name.id = counter_sample.name;
+SELECT * FROM (
+    SELECT counter.trial_id, start_ns, counter_name.name,
+           json_extract(readings, '$[' || place || ']') AS value, duration_ns
+    FROM counter
+    JOIN counter_name ON counter_name.id = counter.name
+    JOIN counter_interval ON counter_interval.trial_id = counter.trial_id
+    WHERE place IS NOT NULL)
+WHERE value IS NOT NULL;
 
 DROP VIEW IF EXISTS facts;
 CREATE VIEW facts AS

@@ -43,13 +43,13 @@ static Iolab__Welcome *make_welcome(struct server *server)
     return welcome;
 }
 
-static void answer_one(struct session *session)
+static void answer_one(struct server *server, struct session *session)
 {
     struct arena arena = {0};
     Iolab__Request *request;
     struct peer peer;
 
-    if (listener_receive(session->listener, &peer, &request, &arena))
+    if (transport_receive(&server->transport, &peer, &request, &arena))
         session_answer(session, &peer, request);
     arena_free(&arena);
 }
@@ -64,35 +64,40 @@ static bool stdin_has_ended(void)
 int server_run(struct server *server, const struct wake *interrupt, struct error *err)
 {
     enum {
-        ADMISSION,
+        CONNECTIONS,
         REQUESTS,
         REPLIES,
         INTERRUPT,
         INPUT
     };
-    struct session session = {.listener = &server->listener,
+    struct session session = {.transport = &server->transport,
                               .task_thread = &server->task_thread,
                               .welcome = make_welcome(server),
                               .default_lease = server->config->lease};
     zmq_pollitem_t items[] = {
-        [ADMISSION] = {.socket = server->listener.admission.socket, .events = ZMQ_POLLIN},
-        [REQUESTS] = {.socket = server->listener.socket, .events = ZMQ_POLLIN},
+        [CONNECTIONS] = {.socket = server->transport.events, .events = ZMQ_POLLIN},
+        [REQUESTS] = {.socket = server->transport.socket, .events = ZMQ_POLLIN},
         [REPLIES] = {.fd = server->task_thread.replies.wake.fd, .events = ZMQ_POLLIN},
         [INTERRUPT] = {.fd = interrupt->fd, .events = ZMQ_POLLIN},
         [INPUT] = {.fd = STDIN_FILENO, .events = ZMQ_POLLIN}, /* last, so that it can be left out */
     };
     int count = (int)COUNT_OF(items) - !server->config->exit_with_stdin, status = 0;
 
-    while (!status && !items[INTERRUPT].revents && !(items[INPUT].revents && stdin_has_ended())) {
-        if (zmq_poll(items, count, milliseconds_until(session_check_lease(&session))) < 0 &&
-            errno != EINTR)
+    while (!status && !items[INTERRUPT].revents && !(items[INPUT].revents && stdin_has_ended()) &&
+           !transport_is_done(&server->transport)) {
+        uint64_t due = transport_due(&server->transport),
+                 lease_ends = session_check_lease(&session);
+
+        if (zmq_poll(items, count, milliseconds_until(MIN(due, lease_ends))) < 0 && errno != EINTR)
             status = fail(err, "cannot wait for requests: %s", zmq_strerror(errno));
-        if (items[ADMISSION].revents)
-            admission_answer(&server->listener.admission);
         if (items[REPLIES].revents)
             session_relay(&session);
         if (items[REQUESTS].revents)
-            answer_one(&session);
+            answer_one(server, &session);
+        /* What a controller sent before it went away still counts, so a dialer hears that first. */
+        if (!status && (items[CONNECTIONS].revents || monotonic_ns() >= due) &&
+            !(items[REQUESTS].revents && server->config->dials))
+            status = transport_attend(&server->transport, err);
     }
     session_end(&session);
     return status;
@@ -106,11 +111,10 @@ int server_open(struct server *server, const struct config *config, const struct
     *server = (struct server){.config = config};
     spool = arena_printf(&server->arena, "%s/spool", config->state);
     if (!file_make_directories(spool, err) &&
-        !listener_open(&server->listener, &config->listen, keys, config->allowed,
-                       config->allowed_count, err)) {
+        !transport_open(&server->transport, config, keys, err)) {
         if (!task_thread_start(&server->task_thread, config->machine, spool, err))
             return 0;
-        listener_close(&server->listener);
+        transport_close(&server->transport);
     }
     arena_free(&server->arena);
     return -1;
@@ -119,6 +123,6 @@ int server_open(struct server *server, const struct config *config, const struct
 void server_close(struct server *server)
 {
     task_thread_stop(&server->task_thread);
-    listener_close(&server->listener);
+    transport_close(&server->transport);
     arena_free(&server->arena);
 }

@@ -16,7 +16,7 @@ static bool send_reply(const struct session *session, const struct peer *peer,
                        const Iolab__Reply *reply)
 {
     struct packed packed = wire_pack(&reply->base);
-    bool sent = listener_send(session->listener, peer, packed);
+    bool sent = transport_send(session->transport, peer, packed);
 
     free(packed.data);
     return sent;
@@ -303,7 +303,7 @@ void session_relay(struct session *session)
         if (reply && reply->welcome)
             take_unrestored(session, reply->welcome, &arena);
         else if (session->run && session->holder.route_size && !is_stale)
-            listener_send(session->listener, &session->holder, queued->contents);
+            transport_send(session->transport, &session->holder, queued->contents);
         if (reply && reply->result && wire_same_trial(reply->result->id, session->trial)) {
             session->trial_in_progress = false;
             if (reply->result

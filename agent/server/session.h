@@ -1,11 +1,11 @@
 /* Answers requests, and keeps track of the one run that holds the agent. It does no file I/O. */
 #pragma once
 
-#include "agent/server/listener.h"
 #include "agent/server/tasks.h"
+#include "agent/server/transport.h"
 
 struct session {
-    const struct listener *listener;
+    const struct transport *transport;
     struct task_thread *task_thread;
     Iolab__Welcome *welcome; /* complete, except for `holder` */
     struct arena news_arena; /* of its `unrestored` */

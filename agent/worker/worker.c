@@ -176,7 +176,9 @@ static int run_trial(struct worker *worker, const Iolab__Prepare *trial, Iolab__
     uint64_t chain_seed = trial->seed | 1, *create_times;
     struct facts facts;
     struct board *board;
+    struct loop_clock clock;
 
+    loop_clock_mark(&clock);
     if (case_validate(trial->workload, err) ||
         settings_begin(&worker->settings, &worker->policy, trial, err) ||
         layout_build(layout, &worker->policy, trial->workload, left_by_chain, (void *)trial, err))
@@ -198,7 +200,8 @@ static int run_trial(struct worker *worker, const Iolab__Prepare *trial, Iolab__
         return -1;
     facts = read_facts(worker);
     report_ready(worker);
-    if (thread_group_run(&worker->group, receive(worker)->start_at, err))
+    loop_clock_calibrate(&clock); /* only now, so that any sleep is while the controller answers */
+    if (thread_group_run(&worker->group, clock, receive(worker)->start_at, err))
         return -1;
     report_finished(worker);
     result_add_residency(&worker->group, result, &worker->arena);

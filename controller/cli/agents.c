@@ -16,16 +16,21 @@ static void put_agent(void (*put)(struct table *, struct cells), struct table *t
 {
     static const Iolab__Welcome unknown = IOLAB__WELCOME__INIT;
     const struct machine *machine = link->machine;
-    bool up = link->state == LINK_UP;
+    const struct error *trouble = machine->caller ? machine->caller->trouble : NULL;
+    bool up = link->state == LINK_UP, is_awaited_elsewhere = trouble && trouble->kind == ERROR_BUSY;
     const Iolab__Welcome *welcome = up ? link->welcome : &unknown;
 
     put(table,
         CELLS(cell_text("name", "machine", machine->name),
               cell_text("address", "address", machine->address),
+              cell_text("via", "via",
+                        machine->dials_in       ? "dialling in"
+                        : machine->is_tunnelled ? "ssh"
+                                                : NULL),
               cell_text("state", "state",
-                        !up               ? "down"
-                        : welcome->holder ? "busy"
-                                          : "up"),
+                        welcome->holder || is_awaited_elsewhere ? "busy"
+                        : up                                    ? "up"
+                                                                : "down"),
               cell_text("version", "version", welcome->version),
               cell_text("arch", "arch", welcome->arch), cell_text("os", NULL, welcome->os),
               cell_text("kernel", "kernel", welcome->kernel),
@@ -90,14 +95,16 @@ static int add_agent(struct invocation *call, struct error *err)
 {
     const char **operands = call->operands.list;
     struct words tags = invocation_values(call, "tag");
-    struct machine machine = {.tags = tags.list, .tag_count = tags.count};
+    const char *listen = invocation_value(call, "listen");
+    struct machine machine = {.tags = tags.list, .tag_count = tags.count, .dials_in = listen};
     bool replaced;
 
-    if (call->operands.count != 4)
-        return fail(err, "agents add takes NAME HOST:PORT KEY; an agent prints the whole line");
+    if (call->operands.count != (listen ? 3 : 4))
+        return fail(err, "agents add takes NAME HOST:PORT KEY, or for an agent that dials in, NAME "
+                         "--listen HOST:PORT KEY; an agent prints the whole line");
     machine.name = operands[1];
-    machine.address = operands[2];
-    if (key_parse(operands[3], &machine.key, err))
+    machine.address = listen ? listen : operands[2];
+    if (key_parse(operands[call->operands.count - 1], &machine.key, err))
         return fail(err, "%s; `iolab-agent --print-key` prints it", err->text);
     if (agents_read_boot(call, &machine.boot, err) || inventory_add(&machine, &replaced, err))
         return -1;
@@ -119,9 +126,9 @@ static const struct {
     int (*act)(struct invocation *call, struct error *err);
 } actions[] = {
     {"list", "format", list_agents},
-    {"add", "tag boot", add_agent},
+    {"add", "tag boot listen", add_agent},
     {"remove", "stop", remove_agent},
-    {"deploy", "tag boot name port program " TARGET_FLAGS, agents_deploy},
+    {"deploy", "tag boot name port program tunnel ssh-option " TARGET_FLAGS, agents_deploy},
 };
 
 static int manage_agents(struct invocation *call, struct error *err)
@@ -144,9 +151,9 @@ static int manage_agents(struct invocation *call, struct error *err)
 
 const struct command agents_command = {
     .name = "agents",
-    .switches = "stop",
-    .settings = "format name port boot",
-    .lists = "tag program " TARGET_FLAGS,
+    .switches = "stop tunnel",
+    .settings = "format name port boot listen",
+    .lists = "tag program ssh-option " TARGET_FLAGS,
     .most_operands = SIZE_MAX,
     .run = manage_agents,
 };

@@ -10,6 +10,9 @@ static int delete_chosen(struct invocation *call, struct store *store, struct id
     if (record_delete(store, runs, err))
         return -1;
     console_say("Deleted %zu run%s.", runs.count, plural(runs.count));
+    if (store_shrink(store, err))
+        console_say("note: the space will be used again, but the file has not shrunk: %s",
+                    err->text);
     return EXIT_DONE;
 }
 

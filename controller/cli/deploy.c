@@ -70,7 +70,8 @@ static int name_machine(struct invocation *call, struct machine *machine, struct
     return inventory_check_name(name, err);
 }
 
-/* A machine that is deployed again keeps its port, and its tags unless it is given others. */
+/* A machine that is deployed again keeps its port and tunnel; and unless given others, its tags and
+ * ssh options. */
 static void inherit(struct deployment *one, const struct machine *known)
 {
     struct address address;
@@ -78,6 +79,9 @@ static void inherit(struct deployment *one, const struct machine *known)
     if (known->ssh && !address_parse(known->address, &address, &one->error))
         one->usual_port = address.port;
     one->machine.boot = known->boot;
+    one->machine.is_tunnelled |= known->is_tunnelled;
+    if (!one->machine.ssh_options.count)
+        one->machine.ssh_options = known->ssh_options;
     if (!one->machine.tag_count) {
         one->machine.tags = known->tags;
         one->machine.tag_count = known->tag_count;
@@ -87,9 +91,13 @@ static void inherit(struct deployment *one, const struct machine *known)
 static int read_hosts(struct invocation *call, const struct machines *known,
                       struct rollout *rollout, struct error *err)
 {
-    struct words tags = invocation_values(call, "tag");
+    struct words tags = invocation_values(call, "tag"),
+                 given = invocation_values(call, "ssh-option"), for_ssh = {0};
     uint64_t port = 0;
 
+    FOR_EACH (option, given)
+        if (ssh_read_option(*option, &for_ssh, &call->arena, err))
+            return fail_at(err, "%s", "--ssh-option");
     if (invocation_number(call, "port", 1, 65535, &port, err))
         return -1;
     for (size_t i = 0; i < tags.count; i++)
@@ -98,8 +106,11 @@ static int read_hosts(struct invocation *call, const struct machines *known,
     for (size_t i = 1; i < call->operands.count; i++) {
         struct deployment *one = ARENA_PUSH(&call->arena, rollout->list, rollout->count);
 
-        one->machine = (struct machine){
-            .ssh = call->operands.list[i], .tags = tags.list, .tag_count = tags.count};
+        one->machine = (struct machine){.ssh = call->operands.list[i],
+                                        .tags = tags.list,
+                                        .tag_count = tags.count,
+                                        .ssh_options = for_ssh,
+                                        .is_tunnelled = invocation_value(call, "tunnel")};
         one->port = (unsigned)port;
         one->usual_port = DEFAULT_PORT;
         if (ssh_check_destination(one->machine.ssh, err) || name_machine(call, &one->machine, err))
@@ -143,10 +154,14 @@ static int call_agents(const struct rollout *rollout, const struct machines *kno
                       "it is serving a run for %s; let that end first", link->welcome->holder);
         } else if (!known && link->state != LINK_UP) {
             called[i]->failed = true;
-            error_set(&called[i]->error, ERROR_FAILED,
-                      "its agent started, but cannot be reached at %s; open that port to this "
-                      "machine, or choose another with --port",
-                      link->machine->address);
+            if (link->machine->is_tunnelled)
+                called[i]->error = link->error;
+            else
+                error_set(&called[i]->error, ERROR_FAILED,
+                          "its agent started, but cannot be reached at %s; add --tunnel to go "
+                          "through ssh, or open that port to this "
+                          "machine",
+                          link->machine->address);
             deploy_undo(called[i]);
         }
     }
@@ -156,8 +171,6 @@ static int call_agents(const struct rollout *rollout, const struct machines *kno
 
 static int enrol(struct deployment *one, const struct machine *known)
 {
-    bool replaced = false;
-
     /* A host that was installed anew has a new key, and is still the same machine. */
     if (!one->failed && known && !key_equal(&known->key, &one->machine.key) &&
         (!known->ssh || strcmp(known->ssh, one->machine.ssh) != 0)) {
@@ -167,16 +180,23 @@ static int enrol(struct deployment *one, const struct machine *known)
         one->failed = true;
         deploy_undo(one);
     }
-    if (!one->failed && inventory_add(&one->machine, &replaced, &one->error)) {
+    if (!one->failed && inventory_add(&one->machine, &one->is_upgrade, &one->error)) {
         one->failed = true;
         deploy_undo(one);
     }
-    if (one->failed)
-        console_say("%s: %s", one->machine.ssh, one->error.text);
-    else
-        console_say("%s %s (%s) at %s.", replaced ? "Upgraded" : "Added", one->machine.name,
-                    one->arch, one->machine.address);
     return one->failed ? EXIT_INCOMPLETE : EXIT_DONE;
+}
+
+static void tell_outcome(const struct deployment *one)
+{
+    const struct machine *machine = &one->machine;
+
+    if (one->failed)
+        console_say("%s: %s", machine->ssh, one->error.text);
+    else
+        console_say("%s %s (%s) %s %s. %s", one->is_upgrade ? "Upgraded" : "Added", machine->name,
+                    one->arch, machine->is_tunnelled ? "through ssh to" : "at",
+                    machine->is_tunnelled ? machine->ssh : machine->address, one->after_reboot);
 }
 
 int agents_deploy(struct invocation *call, struct error *err)
@@ -194,11 +214,15 @@ int agents_deploy(struct invocation *call, struct error *err)
     deploy_start(&rollout);
     if (call_agents(&rollout, NULL, &keys, &call->arena, err))
         code = -1;
-    for (size_t i = 0; i < rollout.count; i++) {
-        if (code >= 0 &&
-            enrol(&rollout.list[i], inventory_find(&known, rollout.list[i].machine.name)))
+    FOR_EACH (one, rollout)
+        if (code >= 0 && enrol(one, inventory_find(&known, one->machine.name)))
             code = EXIT_INCOMPLETE;
-        arena_free(&rollout.list[i].arena);
+    if (code >= 0)
+        deploy_persist(&rollout);
+    FOR_EACH (one, rollout) {
+        if (code >= 0)
+            tell_outcome(one);
+        arena_free(&one->arena);
     }
     return code;
 }

@@ -31,6 +31,11 @@ struct words invocation_values(struct invocation *call, const char *flag)
     return values;
 }
 
+struct words invocation_values_or(struct invocation *call, const char *flag, struct words otherwise)
+{
+    return invocation_value(call, flag) ? invocation_values(call, flag) : otherwise;
+}
+
 void invocation_default(struct invocation *call, const char *flag, const char *value)
 {
     if (value && !invocation_value(call, flag))

@@ -23,6 +23,10 @@ struct invocation {
 const char *invocation_value(const struct invocation *call, const char *flag);
 struct words invocation_values(struct invocation *call, const char *flag);
 
+/* The same, or `otherwise` if it was not given. */
+struct words invocation_values_or(struct invocation *call, const char *flag,
+                                  struct words otherwise);
+
 /* Gives a flag a value, unless it has one or that is NULL. */
 void invocation_default(struct invocation *call, const char *flag, const char *value);
 

@@ -9,7 +9,7 @@ static int rerun(struct invocation *call, struct error *err)
 const struct command rerun_command = {
     .name = "rerun",
     .switches = "dry-run destroy-data wait guest",
-    .settings = "format db seed local lease boot-timeout " GUEST_SETTINGS,
+    .settings = "format db seed local lease boot-timeout launch count listen " GUEST_SETTINGS,
     .lists = "on label dir device " GRANT_FLAGS " " GUEST_LISTS,
     .most_operands = 1,
     .run = rerun,

@@ -8,7 +8,7 @@ static int resume(struct invocation *call, struct error *err)
 const struct command resume_command = {
     .name = "resume",
     .switches = "destroy-data wait",
-    .settings = "format db lease more budget boot-timeout",
+    .settings = "format db lease more budget boot-timeout launch listen",
     .lists = GRANT_FLAGS,
     .most_operands = 1,
     .run = resume,

@@ -88,7 +88,7 @@ static int check_and_run(struct running *own, struct error *err)
                                            run_look, console_screen(&(struct screen){0}), own,
                                            on_booted, on_crashed},
                    err))
-        return -1;
+        return own->failure_code ? own->failure_code : -1;
     dispatch_check(dispatch);
     costs = arena_calloc(&own->call->arena, own->machines.count, sizeof *costs);
     for (size_t i = 0; i < own->machines.count; i++)
@@ -127,7 +127,10 @@ int run_perform(struct invocation *call, enum run_mode mode, struct error *err)
     call->asks_for_effects = true;
     code = check_and_run(&own, err);
     study_end(&own.look);
+    run_end_launch(&own);
     dispatch_free(&own.dispatch);
+    listener_close(&own.listener);
+    launch_stop(&own.launch);
     local_stop(&own.local);
     guest_close(own.guest);
     store_close(own.store);
@@ -144,7 +147,8 @@ static int run_plan(struct invocation *call, struct error *err)
 const struct command run_command = {
     .name = "run",
     .switches = "dry-run destroy-data wait gate guest",
-    .settings = "format db seed local lease margin boot-timeout " GUEST_SETTINGS,
+    .settings =
+        "format db seed local lease margin boot-timeout launch count listen " GUEST_SETTINGS,
     .lists = "on label dir device metric " GRANT_FLAGS " " GUEST_LISTS,
     .takes_plan = true,
     .most_operands = 1,

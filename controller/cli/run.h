@@ -3,6 +3,7 @@
 
 #include "controller/cli/command.h"
 #include "controller/fleet/guest/guest.h"
+#include "controller/fleet/launch.h"
 #include "controller/fleet/local.h"
 #include "controller/output/text/live.h"
 #include "controller/output/text/notices.h"
@@ -26,6 +27,9 @@ struct running {
     struct keypair keys;
     struct machines machines;
     struct local_agents local;
+    struct listener listener;
+    struct launch launch;
+    int failure_code;    /* if setting up has failed for more than bad input, and has said why */
     struct guest *guest; /* NULL unless it has one of its own */
     struct dispatch dispatch;
     struct notices notices;
@@ -51,6 +55,18 @@ int run_set_up(struct running *own, struct dispatch_hooks hooks, struct error *e
 
 /* run_machines.c: chooses them from the inventory, or starts them, and notes that in the run. */
 int run_find_machines(struct running *own, struct error *err);
+
+/* run_targets.c: the flags of its own agents. `before` is the placement of a stored run. */
+int run_grant_targets(struct running *own, const struct placement *before, struct words *flags,
+                      struct error *err);
+
+/*
+ * run_launch.c: reads --launch and --count; listens for all that dial in, and adds the launched to
+ * the machines; and at the end, passes on what their launcher has to say.
+ */
+int run_read_launch(struct running *own, const struct placement *before, struct error *err);
+int run_listen(struct running *own, const struct placement *before, struct error *err);
+void run_end_launch(struct running *own);
 
 /* run_guest.c: the same for --guest. The second is for a run that has none. */
 int run_open_guest(struct running *own, struct error *err);

@@ -24,7 +24,7 @@ int run_refuse_guest_flags(const struct invocation *call, struct error *err)
 static int refuse_other_machines(const struct invocation *call, struct error *err)
 {
     for (size_t i = 0; i < call->flag_count; i++)
-        if (words_contain("on local device", call->flags[i].name))
+        if (words_contain("on local device launch count listen", call->flags[i].name))
             return fail(err,
                         "--%s is not for a guest, which is a machine of its own; "
                         "drop one of --%s and --guest",

@@ -1,12 +1,12 @@
 #include "controller/cli/run_programs.h"
 
-#include <sodium.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include "common/files.h"
+#include "controller/fleet/home.h"
 #include "controller/output/text/console.h"
 #include "proto/job.h"
 #include "proto/program.h"
@@ -123,9 +123,9 @@ static int grant_for_job(struct granter *granter, const struct plan_job *job, st
     return 0;
 }
 
-static void seal_text(crypto_generichash_state *state, const char *text)
+static void add_word(struct words *words, const char *word, struct arena *arena)
 {
-    crypto_generichash_update(state, (const unsigned char *)text, strlen(text) + 1);
+    *ARENA_PUSH(arena, words->list, words->count) = word;
 }
 
 /*
@@ -134,28 +134,24 @@ static void seal_text(crypto_generichash_state *state, const char *text)
  */
 static const char *seal_of(const struct running *own, struct words grants, struct arena *arena)
 {
-    const struct key *secret = &own->keys.secret_key;
-    crypto_generichash_state state;
-    struct key seal;
+    struct words sealed = {0};
 
-    crypto_generichash_init(&state, secret->bytes, sizeof secret->bytes, sizeof seal.bytes);
-    seal_text(&state, "iolab programs");
+    add_word(&sealed, "iolab programs", arena);
     FOR_EACH (grant, grants)
-        seal_text(&state, *grant);
+        add_word(&sealed, *grant, arena);
     for (size_t i = 0; i < own->plan.case_count; i++) {
         for (size_t k = 0; k < own->plan.cases[i].job_count; k++) {
             const Iolab__Job *job =
                 plan_job_message(&own->plan.cases[i].jobs[k], NULL, arena, &(struct error){0});
             size_t count = job->arguments ? job->arguments->n_names : 0;
 
-            seal_text(&state,
-                      arena_printf(arena, "%zu %s", count, job->program ? job->program : ""));
+            add_word(&sealed,
+                     arena_printf(arena, "%zu %s", count, job->program ? job->program : ""), arena);
             for (size_t word = 0; word < count; word++)
-                seal_text(&state, job->arguments->names[word]);
+                add_word(&sealed, job->arguments->names[word], arena);
         }
     }
-    crypto_generichash_final(&state, seal.bytes, sizeof seal.bytes);
-    return arena_strdup(arena, key_format(&seal).text);
+    return home_seal(&own->keys, sealed, arena);
 }
 
 int run_grant_programs(struct running *own, const struct placement *before, struct error *err)

@@ -135,6 +135,7 @@ void run_show_progress(void *context)
     struct screen screen;
     bool has_screen = console_screen(&screen), has_news = false;
 
+    process_poll(&own->launch.launcher); /* or it would block once its pipe was full */
     if (!own->traces) {
         own->traces = arena_calloc(&own->call->arena, dispatch->members.count, sizeof *own->traces);
         own->began = monotonic_ns();

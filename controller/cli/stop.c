@@ -30,11 +30,12 @@ static int ask_controller(struct invocation *call, struct store *store, struct i
 
     if (runs.count != 1)
         return fail(err, "that is %zu runs; name one", runs.count);
-    if (runs_read(store, runs.list[0], false, &run, &call->arena, err))
+    if (runs_read(store, runs.list[0], true, &run, &call->arena, err))
         return -1;
     if (claim_is_held(store, run.id)) {
         code = await_controller(store, run.id, err);
-    } else if (run.status == RUN_COMPLETE || run.status == RUN_INCOMPLETE) {
+    } else if (run.status == RUN_COMPLETE || run.status == RUN_INCOMPLETE ||
+               (run.placement.launched && !run.placement.on.count)) {
         console_say("Run %s has already ended.", run.number);
         code = EXIT_DONE;
     }

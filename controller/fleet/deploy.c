@@ -12,9 +12,9 @@
 #include "common/files.h"
 #include "controller/fleet/home.h"
 #include "controller/fleet/ssh.h"
+#include "proto/address.h"
 #include "proto/bounds.h"
 
-#define AT_A_TIME 8 /* sshd lets ten log in at once, and they may all go through one jump host */
 #define MAX_AGENT_BYTES (64u << 20)
 #define MAX_PROGRAM_BYTES (256u << 20)
 #define MARK "iolab: "
@@ -45,6 +45,7 @@ static char *run_step(struct deployment *one, const char *step, const struct rol
     assign(&script, "name", one->machine.name);
     assign(&script, "port", one->port ? arena_printf(arena, "%u", one->port) : "");
     assign(&script, "usual_port", arena_printf(arena, "%u", one->usual_port));
+    assign(&script, "tunnel", one->machine.is_tunnelled ? "yes" : "");
     assign(&script, "key", rollout ? key_format(rollout->controller).text : "");
     for (size_t i = 0; rollout && i < rollout->programs.count; i++)
         text_join(&programs, " ", rollout->programs.list[i].name);
@@ -55,7 +56,7 @@ static char *run_step(struct deployment *one, const char *step, const struct rol
         text_shell_word(&script, rollout->flags[i]);
     }
     text_printf(&script, "\n%s", embedded_text("controller/fleet/", "remote", ".sh"));
-    output = ssh_run(one->machine.ssh, "sh", &script, arena, &one->error);
+    output = ssh_run(&one->machine, "sh", &script, arena, &one->error);
     text_free(&script);
     mark = output ? strstr(output, MARK) : NULL;
     if (mark)
@@ -80,18 +81,13 @@ static int choose_arch(struct deployment *one, char *system)
                 os, system ? system : "");
 }
 
-/* They are beside this program where it was built, and in ../lib/iolab once it is installed. */
 static int read_agent(struct deployment *one, struct text *program)
 {
-    static const char *const places[] = {"", "/../lib/iolab"};
-    const char *self = home_program_directory(&one->arena);
+    const char *path = home_static_program(one->arch, "iolab-agent", &one->arena, &one->error);
 
-    for (size_t i = 0; i < COUNT_OF(places); i++)
-        if (!file_read(arena_printf(&one->arena, "%s%s/%s/iolab-agent", self, places[i], one->arch),
-                       MAX_AGENT_BYTES, program))
-            return 0;
-    return fail(&one->error, "the agent for %s has not been built; run `make agents ARCHES=%s`",
-                one->arch, one->arch);
+    if (path && file_read(path, MAX_AGENT_BYTES, program))
+        return fail_code(&one->error, errno, "cannot read %s", path);
+    return path ? 0 : -1;
 }
 
 bool deploy_name_is_safe(const char *name)
@@ -109,7 +105,7 @@ static int send_file(struct deployment *one, const char *program, const struct t
         arena_printf(&one->arena, "sh -c 'cat >\"$HOME/.iolab-agent-%s.new%s%s\"'",
                      one->machine.name, program ? "+" : "", program ? program : "");
 
-    return ssh_run(one->machine.ssh, command, contents, &one->arena, &one->error) ? 0 : -1;
+    return ssh_run(&one->machine, command, contents, &one->arena, &one->error) ? 0 : -1;
 }
 
 /* The processors that an ELF file is for; 0 for a script. A 64-bit one may run the 32-bit code. */
@@ -165,14 +161,16 @@ static int read_announcement(struct deployment *one, const char *host, char *lin
 
     if (!key || !port || key_parse(key + 1, &one->machine.key, &one->error))
         return fail(&one->error, "the agent did not say where it listens");
-    one->machine.address = arena_printf(&one->arena, strchr(host, ':') ? "[%s]:%lu" : "%s:%lu",
-                                        host, strtoul(port + 1, NULL, 10));
+    one->machine.address =
+        arena_strdup(&one->arena, address_format(one->machine.is_tunnelled ? "127.0.0.1" : host,
+                                                 (unsigned)strtoul(port + 1, NULL, 10))
+                                      .text);
     return 0;
 }
 
 static int start_one(struct deployment *one, const struct rollout *rollout)
 {
-    char *host = ssh_real_host(one->machine.ssh, &one->arena, &one->error), *said;
+    char *host = ssh_real_host(&one->machine, &one->arena, &one->error), *said;
 
     if (!host || !(said = run_step(one, "probe", rollout)) || choose_arch(one, said) ||
         upload(one, rollout) || !(said = run_step(one, "start", rollout)))
@@ -182,6 +180,7 @@ static int start_one(struct deployment *one, const struct rollout *rollout)
 
 struct queue {
     const struct rollout *rollout;
+    int (*act)(struct deployment *one, const struct rollout *rollout);
     atomic_size_t next;
 };
 
@@ -192,23 +191,44 @@ static void *work(void *argument)
     for (size_t i; (i = atomic_fetch_add(&queue->next, 1)) < queue->rollout->count;) {
         struct deployment *one = &queue->rollout->list[i];
 
-        one->failed = one->failed || start_one(one, queue->rollout);
+        one->failed = one->failed || queue->act(one, queue->rollout);
     }
     return NULL;
 }
 
-void deploy_start(const struct rollout *rollout)
+static void act_on_all(const struct rollout *rollout,
+                       int (*act)(struct deployment *, const struct rollout *))
 {
-    struct queue queue = {rollout, 0};
-    pthread_t helpers[AT_A_TIME - 1];
+    struct queue queue = {rollout, act, 0};
+    pthread_t helpers[SSH_AT_A_TIME - 1];
     size_t count = 0;
 
-    while (count + 1 < MIN(rollout->count, AT_A_TIME) &&
+    while (count + 1 < MIN(rollout->count, SSH_AT_A_TIME) &&
            !pthread_create(&helpers[count], NULL, work, &queue))
         count++;
     work(&queue);
     while (count)
         pthread_join(helpers[--count], NULL);
+}
+
+void deploy_start(const struct rollout *rollout)
+{
+    act_on_all(rollout, start_one);
+}
+
+static int persist_one(struct deployment *one, const struct rollout *rollout)
+{
+    const char *said = run_step(one, "persist", rollout);
+
+    one->after_reboot = said ? said
+                             : arena_printf(&one->arena, "It may not come back after a reboot: %s",
+                                            one->error.text);
+    return 0;
+}
+
+void deploy_persist(const struct rollout *rollout)
+{
+    act_on_all(rollout, persist_one);
 }
 
 void deploy_undo(struct deployment *one)

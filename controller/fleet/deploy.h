@@ -9,7 +9,8 @@ struct deployment {
     unsigned port;          /* the one asked for; or 0 for `usual_port`, if free, or else any */
     unsigned usual_port;
     const char *arch;
-    bool failed;
+    const char *after_reboot; /* a sentence on what becomes of it then */
+    bool failed, is_upgrade;
     struct error error;
     struct arena arena;
 };
@@ -31,6 +32,9 @@ bool deploy_name_is_safe(const char *name);
 
 /* It acts on several machines at a time, and passes over those that have failed. */
 void deploy_start(const struct rollout *rollout);
+
+/* Likewise, once they are known to work: has systemd start them from now on, where it will. */
+void deploy_persist(const struct rollout *rollout);
 
 /* Puts back what was there before deploy_start. */
 void deploy_undo(struct deployment *one);

@@ -2,7 +2,9 @@
 
 #include <libgen.h>
 #include <limits.h>
+#include <sodium.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -45,11 +47,30 @@ char *home_lab(const struct keypair *keys, struct arena *arena)
     return arena_strndup(arena, key_format(&keys->public_key).text, 8);
 }
 
-char *home_program_directory(struct arena *arena)
+char *home_seal(const struct keypair *keys, struct words words, struct arena *arena)
+{
+    crypto_generichash_state state;
+    struct key seal;
+
+    crypto_generichash_init(&state, keys->secret_key.bytes, KEY_BYTES, KEY_BYTES);
+    FOR_EACH (word, words)
+        crypto_generichash_update(&state, (const unsigned char *)*word, strlen(*word) + 1);
+    crypto_generichash_final(&state, seal.bytes, KEY_BYTES);
+    return arena_strdup(arena, key_format(&seal).text);
+}
+
+static char *program_directory(struct arena *arena)
 {
     char self[PATH_MAX];
 
     return arena_strdup(arena, realpath("/proc/self/exe", self) ? dirname(self) : "/");
+}
+
+const char *home_agent_program(struct arena *arena)
+{
+    const char *beside = arena_printf(arena, "%s/iolab-agent", program_directory(arena));
+
+    return access(beside, X_OK) ? "iolab-agent" : beside;
 }
 
 /* They are beside this program where it was built, and in ../lib/iolab once it is installed. */
@@ -57,7 +78,7 @@ char *home_static_program(const char *arch, const char *name, struct arena *aren
                           struct error *err)
 {
     static const char *const places[] = {"", "/../lib/iolab"};
-    const char *self = home_program_directory(arena);
+    const char *self = program_directory(arena);
 
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         char *path = arena_printf(arena, "%s%s/%s/%s", self, places[i], arch, name);

@@ -1,7 +1,7 @@
 /* The controller's own state: its key, its inventory and its results. */
 #pragma once
 
-#include "common/alloc.h"
+#include "common/text.h"
 #include "proto/keys.h"
 
 /* NAME within $IOLAB_HOME, or else within the XDG data directory. It makes nothing. */
@@ -19,5 +19,8 @@ char *home_lab(const struct keypair *keys, struct arena *arena);
 char *home_static_program(const char *arch, const char *name, struct arena *arena,
                           struct error *err);
 
-/* The directory that this program is in; "/" if that cannot be found. */
-char *home_program_directory(struct arena *arena);
+/* The agent beside this program; or else its bare name, to be found on PATH. */
+const char *home_agent_program(struct arena *arena);
+
+/* Vouches for some words that go into the database. Only this lab's secret key can make it. */
+char *home_seal(const struct keypair *keys, struct words words, struct arena *arena);

@@ -10,6 +10,8 @@
 #include <unistd.h>
 
 #include "common/files.h"
+#include "common/json.h"
+#include "common/map.h"
 #include "common/suggest.h"
 #include "controller/fleet/home.h"
 #include "proto/address.h"
@@ -49,24 +51,40 @@ static int check_machine(const struct machine *machine, struct error *err)
                : fail(err, "%s has port 0; give the one that the agent printed", machine->address);
 }
 
+static struct words words_of(const json_t *array, struct arena *arena)
+{
+    struct words words = {0};
+
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        const char *word = json_string_value(json_array_get(array, i));
+
+        *ARENA_PUSH(arena, words.list, words.count) = arena_strdup(arena, word ? word : "");
+    }
+    return words;
+}
+
 static int decode_machine(json_t *entry, struct machine *machine, struct arena *arena,
                           struct error *err)
 {
     const char *name, *address, *key, *ssh = NULL, *boot = NULL;
-    json_t *tags = NULL;
+    int is_tunnelled = 0, dials_in = 0;
+    struct words tags = words_of(json_object_get(entry, "tags"), arena);
 
-    if (json_unpack(entry, "{ssssss s?o s?s s?s s?i}", "name", &name, "address", &address, "key",
-                    &key, "tags", &tags, "ssh", &ssh, "boot", &boot, "keeper", &machine->keeper))
+    if (json_unpack(entry, "{ssssss s?s s?s s?i s?b s?b}", "name", &name, "address", &address,
+                    "key", &key, "ssh", &ssh, "boot", &boot, "keeper", &machine->keeper, "tunnel",
+                    &is_tunnelled, "dials_in", &dials_in))
         return fail(err, "an agent needs a name, an address and a key");
+    if (is_tunnelled && (!ssh || dials_in))
+        return fail(err, "%s has a tunnel, and so needs `ssh` and cannot dial in", name);
     machine->name = arena_strdup(arena, name);
     machine->address = arena_strdup(arena, address);
     machine->ssh = ssh ? arena_strdup(arena, ssh) : NULL;
     machine->boot = boot ? arena_strdup(arena, boot) : NULL;
-    for (size_t i = 0; i < json_array_size(tags); i++) {
-        const char *tag = json_string_value(json_array_get(tags, i));
-
-        *ARENA_PUSH(arena, machine->tags, machine->tag_count) = arena_strdup(arena, tag ? tag : "");
-    }
+    machine->tags = tags.list;
+    machine->tag_count = tags.count;
+    machine->ssh_options = words_of(json_object_get(entry, "ssh_options"), arena);
+    machine->is_tunnelled = is_tunnelled;
+    machine->dials_in = dials_in;
     return key_parse(key, &machine->key, err) || check_machine(machine, err) ? -1 : 0;
 }
 
@@ -76,6 +94,7 @@ static int decode(const char *text, struct machines *machines, struct arena *are
     json_error_t syntax;
     json_t *root = json_loads(text + (text_starts_with(text, "\xef\xbb\xbf") ? 3 : 0), 0, &syntax);
     json_t *agents = json_object_get(root, "agents");
+    struct map names = {0};
     int status = 0;
 
     if (!root)
@@ -87,9 +106,8 @@ static int decode(const char *text, struct machines *machines, struct arena *are
         struct machine *machine = ARENA_PUSH(arena, machines->list, machines->count);
 
         status = decode_machine(json_array_get(agents, i), machine, arena, err);
-        for (size_t k = 0; !status && k < i; k++)
-            if (!strcmp(machines->list[k].name, machine->name))
-                status = fail(err, "it has %s twice", machine->name);
+        if (!status && !map_add(&names, TUPLE(machine->name), arena))
+            status = fail(err, "it has %s twice", machine->name);
     }
     json_decref(root);
     return status;
@@ -124,24 +142,26 @@ int inventory_load(struct machines *machines, struct arena *arena, struct error 
     return status;
 }
 
+static json_t *encode_machine(const struct machine *machine)
+{
+    return json_pack("{ssssssso ss* ss* so* so* so* so*}", "name", machine->name, "address",
+                     machine->address, "key", key_format(&machine->key).text, "tags",
+                     json_words((struct words){machine->tags, machine->tag_count}), "ssh",
+                     machine->ssh, "boot", machine->boot, "keeper",
+                     machine->keeper ? json_integer(machine->keeper) : NULL, "ssh_options",
+                     machine->ssh_options.count ? json_words(machine->ssh_options) : NULL, "tunnel",
+                     machine->is_tunnelled ? json_true() : NULL, "dials_in",
+                     machine->dials_in ? json_true() : NULL);
+}
+
 static int save(const struct machines *machines, struct arena *arena, struct error *err)
 {
     json_t *agents = json_array(),
            *root = json_pack("{siso}", "version", FORMAT_VERSION, "agents", agents);
     char *text, *contents;
 
-    for (size_t i = 0; i < machines->count; i++) {
-        const struct machine *machine = &machines->list[i];
-        json_t *tags = json_array();
-
-        for (size_t k = 0; k < machine->tag_count; k++)
-            json_array_append_new(tags, json_string(machine->tags[k]));
-        json_array_append_new(
-            agents, json_pack("{ssssssso ss* ss* so*}", "name", machine->name, "address",
-                              machine->address, "key", key_format(&machine->key).text, "tags", tags,
-                              "ssh", machine->ssh, "boot", machine->boot, "keeper",
-                              machine->keeper ? json_integer(machine->keeper) : NULL));
-    }
+    FOR_EACH (machine, *machines)
+        json_array_append_new(agents, encode_machine(machine));
     text = json_dumps(root, JSON_INDENT(2));
     json_decref(root);
     if (!text)
@@ -190,6 +210,14 @@ static int unknown_word(const struct machines *all, const char *word, struct err
                 suggestion_or(&suggestion, "`iolab agents` lists them"));
 }
 
+/* Those that dial in share an address, and each tunnel leads to a loopback of its own. */
+static bool is_same_agent(const struct machine *a, const struct machine *b)
+{
+    if (a->dials_in || b->dials_in || a->is_tunnelled || b->is_tunnelled)
+        return a->dials_in && b->dials_in && key_equal(&a->key, &b->key);
+    return !strcmp(a->address, b->address);
+}
+
 /* Puts `machine` in the place of the one called `name`. With NULL, removes that one. */
 static int change(struct machines *machines, const char *name, const struct machine *machine,
                   bool *found, struct arena *arena, struct error *err)
@@ -207,9 +235,9 @@ static int change(struct machines *machines, const char *name, const struct mach
         return 0;
     }
     for (size_t i = 0; i < machines->count; i++)
-        if (i != at && !strcmp(machines->list[i].address, machine->address))
-            return fail(err, "%s is already registered, as %s; remove that first", machine->address,
-                        machines->list[i].name);
+        if (i != at && is_same_agent(&machines->list[i], machine))
+            return fail(err, "%s is already registered, as %s; remove that first",
+                        machine->dials_in ? "that key" : machine->address, machines->list[i].name);
     *(*found ? &machines->list[at] : ARENA_PUSH(arena, machines->list, machines->count)) = *machine;
     return 0;
 }

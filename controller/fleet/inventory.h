@@ -1,12 +1,12 @@
 /* The machines of the lab, which the controller keeps in agents.json. */
 #pragma once
 
-#include "common/alloc.h"
+#include "common/text.h"
 #include "proto/keys.h"
 
 struct machine {
     const char *name;
-    const char *address; /* HOST:PORT */
+    const char *address; /* HOST:PORT: its own; or, if it dials in, where to listen for it */
     struct key key;
     const char **tags;
     size_t tag_count;
@@ -14,6 +14,11 @@ struct machine {
     const char *boot;    /* its owner's program that reboots it, or NULL */
     struct guest *guest; /* if it is a guest that this process boots */
     int keeper;          /* the process that a registered guest ends with; otherwise 0 */
+
+    struct words ssh_options; /* arguments of ssh, before the host */
+    bool is_tunnelled;        /* its address is reached through ssh */
+    bool dials_in;
+    struct caller *caller; /* of one that does, while it is listened for */
 };
 
 struct machines {

@@ -1,13 +1,12 @@
 /*
- * Connections to agents, all on one socket. A link comes up once its agent has said hello and its
+ * Connections to agents, whichever end dials. A link comes up once its agent has said hello and its
  * clock is known. It is watched from then on, and when it goes down it says why.
  */
 #pragma once
 
 #include "controller/fleet/clock.h"
-#include "controller/fleet/inventory.h"
-#include "proto/address.h"
-#include "proto/iolab.pb-c.h"
+#include "controller/fleet/dialling.h"
+#include "controller/fleet/listener.h"
 
 enum link_state {
     LINK_CONNECTING,
@@ -23,10 +22,8 @@ struct link {
     struct remote_clock clock;
     struct error error; /* once it is down */
 
-    struct endpoint endpoints[MAX_ENDPOINTS];
-    int endpoint_count, endpoint, addresses_tried;
-    int first_choice;      /* the endpoint that last worked, which a redial begins with */
-    bool dialled, reached; /* a connection was asked for; and TCP made it */
+    struct dial dial; /* unless its machine dials in */
+    bool is_possible; /* its address resolves, or can be listened at */
     uint64_t deadline, next_ping;
     uint64_t answered; /* when the latest ping that it has answered was sent */
     unsigned unanswered, most_unanswered;
@@ -35,7 +32,6 @@ struct link {
         REDIAL_NEVER,
         REDIAL_ALWAYS,
     } redial;
-    uint32_t dials;
     struct arena arena; /* for its welcome */
 };
 
@@ -53,19 +49,23 @@ struct links {
     bool redials; /* a link that is down is tried again, and may come up anew */
 
     struct link_handler handler;
-    struct key own_key;
+    struct dialling dialling;
+    struct listener *listener,
+        *own_listener; /* NULL if none dials in; the second is to be closed */
     struct arena arena;
-    void *context, *socket, *monitor;
     uint64_t next_round;
 };
 
-/* The handler, whose functions may be NULL, is called only from links_pump and links_drop. */
+/*
+ * Each machine that dials in must have its caller. The handler, whose functions may be NULL, is
+ * called only from links_pump and links_drop.
+ */
 int links_open(struct links *links, const struct machines *machines, const struct keypair *keys,
                struct link_handler handler, struct error *err);
 
-/* Opens them with no handler, and returns once each is up or down. */
-int links_greet_all(struct links *links, const struct machines *machines,
-                    const struct keypair *keys, struct error *err);
+/* Opens them with no handler and a listener of their own, and returns once each is up or down. */
+int links_greet_all(struct links *links, struct machines *machines, const struct keypair *keys,
+                    struct error *err);
 void links_close(struct links *links);
 
 /* Handles what has arrived. If nothing has, it waits a little, or until `fd` is readable. */
@@ -78,3 +78,14 @@ void links_ping(struct links *links, size_t index);
 
 /* Takes a link down, for the reason given. */
 void links_drop(struct links *links, size_t index, const char *format, ...) PRINTF(3);
+
+/* The rest are for dialling.c. */
+
+/* Gives it anew the time that a link has to come up. */
+void links_allow_greeting(struct links *links, size_t index);
+
+/* Its handshake has succeeded. */
+void links_greet(struct links *links, size_t index);
+
+/* `reply` is NULL for a message that could not be read. */
+void links_take_reply(struct links *links, size_t index, Iolab__Reply *reply, struct arena *arena);

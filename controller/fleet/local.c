@@ -25,14 +25,6 @@ struct launcher {
     int stdin_fd;
 };
 
-/* The one beside this program, or else the one on PATH. */
-static const char *find_program(struct arena *arena)
-{
-    const char *beside = arena_printf(arena, "%s/" PROGRAM, home_program_directory(arena));
-
-    return access(beside, X_OK) ? PROGRAM : beside;
-}
-
 static void add_argument(struct launcher *launcher, const char *flag, const char *value)
 {
     *ARENA_PUSH(launcher->arena, launcher->argv, launcher->argc) =
@@ -117,11 +109,11 @@ static int read_announcement(int fd, struct machine *machine, struct arena *aren
     return 0;
 }
 
-int local_start(struct local_agents *agents, size_t count, const struct local_targets *targets,
+int local_start(struct local_agents *agents, size_t count, struct words flags,
                 const struct key *controller, struct machines *machines, struct arena *arena,
                 struct error *err)
 {
-    struct launcher launcher = {.arena = arena, .program = find_program(arena)};
+    struct launcher launcher = {.arena = arena, .program = home_agent_program(arena)};
     const char *host = home_host_name(arena);
     int *outputs = arena_calloc(arena, count, sizeof *outputs), lifeline[2], status = 0;
 
@@ -139,12 +131,8 @@ int local_start(struct local_agents *agents, size_t count, const struct local_ta
     add_argument(&launcher, "--listen=", "127.0.0.1:0");
     add_argument(&launcher, "--exit-with-stdin", "");
     add_argument(&launcher, "--allow=", key_format(controller).text);
-    for (size_t i = 0; i < targets->directory_count; i++)
-        add_argument(&launcher, "--dir=", targets->directories[i]);
-    for (size_t i = 0; i < targets->device_count; i++)
-        add_argument(&launcher, "--device=", targets->devices[i]);
-    FOR_EACH (grant, targets->grants)
-        add_argument(&launcher, *grant, "");
+    FOR_EACH (flag, flags)
+        add_argument(&launcher, *flag, "");
     *ARENA_PUSH(arena, launcher.argv, launcher.argc) = NULL;
 
     *machines = (struct machines){arena_calloc(arena, count, sizeof(struct machine)), count};

@@ -8,12 +8,6 @@
 
 #define MAX_LOCAL_AGENTS 4096
 
-struct local_targets {
-    const char **directories, **devices; /* as the agent's flags take them */
-    size_t directory_count, device_count;
-    struct words grants; /* further flags for each agent, whole */
-};
-
 /* The agent's flags that grant more than targets. A local run, and deploy, pass them on. */
 #define GRANT_FLAGS "allow-setting knob allow-program"
 
@@ -28,8 +22,8 @@ struct local_agents {
     const char *program;
 };
 
-/* Whether it succeeds or not, call local_stop afterwards. */
-int local_start(struct local_agents *agents, size_t count, const struct local_targets *targets,
+/* `flags` are their targets and grants. Whether it succeeds or not, call local_stop afterwards. */
+int local_start(struct local_agents *agents, size_t count, struct words flags,
                 const struct key *controller, struct machines *machines, struct arena *arena,
                 struct error *err);
 

@@ -1,10 +1,16 @@
 # shellcheck shell=sh disable=SC2154
 # What `iolab agents deploy` has a machine's sh do, one step at a time. Before this text come
-# `step`, `name`, `port`, `usual_port`, `key`, `programs`, and the agent's targets and grants as
-# "$@", each quoted. The agent arrives as $new, and each of the programs as $new+NAME.
+# `step`, `name`, `port`, `usual_port`, `tunnel`, `key`, `programs`, and the agent's targets and
+# grants as "$@", each quoted. The agent arrives as $new, and each of the programs as $new+NAME.
 # The last line of errors is the reason for a failure. A line of output that matters has a mark.
 state=$HOME/.local/state/iolab-agent-$name
 new=$HOME/.iolab-agent-$name.new
+unit=iolab-agent-$name.service
+if [ "$(id -u)" = 0 ]; then
+    manager=--system units=/etc/systemd/system target=multi-user.target
+else
+    manager=--user units=${XDG_CONFIG_HOME:-$HOME/.config}/systemd/user target=default.target
+fi
 
 fail() {
     echo "$*" >&2
@@ -35,7 +41,7 @@ quote() {
     done
 }
 
-# It listens only where ssh reached it. The script stays, for starting it again after a reboot.
+# It listens only where ssh reached it, or for a tunnel on loopback. The script starts it again.
 launch() {
     listen=$1
     shift
@@ -53,6 +59,7 @@ start() {
     umask 077
     mkdir -p "$state" && cd "$state" || exit
     grep -qs "$key" allowed || echo "allow = $key" >>allowed
+    [ ! -f "$units/$unit" ] || systemctl "$manager" stop "$unit" 2>/dev/null
     "$new" --state "$state" --stop || exit
     rm -f iolab-agent.old start.old
     rm -rf programs.old
@@ -64,6 +71,7 @@ start() {
         set -- "$@" "--allow-program=$program=$state/programs/$program"
     done
     address=$(echo "$SSH_CONNECTION" | cut -d' ' -f3)
+    [ -z "$tunnel" ] || address=127.0.0.1
     case $address in *:*) address="[$address]" ;; esac
     said=$(launch "$address:${port:-$usual_port}" "$@" 2>&1)
     case $port/$said in
@@ -80,7 +88,54 @@ start() {
     esac
 }
 
+# At boot its address or a target may come late, so it tries again. The stop signal goes to the
+# agent alone, which ends its worker, and an old systemd ignores the line that it does not know.
+write_unit() {
+    mkdir -p "$units" && cat >"$units/$unit" <<EOF
+[Unit]
+Description=iolab agent $name
+[Service]
+Type=forking
+Environment=HOME=%h
+ExecStart=/bin/sh "%h/.local/state/iolab-agent-$name/start"
+Restart=on-failure
+RestartSec=5
+KillMode=mixed
+OOMPolicy=continue
+TasksMax=infinity
+LimitMEMLOCK=infinity
+[Install]
+WantedBy=$target
+EOF
+}
+
+forget_unit() {
+    [ -f "$units/$unit" ] || return 0
+    systemctl "$manager" disable --now "$unit"
+    rm -f "$units/$unit"
+    systemctl "$manager" daemon-reload
+} >/dev/null 2>&1
+
+# A user's services run with nobody logged in only if that user lingers.
+persist() {
+    by_hand="After a reboot, run \`sh $state/start\` there"
+    if ! systemctl "$manager" show-environment >/dev/null 2>&1; then
+        echo "iolab: $by_hand."
+    elif [ "$manager" = --user ] && [ ! -e "/var/lib/systemd/linger/$(id -un)" ] &&
+        ! loginctl --no-ask-password enable-linger >/dev/null 2>&1; then
+        echo "iolab: $by_hand; or have root run \`loginctl enable-linger $(id -un)\`, and deploy again."
+    elif { write_unit && systemctl "$manager" daemon-reload && systemctl "$manager" enable "$unit" &&
+        "$state/iolab-agent" --state "$state" --stop && systemctl "$manager" restart "$unit"; } >/dev/null 2>&1; then
+        echo "iolab: systemd starts it after a reboot."
+    else
+        forget_unit
+        sh "$state/start" </dev/null >/dev/null 2>&1
+        echo "iolab: $by_hand, since systemd could not start it."
+    fi
+}
+
 remove() {
+    forget_unit
     cd "$state" 2>/dev/null || return 0
     ./iolab-agent --state "$state" --stop || exit
     rm -f iolab-agent iolab-agent.old start start.old allowed lock log

@@ -1,5 +1,6 @@
 #include "controller/fleet/ssh.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
@@ -22,12 +23,46 @@ int ssh_check_destination(const char *destination, struct error *err)
 
     if (!*host || *host == '-' || *destination == '-' || at == destination || strlen(host) > 100 ||
         destination[strspn(destination, LETTERS "._-@:")])
-        return fail(err, "'%s' is not [USER@]HOST; for anything more, use ~/.ssh/config",
+        return fail(err, "'%s' is not [USER@]HOST; for anything more, use --ssh-option",
                     destination);
     if (strchr(host, ':') && strchr(host, ':') == strrchr(host, ':'))
-        return fail(err, "'%s' has a port; set ssh's in ~/.ssh/config, and the agent's with --port",
-                    destination);
+        return fail(
+            err, "'%s' has a port; set ssh's with --ssh-option Port=N, and the agent's with --port",
+            destination);
     return 0;
+}
+
+int ssh_read_option(const char *option, struct words *arguments, struct arena *arena,
+                    struct error *err)
+{
+    bool is_flag = option[0] == '-' && isalnum((unsigned char)option[1]);
+    size_t name = is_flag ? 2 : strspn(option, LETTERS);
+    const char *value = option + name + strspn(option + name, is_flag ? " " : " =");
+
+    if (!text_is_plain(option) || (!is_flag && (!name || value == option + name || !*value)))
+        return fail(err,
+                    "'%s' is no option of ssh's; write it as in ProxyJump=bastion or '-i KEYFILE'",
+                    option);
+    *ARENA_PUSH(arena, arguments->list, arguments->count) =
+        arena_printf(arena, is_flag ? "%.*s%s" : "-o%.*s=%s", (int)name, option, value);
+    return 0;
+}
+
+char **ssh_arguments(const struct machine *machine, struct words flags, const char *command,
+                     struct arena *arena)
+{
+    char **argv = arena_calloc(arena, machine->ssh_options.count + flags.count + 5, sizeof *argv);
+    size_t count = 0;
+
+    argv[count++] = arena_strdup(arena, "ssh");
+    FOR_EACH (option, machine->ssh_options)
+        argv[count++] = arena_strdup(arena, *option);
+    FOR_EACH (flag, flags)
+        argv[count++] = arena_strdup(arena, *flag);
+    argv[count++] = arena_strdup(arena, "--");
+    argv[count++] = arena_strdup(arena, machine->ssh);
+    argv[count] = command ? arena_strdup(arena, command) : NULL;
+    return argv;
 }
 
 /* Returns the exit code, or -1 with errno. */
@@ -85,10 +120,9 @@ static char *converse(char *const *argv, const struct text *input, struct arena 
     return output;
 }
 
-char *ssh_real_host(const char *destination, struct arena *arena, struct error *err)
+char *ssh_real_host(const struct machine *machine, struct arena *arena, struct error *err)
 {
-    char *argv[] = {(char[]){"ssh"}, (char[]){"-G"}, (char[]){"--"},
-                    arena_strdup(arena, destination), NULL};
+    char **argv = ssh_arguments(machine, (struct words){(const char *[]){"-G"}, 1}, NULL, arena);
     char *rest = converse(argv, &(struct text){0}, arena, err);
 
     if (!rest)
@@ -100,15 +134,10 @@ char *ssh_real_host(const char *destination, struct arena *arena, struct error *
     return NULL;
 }
 
-char *ssh_run(const char *destination, const char *command, const struct text *input,
+char *ssh_run(const struct machine *machine, const char *command, const struct text *input,
               struct arena *arena, struct error *err)
 {
-    char *argv[] = {(char[]){"ssh"},
-                    (char[]){"-T"},
-                    (char[]){"--"},
-                    arena_strdup(arena, destination),
-                    arena_strdup(arena, command),
-                    NULL};
-
-    return converse(argv, input, arena, err);
+    return converse(
+        ssh_arguments(machine, (struct words){(const char *[]){"-T"}, 1}, command, arena), input,
+        arena, err);
 }

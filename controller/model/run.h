@@ -77,6 +77,10 @@ struct placement {
     struct words guest;    /* the flags of its own guest, if it has one, each as NAME=VALUE */
     struct words programs; /* what its own agents were granted, each as NAME=PATH */
     const char *seal;      /* without which those count for nothing: see run_programs.c */
+
+    const char *listen;                   /* for agents that dial in, if --listen said where */
+    unsigned launched;                    /* how many of its own dial in, besides the lab's */
+    const char *launcher, *launcher_seal; /* the command that starts those, or NULL */
 };
 
 /* How anyone could repeat a run, but for its number of rounds. An import has none. */

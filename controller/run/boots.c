@@ -140,6 +140,7 @@ void boots_begin(struct dispatch *dispatch)
             own->is_wanted |= level.kernel || level.arguments;
             own->has_levels |= !are_alike(level, level_of(dispatch, machine, 0));
         }
+        dispatch->boots_any |= own->is_wanted;
         if (which->guest)
             begin_guest(dispatch, machine);
     }
@@ -261,7 +262,7 @@ static void watch_machine(struct dispatch *dispatch, size_t machine)
 
 void boots_watch(struct dispatch *dispatch)
 {
-    for (size_t machine = 0; machine < dispatch->members.count; machine++)
+    for (size_t machine = 0; dispatch->boots_any && machine < dispatch->members.count; machine++)
         if (booting_of(dispatch, machine)->is_wanted)
             watch_machine(dispatch, machine);
 }

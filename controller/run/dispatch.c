@@ -10,11 +10,12 @@
 #include "controller/store/runs.h"
 
 #define TICK_INTERVAL (200 * MILLISECOND)
-#define LEAST_LEAD (5 * MILLISECOND)
+#define LEAST_LEAD (5 * MILLISECOND) /* if there are several to keep in step */
 #define LEAD_EACH (300 * MICROSECOND)
 #define LONGEST_LEAD (2 * SECOND)
 #define LONGEST_UNSTORED (10 * SECOND) /* while one machine keeps the others waiting */
-#define PATIENCE_IN_TRIALS_MS 300      /* with a locked store: agents must go on being answered */
+#define LONGEST_PUT_OFF (250 * MILLISECOND)
+#define PATIENCE_IN_TRIALS_MS 300 /* with a locked store: agents must go on being answered */
 #define LONGEST_UNTOLD_LOCK (2 * SECOND)
 
 static void close_all(struct dispatch *dispatch)
@@ -132,6 +133,17 @@ int dispatch_begin(struct dispatch *dispatch, struct error *err)
     return persist(dispatch, write_start, err);
 }
 
+static void release_storing(struct dispatch *dispatch)
+{
+    for (size_t i = 0; dispatch->members.in_state[MEMBER_STORING] && i < dispatch->members.count;
+         i++) {
+        if (dispatch->members.list[i].state == MEMBER_STORING) {
+            member_set_state(&dispatch->members, &dispatch->members.list[i], MEMBER_IDLE);
+            scheduler_release(&dispatch->scheduler, i);
+        }
+    }
+}
+
 /* An agent hears of a commit only after it, and until then keeps the result. */
 static int write_journal(struct dispatch *dispatch, struct error *err)
 {
@@ -142,16 +154,18 @@ static int write_journal(struct dispatch *dispatch, struct error *err)
         return -1;
     FOR_EACH (receipt, journal->receipts)
         member_acknowledge(&dispatch->members, receipt->member, receipt->id);
-    for (size_t i = 0; dispatch->members.in_state[MEMBER_STORING] && i < dispatch->members.count;
-         i++) {
-        if (dispatch->members.list[i].state == MEMBER_STORING) {
-            member_set_state(&dispatch->members, &dispatch->members.list[i], MEMBER_IDLE);
-            scheduler_release(&dispatch->scheduler, i);
-        }
-    }
+    release_storing(dispatch);
     arena_free(&journal->arena);
     *journal = (struct journal){0};
     return 0;
+}
+
+/* A store that is locked is no failure: the journal is kept for the next try. */
+static int try_to_write_journal(struct dispatch *dispatch, struct error *err)
+{
+    int status = write_journal(dispatch, err);
+
+    return is_locked_out(dispatch, status, err) ? 0 : status;
 }
 
 static int write_end(struct dispatch *dispatch, struct error *err)
@@ -170,13 +184,12 @@ static int write_end(struct dispatch *dispatch, struct error *err)
 /* Far enough ahead for the word to reach every machine. */
 static uint64_t choose_instant(const struct members *members)
 {
-    uint64_t now = monotonic_ns(), slowest = 0;
+    uint64_t now = monotonic_ns(), slowest = 0, ready = members->in_state[MEMBER_READY];
 
     FOR_EACH (member, *members)
         if (member->state == MEMBER_READY)
             slowest = MAX(slowest, clock_estimate(&member->link->clock, now).error);
-    return now + MIN(LEAST_LEAD + 4 * slowest + LEAD_EACH * members->in_state[MEMBER_READY],
-                     LONGEST_LEAD);
+    return now + MIN((ready > 1 ? LEAST_LEAD : 0) + 4 * slowest + LEAD_EACH * ready, LONGEST_LEAD);
 }
 
 static void start_ready(struct members *members, bool together)
@@ -204,6 +217,9 @@ static int hand_out(struct dispatch *dispatch, struct error *err)
     do {
         while ((next = scheduler_next(&dispatch->scheduler, &machine)) == NEXT_TRIAL)
             participant_prepare(dispatch, machine);
+        if (next == NEXT_DONE && dispatch->journal.receipts.count && rounds_will_look(dispatch) &&
+            ((goes_on = try_to_write_journal(dispatch, err)) || dispatch->journal.receipts.count))
+            return goes_on;
     } while ((goes_on = next == NEXT_DONE ? rounds_go_on(dispatch, err) : 0) > 0);
     if (!setups_start(dispatch) || !together)
         start_ready(&dispatch->members, together);
@@ -213,12 +229,49 @@ static int hand_out(struct dispatch *dispatch, struct error *err)
     return goes_on;
 }
 
+/* Whether each case that can run has been seen to take less than a commit may be put off. */
+static bool are_trials_brief(const struct dispatch *dispatch)
+{
+    const struct ending *checks = dispatch->scheduler.lanes[0].checks;
+    const struct plan *plan = dispatch->setup.plan;
+
+    for (size_t i = 0; i < plan->case_count; i++)
+        if (dispatch->trial_time[i]
+                ? dispatch->trial_time[i] > LONGEST_PUT_OFF / 2
+                : plan->cases[i].role == CASE_MEASURED && (!checks || checks[i].status == TRIAL_OK))
+            return false;
+    return true;
+}
+
+/*
+ * A commit takes longer than all else between two trials, so brief ones share one. Nothing is at
+ * risk meanwhile, as long as all that waits is results, which are in their agents' spools.
+ */
+static bool may_put_off_storing(const struct dispatch *dispatch)
+{
+    const struct journal *journal = &dispatch->journal;
+
+    return journal->events.count == journal->spooled && journal->spooled && !dispatch->closing &&
+           !dispatch->locked_since && monotonic_ns() < journal->oldest + LONGEST_PUT_OFF &&
+           are_trials_brief(dispatch);
+}
+
 /* In step, one commit serves all the machines, and none falls within a trial that is running. */
 static bool is_time_to_store(const struct dispatch *dispatch, uint64_t waiting_since)
 {
     return dispatch->setup.plan->schedule == SCHEDULE_INDEPENDENT || dispatch->interrupted ||
            !dispatch->members.in_state[MEMBER_RUNNING] ||
            monotonic_ns() - waiting_since > LONGEST_UNSTORED;
+}
+
+static int store_if_due(struct dispatch *dispatch, uint64_t waiting_since, struct error *err)
+{
+    if (!is_time_to_store(dispatch, waiting_since))
+        return 0;
+    if (!may_put_off_storing(dispatch))
+        return try_to_write_journal(dispatch, err);
+    release_storing(dispatch);
+    return 0;
 }
 
 /* Settles what nobody ran, and sees the last results stored and acknowledged. */
@@ -246,15 +299,15 @@ int dispatch_run(struct dispatch *dispatch, struct error *err)
     for (size_t i = 0; i < members->count; i++)
         participant_introduce(dispatch, i);
     for (;; pump(dispatch)) {
-        if (!members->in_state[MEMBER_STORING])
+        if (!members->in_state[MEMBER_STORING] && !dispatch->journal.spooled)
             waiting_since = monotonic_ns();
-        if (is_time_to_store(dispatch, waiting_since)) {
-            int status = write_journal(dispatch, err);
-
-            if (!is_locked_out(dispatch, status, err) && status)
-                return -1;
-        }
-        if (!dispatch->closing && hand_out(dispatch, err))
+        if (store_if_due(dispatch, waiting_since, err) ||
+            (!dispatch->closing && hand_out(dispatch, err)))
+            return -1;
+        /* A round that has just been planned is stored while its first trial is being prepared. */
+        if (dispatch->journal.events.count > dispatch->journal.spooled &&
+            members->in_state[MEMBER_PREPARING] && !dispatch->locked_since &&
+            store_if_due(dispatch, waiting_since, err))
             return -1;
         if (members->in_state[MEMBER_GONE] == members->count || dispatch->impatient)
             return wind_up(dispatch, err);

@@ -103,6 +103,8 @@ struct journal {
         } * list;
         size_t count;
     } receipts;
+    size_t spooled;  /* of the events, the results that their agents still have */
+    uint64_t oldest; /* when the first of those came */
 };
 
 /* What rounds.c goes by. */
@@ -128,7 +130,7 @@ struct dispatch {
     struct journal journal;
     struct words names; /* of the machines */
     uint32_t attempt;
-    bool closing;
+    bool closing, boots_any;
     uint64_t next_watch, locked_since;
 };
 

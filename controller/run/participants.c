@@ -10,6 +10,7 @@
 #include "controller/run/setups.h"
 #include "controller/run/stacks.h"
 #include "controller/run/volumes.h"
+#include "proto/bounds.h"
 #include "proto/wire.h"
 
 #define PATIENCE_WITH_REFUSALS (10 * SECOND) /* for a reason that may pass */
@@ -43,6 +44,8 @@ static void record(struct dispatch *dispatch, size_t machine, const struct slot 
                           .slot = slot ? *slot : (struct slot){0}, .ending = ending,
                           .result = result};
 
+    if (result && ending.status != TRIAL_CANCELLED && !dispatch->journal.spooled++)
+        dispatch->journal.oldest = monotonic_ns();
     if (result) {
         event.boot_id = result->boot_id;
         event.facts_digest =
@@ -193,6 +196,8 @@ void participant_introduce(struct dispatch *dispatch, size_t machine)
 static void take_facts(struct dispatch *dispatch, struct participant *own,
                        const Iolab__Opened *opened, struct arena *arena)
 {
+    const Iolab__Welcome *welcome =
+        dispatch->members.list[own - dispatch->participants].link->welcome;
     Iolab__Opened facts = *opened;
 
     arena_move(&dispatch->journal.arena, &own->arena);
@@ -208,6 +213,11 @@ static void take_facts(struct dispatch *dispatch, struct participant *own,
     }
     for (size_t i = 0; i < opened->n_notes; i++)
         warn(own, opened->notes[i]);
+    if (!text_equal(welcome->version, IOLAB_VERSION))
+        warn(own, arena_printf(&own->arena,
+                               "its agent is version %.40s, and the controller is " IOLAB_VERSION
+                               "; `iolab agents deploy` makes them the same",
+                               welcome->version ? welcome->version : "unknown"));
     if (own->lacks_stacks)
         warn(own, STACKS_UNKNOWN);
 }

@@ -55,7 +55,10 @@ int participants_recall(struct dispatch *dispatch, struct error *err)
                         (struct past_visitor){recall_target, recall_trial, &recollection}, err))
         return -1;
     if (run->id && recollection.trials != dispatch->names.count * dispatch->scheduler.slot_count)
-        return fail(err, "run %s used agents of its own on another host; resume it there",
-                    run->number);
+        return fail(err, "run %s %s", run->number,
+                    run->placement.launched
+                        ? "was on other hosts than those that came; give a --launch that names the "
+                          "same ones, or start anew with `iolab rerun`"
+                        : "used agents of its own on another host; resume it there");
     return 0;
 }

@@ -141,21 +141,35 @@ static bool has_room(const struct dispatch *dispatch)
                MAX_TRIALS;
 }
 
+static bool is_look_due(const struct dispatch *dispatch)
+{
+    uint32_t cycles = blocking_cycle(&dispatch->scheduler.blocking, dispatch->scheduler.rounds);
+
+    return cycles >= FIRST_LOOK &&
+           (!dispatch->pace.round_slots || looks_next(cycles - 1) == cycles);
+}
+
+bool rounds_will_look(const struct dispatch *dispatch)
+{
+    uint32_t cycles = blocking_cycle(&dispatch->scheduler.blocking, dispatch->scheduler.rounds);
+
+    return dispatch->setup.run->inquiry.is_auto &&
+           (is_look_due(dispatch) || (dispatch->setup.hooks.shows_effects && cycles < FIRST_LOOK));
+}
+
 int rounds_go_on(struct dispatch *dispatch, struct error *err)
 {
     const struct dispatch_hooks *hooks = &dispatch->setup.hooks;
     const struct scheduler *scheduler = &dispatch->scheduler;
     struct run *run = dispatch->setup.run;
-    uint32_t cycles = blocking_cycle(&scheduler->blocking, scheduler->rounds);
-    bool is_look =
-        cycles >= FIRST_LOOK && (!dispatch->pace.round_slots || looks_next(cycles - 1) == cycles);
+    bool is_look = is_look_due(dispatch);
     const struct effects *effects;
 
     run->inquiry.spent = rounds_time_spent(dispatch);
     if (!run->inquiry.is_auto || !scheduler->in_state[LANE_FREE] ||
         scheduler->tally[TRIAL_OK] == dispatch->pace.ok_before || !has_room(dispatch))
         return 0;
-    if (is_look || (hooks->shows_effects && cycles < FIRST_LOOK)) {
+    if (rounds_will_look(dispatch)) {
         if (!(effects = hooks->look(hooks->context, err)))
             return -1;
         if (is_look && (!effects->open || (effects->is_gate && !keep_open_rows(dispatch, effects))))

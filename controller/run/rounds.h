@@ -15,3 +15,6 @@ int rounds_go_on(struct dispatch *dispatch, struct error *err);
 
 /* Over all of the run's sittings. */
 uint64_t rounds_time_spent(const struct dispatch *dispatch);
+
+/* Whether that would read the stored results, which must then be all of them. */
+bool rounds_will_look(const struct dispatch *dispatch);

@@ -167,6 +167,10 @@ struct placement decode_placement(const char *json, struct arena *arena)
         .guest = decode_words(object, "guest", arena),
         .programs = decode_words(object, "programs", arena),
         .seal = decode_text(object, "seal", arena),
+        .listen = decode_text(object, "listen", arena),
+        .launched = (unsigned)json_integer_value(json_object_get(object, "launched")),
+        .launcher = decode_text(object, "launcher", arena),
+        .launcher_seal = decode_text(object, "launcher_seal", arena),
     };
 
     json_decref(object);
@@ -175,13 +179,17 @@ struct placement decode_placement(const char *json, struct arena *arena)
 
 struct datum encode_placement(struct placement placement, struct arena *arena)
 {
-    return encode(
-        json_pack("{so s[s] so so so* so* so* so* ss*}", "on", json_words(placement.on), "local",
-                  decimal(placement.local_count).text, "dir", json_words(placement.directories),
-                  "device", json_words(placement.devices), "here",
-                  placement.here ? json_text(placement.here) : NULL, "destroy_data",
-                  placement.destroy_data ? json_true() : NULL, "guest",
-                  placement.guest.count ? json_words(placement.guest) : NULL, "programs",
-                  placement.seal ? json_words(placement.programs) : NULL, "seal", placement.seal),
-        arena);
+    return encode(json_pack("{so s[s] so so so* so* so* so* ss* ss* so* so* ss*}", "on",
+                            json_words(placement.on), "local", decimal(placement.local_count).text,
+                            "dir", json_words(placement.directories), "device",
+                            json_words(placement.devices), "here",
+                            placement.here ? json_text(placement.here) : NULL, "destroy_data",
+                            placement.destroy_data ? json_true() : NULL, "guest",
+                            placement.guest.count ? json_words(placement.guest) : NULL, "programs",
+                            placement.seal ? json_words(placement.programs) : NULL, "seal",
+                            placement.seal, "listen", placement.listen, "launched",
+                            placement.launched ? json_integer(placement.launched) : NULL,
+                            "launcher", placement.launcher ? json_text(placement.launcher) : NULL,
+                            "launcher_seal", placement.launcher_seal),
+                  arena);
 }

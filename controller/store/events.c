@@ -1,15 +1,17 @@
 /* Stores what happens in a run: its planned trials, facts, warnings and results. */
 #include "controller/store/internal.h"
 
+#include <string.h>
+
 #include "proto/capture.h"
 #include "proto/operation.h"
-#include <string.h>
 
 struct writer {
     struct store *store;
     int64_t run_id;
 
     struct histogram latency, service;
+    struct bucket buckets[HISTOGRAM_BUCKETS];
 
     /* What is being stored. */
     int64_t trial_id;
@@ -19,21 +21,21 @@ struct writer {
 
 #define TRIAL_AND_JOB(writer) INTEGER((writer)->trial_id), INTEGER((writer)->job)
 
-static int insert_buckets(const struct writer *writer, const char *direction, bool is_service,
+static int insert_buckets(struct writer *writer, const char *direction, bool is_service,
                           struct error *err)
 {
     const struct histogram *histogram = is_service ? &writer->service : &writer->latency;
+    size_t count = 0;
 
     for (unsigned i = 0; i <= histogram_bucket(histogram->max); i++)
-        if (histogram->counts[i] &&
-            store_execute(writer->store, "insert_bucket",
-                          ARGS(TRIAL_AND_JOB(writer), TEXT(direction), INTEGER(is_service),
-                               INTEGER(histogram_low(i)),
-                               INTEGER(MIN(histogram_high(i), histogram->max)),
-                               INTEGER(histogram->counts[i])),
-                          err))
-            return -1;
-    return 0;
+        if (histogram->counts[i])
+            writer->buckets[count++] = (struct bucket){
+                (int64_t)histogram_low(i), (int64_t)MIN(histogram_high(i), histogram->max),
+                (int64_t)histogram->counts[i]};
+    return store_insert_buckets(
+        writer->store,
+        (struct histogram_owner){writer->trial_id, writer->job, direction, is_service},
+        writer->buckets, count, err);
 }
 
 static struct datum percentile(const struct histogram *histogram, double percent)
@@ -134,29 +136,6 @@ static int insert_job(struct writer *writer, const Iolab__JobResult *job, bool o
                                err);
     arena_free(&arena);
     return status;
-}
-
-static int insert_counter(const struct writer *writer, const Iolab__Result *result,
-                          const Iolab__Counter *counter, struct error *err)
-{
-    struct datum trial = INTEGER(writer->trial_id), name = TEXT(counter->name);
-
-    if (store_execute(writer->store, "insert_counter_name", ARGS(name), err) ||
-        store_execute(writer->store, "insert_counter", ARGS(trial, name, INTEGER(counter->value)),
-                      err))
-        return -1;
-    for (size_t i = 0; i < counter->n_samples; i++) {
-        uint64_t start = result->counter_starts[i];
-        uint64_t end =
-            i + 1 < result->n_counter_starts ? result->counter_starts[i + 1] : result->counter_end;
-
-        if (store_execute(writer->store, "insert_counter_sample",
-                          ARGS(trial, name, INTEGER(start), INTEGER(counter->samples[i]),
-                               INTEGER(MAX(end, start) - start)),
-                          err))
-            return -1;
-    }
-    return 0;
 }
 
 static int insert_facts(const struct writer *writer, int64_t boot, Iolab__Fact *const *facts,
@@ -272,10 +251,7 @@ static int insert_trial(struct writer *writer, const struct event *event, struct
     for (writer->job = 0; writer->job < result->n_jobs; writer->job++)
         if (insert_job(writer, result->jobs[writer->job], event->ending.status == TRIAL_OK, err))
             return -1;
-    for (size_t i = 0; i < result->n_counters; i++)
-        if (insert_counter(writer, result, result->counters[i], err))
-            return -1;
-    return 0;
+    return store_insert_counters(writer->store, writer->trial_id, result, err);
 }
 
 /* In the order in which they will run. */

@@ -39,12 +39,10 @@ static int insert_result(struct store *store, int64_t trial_id,
     struct datum trial = INTEGER(trial_id), job = INTEGER(result->job),
                  name = TEXT(result->operation->name);
 
-    FOR_EACH (one, result->buckets)
-        if (store_execute(store, "insert_bucket",
-                          ARGS(trial, job, name, INTEGER(0), INTEGER(one->low_ns),
-                               INTEGER(one->high_ns), INTEGER(one->count)),
-                          err))
-            return -1;
+    if (store_insert_buckets(
+            store, (struct histogram_owner){trial_id, result->job, result->operation->name, false},
+            result->buckets.list, result->buckets.count, err))
+        return -1;
     for (enum phase phase = 0; phase < PHASES; phase++)
         if (!isnan(result->figures[METRIC_PHASE + phase]) &&
             store_execute(

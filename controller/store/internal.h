@@ -1,11 +1,13 @@
 /* What the files of the store share among themselves. */
 #pragma once
 
+#include <sqlite3.h>
+
 #include "controller/model/datum.h"
+#include "controller/model/import.h"
 #include "controller/model/metric.h"
 #include "controller/store/store.h"
 #include "proto/histogram.h"
-#include <sqlite3.h>
 
 struct prepared {
     const char *name;
@@ -110,7 +112,20 @@ int store_insert_events(struct store *store, int64_t run_id, struct events event
 int store_insert_time(struct store *store, int64_t trial_id, size_t position,
                       const Iolab__JobResult *job, struct error *err);
 
-/* A row of `bucket`. */
+struct histogram_owner {
+    int64_t trial_id;
+    size_t job;
+    const char *direction;
+    bool is_service;
+};
+
+/* They take least room in ascending order. */
+int store_insert_buckets(struct store *store, struct histogram_owner owner,
+                         const struct bucket *buckets, size_t count, struct error *err);
+int store_insert_counters(struct store *store, int64_t trial_id, const Iolab__Result *result,
+                          struct error *err);
+
+/* A row of the view `histograms`. */
 void store_add_bucket(struct histogram *histogram, int64_t low, int64_t high, int64_t count);
 
 int store_add_incoming(struct store *store, struct error *err);

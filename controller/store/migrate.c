@@ -67,14 +67,32 @@ static int upgrade(void *context, struct error *err)
     return status ? -1 : 0;
 }
 
+int store_shrink(struct store *store, struct error *err)
+{
+    int64_t shrinks = store_integer(store, "shrinks_always", NO_ARGS, err);
+
+    if (shrinks)
+        return shrinks < 0 ? -1 : 0;
+    return store_execute(store, "shrink_always", NO_ARGS, err)
+               ? -1
+               : store_execute(store, "vacuum", NO_ARGS, err);
+}
+
 int store_migrate(struct store *store, bool may_create, struct error *err)
 {
     int64_t version = read_version(store, err);
+    struct error unused; /* it is whole without shrinking, and `delete` tries that again */
 
     if (version < 0)
         return -1;
     if (!version && !may_create)
         return absent(err, "there are no results yet: %s is empty; start with `iolab run`",
                       store->path);
-    return migration_to(version + 1) ? store_transaction(store, upgrade, store, err) : 0;
+    if (!migration_to(version + 1))
+        return 0;
+    if ((!version && store_execute(store, "shrink_always", NO_ARGS, err)) ||
+        store_transaction(store, upgrade, store, err))
+        return -1;
+    (void)store_shrink(store, &unused);
+    return 0;
 }

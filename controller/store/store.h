@@ -18,6 +18,12 @@ enum store_mode {
 struct store *store_open(const char *path, enum store_mode mode, struct error *err);
 void store_close(struct store *store);
 
+/*
+ * Has the file give back its free pages, now and at every later commit. Only a file of the first
+ * version does not do so already, and it is rewritten, which takes room for two more copies.
+ */
+int store_shrink(struct store *store, struct error *err);
+
 #define STORE_PATIENCE_MS 60000 /* at first */
 
 /* How long to wait for another process before failing with ERROR_BUSY. */

@@ -33,7 +33,7 @@ COPIES = {
     "trial": {"id": SHIFT, "case_id": SHIFT, "boot": SHIFT},
     "result": {"trial_id": SHIFT, "duration_ns": "duration_ns * (1 + abs(random()) % 100 / 1e3)"},
 }
-DETAILS = {table: {"trial_id": SHIFT} for table in ("phase", "sample", "bucket", "counter")}
+DETAILS = {table: {"trial_id": SHIFT} for table in ("phase", "sample", "histogram", "counter")}
 
 
 def copy_run(db, tables, copies):

@@ -47,7 +47,8 @@ static void store_events(struct events events)
 
 static void deliver(const uint8_t *data, size_t size, enum member_state state)
 {
-    struct link link = {.machine = &machine, .state = LINK_DOWN};
+    struct link link = {
+        .machine = &machine, .state = LINK_DOWN, .welcome = &(Iolab__Welcome)IOLAB__WELCOME__INIT};
     struct member member = {.link = &link, .state = state, .id = IOLAB__TRIAL_ID__INIT};
     struct participant participant = {0};
     struct dispatch dispatch = {

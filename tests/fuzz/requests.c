@@ -84,7 +84,7 @@ static void answer(const Iolab__Request *request)
     Iolab__Open open = IOLAB__OPEN__INIT;
     struct task_thread task_thread = {0};
     struct session session = {
-        .listener = &(struct listener){0}, .task_thread = &task_thread, .welcome = &welcome};
+        .transport = &(struct transport){0}, .task_thread = &task_thread, .welcome = &welcome};
     struct peer peer = {.route_size = 1};
     struct error err;
 

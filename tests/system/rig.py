@@ -80,6 +80,11 @@ def closed_port():
         return listener.getsockname()[1]
 
 
+def own_address():
+    """A port to listen at later. Each test has a loopback address of its own, so none takes it."""
+    return f"127.{'.'.join(str(1 + byte % 254) for byte in os.urandom(3))}:7466"
+
+
 def read_proc(pid, name):
     """Empty if the process has gone."""
     try:
@@ -133,7 +138,8 @@ def end(process):
 
 
 class Agent:
-    def __init__(self, lab, name, flags, command, address):
+    def __init__(self, lab, name, flags, command, address, dials=False):
+        self.way = "--connect" if dials else "--listen"
         self.lab, self.name, self.flags, self.command = lab, name, flags, command
         self.state = lab.root / f"{name}.state"
         self.dir = lab.root / f"{name}.dir"
@@ -146,12 +152,13 @@ class Agent:
         """It ends with its input, so that it cannot outlive the tests even if they are killed."""
         with self.log.open("a") as log:
             self.process = self.lab.spawn(
-                [*self.command, "--state", self.state, "--dir", self.dir, "--listen", self.address,
+                [*self.command, "--state", self.state, "--dir", self.dir, self.way, self.address,
                  "--exit-with-stdin", *self.flags],
                 stdin=subprocess.PIPE, stderr=log)
         self.announcement = self.process.stdout.readline()
         assert self.announcement, self.log.read_text()
-        self.address, self.key = shlex.split(self.announcement)[-2:]
+        address, self.key = shlex.split(self.announcement)[-2:]
+        self.address = address if self.way == "--listen" else self.address
 
     def kill(self):
         self.process.kill()
@@ -174,7 +181,7 @@ class Lab:
         self.sanitizer = (f"log_path={root}/sanitizer:allocator_may_return_null=1:"
                           "verify_asan_link_order=0")  # preload.so comes before it
         self.env = {**os.environ, "IOLAB_HOME": str(self.home), "ASAN_OPTIONS": self.sanitizer,
-                    "UBSAN_OPTIONS": self.sanitizer}
+                    "UBSAN_OPTIONS": self.sanitizer, "XDG_STATE_HOME": str(root / "state")}
 
     def close(self):
         self.cleanup.close()
@@ -270,6 +277,14 @@ class Lab:
                       [*prefix, program or self.programs / "iolab-agent"], f"{host}:0")
         agent.start()
         self.iolab("agents add", name, agent.address, agent.key, *(f"--tag={t}" for t in tags))
+        return agent
+
+    def dialling_agent(self, name, address, *flags, prefix=()):
+        """Starts an agent that dials in, and registers it by the line that it prints."""
+        agent = Agent(self, name, [*flags, "--allow", self.iolab("key").stdout.strip()],
+                      [*prefix, self.programs / "iolab-agent"], address, dials=True)
+        agent.start()
+        self.iolab("agents add", name, *shlex.split(agent.announcement)[4:])
         return agent
 
 

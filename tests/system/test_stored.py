@@ -10,7 +10,7 @@ from collections import Counter
 
 import pytest
 
-from rig import SOURCE, Agent
+from rig import SOURCE, TINY, Agent
 
 V1 = SOURCE / "tests/fixtures/v1"
 VIEWS = {view["view"]: [dict(zip(view["columns"], row)) for row in view["rows"]]
@@ -89,3 +89,35 @@ def test_a_rerun_continues_the_same_cases(old, dut):
     old.iolab("rerun 1")
     query = "SELECT variant, case_key, status FROM trials WHERE run_id = ? ORDER BY variant"
     assert old.sql(query, 5) == old.sql(query, 1)
+
+
+def test_the_upgrade_shrinks_the_file(old):
+    old.iolab("runs")
+    assert old.value("PRAGMA freelist_count") == 0 and old.value("PRAGMA auto_vacuum") == 1
+
+
+def test_odd_buckets_and_gaps_in_counters_are_upgraded_as_they_were(old):
+    """Past any that an agent makes: unaligned, far apart, huge, and at different instants."""
+    old.script([
+        "DELETE FROM bucket WHERE trial_id = 1",
+        *(f"INSERT INTO bucket VALUES (1, 0, 'read', 0, {low}, {low + width - 1}, {low % 97 + 1})"
+          for low, width in [(0, 1), (127, 1), (128, 1), (1001, 10), (1011, 10), (1026, 10),
+                             (1041, 7), (1051, 10), (5001, 10), (2**62, 2**55)]),
+        "DELETE FROM counter_sample WHERE (name + start_ns) % 3 = 0"])
+    views = ["SELECT * FROM histograms", "SELECT * FROM counter_samples", "SELECT * FROM counters"]
+    before = [Counter(old.sql(view)) for view in views]
+    old.iolab("runs")
+    assert old.value("PRAGMA user_version") == 2 and all(before)
+    assert [Counter(old.sql(view)) for view in views] == before
+
+
+def test_a_trial_of_two_seconds_takes_under_15_kb_and_delete_gives_that_back(lab):
+    lab.iolab(f"run {TINY}")
+    empty = lab.db.stat().st_size
+    lab.iolab("run --name=r --rw=randread --size=4m --direct=1 --ioengine=libaio --iodepth=8 "
+              "--rate_iops=2000 --time_based --runtime=2 --local 12")
+    assert lab.value("SELECT count(*) FROM histograms") > 12 * 300
+    assert 12 * 4000 < lab.db.stat().st_size - empty < 12 * 15000 + lab.value(
+        "SELECT sum(length(name) + length(value) + 20) FROM facts")
+    lab.iolab("delete last")
+    assert lab.db.stat().st_size <= empty + 2 * 4096

@@ -65,7 +65,8 @@ def as_iolabs(lab):
 
 def set_counter(lab, name, value, variant="%"):
     lab.sql("INSERT OR IGNORE INTO counter_name (name) VALUES (?)", name)
-    lab.sql("REPLACE INTO counter SELECT trial_id, (SELECT id FROM counter_name WHERE name = ?), ? "
+    lab.sql("REPLACE INTO counter (trial_id, name, value) "
+            "SELECT trial_id, (SELECT id FROM counter_name WHERE name = ?), ? "
             f"FROM ({LATEST} AND variant LIKE ?)", name, value, variant)
 
 

@@ -48,11 +48,13 @@ static void read_smaps(const struct span *spans, size_t count, uint64_t *values)
 
         if (*dash == '-')
             ours = overlap(spans, count, start, strtoull(dash + 1, NULL, 16));
+        if (!ours)
+            continue;
         /* Its own "Locked" shares each page out among all the mappings that have it. */
         procfs_number(line, "Rss", &resident_kib);
         if (procfs_field(line, "VmFlags") && strstr(line, " lo "))
             values[RESIDENCY_LOCKED_BYTES] += MIN(resident_kib * KIB, ours);
-        for (size_t i = 0; ours && i < COUNT_OF(huge); i++)
+        for (size_t i = 0; i < COUNT_OF(huge); i++)
             if (procfs_number(line, huge[i], &kib))
                 values[RESIDENCY_HUGE_BYTES] += MIN(kib * KIB, ours);
     }

@@ -167,10 +167,8 @@ int thread_group_prepare(struct thread_group *group, const struct layout *layout
                          uint64_t trial_seed, struct board *board, struct arena *arena,
                          struct error *err)
 {
-    struct loop_clock clock;
     bool exitall = false;
 
-    loop_clock_mark(&clock);
     *group = (struct thread_group){
         .runners = arena_calloc(arena, layout->thread_count, sizeof(struct runner *)),
         .count = layout->thread_count,
@@ -197,12 +195,7 @@ int thread_group_prepare(struct thread_group *group, const struct layout *layout
                           &board->gauges[i], arena);
     }
     seed_data(group);
-    if (start_threads(group, err) || await_all(group, &group->ready, err))
-        return -1;
-    loop_clock_calibrate(&clock);
-    for (size_t i = 0; i < group->count; i++)
-        group->runners[i]->loop.clock = clock;
-    return 0;
+    return start_threads(group, err) ? -1 : await_all(group, &group->ready, err);
 }
 
 static uint64_t cpu_of_other_threads(void)
@@ -212,10 +205,13 @@ static uint64_t cpu_of_other_threads(void)
     return clock_ns(CLOCK_PROCESS_CPUTIME_ID) - own;
 }
 
-int thread_group_run(struct thread_group *group, uint64_t start_at, struct error *err)
+int thread_group_run(struct thread_group *group, struct loop_clock clock, uint64_t start_at,
+                     struct error *err)
 {
     uint64_t accounted = cpu_of_other_threads(), total;
 
+    for (size_t i = 0; i < group->count; i++)
+        group->runners[i]->loop.clock = clock;
     pthread_mutex_lock(&group->lock);
     group->start_at = start_at;
     pthread_cond_broadcast(&group->changed);

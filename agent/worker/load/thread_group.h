@@ -28,4 +28,5 @@ int thread_group_prepare(struct thread_group *group, const struct layout *layout
                          struct error *err);
 
 /* Returns when all have finished, or one has failed. */
-int thread_group_run(struct thread_group *group, uint64_t start_at, struct error *err);
+int thread_group_run(struct thread_group *group, struct loop_clock clock, uint64_t start_at,
+                     struct error *err);

@@ -31,3 +31,13 @@ PRAGMA query_only = ON;
 -- name: identify
 SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) AS objects
 FROM pragma_application_id, pragma_user_version;
+
+-- The file then shrinks at each commit that frees pages. An older one needs `vacuum` as well.
+-- name: shrink_always
+PRAGMA auto_vacuum = FULL;
+
+-- name: shrinks_always
+PRAGMA auto_vacuum;
+
+-- name: vacuum
+VACUUM;

@@ -128,23 +128,24 @@ FROM stall_state LEFT JOIN stack ON stack.id = stall_state.stack WHERE trial_id 
 INSERT INTO stall_state (trial_id, job, start_ns, state, stack)
 SELECT ?1, c0, c1, c2, (SELECT id FROM stack WHERE frames = c3) FROM incoming;
 
--- name: copy_out_bucket
-SELECT job, direction, is_service, low_ns, high_ns, count FROM bucket WHERE trial_id = ?;
--- name: copy_in_bucket
-INSERT INTO bucket (trial_id, job, direction, is_service, low_ns, high_ns, count)
+-- name: copy_out_histogram
+SELECT job, direction, is_service, low_ns, width_ns, counts FROM histogram WHERE trial_id = ?;
+-- name: copy_in_histogram
+INSERT INTO histogram (trial_id, job, direction, is_service, low_ns, width_ns, counts)
 SELECT ?1, c0, c1, c2, c3, c4, c5 FROM incoming;
 
 -- name: copy_out_counter
-SELECT name, value FROM counters WHERE trial_id = ?;
+SELECT counter_name.name, value, place
+FROM counter JOIN counter_name ON counter_name.id = counter.name WHERE trial_id = ?;
 -- name: copy_in_counter
-INSERT INTO counter (trial_id, name, value)
-SELECT ?1, id, c1 FROM incoming CROSS JOIN counter_name ON name = c0;
+INSERT INTO counter (trial_id, name, value, place)
+SELECT ?1, id, c1, c2 FROM incoming CROSS JOIN counter_name ON name = c0;
 
--- name: copy_out_counter_sample
-SELECT name, start_ns, value, duration_ns FROM counter_samples WHERE trial_id = ?;
--- name: copy_in_counter_sample
-INSERT INTO counter_sample (trial_id, name, start_ns, value, duration_ns)
-SELECT ?1, id, c1, c2, c3 FROM incoming CROSS JOIN counter_name ON name = c0;
+-- name: copy_out_counter_interval
+SELECT start_ns, duration_ns, readings FROM counter_interval WHERE trial_id = ?;
+-- name: copy_in_counter_interval
+INSERT INTO counter_interval (trial_id, start_ns, duration_ns, readings)
+SELECT ?1, c0, c1, c2 FROM incoming;
 
 -- name: list_copyable
 SELECT id, uuid, lab, (SELECT count(DISTINCT machine) FROM trials WHERE run_id = run.id) AS machines,

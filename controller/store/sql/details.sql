@@ -1,8 +1,10 @@
 -- Where ?1 is a set of runs, it is a JSON array of their numbers.
 
 -- name: list_buckets
-SELECT low_ns, high_ns, count FROM bucket
-WHERE trial_id = ? AND job = ? AND direction = ? AND is_service = ?;
+SELECT low_ns + key * width_ns AS low_ns, low_ns + key * width_ns + (width_ns - 1) AS high_ns,
+       value AS count
+FROM histogram JOIN json_each(counts)
+WHERE trial_id = ? AND job = ? AND direction = ? AND is_service = ? AND value > 0;
 
 -- name: list_stalls
 SELECT run_id, trial_id, machine, round, start_ns, duration_ns, cause, name AS job, NULL AS options,

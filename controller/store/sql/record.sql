@@ -87,8 +87,8 @@ VALUES (?, ?, 'exec', ?, ?, ?, 0, ?, ?, ?);
 -- name: insert_kernel_log
 INSERT OR REPLACE INTO kernel_log (trial_id, text) VALUES (?, ?);
 
--- name: insert_bucket
-INSERT INTO bucket (trial_id, job, direction, is_service, low_ns, high_ns, count)
+-- name: insert_stretch
+INSERT INTO histogram (trial_id, job, direction, is_service, low_ns, width_ns, counts)
 VALUES (?, ?, ?, ?, ?, ?, ?);
 
 -- name: insert_phase
@@ -121,15 +121,17 @@ INSERT OR IGNORE INTO stack_time (trial_id, job, state, stack, duration_ns, stal
 SELECT ?1, ?2, ?3, id, ?5, ?6 FROM stack WHERE frames = ?4;
 
 -- name: insert_counter_name
-INSERT OR IGNORE INTO counter_name (name) VALUES (?);
+INSERT INTO counter_name (name) VALUES (?);
+
+-- name: find_counter_name
+SELECT id FROM counter_name WHERE name = ?;
 
 -- name: insert_counter
-INSERT OR IGNORE INTO counter (trial_id, name, value)
-SELECT ?1, id, ?3 FROM counter_name WHERE name = ?2;
+INSERT OR IGNORE INTO counter (trial_id, name, value, place) VALUES (?, ?, ?, ?);
 
--- name: insert_counter_sample
-INSERT OR IGNORE INTO counter_sample (trial_id, name, start_ns, value, duration_ns)
-SELECT ?1, id, ?3, ?4, ?5 FROM counter_name WHERE name = ?2;
+-- name: insert_counter_interval
+INSERT OR IGNORE INTO counter_interval (trial_id, start_ns, duration_ns, readings)
+VALUES (?, ?, ?, ?);
 
 -- name: reopen_trials
 UPDATE trial SET status = 'pending', error = NULL
@@ -151,7 +153,6 @@ UPDATE run SET labels = json_patch(labels, ?2) WHERE id IN (SELECT value FROM js
 
 -- name: delete_run
 DELETE FROM run WHERE id = ?;
-
 
 -- name: delete_unused_stacks
 DELETE FROM stack WHERE id NOT IN (

@@ -1,4 +1,4 @@
-#include "agent/server/admission.h"
+#include "proto/admission.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -17,7 +17,7 @@ enum {
     ZAP_FRAMES,
 };
 
-bool admission_allows(const struct admission *admission, const struct key *key)
+static bool allows(const struct admission *admission, const struct key *key)
 {
     for (size_t i = 0; i < admission->allowed_count; i++)
         if (key_equal(&admission->allowed[i], key))
@@ -25,12 +25,17 @@ bool admission_allows(const struct admission *admission, const struct key *key)
     return false;
 }
 
-int admission_open(struct admission *admission, void *context)
+/* The handler is bound first, since a CURVE server with none admits every key. */
+int admission_open(struct admission *admission, void *context, void *guarded,
+                   const struct keypair *own)
 {
     admission->socket = zmq_socket(context, ZMQ_REP);
-    if (!admission->socket || frames_set_option(admission->socket, ZMQ_LINGER, 0))
+    if (!admission->socket || frames_set_option(admission->socket, ZMQ_LINGER, 0) ||
+        zmq_bind(admission->socket, "inproc://zeromq.zap.01") ||
+        frames_set_option(guarded, ZMQ_CURVE_SERVER, 1) ||
+        zmq_setsockopt(guarded, ZMQ_CURVE_SECRETKEY, own->secret_key.bytes, KEY_BYTES))
         return -1;
-    return zmq_bind(admission->socket, "inproc://zeromq.zap.01");
+    return zmq_setsockopt(guarded, ZMQ_ZAP_DOMAIN, "iolab", strlen("iolab"));
 }
 
 static void send_text(void *socket, const char *text, int flags)
@@ -38,7 +43,7 @@ static void send_text(void *socket, const char *text, int flags)
     zmq_send(socket, text, strlen(text), flags); /* if it fails, the handshake times out */
 }
 
-void admission_answer(const struct admission *admission)
+int admission_answer(struct admission *admission)
 {
     zmq_msg_t frames[ZAP_FRAMES];
     size_t count = frames_receive(admission->socket, frames, ZAP_FRAMES);
@@ -47,11 +52,13 @@ void admission_answer(const struct admission *admission)
 
     if (count == ZAP_FRAMES && zmq_msg_size(&frames[ZAP_KEY]) == KEY_BYTES) {
         memcpy(key.bytes, zmq_msg_data(&frames[ZAP_KEY]), KEY_BYTES);
-        admitted = admission_allows(admission, &key);
-        if (!admitted)
-            fprintf(stderr, "iolab-agent: refused %.*s, whose key %s is not in --allow\n",
-                    (int)zmq_msg_size(&frames[ZAP_ADDRESS]),
-                    (const char *)zmq_msg_data(&frames[ZAP_ADDRESS]), key_format(&key).text);
+        admitted = allows(admission, &key);
+    }
+    if (count && !admitted) {
+        admission->refused_key = key;
+        snprintf(admission->refused_address, sizeof admission->refused_address, "%.*s",
+                 (int)zmq_msg_size(&frames[ZAP_ADDRESS]),
+                 (const char *)zmq_msg_data(&frames[ZAP_ADDRESS]));
     }
     if (count) {
         send_text(admission->socket, "1.0", ZMQ_SNDMORE);
@@ -62,4 +69,13 @@ void admission_answer(const struct admission *admission)
         send_text(admission->socket, "", 0);
     }
     frames_release(frames, ZAP_FRAMES);
+    return count && !admitted ? -1 : admitted;
+}
+
+bool admission_identify(const zmq_msg_t *frame, struct key *key)
+{
+    const char *user = zmq_msg_gets(frame, "User-Id");
+    struct error ignored;
+
+    return user && !key_parse(user, key, &ignored);
 }
