@@ -13,7 +13,7 @@
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
-BENCHES ?= speed workloads store scale csv_import
+BENCHES ?= speed cost workloads store scale csv_import
 FUZZERS ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_SECONDS ?= 120
 export CHART_JS ?= /usr/share/javascript/chart.js/chart.min.js
@@ -60,13 +60,13 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.
 
 # The agent starts its own program anew for each trial, and loading libzmq's two dozen shared
 # libraries would be most of what a short trial costs. So it takes them from their archives, where
-# the system has those. SHARED=1 links it in the usual way.
+# the system has those, and has no relocations. SHARED=1 links it in the usual way.
 AGENT_ARCHIVES := zmq sodium pgm bsd md stdc++ protobuf-c xxhash uuid uring blkid
 ifndef SHARED
 SHARED := $(filter-out /%,$(foreach name,$(AGENT_ARCHIVES),$(shell $(CC) -print-file-name=lib$(name).a)))
 endif
 AGENT_EXTRAS = $(if $(SHARED),,$(call objects,packaging/zmq_stubs.c))
-AGENT_LINK = $(if $(SHARED),,-static-libgcc -Xlinker --gc-sections -Xlinker --as-needed \
+AGENT_LINK = $(if $(SHARED),,-no-pie -static-libgcc -Xlinker --gc-sections -Xlinker --as-needed \
 	$(AGENT_ARCHIVES:%=-l:lib%.a)) $(AGENT_LIBS)
 
 .PHONY: all agent check-agent check-controller test-programs released demo test \
@@ -140,12 +140,17 @@ released:
 	@if git cat-file -e $(RELEASED) 2>/dev/null; then \
 		$(MAKE) $(SUBMAKE) $(BUILD)/released/.done; fi
 
-$(BUILD)/released/.done:
-	@mkdir -p $(BUILD)/released
-	git archive -o $(BUILD)/released/source.tar $(RELEASED)
-	tar -xf $(BUILD)/released/source.tar -C $(BUILD)/released
-	$(MAKE) -C $(BUILD)/released BUILD=build CFLAGS=-O0 all
+$(BUILD)/released/Makefile:
+	@mkdir -p $(@D)
+	git archive -o $(@D)/source.tar $(RELEASED)
+	tar -xf $(@D)/source.tar -C $(@D)
+
+$(BUILD)/released/.done: $(BUILD)/released/Makefile
+	$(MAKE) -C $(@D) BUILD=build CFLAGS=-O0 all
 	@touch $@
+
+$(BUILD)/released/optimised/iolab: $(BUILD)/released/Makefile
+	$(MAKE) -C $(<D) BUILD=optimised all
 
 demo:
 	@scripts/packages install agent controller
@@ -184,7 +189,9 @@ bench:
 	@scripts/packages install agent controller bench
 	@$(MAKE) $(SUBMAKE) -s all $(BUILD)/floor $(BUILD)/first-read.so
 	$(if $(filter causes,$(BENCHES)),@scripts/packages install test cross lab && $(MAKE) $(SUBMAKE) -s guest-for-amd64)
-	$(foreach name,$(BENCHES),$(PYTHON) tests/bench/$(name).py --build $(BUILD) $(BENCH) &&) true
+	$(if $(filter cost,$(BENCHES)),@$(MAKE) $(SUBMAKE) -s $(BUILD)/released/optimised/iolab)
+	@missed=0; for name in $(BENCHES); do \
+		$(PYTHON) tests/bench/$$name.py --build $(BUILD) $(BENCH) || missed=1; done; exit $$missed
 
 C_FOLDERS := common proto agent agent/* agent/*/* controller/* controller/*/* guest packaging tests/*
 C_SOURCES = $(wildcard $(C_FOLDERS:%=%/*.c))

@@ -9,7 +9,6 @@
 
 #include "agent/config_file.h"
 #include "agent/grants.h"
-#include "common/clock.h"
 #include "common/files.h"
 #include "proto/bounds.h"
 #include "proto/wire.h"
@@ -286,7 +285,7 @@ int config_parse(struct config *config, int argc, char **argv, struct arena *are
     *config = (struct config){
         .machine = wire_new(arena, &worker__machine__descriptor),
         .address = {"127.0.0.1", DEFAULT_PORT},
-        .lease = 60 * SECOND,
+        .lease = DEFAULT_LEASE,
         .state = state ? arena_strdup(arena, state) : NULL,
     };
     free(state);

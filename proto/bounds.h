@@ -32,6 +32,7 @@
 #define MAX_PATH_BYTES 4095
 #define LEAST_VERIFIED_UNIT 128
 #define LEAST_LEASE 2000000000ull /* a controller speaks once a second */
+#define DEFAULT_LEASE 60000000000ull
 #define MAX_LEASE 86400000000000ull
 
 /* Reads the value of --lease, for either program. */

@@ -26,7 +26,7 @@ uint64_t histogram_count(const struct histogram *histogram)
 {
     uint64_t count = 0;
 
-    for (unsigned i = 0; i < HISTOGRAM_BUCKETS; i++)
+    for (unsigned i = 0; i <= histogram_bucket(histogram->max); i++)
         count += histogram->counts[i];
     return count;
 }
@@ -48,7 +48,7 @@ uint64_t histogram_percentile(const struct histogram *histogram, double percent)
 
     if (rank >= count)
         return histogram->max;
-    for (unsigned i = 0; i < HISTOGRAM_BUCKETS; i++) {
+    for (unsigned i = 0; i <= histogram_bucket(histogram->max); i++) {
         seen += histogram->counts[i];
         if ((double)seen >= rank) {
             uint64_t middle = histogram_low(i) + (histogram_high(i) - histogram_low(i)) / 2;
@@ -63,7 +63,7 @@ Iolab__Histogram *histogram_encode(const struct histogram *histogram, struct are
 {
     Iolab__Histogram *message = wire_new(arena, &iolab__histogram__descriptor);
 
-    for (unsigned i = 0; i < HISTOGRAM_BUCKETS; i++) {
+    for (unsigned i = 0; i <= histogram_bucket(histogram->max); i++) {
         if (!histogram->counts[i])
             continue;
         *ARENA_PUSH(arena, message->buckets, message->n_buckets) = i;

@@ -173,7 +173,9 @@ static void poll_counters(struct monitor *monitor, uint64_t now, bool all_ended)
     struct series *series = &monitor->counters;
     uint64_t values[COUNTERS];
 
-    if (monitor->counted || (monitor->counting && !all_ended && now < series_next(series)))
+    /* Until the start, the first reading will do. */
+    if (monitor->counted ||
+        (!all_ended && (monitor->counting ? now < series_next(series) : !now && series->edges)))
         return;
     os_read_counters(monitor->setup.devices, monitor->setup.device_count, values);
     /* Checked after reading, so that the first reading kept is from before any measured work. */

@@ -36,8 +36,7 @@ static void put_agent(void (*put)(struct table *, struct cells), struct table *t
               cell_text("kernel", "kernel", welcome->kernel),
               cell_in(UNIT_NS,
                       cell_datum("clock_offset_ns", "clock offset",
-                                 up ? INTEGER(clock_estimate(&link->clock, monotonic_ns()).offset)
-                                    : NO_DATUM)),
+                                 up ? INTEGER(link_clock(link, monotonic_ns()).offset) : NO_DATUM)),
               cell_words("targets", "targets",
                          (struct words){(const char **)welcome->targets, welcome->n_targets}),
               cell_words("settings", "settings",

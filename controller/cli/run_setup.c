@@ -16,6 +16,8 @@
 #include "controller/store/selection.h"
 #include "proto/bounds.h"
 
+#define PREPARING_FOR_EACH_CPU 16
+
 static char *own_name(struct arena *arena)
 {
     const struct passwd *user = getpwuid(getuid());
@@ -129,6 +131,9 @@ int run_set_up(struct running *own, struct dispatch_hooks hooks, struct error *e
     setup.members.destroy_data |=
         own->guest != NULL; /* its disks are its own, and are thrown away */
     setup.store = own->store;
+    /* Hundreds of agents on one machine are all ready sooner if they do not all compete. */
+    setup.most_preparing =
+        own->local.count ? PREPARING_FOR_EACH_CPU * (size_t)sysconf(_SC_NPROCESSORS_ONLN) : 0;
     setup.more_rounds = own->more_rounds;
     setup.working_directory = own->guest ? NULL : own->run.placement.here;
     if (!is_stored)

@@ -18,6 +18,7 @@ struct machine {
     struct words ssh_options; /* arguments of ssh, before the host */
     bool is_tunnelled;        /* its address is reached through ssh */
     bool dials_in;
+    bool is_local;         /* this process started it, so their clocks are one */
     struct caller *caller; /* of one that does, while it is listened for */
 };
 

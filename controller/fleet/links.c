@@ -91,6 +91,14 @@ void links_greet(struct links *links, size_t index)
     links_send(links, index, &request);
 }
 
+static void come_up(struct links *links, size_t index)
+{
+    links->list[index].state = LINK_UP;
+    links->list[index].next_ping = monotonic_ns() + links->ping_interval;
+    if (links->handler.changed)
+        links->handler.changed(links->handler.context, index);
+}
+
 static void on_welcome(struct links *links, size_t index, const Iolab__Welcome *welcome)
 {
     if (welcome->protocol != PROTOCOL_VERSION) {
@@ -100,7 +108,10 @@ static void on_welcome(struct links *links, size_t index, const Iolab__Welcome *
                    PROTOCOL_VERSION);
     } else if (!links->list[index].welcome) {
         links->list[index].welcome = wire_clone(&links->list[index].arena, &welcome->base);
-        links_ping(links, index);
+        if (links->list[index].machine->is_local)
+            come_up(links, index);
+        else
+            links_ping(links, index);
     }
 }
 
@@ -113,14 +124,15 @@ static void on_pong(struct links *links, size_t index, const Iolab__Pong *pong)
         return;
     link->answered = pong->token;
     clock_add(&link->clock, (struct clock_probe){pong->token, now, pong->monotonic});
-    if (link->state == LINK_GREETING && link->clock.count < FIRST_PROBES) {
+    if (link->state == LINK_GREETING && link->clock.count < FIRST_PROBES)
         links_ping(links, index);
-    } else if (link->state == LINK_GREETING) {
-        link->state = LINK_UP;
-        link->next_ping = now + PING_INTERVAL;
-        if (links->handler.changed)
-            links->handler.changed(links->handler.context, index);
-    }
+    else if (link->state == LINK_GREETING)
+        come_up(links, index);
+}
+
+struct clock_estimate link_clock(const struct link *link, uint64_t now)
+{
+    return link->machine->is_local ? (struct clock_estimate){0} : clock_estimate(&link->clock, now);
 }
 
 void links_take_reply(struct links *links, size_t index, Iolab__Reply *reply, struct arena *arena)
@@ -216,13 +228,13 @@ static void watch(struct links *links, size_t index, uint64_t now)
         if (now > link->deadline)
             give_up(links, index);
     } else if (now >= link->next_ping) {
-        link->next_ping = now + PING_INTERVAL;
+        link->next_ping = now + links->ping_interval;
         if (link->unanswered++ == link->most_unanswered)
             links_drop(
                 links, index, "%s has not answered for %u s; check that machine, and the network",
                 link->machine->caller || link->machine->is_tunnelled ? "it"
                                                                      : link->machine->address,
-                link->most_unanswered);
+                (unsigned)(link->most_unanswered * links->ping_interval / SECOND));
         else
             links_ping(links, index);
     }
@@ -301,7 +313,7 @@ static void begin_link(struct links *links, size_t index)
 int links_open(struct links *links, const struct machines *machines, const struct keypair *keys,
                struct link_handler handler, struct error *err)
 {
-    *links = (struct links){.handler = handler};
+    *links = (struct links){.ping_interval = PING_INTERVAL, .handler = handler};
     if (dialling_open(&links->dialling, keys, err)) {
         links_close(links);
         return -1;

@@ -46,7 +46,8 @@ struct link_handler {
 struct links {
     struct link *list; /* in the machines' order */
     size_t count;
-    bool redials; /* a link that is down is tried again, and may come up anew */
+    bool redials;           /* a link that is down is tried again, and may come up anew */
+    uint64_t ping_interval; /* a second, unless the caller lengthens it */
 
     struct link_handler handler;
     struct dialling dialling;
@@ -75,6 +76,9 @@ void links_pump(struct links *links, int fd);
 void links_send(struct links *links, size_t index, const Iolab__Request *request);
 
 void links_ping(struct links *links, size_t index);
+
+/* Of one that is up. */
+struct clock_estimate link_clock(const struct link *link, uint64_t now);
 
 /* Takes a link down, for the reason given. */
 void links_drop(struct links *links, size_t index, const char *format, ...) PRINTF(3);

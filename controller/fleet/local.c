@@ -144,6 +144,7 @@ int local_start(struct local_agents *agents, size_t count, struct words flags,
             agents->count += !status;
         }
         for (; heard < agents->count; heard++) {
+            machines->list[heard].is_local = true;
             machines->list[heard].name =
                 heard ? arena_printf(arena, "%s-%zu", host, heard + 1) : host;
             status =

@@ -1,14 +1,15 @@
 #include "controller/fleet/members.h"
 
-#include "common/text.h"
-
 #include <string.h>
 
 #include "common/clock.h"
+#include "common/text.h"
 #include "common/units.h"
+#include "proto/bounds.h"
 #include "proto/wire.h"
 
 #define BUSY_RETRY (300 * MILLISECOND)
+#define LOCAL_PING_EACH (4 * MILLISECOND)
 #define SILENCE_GRACE (10 * SECOND)
 
 void member_set_state(struct members *members, struct member *member, enum member_state state)
@@ -123,7 +124,7 @@ void member_start(struct members *members, struct member *member, uint64_t at)
     start.id = &member->id;
     WIRE_SET(&start, wall_time, clock_ns(CLOCK_REALTIME) + (at ? at - now : 0));
     if (at && !member->has_own_time)
-        WIRE_SET(&start, at, at + (uint64_t)clock_estimate(&member->link->clock, now).offset);
+        WIRE_SET(&start, at, at + (uint64_t)link_clock(member->link, now).offset);
     request.start = &start;
     member_set_state(members, member, MEMBER_RUNNING);
     send_request(members, member, &request);
@@ -260,6 +261,20 @@ void members_take_reply(void *context, size_t index, Iolab__Reply *reply, struct
     }
 }
 
+/*
+ * Each ping takes some of the CPU time that agents on this machine share, and the end of one of
+ * those is known at once without it.
+ */
+static void ping_local_agents_less(struct members *members)
+{
+    const struct machines *machines = members->setup.machines;
+    uint64_t lease = members->setup.lease ? members->setup.lease : DEFAULT_LEASE;
+
+    if (machines->list[0].is_local)
+        members->links.ping_interval =
+            MAX(members->links.ping_interval, MIN(machines->count * LOCAL_PING_EACH, lease / 4));
+}
+
 int members_open(struct members *members, struct members_setup setup, struct member_handler handler,
                  struct error *err)
 {
@@ -267,6 +282,7 @@ int members_open(struct members *members, struct members_setup setup, struct mem
     if (links_open(&members->links, setup.machines, setup.keys,
                    (struct link_handler){on_link_change, members_take_reply, members}, err))
         return -1;
+    ping_local_agents_less(members);
     members->count = members->in_state[MEMBER_CONNECTING] = setup.machines->count;
     members->list = arena_calloc(&members->arena, members->count, sizeof *members->list);
     for (size_t i = 0; i < members->count; i++) {

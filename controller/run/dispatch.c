@@ -188,7 +188,7 @@ static uint64_t choose_instant(const struct members *members)
 
     FOR_EACH (member, *members)
         if (member->state == MEMBER_READY)
-            slowest = MAX(slowest, clock_estimate(&member->link->clock, now).error);
+            slowest = MAX(slowest, link_clock(member->link, now).error);
     return now + MIN((ready > 1 ? LEAST_LEAD : 0) + 4 * slowest + LEAD_EACH * ready, LONGEST_LEAD);
 }
 
@@ -207,6 +207,15 @@ static void start_ready(struct members *members, bool together)
             member_start(members, member, at);
 }
 
+static enum next next_trial(struct dispatch *dispatch, size_t *machine)
+{
+    size_t most = dispatch->setup.most_preparing;
+
+    if (most && dispatch->members.in_state[MEMBER_PREPARING] >= most)
+        return NEXT_WAIT;
+    return scheduler_next(&dispatch->scheduler, machine);
+}
+
 static int hand_out(struct dispatch *dispatch, struct error *err)
 {
     bool together = dispatch->setup.plan->schedule == SCHEDULE_TOGETHER;
@@ -215,7 +224,7 @@ static int hand_out(struct dispatch *dispatch, struct error *err)
     int goes_on;
 
     do {
-        while ((next = scheduler_next(&dispatch->scheduler, &machine)) == NEXT_TRIAL)
+        while ((next = next_trial(dispatch, &machine)) == NEXT_TRIAL)
             participant_prepare(dispatch, machine);
         if (next == NEXT_DONE && dispatch->journal.receipts.count && rounds_will_look(dispatch) &&
             ((goes_on = try_to_write_journal(dispatch, err)) || dispatch->journal.receipts.count))

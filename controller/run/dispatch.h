@@ -90,6 +90,7 @@ struct dispatch_setup {
     const char *working_directory; /* see plan_anchor_directories; NULL leaves it to the agent */
     struct dispatch_hooks hooks;
     uint64_t boot_patience; /* 0 for the usual */
+    size_t most_preparing;  /* trials at once; 0 for any number */
 };
 
 /* What is waiting for the next commit, and the results that their agents will then be told of. */

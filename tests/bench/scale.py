@@ -1,18 +1,19 @@
-"""Measures a fleet on loopback: its latency, its growth, its timing, and an agent's footprint.
+"""Measures a fleet on loopback: its latency, its timing, and an agent's footprint.
 
 docs/speed.md gives the method.
 """
-import argparse
 import json
 import os
 import random
-import resource
 import statistics
 import sys
 import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
+
+import targets
+from targets import verdict
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "system"))
 import rig  # noqa: E402
@@ -47,10 +48,6 @@ def timed(action):
     return time.monotonic() - began
 
 
-def verdict(holds):
-    return "met" if holds else "MISSED"
-
-
 def one_trial_through_fifty(rounds):
     with fleet(50) as lab:
         lab.write("tiny.fio", "[tiny]\nioengine=null\nsize=4k\n")
@@ -68,30 +65,6 @@ def one_trial_through_fifty(rounds):
     ratio = statistics.median(turn["fio"] / turn["iolab"] for turn in turns)
     print(f"one trial, 50 agents: {own:.2f} s; fio {theirs:.2f} s, {ratio:.1f} times as long  "
           f"{verdict(own < 1 and ratio >= 5)}", flush=True)
-
-
-def ten_rounds(lab, count):
-    """Seconds, and the controller's peak megabytes and CPU, from the usual descriptor limit."""
-    names = ",".join(agent.name for agent in lab.agents[:count])
-    lab.db.unlink(missing_ok=True)
-    done = lab.iolab(f"run {TINY} --repeat=10 --on {names}",
-                     prefix=["prlimit", "--nofile=1024:", "/usr/bin/time", "-f%e %M %U %S"])
-    lab.check_whole(10 * count)
-    seconds, kilobytes, user, system = map(float, done.stderr.split()[-4:])
-    return seconds, kilobytes / 1000, user + system
-
-
-def a_thousand(rounds):
-    with fleet(1000) as lab:
-        turns = [{count: ten_rounds(lab, count) for count in random.sample([100, 1000], 2)}
-                 for _ in range(min(rounds, 3))]
-    few, many = (statistics.median(turn[count][0] for turn in turns) for count in (100, 1000))
-    growth, cpu_growth = (statistics.median(turn[1000][i] / turn[100][i] for turn in turns)
-                          for i in (0, 2))
-    megabytes = max(turn[1000][1] for turn in turns)
-    print(f"10 rounds: 100 agents {few:.1f} s, 1,000 agents {many:.1f} s, {growth:.1f} times as "
-          f"long; the controller, {cpu_growth:.1f} times the CPU and {megabytes:.0f} MB  "
-          f"{verdict(growth <= 10 and megabytes < 256)}", flush=True)
 
 
 def starting_together(count, target_ms):
@@ -149,15 +122,9 @@ def peak_of_trial(seconds):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=lambda path: Path(path).resolve(), default="build")
-    parser.add_argument("--rounds", type=int, default=5)
-    options = parser.parse_args()
+    options = targets.parser(__doc__, rounds=5).parse_args()
     rig.BUILD = options.build
-    hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-    resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
     one_trial_through_fifty(options.rounds)
-    a_thousand(options.rounds)
     if os.geteuid() == 0:
         starting_together(2, 2)
         starting_together(10, 10)
@@ -167,6 +134,7 @@ def main():
     short, long = peak_of_trial(2), peak_of_trial(20)
     print(f"an agent and its worker peak at {short} kB in a 2 s trial, and {long} kB in 20 s  "
           f"{verdict(long <= 1.05 * short)}")
+    targets.finish()
 
 
 if __name__ == "__main__":

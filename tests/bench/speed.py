@@ -2,45 +2,49 @@
 
 docs/speed.md gives the method.
 """
-import argparse
 import json
 import os
-import random
-import resource
 import statistics
 import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+import targets
+
 TUNING = ["--norandommap", "--iodepth_batch=32", "--iodepth_batch_complete_min=1",
-          "--iodepth_batch_complete_max=32"]
-QUEUED = "--rw=randread --direct=1 --iodepth=32 --ioengine="
-MAPPED = "--ioengine=mmap --rw=randread"
+          "--iodepth_batch_complete_max=32", "--gtod_reduce=1"]
+QUEUED = "--direct=1 --iodepth=32 --ioengine="
+FLAGS = {"libaio": QUEUED + "libaio", "io_uring": QUEUED + "io_uring --fixedbufs --registerfiles",
+         "psync": "--ioengine=psync", "mmap": "--ioengine=mmap",
+         "fill": "--ioengine=mmap --bs=1m --map_op=fill"}
+IN_MEMORY = {"floor": 0.95, "fio": 1, "tuned fio": 1}
+ON_DISK = {"floor": 1.1, "fio": 1, "tuned fio": 1}
 
 
 @dataclass
 class Workload:
-    name: str
-    floor: str
-    flags: str
-    targets: dict  # the least speed, or with on_disk the most CPU, as a ratio to each peer's
+    loop: str
+    direction: str
+    targets: dict  # the least speed, or on the disk the most CPU, as a ratio to each peer's
     jobs: int = 1
     on_disk: bool = False
 
+    @property
+    def name(self):
+        return f"{self.loop} {self.direction}" + (
+            ", disk" if self.on_disk else ", 2 jobs" if self.jobs > 1 else "")
+
 
 WORKLOADS = [
-    Workload("libaio", "libaio", QUEUED + "libaio", {"floor": 0.9, "fio": 3, "tuned fio": 1.25}),
-    Workload("mmap", "mmap", MAPPED, {"floor": 0.7, "fio": 2.3}),
-    Workload("mmap fill", "fill", "--ioengine=mmap --rw=write --bs=1m --map_op=fill",
-             {"floor": 0.95}),
-    Workload("libaio, 2 jobs", "libaio", QUEUED + "libaio", {"floor": 0.9}, jobs=2),
-    Workload("mmap, 2 jobs", "mmap", MAPPED, {"floor": None}, jobs=2),
-    Workload("libaio, disk", "libaio", QUEUED + "libaio",
-             {"floor": None, "fio": None, "tuned fio": 1}, on_disk=True),
-    Workload("io_uring, disk", "io_uring", QUEUED + "io_uring",
-             {"floor": None, "fio": None, "tuned fio": 1}, on_disk=True),
+    *(Workload(loop, direction, IN_MEMORY) for loop in ("libaio", "psync", "mmap")
+      for direction in ("read", "write")),
+    Workload("fill", "write", {"floor": 0.95}),
+    *(Workload(loop, "read", {"floor": 0.9}, jobs=2) for loop in ("libaio", "mmap")),
+    *(Workload(loop, direction, ON_DISK, on_disk=True) for loop in ("libaio", "io_uring")
+      for direction in ("read", "write")),
 ]
 
 
@@ -52,23 +56,23 @@ def output_of(command, **options):
 
 
 def job_flags(workload, files, seconds):
-    # invalidate=0, or fio would drop the mapping's pages on every pass over the file.
-    flags = [*workload.flags.split(), "--time_based", f"--runtime={round(seconds * 1000)}ms",
-             "--invalidate=0"]
+    """fio would drop a mapping's pages on every pass, and both would alter each write's data."""
+    order = "" if workload.loop == "fill" else "rand"
+    flags = [*FLAGS[workload.loop].split(), f"--rw={order}{workload.direction}", "--time_based",
+             f"--runtime={round(seconds * 1000)}ms", "--invalidate=0", "--scramble_buffers=0"]
     return flags + [flag for file in files for flag in (f"--name={file.name}",
                                                         f"--filename={file}")]
 
 
-def run_floor(build, workload, files, seconds):
-    loops = [subprocess.Popen([build / "floor", workload.floor, file, str(seconds)],
+def run_floor(build, loop, workload, files, seconds):
+    loops = [subprocess.Popen([build / "floor", loop, workload.direction, file, str(seconds)],
                               stdout=subprocess.PIPE, text=True) for file in files]
-    figures = [[float(word) for word in loop.communicate()[0].split()] for loop in loops]
-    return [(ops, took, cpu) for ops, took, cpu in figures]
+    return [tuple(map(float, loop.communicate()[0].split())) for loop in loops]
 
 
-def run_fio(flags):
+def run_fio(flags, direction):
     text = output_of(["fio", "--output-format=json", *flags])
-    return [(job["read"]["total_ios"], job["read"]["runtime"] / 1000,
+    return [(job[direction]["total_ios"], job[direction]["runtime"] / 1000,
              (job["usr_cpu"] + job["sys_cpu"]) / 100 * job["job_runtime"] / 1000)
             for job in json.loads(text[text.index("{"):])["jobs"]]
 
@@ -80,47 +84,31 @@ def run_iolab(build, flags, home):
             for row in rows]
 
 
-def cpu_of_children():
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def take_turn(tool, workload, files, home, options):
-    """Operations a second; and CPU seconds for each, by its own account and of all processes."""
+    """Operations a second; or on the disk, the CPU time of each."""
     flags = job_flags(workload, files, options.seconds)
-    before = cpu_of_children()
-    if tool == "floor":
-        jobs = run_floor(options.build, workload, files, options.seconds)
+    if tool in ("floor", "deferred"):
+        jobs = run_floor(options.build, workload.loop if tool == "floor" else tool, workload, files,
+                         options.seconds)
     elif tool == "iolab":
         jobs = run_iolab(options.build, flags, home)
     else:
-        jobs = run_fio((TUNING if tool == "tuned fio" else []) + flags)
-    total = sum(ops for ops, _, _ in jobs)
-    return {"rate": sum(ops / took for ops, took, _ in jobs),
-            "cpu": sum(cpu for _, _, cpu in jobs) / total,
-            "all cpu": (cpu_of_children() - before) / total}
+        jobs = run_fio((TUNING if tool == "tuned fio" else []) + flags, workload.direction)
+    if workload.on_disk:
+        return sum(cpu for _, _, cpu in jobs) / sum(ops for ops, _, _ in jobs)
+    return sum(ops / took for ops, took, _ in jobs)
 
 
 def report(workload, turns):
-    """Prints a line for each peer, and returns how many targets were missed."""
-    missed = 0
-    for figure in ("cpu", "all cpu") if workload.on_disk else ("rate",):
-        for peer, target in workload.targets.items():
-            own, theirs = ([turn[figure] for turn in turns[tool]] for tool in ("iolab", peer))
-            ratios = [a / b for a, b in zip(own, theirs)]
-            ratio = statistics.median(ratios)
-            scale, unit = (1e6, "us") if workload.on_disk else (1e-6, "M/s")
-            verdict = ""
-            if target and figure != "all cpu":
-                holds = ratio <= target if workload.on_disk else ratio >= target
-                missed += not holds
-                verdict = f"{'<=' if workload.on_disk else '>='} {target} " \
-                          f"{'met' if holds else 'MISSED'}"
-            print(f"{workload.name:15} {figure:8} {peer:10}"
-                  f"{statistics.median(own) * scale:8.3g} {statistics.median(theirs) * scale:7.3g} "
-                  f"{unit:4}{ratio:6.2f} ({min(ratios):.2f}-{max(ratios):.2f})  {verdict}",
-                  flush=True)
-    return missed
+    if "deferred" in turns:  # the floor is the better of io_uring's two ways
+        turns["floor"] = min(turns["floor"], turns["deferred"], key=statistics.median)
+    scale, unit = (1e6, "us") if workload.on_disk else (1e-6, "M/s")
+    for peer, target in workload.targets.items():
+        ratio, text = targets.ratio(turns["iolab"], turns[peer])
+        own, theirs = (statistics.median(turns[tool]) * scale for tool in ("iolab", peer))
+        print(f"{workload.name:22}{peer:10}{own:7.3g} {theirs:7.3g} {unit:4}{text:20}"
+              f"{'<=' if workload.on_disk else '>='} {target:<5}",
+              targets.verdict(ratio <= target if workload.on_disk else ratio >= target), flush=True)
 
 
 def make_file(path, mebibytes):
@@ -132,28 +120,22 @@ def make_file(path, mebibytes):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=lambda path: Path(path).resolve(), default="build")
-    parser.add_argument("--rounds", type=int, default=9)
-    parser.add_argument("--seconds", type=float, default=1.5)
+    parser = targets.parser(__doc__, rounds=9)
+    parser.add_argument("--seconds", type=float, default=1)
     parser.add_argument("--only", default="", help="the workloads whose names hold this")
     options = parser.parse_args()
-    missed = 0
-    print(f"{'workload':15} {'figure':8} {'peer':10}{'iolab':>8} {'peer':>7}      "
-          "ratio (range)      target")
+    print(f"{'workload':22}{'peer':10}{'iolab':>7} {'peer':>7}     ratio (range)       target")
     with tempfile.TemporaryDirectory(dir="/dev/shm") as memory, \
             tempfile.TemporaryDirectory(dir=options.build) as disk:
         in_memory = [make_file(Path(memory) / name, 16) for name in ("a", "b")]
         on_disk = [make_file(Path(disk) / "a", 256)]
         for workload in (w for w in WORKLOADS if options.only in w.name):
             files = (on_disk if workload.on_disk else in_memory)[:workload.jobs]
-            turns = {tool: [] for tool in ("iolab", *workload.targets)}
-            for _ in range(options.rounds):
-                for tool in random.sample(list(turns), len(turns)):
-                    turns[tool].append(take_turn(tool, workload, files, Path(memory) / "home",
-                                                 options))
-            missed += report(workload, turns)
-    print(f"{missed} targets missed")
+            tools = ["iolab", *workload.targets, *["deferred"] * (workload.loop == "io_uring")]
+            report(workload, targets.in_shuffled_turns(options.rounds, {
+                tool: partial(take_turn, tool, workload, files, Path(memory) / "home", options)
+                for tool in tools}))
+    targets.finish()
 
 
 if __name__ == "__main__":

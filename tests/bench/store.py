@@ -2,7 +2,6 @@
 
 docs/speed.md gives the method.
 """
-import argparse
 import os
 import random
 import sqlite3
@@ -12,6 +11,8 @@ import tempfile
 import time
 from contextlib import closing
 from pathlib import Path
+
+import targets
 
 ROWS = 1000000
 MACHINES, ROUNDS = 5, 10
@@ -64,10 +65,7 @@ def measure(command):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=lambda path: Path(path).resolve(), default="build")
-    parser.add_argument("--rounds", type=int, default=5)
-    options = parser.parse_args()
+    options = targets.parser(__doc__, rounds=5).parse_args()
     with tempfile.TemporaryDirectory(dir=options.build) as home:
         os.environ["IOLAB_HOME"] = home
         fill(options.build / "iolab", Path(home))
@@ -82,9 +80,9 @@ def main():
     for name, own in turns.items():
         seconds, megabytes = map(statistics.median, zip(*own))
         ratio = statistics.median(a[0] / b[0] for a, b in zip(own, turns["sqlite3 scan"]))
-        verdict = "" if name not in COMMANDS else "met" if seconds < 1 and megabytes < \
-            200 else "MISSED"
+        verdict = targets.verdict(seconds < 1 and megabytes < 200) if name in COMMANDS else ""
         print(f"{name:20} {seconds:7.3f} {megabytes:7.0f} {ratio:12.2f}  {verdict}")
+    targets.finish()
 
 
 if __name__ == "__main__":

@@ -1,14 +1,13 @@
 #!/usr/bin/python3
 """Engines and data patterns beside fio, in shuffled turns. iolab must be ahead in each."""
-import argparse
 import json
 import os
-import random
 import statistics
 import subprocess
-import sys
 import tempfile
-from pathlib import Path
+from functools import partial
+
+import targets
 
 WRITING = "--rw=randwrite --bs=64k --size=16m --overwrite=1 --invalidate=0 --loops=100"
 FILES = "--nrfiles=3000 --filesize=4k --openfiles=1"
@@ -40,19 +39,14 @@ def rate_of(tool, flags, build):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=lambda path: Path(path).resolve(), default="build")
-    parser.add_argument("--rounds", type=int, default=5)
-    options, missed = parser.parse_args(), 0
+    options = targets.parser(__doc__, rounds=5).parse_args()
     for name, flags in WORKLOADS.items():
-        turns = [{tool: rate_of(tool, flags, options.build)
-                  for tool in random.sample(["iolab", "fio"], 2)} for _ in range(options.rounds)]
-        ratios = [turn["iolab"] / turn["fio"] for turn in turns]
-        missed += statistics.median(ratios) <= 1
-        print(f"{name:12} {statistics.median(turn['iolab'] for turn in turns) / 1000:9.0f} k/s, "
-              f"{statistics.median(ratios):5.2f} times fio ({min(ratios):.2f}-{max(ratios):.2f})",
-              "met" if statistics.median(ratios) > 1 else "MISSED", flush=True)
-    sys.exit(missed > 0)
+        turns = targets.in_shuffled_turns(options.rounds, {
+            tool: partial(rate_of, tool, flags, options.build) for tool in ("iolab", "fio")})
+        ratio, text = targets.ratio(turns["iolab"], turns["fio"])
+        print(f"{name:12} {statistics.median(turns['iolab']) / 1000:9.0f} k/s, {text} times fio",
+              targets.verdict(ratio > 1), flush=True)
+    targets.finish()
 
 
 if __name__ == "__main__":

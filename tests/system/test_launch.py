@@ -96,7 +96,8 @@ def test_no_agent_outlives_the_run_even_if_its_launcher_cannot_end_it(lab, end):
     detached = launcher(lab, 'setsid "$@"')
     run = lab.start("run --name=r --size=64k --time_based --runtime=60 --rate_iops=10 "
                     f"{detached} --count 2 {HERE}")
-    wait_for(lambda: len(list(lab.dir.glob("iolab-*/r*"))) == 2)
+    wait_for(lambda: len(list(lab.dir.glob("iolab-*/r.0.0"))) == 2 or run.poll() is not None)
+    assert run.poll() is None, run.stderr.read()
     agents = agents_of(run)
     run.send_signal(end)
     wait_for(lambda: not any(map(is_alive, agents)))

@@ -46,6 +46,8 @@ static void read_smaps(const struct span *spans, size_t count, uint64_t *values)
         char *dash;
         uint64_t start = strtoull(line, &dash, 16);
 
+        if (*dash == '-' && !overlap(spans, count, start, UINT64_MAX))
+            break; /* they come in order, and each costs the kernel a walk of its pages */
         if (*dash == '-')
             ours = overlap(spans, count, start, strtoull(dash + 1, NULL, 16));
         if (!ours)

@@ -33,6 +33,14 @@ struct pauses {
     uint64_t cpu_of_one;
 };
 
+#define BURST_LENGTH 64
+
+/* Offsets that have been chosen. Those from `next` on are still to be used. */
+struct burst {
+    uint64_t offsets[BURST_LENGTH];
+    size_t next, count;
+};
+
 struct loop {
     /* The caller fills in these, and may change the last two between runs. */
     const struct engine *engine;
@@ -47,6 +55,7 @@ struct loop {
     struct queue *queues; /* one; or in lock-step, one for each file */
     unsigned queue_count, turn;
     struct request *requests, **batch, **done;
+    struct burst burst;
     struct pauses pauses;
     struct faults faults;
     bool follows_up; /* a completion may need checking, or its file closing */

@@ -3,9 +3,9 @@
 #include "agent/worker/load/distribution.h"
 
 #define TILE_PIECES 4096
-#define FIRST_FILE_SEED                                                      \
-    3 /* changing it would change which blocks are popular in released plans \
-       */
+
+/* Changing it would change which blocks are popular in released plans. */
+#define FIRST_FILE_SEED 3
 
 enum walk {
     WALK_SEQUENTIAL,
@@ -241,6 +241,33 @@ void offsets_next(struct offsets *offsets, uint32_t file, struct request *reques
     request->file = file;
     request->offset = cursor->start + offset;
     request->length = (uint32_t)size;
+}
+
+uint32_t offsets_fixed_length(const struct offsets *offsets)
+{
+    return offsets->file_count == 1 && offsets->sizes.least == offsets->sizes.most
+               ? (uint32_t)offsets->sizes.least
+               : 0;
+}
+
+void offsets_fill(struct offsets *offsets, uint64_t *list, size_t count)
+{
+    struct cursor *cursor = offsets->cursors;
+    const struct shuffle order = cursor->order;
+    uint64_t start = cursor->start, size = offsets->sizes.least, first = cursor->next_index;
+    struct request request;
+
+    /* The usual case, in a loop whose turns do not wait for one another. */
+    if (offsets->walk == WALK_SHUFFLED && offsets->run == 1 && count <= order.count - first) {
+        for (size_t i = 0; i < count; i++)
+            list[i] = start + shuffle_at(&order, first + i) * size;
+        cursor->next_index += count;
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        offsets_next(offsets, ANY_FILE, &request);
+        list[i] = request.offset;
+    }
 }
 
 void offsets_rewind(struct offsets *offsets)

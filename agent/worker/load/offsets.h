@@ -22,6 +22,12 @@ struct offsets *offsets_new(const struct offsets_setup *setup, struct arena *are
 /* Sets the request's file, offset and length. With ANY_FILE, file_service_type chooses. */
 void offsets_next(struct offsets *offsets, uint32_t file, struct request *request);
 
+/* The length of every operation, if there is one file and one block size; otherwise 0. */
+uint32_t offsets_fixed_length(const struct offsets *offsets);
+
+/* If so: the next offsets, as offsets_next would give them one at a time. */
+void offsets_fill(struct offsets *offsets, uint64_t *list, size_t count);
+
 /* Back to the start of every file; a shuffled order is the same again, unless randrepeat=0. */
 void offsets_rewind(struct offsets *offsets);
 

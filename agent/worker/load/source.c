@@ -46,6 +46,17 @@ static void init_offsets(struct source *source, const struct engine_setup *setup
         source->replay = offsets_new(&offsets, setup->arena);
 }
 
+static bool is_plain(const struct source *source)
+{
+    const Iolab__Job *job = source->job;
+
+    if (source->limited || job->thinktime || source->is_intricate || job->like_fio)
+        return false;
+    return job_percent(job, DIR_READ) == 100 ||
+           (job_percent(job, DIR_WRITE) == 100 && !job->fsync && !job->fdatasync &&
+            !source->shapes_data && !source_prepares_data(source));
+}
+
 void source_init(struct source *source, const struct engine_setup *setup, struct verifier *verifier,
                  struct source_seeds seeds)
 {
@@ -65,8 +76,6 @@ void source_init(struct source *source, const struct engine_setup *setup, struct
         .last_synced = (uint32_t)setup->file_count - 1,
     };
     intricate_init(source, setup->arena);
-    source->only_reads = job_percent(job, DIR_READ) == 100 && !source->limited && !job->thinktime &&
-                         !source->is_intricate;
     for (enum direction direction = 0; direction < DIRECTIONS; direction++)
         if (operations[direction].has_buffer && job_does(job, direction))
             source->first_buffer[direction] = buffers_first(job, direction);
@@ -76,6 +85,7 @@ void source_init(struct source *source, const struct engine_setup *setup, struct
         region += setup->files[i].length;
     data_init(&source->data, job, seeds.of_data, region);
     source->shapes_data = job_shapes_data(job);
+    source->is_plain = is_plain(source);
     if (!job->like_fio && !job->read_iolog) /* otherwise something else chooses the offsets */
         init_offsets(source, setup, seed);
 }
@@ -123,8 +133,9 @@ static void give_buffer(const struct source *source, struct request *request,
 
 void source_adopt(const struct source *source, struct request *request, uint32_t number)
 {
-    *request = (struct request){.direction = DIR_READ, .number = number};
-    give_buffer(source, request, DIR_READ);
+    *request = (struct request){.direction = source->is_plain ? source->mix.first : DIR_READ,
+                                .number = number};
+    give_buffer(source, request, request->direction);
 }
 
 static bool every(uint64_t count, uint64_t interval)

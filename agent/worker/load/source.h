@@ -36,7 +36,7 @@ struct source {
     uint32_t first_buffer[DIRECTIONS];
     struct prng prng, data_prng;
     struct mix mix;
-    bool only_reads; /* with no rate or thinktime, so source_next can take its fast path */
+    bool is_plain; /* it only reads or only writes, and its requests differ only in where */
     bool limited, replaying, sync_due, thinking;
     uint64_t writes, unverified_writes, since_think;
     uint64_t thought_until; /* no request is due before the end of the latest thinktime */
@@ -83,10 +83,10 @@ static inline enum next source_next(struct source *source, uint64_t now, uint32_
 {
     if (source->left.bytes <= 0 || source->left.ops <= 0 || now >= source->left.deadline)
         return NEXT_END;
-    if (!source->only_reads)
+    if (!source->is_plain)
         return source_next_in_full(source, now, file, request);
-    /* A request starts out as a read into its own buffer, so only its offset is missing. */
-    offsets_next(source->offsets[DIR_READ], file, request);
+    /* Its request starts out with its direction and its buffer. */
+    offsets_next(source->offsets[request->direction], file, request);
     source->left.bytes -= request->length;
     source->left.ops--;
     return NEXT_REQUEST;
