@@ -63,7 +63,8 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.
 # the system has those, and has no relocations. SHARED=1 links it in the usual way.
 AGENT_ARCHIVES := zmq sodium pgm bsd md stdc++ protobuf-c xxhash uuid uring blkid
 ifndef SHARED
-SHARED := $(filter-out /%,$(foreach name,$(AGENT_ARCHIVES),$(shell $(CC) -print-file-name=lib$(name).a)))
+SHARED := $(filter-out $(notdir $(filter /%,$(foreach name,$(AGENT_ARCHIVES), \
+	$(shell $(CC) -print-file-name=lib$(name).a)))),$(AGENT_ARCHIVES:%=lib%.a))
 endif
 AGENT_EXTRAS = $(if $(SHARED),,$(call objects,packaging/zmq_stubs.c))
 AGENT_LINK = $(if $(SHARED),,-no-pie -static-libgcc -Xlinker --gc-sections -Xlinker --as-needed \

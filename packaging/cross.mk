@@ -73,7 +73,12 @@ $(BUILD)/%/guest/unpacked/.done: scripts/sysroot
 guest-for-%: all agent-for-% $(BUILD)/%/guest/unpacked/.done
 	@:
 
-lab-programs: released $(ARCHES:%=agent-for-%) $(GUESTS:%=guest-for-%)
+# Debian has no API server.
+$(BUILD)/kubernetes/bin/kube-apiserver:
+	@! command -v micromamba >/dev/null || micromamba create -q -y -p $(abspath $(BUILD))/kubernetes \
+		-c conda-forge kubernetes-server kubernetes-client etcd >/dev/null
+
+lab-programs: released $(BUILD)/kubernetes/bin/kube-apiserver $(ARCHES:%=agent-for-%) $(GUESTS:%=guest-for-%)
 agent-for-armhf agent-for-s390x: CROSS_GOALS = $(if $(filter lab-programs,$(MAKECMDGOALS)),unit-programs)
 
 test-lab:

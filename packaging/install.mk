@@ -38,6 +38,7 @@ install-controller: $(BUILD)/iolab $(BUILD)/iolab.1
 	install -m 644 $(BUILD)/iolab.1 "$(TO)/share/man/man1"
 	install -m 644 README.md "$(TO)/share/doc/iolab"
 	install -m 644 docs/* "$(TO)/share/doc/iolab/docs"
+	cp -R packaging/kubernetes "$(TO)/share/doc/iolab"
 	install -m 644 packaging/completion.bash "$(TO)/share/bash-completion/completions/iolab"
 	ln -sf iolab "$(TO)/share/bash-completion/completions/iolab-agent"
 	for arch in $(ARCHES); do \

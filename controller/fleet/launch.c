@@ -1,6 +1,7 @@
 #include "controller/fleet/launch.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -180,14 +181,24 @@ struct words launch_output(struct launch *launch, struct arena *arena)
     return process_last_lines(&launch->launcher, MOST_LINES, arena);
 }
 
-/* Agents that never came will not end by themselves while they wait in a scheduler's queue. */
+/* For the launcher, and for all that it has started and that still hold its output. */
+static void await_all(struct process *launcher)
+{
+    uint64_t deadline = monotonic_ns() + EXIT_PATIENCE;
+
+    while ((process_poll(launcher) || launcher->output >= 0) && monotonic_ns() < deadline)
+        sleep_until(monotonic_ns() + 2 * MILLISECOND);
+}
+
+/* If some never came, the launcher may be in a queue, which it needs a moment to leave. */
 void launch_stop(struct launch *launch)
 {
-    uint64_t deadline = monotonic_ns() + (launch->is_whole ? EXIT_PATIENCE : 0);
-
     if (launch->token_file)
         unlink(launch->token_file);
-    while (process_poll(&launch->launcher) && monotonic_ns() < deadline)
-        sleep_until(monotonic_ns() + 2 * MILLISECOND);
+    if (!launch->launcher.pid)
+        return;
+    if (!launch->is_whole)
+        kill(-launch->launcher.pid, SIGTERM);
+    await_all(&launch->launcher);
     process_stop(&launch->launcher);
 }

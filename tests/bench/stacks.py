@@ -2,13 +2,14 @@
 
 With --before, it instead sets this build against an earlier one, both with no stacks.
 """
-import argparse
 import json
 import os
 import random
 import statistics
 import tempfile
 from pathlib import Path
+
+import targets
 
 from speed import output_of
 
@@ -52,15 +53,13 @@ def spell_ratio(ours, theirs):
     ratios = [a / b for a, b in zip(ours, theirs)]
     medians = sorted(statistics.median(random.choices(ratios, k=len(ratios))) for _ in range(2000))
     low, high = medians[50], medians[-50]
-    verdict = "met" if low >= LEAST_RATIO else "MISSED" if high < LEAST_RATIO else "too noisy"
+    verdict = "too noisy" if low < LEAST_RATIO <= high else targets.verdict(low >= LEAST_RATIO)
     return f"{statistics.median(ratios):.3f} ({low:.3f}-{high:.3f})  >= {LEAST_RATIO} {verdict}"
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=lambda path: Path(path).resolve(), default="build")
+    parser = targets.parser(__doc__, rounds=60)
     parser.add_argument("--before", type=lambda path: Path(path).resolve())
-    parser.add_argument("--rounds", type=int, default=60)
     parser.add_argument("--seconds", type=float, default=0.2)
     parser.add_argument("--sleep", type=int, default=4, help="of the job that sleeps, in us")
     parser.add_argument("--only", default="", help="the workloads whose names hold this")
@@ -70,6 +69,7 @@ def main():
             baseline, rates = measure(WORKLOADS[name], folder, options)
             print(f"{name:13}{statistics.median(baseline):10.3g}/s  {spell_ratio(rates, baseline)}",
                   flush=True)
+    targets.finish()
 
 
 if __name__ == "__main__":

@@ -1,12 +1,15 @@
 """Deploying through a real sshd on loopback, as a user whom only this test's programs know."""
+import json
 import os
 import shutil
+import signal
 import socket
 
 import pytest
 
 import manual
-from rig import BUILD, NOBODY, TINY, closed_port, shell, wait_for
+from rig import (BUILD, NOBODY, TINY, closed_port, descendants, is_alive, read_proc, read_until,
+                 shell, wait_for)
 from said import lines_with
 
 
@@ -189,3 +192,60 @@ def test_a_program_is_carried_over_and_granted(lab):
     lab.iolab("run --on one '--capture.cost=cost (\\d+)' -- repro 7")
     assert lab.column("SELECT value FROM captures") == [7]
     lab.iolab("run --on one -- /bin/true", code=3)
+
+
+def sshs_of(process):
+    return [pid for pid in descendants(process.pid) if read_proc(pid, "comm") == "ssh\n"]
+
+
+def test_tunnels_go_through_a_jump_host_with_the_users_options(lab):
+    """Nothing knows where `inner` is but the options, which are kept for every later use."""
+    options = ["--ssh-option", "-J one", "--ssh-option", "HostName=127.0.0.2"]
+    lab.iolab(f"agents deploy inner --dir {lab.dir} --tunnel", *options)
+    lab.iolab(f"agents deploy six --dir {lab.dir} --tunnel")
+    assert {(row["via"], row["address"].split(":")[0], row["state"])
+            for row in lab.json("agents")} == {("ssh", "127.0.0.1", "up")}
+    lab.iolab("run --name=r --size=64k --repeat=2 --on all")
+    lab.check_whole(4)
+    assert "Upgraded" in lab.iolab(f"agents deploy inner --dir {lab.dir}").stderr
+    lab.iolab("agents remove inner --stop")
+    assert [state.name for state in lab.states.iterdir()] == ["iolab-agent-six"]
+
+
+@pytest.mark.parametrize("end", [signal.SIGINT, signal.SIGKILL])
+def test_a_tunnel_that_breaks_is_made_again_and_none_outlives_its_run(lab, end):
+    lab.iolab(f"agents deploy one --dir {lab.dir} --tunnel")
+    lab.agent("near")
+    run = lab.start(f"run {TINY} --time_based --runtime=200ms --rate_iops=100 --repeat=1000 "
+                    "--on all", start_new_session=True)
+    wait_for(lambda: lab.count(machine="one"))
+    os.kill(*sshs_of(run), signal.SIGKILL)
+    read_until(run, "one: .*lost")
+    before = lab.count(machine="one")
+    wait_for(lambda: lab.count(machine="one") > before)
+    [ssh] = sshs_of(run)
+    os.killpg(run.pid, end)
+    said = lab.finish(run, code=None).stderr
+    wait_for(lambda: not is_alive(ssh))
+    assert "was lost" not in said
+
+
+def test_a_tunnel_says_whether_ssh_or_the_agent_is_at_fault(lab):
+    lab.iolab(f"agents deploy one --dir {lab.dir} --tunnel")
+    stop_agents(lab)
+    assert "nothing answers" in lab.one("agents")["error"]
+    (lab.root / "tester/.ssh/id_ed25519").unlink()
+    assert "Permission denied" in lab.one("agents")["error"]
+
+
+def test_more_tunnels_than_sshd_lets_log_in_at_once_all_come_up(lab):
+    lab.iolab(f"agents deploy one --dir {lab.dir} --tunnel")
+    listed = json.loads(inventory(lab))
+    listed["agents"] = [{**listed["agents"][0], "name": f"m{i}"} for i in range(24)]
+    (lab.home / "agents.json").write_text(json.dumps(listed))
+    assert [row["state"] for row in lab.json("agents")] == ["up"] * 24
+
+
+@pytest.mark.parametrize("option", ["bastion", "=x", "Port=", "a\nb=c"])
+def test_what_is_no_option_of_sshs_is_refused(lab, option):
+    assert "ProxyJump=" in lab.refusal(f"agents deploy one --dir {lab.dir} --ssh-option", option)

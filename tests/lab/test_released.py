@@ -37,6 +37,13 @@ def test_either_controller_runs_a_sweep_on_both_agents(lab, controller):
     assert all(agent.is_clean() for agent in agents)
 
 
+def test_a_run_mentions_an_agent_of_another_version_once(lab):
+    lab.agent("old", program=RELEASED / "iolab-agent")
+    lab.agent("new")
+    said = lab.iolab(f"run {TINY} --repeat=2 --on all").stderr
+    assert [line.split(":")[0] for line in said.splitlines() if "version 0.1.0" in line] == ["old"]
+
+
 def test_an_option_that_the_released_agent_lacks_is_unsupported_there(lab):
     lab.agent("old", program=RELEASED / "iolab-agent")
     lab.agent("new")

@@ -22,12 +22,12 @@ class Network:
         shell(*self.prefix, *line.split())
 
     def join(self, other, number):
-        """Wires another namespace to this one, and returns its address."""
+        """Wires another namespace to this one, and returns this one's address and the other's."""
         self.do(f"ip link add name to{number} type veth peer name uplink netns {other.pid}")
         for network, device, host in ((self, f"to{number}", 1), (other, "uplink", 2)):
             network.do(f"ip address add 10.77.{number}.{host}/24 dev {device}")
             network.do(f"ip link set {device} up")
-        return f"10.77.{number}.2"
+        return f"10.77.{number}.1", f"10.77.{number}.2"
 
     def cut_off(self, hook):
         shell(*self.prefix, "nft", "-f", "-", input=(
@@ -39,15 +39,22 @@ class Network:
 
 
 class Chaos:
-    def __init__(self, lab, seed, agents=5):
+    def __init__(self, lab, seed, agents=6):
         self.lab, self.random, self.hub = lab, random.Random(seed), Network(lab)
         self.networks = [Network(lab) for _ in range(agents)]
         self.knobs = [Knob(lab, name="chaos") for _ in range(agents)]
-        self.agents = [lab.agent(f"m{i}", "--lease=3s", knob.grant, prefix=network.prefix,
-                                 host=self.hub.join(network, i))
-                       for i, (network, knob) in enumerate(zip(self.networks, self.knobs))]
+        self.agents = [self.add_agent(number) for number in range(agents)]
         self.repairs, self.troubled, self.faults = [], set(), 0
         self.controller = None
+
+    def add_agent(self, number):
+        """Every other one dials in."""
+        network, flags = self.networks[number], ["--lease=3s", self.knobs[number].grant]
+        hub, own = self.hub.join(network, number)
+        if number % 2:
+            return self.lab.dialling_agent(f"m{number}", f"{hub}:7466", *flags,
+                                           prefix=network.prefix)
+        return self.lab.agent(f"m{number}", *flags, prefix=network.prefix, host=own)
 
     def command(self, line):
         self.controller = self.lab.start(line, prefix=self.hub.prefix)

@@ -1,5 +1,6 @@
 """An independent speaker of the protocol, in pyzmq: as a controller, and as an agent."""
 import importlib.util
+import re
 import threading
 import uuid
 
@@ -9,6 +10,7 @@ from zmq.utils import z85
 from rig import SOURCE, shell
 
 UNKNOWN_FIELD = b"\xf8\x7f\x01"  # number 2047, with the value 1
+VERSION = re.search('IOLAB_VERSION "(.*)"', (SOURCE / "proto/bounds.h").read_text())[1]
 
 
 def load_messages(directory):
@@ -85,7 +87,8 @@ class Agent(Peer):
             "ops": 5, "bytes": 20480,
             "latency": {"buckets": [9], "counts": [5], "sum": 45, "max": 9}}]}
         return {
-            "hello": {"welcome": {"protocol": 1, "version": "9.0", "cpus": 1, "page_size": 4096}},
+            "hello": {"welcome": {"protocol": 1, "version": VERSION, "cpus": 1,
+                                  "page_size": 4096}},
             "ping": {"pong": {"token": request.ping.token, "monotonic": request.ping.token}},
             "open": {"opened": {"boot_id": "b", "cases": [{"status": 1}] * len(request.open.cases),
                                 "facts": [{"name": "kernel", "value": "9.9"}]}},

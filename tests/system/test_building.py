@@ -44,6 +44,8 @@ def test_each_make_target_works_first_and_in_parallel(lab, goals, made):
 
 
 def test_the_agent_calls_nothing_that_liburing_added_after_2_1():
-    symbols = shell("nm", "--dynamic", "--undefined-only", BUILD / "iolab-agent")
-    versions = set(re.findall(r"@LIBURING_(\S+)", symbols))
+    library = shell("cc", "-print-file-name=liburing.so").strip()
+    added_in = dict(re.findall(r"(\w+)@@LIBURING_(\S+)", shell("nm", "--dynamic", library)))
+    called = shell("nm", "--undefined-only", BUILD / "obj/agent/engines/io_uring.o").split()
+    versions = {added_in[name] for name in called if name in added_in}
     assert versions and versions <= {"2.0", "2.1"}

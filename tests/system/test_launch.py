@@ -137,7 +137,8 @@ def test_an_interrupt_while_it_waits_ends_the_launcher(lab):
     waiting = descendants(run.pid)
     run.send_signal(signal.SIGINT)
     lab.finish(run, 130)
-    assert waiting and not any(map(is_alive, waiting)) and not list(lab.home.glob("token*"))
+    wait_for(lambda: not any(map(is_alive, waiting)))
+    assert waiting and not list(lab.home.glob("token*"))
 
 
 @pytest.mark.parametrize("flags, words", [
