@@ -25,7 +25,7 @@ struct mapper {
     size_t count, page_size;
     Iolab__MapOp op;
     int fill;
-    bool direct, drops_pages;
+    bool direct, only_copies, drops_pages;
     int flags, advice; /* with map_each */
 };
 
@@ -136,6 +136,7 @@ static void *mmap_open(const struct engine_setup *setup, struct error *err)
     mapper->op = job->map_op;
     mapper->fill = job->buffer_data == IOLAB__BUFFER_DATA__BUFFER_DATA_ZERO ? 0 : FILL_BYTE;
     mapper->direct = job->direct;
+    mapper->only_copies = !job->direct && job->map_op == IOLAB__MAP_OP__MAP_OP_COPY;
     mapper->drops_pages = drops_pages(job);
     if (flags_of(job, &mapper->flags, err) || advice_of(job, &mapper->advice, err))
         return NULL;
@@ -230,9 +231,9 @@ static __attribute__((noinline)) int64_t do_other(const struct mapper *mapper,
     return status ? -errno : (int64_t)request->length;
 }
 
-static int64_t mmap_transfer(void *state, const struct request *request)
+static __attribute__((noinline)) int64_t transfer_in_full(const struct mapper *mapper,
+                                                          const struct request *request)
 {
-    const struct mapper *mapper = state;
     const struct mapping *mapping = &mapper->mappings[request->file];
     char *place;
 
@@ -250,6 +251,18 @@ static int64_t mmap_transfer(void *state, const struct request *request)
     /* To fio, direct I/O through a mapping means an msync after each operation. */
     if (mapper->direct && msync(place, request->length, MS_SYNC))
         return -errno;
+    return request->length;
+}
+
+/* A plain read is so quick that the rest would show, even in the registers that it saves. */
+static int64_t mmap_transfer(void *state, const struct request *request)
+{
+    const struct mapper *mapper = state;
+    const struct mapping *mapping = &mapper->mappings[request->file];
+
+    if (request->direction != DIR_READ || !mapper->only_copies)
+        return transfer_in_full(mapper, request);
+    memcpy(request->buffer, mapping->start + (request->offset - mapping->offset), request->length);
     return request->length;
 }
 

@@ -33,6 +33,12 @@ int os_place_thread(const Iolab__Job *job, struct error *err);
 /* Asks that the calling thread's sleeps end on time. */
 int os_sharpen_timers(void);
 
+/*
+ * Gives the calling thread a copy of the descriptors, where the system allows. What it opens from
+ * then on is its own, so a system call need not count its references to the file.
+ */
+void os_unshare_descriptors(void);
+
 /* Whether the kernel itself keeps time by the processor's cycle counter. */
 bool os_trusts_cycle_counter(void);
 

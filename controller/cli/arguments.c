@@ -30,7 +30,10 @@ static const char *next_value(const struct parser *parser)
 
 static int need_value(struct parser *parser, struct plan_flag *flag, struct error *err)
 {
-    if (!flag->value && next_value(parser))
+    bool is_for_ssh = !strcmp(flag->name, "ssh-option") && parser->next < parser->end &&
+                      !text_starts_with(*parser->next, "--");
+
+    if (!flag->value && (is_for_ssh || next_value(parser)))
         flag->value = *parser->next++;
     if (flag->value && *flag->value)
         return 0;

@@ -175,11 +175,12 @@ static uint64_t run_psync(int fd)
     return ops;
 }
 
-static char *map_file(int fd)
+/* iolab and fio give this advice too. It changes how many faults the first pass takes. */
+static char *map_file(int fd, int advice)
 {
     char *map = mmap(NULL, size, PROT_READ | (writes ? PROT_WRITE : 0), MAP_SHARED, fd, 0);
 
-    if (map == MAP_FAILED)
+    if (map == MAP_FAILED || madvise(map, size, advice))
         err(1, "mmap");
     return map;
 }
@@ -189,7 +190,7 @@ static char *map_file(int fd)
 static uint64_t run_mmap(int fd)
 {
     void *(*volatile copy)(void *, const void *, size_t) = memcpy;
-    char *map = map_file(fd);
+    char *map = map_file(fd, MADV_RANDOM);
     uint64_t ops = 0;
 
     begin();
@@ -203,7 +204,7 @@ static uint64_t run_mmap(int fd)
 static uint64_t run_fill(int fd)
 {
     void *(*volatile fill)(void *, int, size_t) = memset;
-    char *map = map_file(fd);
+    char *map = map_file(fd, MADV_SEQUENTIAL);
     uint64_t ops = 0;
 
     for (begin(); !time_is_up; ops++)

@@ -136,6 +136,36 @@ TEST(zipf_gives_each_rank_its_share)
     }
 }
 
-RUN_TESTS(cmocka_unit_test(any_mix_of_files_sizes_and_runs_visits_each_block_once_a_pass),
+TEST(offsets_chosen_many_at_a_time_are_those_chosen_singly)
+{
+    for (uint64_t seed = 0; seed < 200; seed++) {
+        struct arena arena = {0};
+        Iolab__Job *job = random_job(&arena);
+        struct engine_file file = {.offset = 3 * BLOCK, .length = (1 + seed) * BLOCK};
+        struct offsets_setup setup = {job, DIR_READ, &file, 1, seed};
+        struct offsets *singly, *together;
+
+        job->rw->kind = seed % 5 ? job->rw->kind : IOLAB__PATTERN__KIND__READ;
+        job->rw->step = seed % 5 == 1 ? 3 : 0;
+        job->norandommap = seed % 5 == 2;
+        singly = offsets_new(&setup, &arena);
+        together = offsets_new(&setup, &arena);
+        for (size_t count = 1; count <= 64; count += 3) {
+            uint64_t list[64];
+            struct request request;
+
+            offsets_fill(together, list, count);
+            for (size_t i = 0; i < count; i++) {
+                offsets_next(singly, ANY_FILE, &request);
+                assert_int_equal(list[i], request.offset);
+                assert_int_equal(offsets_fixed_length(together), request.length);
+            }
+        }
+        arena_free(&arena);
+    }
+}
+
+RUN_TESTS(cmocka_unit_test(offsets_chosen_many_at_a_time_are_those_chosen_singly),
+          cmocka_unit_test(any_mix_of_files_sizes_and_runs_visits_each_block_once_a_pass),
           cmocka_unit_test(on_16_tib_offsets_are_spread_evenly_and_never_repeat),
           cmocka_unit_test(zipf_gives_each_rank_its_share))

@@ -73,6 +73,10 @@ int os_sharpen_timers(void)
     return 0;
 }
 
+void os_unshare_descriptors(void)
+{
+}
+
 bool os_trusts_cycle_counter(void)
 {
     char source[64] = "";

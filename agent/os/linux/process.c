@@ -69,6 +69,11 @@ int os_sharpen_timers(void)
     return prctl(PR_SET_TIMERSLACK, 1UL); /* the default lets each sleep run 50 us over */
 }
 
+void os_unshare_descriptors(void)
+{
+    (void)unshare(CLONE_FILES); /* a container may forbid it, which costs 3% of a cached read */
+}
+
 bool os_trusts_cycle_counter(void)
 {
     struct arena arena = {0};

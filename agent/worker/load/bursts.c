@@ -50,8 +50,19 @@ static size_t issue_burst(struct loop *loop, struct request *request, size_t mos
 static void record_burst(struct op_stats *stats, const uint64_t *instants, size_t count,
                          uint32_t length)
 {
-    for (size_t i = 0; i < count; i++)
-        histogram_add(stats->latency, since(instants[i], instants[i + 1]));
+    struct histogram *histogram = stats->latency;
+    uint64_t sum = 0, max = histogram->max;
+
+    /* As histogram_add does, but with the two totals in registers. */
+    for (size_t i = 0; i < count; i++) {
+        uint64_t latency = since(instants[i], instants[i + 1]);
+
+        histogram->counts[histogram_bucket(latency)]++;
+        sum += latency;
+        max = MAX(max, latency);
+    }
+    histogram->sum += sum;
+    histogram->max = max;
     stats->ops += count;
     stats->bytes += (uint64_t)count * length;
     cell_write(stats->cell, stats->ops, stats->bytes);

@@ -101,9 +101,8 @@ static int open_engine(struct runner *runner, struct error *err)
     if (job_opens_as_it_goes(job))
         runner->loop.source.turnover =
             turnover_new(&runner->loop, job, runner->layout, &runner->arena);
-    runner->loop.engine = engine_find(job->ioengine, err);
     began = monotonic_ns();
-    if (!runner->loop.engine || loop_open(&runner->loop, &setup, err))
+    if (loop_open(&runner->loop, &setup, err))
         return -1;
     runner_end_phase(runner, job_maps(runner->job) ? PHASE_MAP : PHASE_OPEN, began);
     return 0;
@@ -124,6 +123,10 @@ int runner_prepare(struct runner *runner, struct error *err)
                                                   : os_thread_id());
     if (runner->layout->program)
         return 0;
+    if (!(runner->loop.engine = engine_find(runner->job->ioengine, err)))
+        return -1;
+    if (!runner->loop.engine->uses_helpers && runner->layout->files)
+        os_unshare_descriptors();
     began = monotonic_ns();
     if (file_set_is_laid_out(runner->job)) {
         if (file_set_lay_out(runner->job, runner->layout, &runner->loop.gauge->unmeasured, err))
