@@ -72,6 +72,9 @@ struct engine {
     /* Optional: where it has mapped a file. */
     struct span (*mapping)(void *state, size_t file);
 
+    /* Optional: where a request's bytes are, if reading or writing them is only a copy; or NULL. */
+    char *(*address)(void *state, uint32_t file, uint64_t offset);
+
     /* Returns the request's result. */
     int64_t (*transfer)(void *state, const struct request *request);
 

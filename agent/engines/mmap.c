@@ -25,7 +25,7 @@ struct mapper {
     size_t count, page_size;
     Iolab__MapOp op;
     int fill;
-    bool direct, only_copies, drops_pages;
+    bool direct, drops_pages;
     int flags, advice; /* with map_each */
 };
 
@@ -136,7 +136,6 @@ static void *mmap_open(const struct engine_setup *setup, struct error *err)
     mapper->op = job->map_op;
     mapper->fill = job->buffer_data == IOLAB__BUFFER_DATA__BUFFER_DATA_ZERO ? 0 : FILL_BYTE;
     mapper->direct = job->direct;
-    mapper->only_copies = !job->direct && job->map_op == IOLAB__MAP_OP__MAP_OP_COPY;
     mapper->drops_pages = drops_pages(job);
     if (flags_of(job, &mapper->flags, err) || advice_of(job, &mapper->advice, err))
         return NULL;
@@ -182,6 +181,16 @@ static struct span mmap_mapping(void *state, size_t file)
     const struct mapping *mapping = &((const struct mapper *)state)->mappings[file];
 
     return (struct span){mapping->start, mapping->length};
+}
+
+static char *mmap_address(void *state, uint32_t file, uint64_t offset)
+{
+    const struct mapper *mapper = state;
+    const struct mapping *mapping = &mapper->mappings[file];
+
+    if (mapper->direct || mapper->op != IOLAB__MAP_OP__MAP_OP_COPY)
+        return NULL;
+    return mapping->start + (offset - mapping->offset);
 }
 
 static void touch(const struct mapper *mapper, volatile char *start, const struct request *request)
@@ -231,9 +240,9 @@ static __attribute__((noinline)) int64_t do_other(const struct mapper *mapper,
     return status ? -errno : (int64_t)request->length;
 }
 
-static __attribute__((noinline)) int64_t transfer_in_full(const struct mapper *mapper,
-                                                          const struct request *request)
+static int64_t mmap_transfer(void *state, const struct request *request)
 {
+    const struct mapper *mapper = state;
     const struct mapping *mapping = &mapper->mappings[request->file];
     char *place;
 
@@ -254,18 +263,6 @@ static __attribute__((noinline)) int64_t transfer_in_full(const struct mapper *m
     return request->length;
 }
 
-/* A plain read is so quick that the rest would show, even in the registers that it saves. */
-static int64_t mmap_transfer(void *state, const struct request *request)
-{
-    const struct mapper *mapper = state;
-    const struct mapping *mapping = &mapper->mappings[request->file];
-
-    if (request->direction != DIR_READ || !mapper->only_copies)
-        return transfer_in_full(mapper, request);
-    memcpy(request->buffer, mapping->start + (request->offset - mapping->offset), request->length);
-    return request->length;
-}
-
 const struct engine mmap_engine = {
     .kind = IOLAB__ENGINE__ENGINE_MMAP,
     .check = mmap_check,
@@ -274,5 +271,6 @@ const struct engine mmap_engine = {
     .drop_pages = mmap_drop_pages,
     .reopened = mmap_reopened,
     .mapping = mmap_mapping,
+    .address = mmap_address,
     .transfer = mmap_transfer,
 };

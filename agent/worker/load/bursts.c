@@ -6,6 +6,8 @@
  */
 #include "agent/worker/load/loop_internal.h"
 
+#include <string.h>
+
 /* No operation is begun later than this into a burst, so the monitor soon hears of every one. */
 #define LONGEST_BURST (20 * MICROSECOND)
 
@@ -26,25 +28,42 @@ static size_t plan_burst(struct loop *loop, uint32_t length)
     return MIN(allowed, burst->count - burst->next);
 }
 
-/* Returns how many it issued. Only the last can have failed. */
-static size_t issue_burst(struct loop *loop, struct request *request, size_t most,
-                          uint64_t *instants)
+/* Each of these two returns how many it issued. Only the last can have failed. */
+static size_t transfer_burst(struct loop *loop, size_t most, uint64_t limit, uint64_t *instants)
 {
-    int64_t (*transfer)(void *, const struct request *) = loop->engine->transfer;
     const uint64_t *offsets = loop->burst.offsets + loop->burst.next;
-    const struct loop_clock clock = loop->clock;
-    uint64_t limit = MIN(instants[0] + LONGEST_BURST, loop->source.left.deadline);
-    void *state = loop->queues->engine_state;
-    int64_t length = request->length, result;
+    struct request *request = loop->requests;
     size_t count = 0;
 
     do {
         request->offset = offsets[count];
-        result = transfer(state, request);
-        instants[++count] = loop_clock_now(&clock);
-    } while (result == length && count < most && instants[count] < limit);
-    request->result = result;
+        request->result = loop->engine->transfer(loop->queues->engine_state, request);
+        instants[++count] = loop_clock_now(&loop->clock);
+    } while (request->result == request->length && count < most && instants[count] < limit);
     return count;
+}
+
+/* A call to the engine for each would cost a twentieth of the rate. `first` is the file's start. */
+static __attribute__((noinline)) size_t copy_burst(struct loop *loop, char *first, size_t most,
+                                                   uint64_t limit, uint64_t *instants)
+{
+    const uint64_t *offsets = loop->burst.offsets + loop->burst.next;
+    const struct loop_clock *clock = &loop->clock;
+    uint64_t start = loop->files->offset, *last = instants + most, *instant = instants;
+    char *buffer = loop->requests->buffer;
+    size_t length = loop->requests->length;
+
+    if (loop->requests->direction == DIR_READ) {
+        do
+            memcpy(buffer, first + (*offsets++ - start), length);
+        while ((*++instant = loop_clock_now(clock)) < limit && instant < last);
+    } else {
+        do
+            memcpy(first + (*offsets++ - start), buffer, length);
+        while ((*++instant = loop_clock_now(clock)) < limit && instant < last);
+    }
+    loop->requests->result = (int64_t)length;
+    return (size_t)(instant - instants);
 }
 
 static void record_burst(struct op_stats *stats, const uint64_t *instants, size_t count,
@@ -72,7 +91,10 @@ int loop_run_in_bursts(struct loop *loop, struct error *err)
 {
     struct request *request = loop->requests;
     struct budget *left = &loop->source.left;
-    uint64_t instants[BURST_LENGTH + 1];
+    uint64_t instants[BURST_LENGTH + 1], limit;
+    char *memory = loop->engine->address
+                       ? loop->engine->address(loop->queues->engine_state, 0, loop->files->offset)
+                       : NULL;
 
     request->length = offsets_fixed_length(loop->source.offsets[request->direction]);
     while (!stopped(loop) && left->bytes > 0 && left->ops > 0) {
@@ -82,7 +104,9 @@ int loop_run_in_bursts(struct loop *loop, struct error *err)
         instants[0] = loop_clock_now(&loop->clock);
         if (instants[0] >= left->deadline)
             break;
-        count = issue_burst(loop, request, count, instants);
+        limit = MIN(instants[0] + LONGEST_BURST, left->deadline);
+        count = memory ? copy_burst(loop, memory, count, limit, instants)
+                       : transfer_burst(loop, count, limit, instants);
         has_failed = request->result != request->length;
         loop->burst.next += count;
         left->ops -= (int64_t)count;
