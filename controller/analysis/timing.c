@@ -55,21 +55,38 @@ void timing_settle_stalls(struct stalls *stalls)
     stalls->total_ns = total_time(*stalls);
 }
 
-void timing_thin(struct series *series, size_t most)
+/* Whether a stall begins or ends within an interval, or at its end. */
+static bool holds_an_edge(struct interval interval, struct stalls stalls)
 {
-    size_t count = series->count;
+    int64_t from = interval.start_ns, to = from + interval.duration_ns;
 
-    series->count = MIN(count, most);
-    for (size_t i = 0, place = 0; i < count; place++) {
+    FOR_EACH (stall, stalls) {
+        int64_t end = stall->start_ns + stall->duration_ns;
+
+        if ((from < stall->start_ns && stall->start_ns <= to) || (from < end && end <= to))
+            return true;
+    }
+    return false;
+}
+
+void timing_thin(struct series *series, size_t most, struct stalls stalls)
+{
+    size_t count = series->count, parts = MIN(count, most);
+
+    series->count = 0;
+    for (size_t i = 0; i < count;) {
         struct interval joined = {series->list[i].start_ns, 0, 0};
+        size_t part = i * parts / count;
+        bool is_ended = false;
 
-        for (; i < count && i * series->count / count == place; i++) {
+        for (; i < count && i * parts / count == part && !is_ended; i++) {
             double value = series->list[i].value;
 
             joined.duration_ns += series->list[i].duration_ns;
             joined.value = series->is_level ? fmax(joined.value, value) : joined.value + value;
+            is_ended = holds_an_edge(series->list[i], stalls);
         }
         joined.value *= series->is_level ? 1 : 1e9 / (double)joined.duration_ns;
-        series->list[place] = joined;
+        series->list[series->count++] = joined;
     }
 }

@@ -6,5 +6,8 @@
 /* Finds their periods and their total. */
 void timing_settle_stalls(struct stalls *stalls);
 
-/* Joins intervals to leave at most `most`. A level keeps its peak, and an amount becomes a rate. */
-void timing_thin(struct series *series, size_t most);
+/*
+ * Joins neighbouring intervals until there are `most`, and makes their amounts into rates; a level
+ * keeps its highest. So that a stall is not averaged away, each of its ends may add one more.
+ */
+void timing_thin(struct series *series, size_t most, struct stalls stalls);

@@ -72,9 +72,9 @@ static void judge_all(struct comparison *verdicts, struct arena *arena)
         verdicts->list[i].verdict = judge(&verdicts->list[i], verdicts->margin);
 }
 
-struct comparison verdicts_make(const struct dataset *dataset, size_t metric_count,
-                                const struct pairs *pairs, double margin, struct drift drift,
-                                struct arena *arena)
+static struct comparison compare_columns(const struct dataset *dataset, size_t first_column,
+                                         size_t end_column, const struct pairs *pairs,
+                                         double margin, struct drift drift, struct arena *arena)
 {
     struct comparison verdicts = {.margin = margin};
     struct map seen = {0};
@@ -82,7 +82,7 @@ struct comparison verdicts_make(const struct dataset *dataset, size_t metric_cou
     for (size_t first = 0, end = 0; first < pairs->count; first = end) {
         while (end < pairs->count && pairs->list[end].factor.name == pairs->list[first].factor.name)
             end++;
-        for (size_t column = 0; column < metric_count; column++) {
+        for (size_t column = first_column; column < end_column; column++) {
             for (size_t i = first; i < end; i++) {
                 struct contrast contrast = contrast_make(dataset, &pairs->list[i], column, drift);
 
@@ -93,6 +93,20 @@ struct comparison verdicts_make(const struct dataset *dataset, size_t metric_cou
 
     judge_all(&verdicts, arena);
     return verdicts;
+}
+
+struct comparison verdicts_make(const struct dataset *dataset, size_t metric_count,
+                                const struct pairs *pairs, double margin, struct drift drift,
+                                struct arena *arena)
+{
+    return compare_columns(dataset, 0, metric_count, pairs, margin, drift, arena);
+}
+
+struct comparison verdicts_of_column(const struct dataset *dataset, size_t column,
+                                     const struct pairs *pairs, double margin, struct drift drift,
+                                     struct arena *arena)
+{
+    return compare_columns(dataset, column, column + 1, pairs, margin, drift, arena);
 }
 
 /* If the truth is as estimated, whether `times` as many samples would probably show it. */

@@ -8,6 +8,11 @@ struct comparison verdicts_make(const struct dataset *dataset, size_t metric_cou
                                 const struct pairs *pairs, double margin, struct drift drift,
                                 struct arena *arena);
 
+/* The same by any one of its metrics. */
+struct comparison verdicts_of_column(const struct dataset *dataset, size_t column,
+                                     const struct pairs *pairs, double margin, struct drift drift,
+                                     struct arena *arena);
+
 /* Adds what a reader wants besides: intervals to show, samples needed, how machines agree. */
 void verdicts_complete(struct comparison *comparison, struct arena *arena);
 

@@ -141,13 +141,12 @@ static int find_factor(struct question *question, const char *name, struct facto
     return 0;
 }
 
-/* An axis is OPTION or JOB.OPTION, and either name may have dots. */
-static const struct option *option_of_axis(const char *axis)
+const struct option *question_option_of_axis(const char *axis)
 {
     const struct option *option = option_find(axis);
     const char *dot = strchr(axis, '.');
 
-    return option || !dot ? option : option_of_axis(dot + 1);
+    return option || !dot ? option : question_option_of_axis(dot + 1);
 }
 
 /* An option's level is stored in one spelling: 4k for 4096. A column's is as its file has it. */
@@ -155,7 +154,7 @@ static const char *spell_level(struct question *question, struct factor factor, 
 {
     struct arena *arena = &question->dataset.arena;
     const char *note;
-    const struct option *option = option_of_axis(factor.name);
+    const struct option *option = question_option_of_axis(factor.name);
     struct machine_sizes machine = own_machine_sizes();
     struct error ignored;
     struct value value;

@@ -27,6 +27,9 @@ void question_take_defaults(struct invocation *call, const struct inquiry *inqui
 /* Reads --metric and --margin. */
 int question_read_metrics(struct question *question, struct error *err);
 
+/* An axis is OPTION or JOB.OPTION, and either name may have dots. NULL if it is no option. */
+const struct option *question_option_of_axis(const char *axis);
+
 /* Reads --where. Like the next, it needs the names that the runs use. */
 int question_read_conditions(struct question *question, struct error *err);
 

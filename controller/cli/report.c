@@ -12,6 +12,7 @@
 #include "controller/analysis/signals.h"
 #include "controller/analysis/summary.h"
 #include "controller/analysis/timing.h"
+#include "controller/analysis/typical.h"
 #include "controller/cli/effects.h"
 #include "controller/cli/explain.h"
 #include "controller/output/html/page.h"
@@ -22,7 +23,7 @@
 
 /* These bounds keep the file small. The page says where they have left something out. */
 #define MOST_TRIALS 200000
-#define MOST_VALUES 150000 /* past this, only the metrics that are compared */
+#define MOST_RESULTS_WITH_ALL_METRICS 5000 /* past this, only those that are compared */
 #define MOST_TIMELINES 400
 #define MOST_POINTS_IN_TIME 60000
 #define DETAILED_TIMELINES 8
@@ -69,25 +70,23 @@ static int add_details(struct report *report, struct study *study, struct error 
 {
     static const double percents[] = {REPORT_PERCENTILES};
     struct dataset *dataset = &study->question.dataset;
+    struct figures_list results = report->summary->results;
     struct histogram *merged = ARENA_NEW(&dataset->arena, struct histogram);
-    size_t results = 0;
 
-    report->details = arena_calloc(&dataset->arena, dataset->count, sizeof *report->details);
-    for (size_t i = 0; i < dataset->count; i++) {
-        const struct batch *batch = &dataset->list[i];
-        int64_t trials = details_latencies(study->store, (struct batches){&batch, 1}, merged, err);
+    report->details = arena_calloc(&dataset->arena, results.count, sizeof *report->details);
+    for (size_t i = 0; i < results.count; i++) {
+        struct batches batches = results.list[i].batches;
+        int64_t trials = details_latencies(study->store, batches, merged, err);
 
         if (trials < 0)
             return -1;
-        results += batch->count;
-        report->details[i].figures = summary_figures(dataset, (struct batches){&batch, 1});
-        report->details[i].figures.batches = (struct batches){0};
+        report->details[i].typical =
+            typical_figures(dataset, batches, report->metric_count, &dataset->arena);
         for (size_t p = 0; p < COUNT_OF(percents); p++)
             report->details[i].latencies[p] =
                 trials ? (double)histogram_percentile(merged, percents[p]) : (double)NAN;
     }
-    if (results * report->metric_count > MOST_VALUES)
-        report->metric_count = study->question.metric_count;
+    report->arches = typical_of_arches(dataset, report->metric_count, &dataset->arena);
     return 0;
 }
 
@@ -110,7 +109,7 @@ static int add_timelines(struct report *report, struct study *study, struct erro
         if (details_series(study->store, trial, arena, err))
             return -1;
         FOR_EACH (series, trial->series) {
-            timing_thin(series, kept->count < DETAILED_TIMELINES ? 1200 : 200);
+            timing_thin(series, kept->count < DETAILED_TIMELINES ? 1200 : 200, trial->stalls);
             points += series->count;
         }
         points += 2 * trial->stalls.count;
@@ -138,6 +137,31 @@ static int add_histories(struct report *report, struct study *study, struct erro
     return status;
 }
 
+/* A column of a CSV file means nothing to iolab, even if an option has its name. */
+static void add_option_help(struct report *report, struct question *question)
+{
+    struct words columns = question->names.columns;
+
+    FOR_EACH (axis, question->names.axes) {
+        const struct option *option = question_option_of_axis(*axis);
+
+        if (option && names_find(columns.list, columns.count, *axis) < 0)
+            properties_set(&report->option_help, *axis, option->help, &question->dataset.arena);
+    }
+}
+
+static int add_page_parts(struct report *report, struct study *study, struct error *err)
+{
+    report->lacks_metrics = report->summary->results.count > MOST_RESULTS_WITH_ALL_METRICS;
+    if (report->lacks_metrics)
+        report->metric_count = study->question.metric_count;
+    add_option_help(report, &study->question);
+    if (study_compare_each(study, report->metric_count, &report->comparisons, err) ||
+        add_details(report, study, err) || add_timelines(report, study, err))
+        return -1;
+    return add_histories(report, study, err);
+}
+
 static bool is_mail(const char *path)
 {
     return strrchr(path, '.') && !strcasecmp(strrchr(path, '.'), ".txt");
@@ -156,7 +180,7 @@ static int write_page(const struct report *report, const char *path, struct erro
     return status;
 }
 
-static int report_runs(struct study *study, struct error *err)
+static int report_study(struct study *study, struct error *err)
 {
     static const enum metric_id also_shown[] = {METRIC_BYTES_PER_S, METRIC_IOPS, METRIC_LAT_P50,
                                                 METRIC_LAT_P99, METRIC_CPU_PER_OP};
@@ -166,11 +190,9 @@ static int report_runs(struct study *study, struct error *err)
     struct summary summary;
     struct effects effects;
     struct report report = {.dataset = dataset,
-                            .comparison = &study->comparison,
+                            .conditions = invocation_values(call, "where"),
                             .effects = &effects,
-                            .summary = &summary,
-                            .is_whole_run =
-                                study->runs.count == 1 && !invocation_value(call, "where")};
+                            .summary = &summary};
 
     for (size_t i = 0;
          (dataset->kinds.has_io || !dataset->kinds.has_programs) && i < COUNT_OF(also_shown); i++)
@@ -184,9 +206,7 @@ static int report_runs(struct study *study, struct error *err)
         runs_describe(study->store, study->runs, true, &report.provenance, &call->arena, err) ||
         check_size(&report.provenance, err) || study_compare(study, err) ||
         study_summarise(study, dataset, &summary, err) ||
-        (!is_mail(path) &&
-         (add_details(&report, study, err) || add_timelines(&report, study, err) ||
-          add_histories(&report, study, err))))
+        (!is_mail(path) && add_page_parts(&report, study, err)))
         return -1;
     report.warnings = study->warnings;
     effects = effects_of_study(study, false);
@@ -196,11 +216,29 @@ static int report_runs(struct study *study, struct error *err)
     return write_page(&report, path, err);
 }
 
+/* One run is asked its own question, as at its end. Several are compared, as by compare. */
+static int report_runs(struct invocation *call, struct store *store, struct ids runs,
+                       struct error *err)
+{
+    struct study study;
+    int code;
+
+    call->asks_for_effects = runs.count == 1 && !invocation_value(call, "against");
+    code = study_begin(&study, call, store, runs, err) ? -1 : report_study(&study, err);
+    study_end(&study);
+    return code;
+}
+
+static int make_report(struct invocation *call, struct error *err)
+{
+    return invocation_with_runs(call, report_runs, err);
+}
+
 const struct command report_command = {
     .name = "report",
     .switches = "gate totals",
     .settings = "db o output by baseline margin drift",
     .lists = "where metric against",
     .most_operands = SIZE_MAX,
-    .with_study = report_runs,
+    .run = make_report,
 };

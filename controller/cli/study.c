@@ -195,19 +195,23 @@ int study_narrow_runs(struct invocation *call, struct store *store, struct ids *
     return status;
 }
 
+/* Gathers it only if a pair has nothing else to tell its drift by. */
+static int gather_history(struct study *study, const struct pairs *pairs, double deviation,
+                          struct dataset *past, struct error *err)
+{
+    FOR_EACH (pair, *pairs)
+        if (isnan(deviation) && contrast_needs_drift(pair))
+            return study_gather_past(study, RUNS_OF_HISTORY, NULL, past, err);
+    return 0;
+}
+
 static int judge(struct study *study, double deviation, struct error *err)
 {
     struct question *question = &study->question;
     struct dataset *dataset = &question->dataset, past = {0};
-    struct histories histories;
-    bool needs_history = false;
-    int status = 0;
+    int status = gather_history(study, &study->pairs, deviation, &past, err);
+    struct histories histories = histories_make(&past, &past.arena);
 
-    FOR_EACH (pair, study->pairs)
-        needs_history |= isnan(deviation) && contrast_needs_drift(pair);
-    if (needs_history)
-        status = study_gather_past(study, RUNS_OF_HISTORY, NULL, &past, err);
-    histories = histories_make(&past, &past.arena);
     study->comparison =
         verdicts_make(dataset, question->metric_count, &study->pairs, question->margin,
                       (struct drift){deviation, &histories}, &dataset->arena);
@@ -242,6 +246,35 @@ int study_compare(struct study *study, struct error *err)
     warnings_of_results(&study->warnings, dataset->parts ? dataset->parts : dataset,
                         &dataset->arena);
     return runs_warnings(study->store, study->runs, &study->warnings, &dataset->arena, err);
+}
+
+/* The question is widened meanwhile, since its metrics decide its pairs and what its past has. */
+int study_compare_each(struct study *study, size_t metric_count, struct comparisons *each,
+                       struct error *err)
+{
+    struct question *question = &study->question;
+    struct dataset *dataset = &question->dataset, past = {0};
+    struct arena *arena = &dataset->arena;
+    struct pairs *pairs = ARENA_NEW(arena, struct pairs);
+    size_t asked = question->metric_count;
+    struct histories histories;
+    double deviation = NAN;
+    bool has_failed;
+
+    question->metric_count = metric_count;
+    has_failed = invocation_percent(question->call, "drift", &deviation, err) ||
+                 question_pair(question, pairs, &(const char *){NULL}, err) ||
+                 gather_history(study, pairs, deviation, &past, err);
+    question->metric_count = asked;
+    histories = histories_make(&past, &past.arena);
+    *ARENA_PUSH(arena, each->list, each->count) = study->comparison;
+    for (size_t column = asked; !has_failed && column < metric_count; column++)
+        *ARENA_PUSH(arena, each->list, each->count) = verdicts_of_column(
+            dataset, column, pairs, question->margin, (struct drift){deviation, &histories}, arena);
+    FOR_EACH (comparison, *each)
+        verdicts_complete(comparison, arena);
+    arena_free(&past.arena);
+    return has_failed ? -1 : 0;
 }
 
 int study_stalls(struct study *study, const struct dataset *part, struct stalls *stalls,

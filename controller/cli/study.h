@@ -39,6 +39,13 @@ int study_narrow_runs(struct invocation *call, struct store *store, struct ids *
 /* Gathers, pairs and judges them, and finds all that is to be warned of. */
 int study_compare(struct study *study, struct error *err);
 
+/*
+ * After that: its comparison, and then one for each further metric among the dataset's first
+ * `metric_count`, as if that alone had been asked for.
+ */
+int study_compare_each(struct study *study, size_t metric_count, struct comparisons *each,
+                       struct error *err);
+
 /* It says so itself, unless it `is_unasked`. */
 void study_say_if_no_pairs(const struct study *study);
 

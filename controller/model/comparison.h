@@ -113,6 +113,11 @@ struct comparison {
     double strict_alpha; /* at which Holm's correction stopped, and so that of widened intervals */
 };
 
+struct comparisons {
+    struct comparison *list;
+    size_t count;
+};
+
 /* An absolute bound on a metric, such as lat_p99_ns<10ms. */
 struct requirement {
     size_t column;        /* of its metric, in the dataset */

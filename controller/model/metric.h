@@ -100,6 +100,12 @@ struct metric metric_of_capture(const char *name);
 
 /* By name, since a dataset has copies of its metrics. */
 bool metric_is(const struct metric *metric, enum metric_id id);
+
+static inline bool metric_is_of_stalls(const struct metric *metric)
+{
+    return metric_is(metric, METRIC_STALL_TIME) || metric_is(metric, METRIC_STALL_COUNT);
+}
+
 /* A capture's name may end in :higher or :lower, to say which is better. */
 int metric_find(const char *name, const struct job_kinds *kinds, struct metric *found,
                 struct error *err);

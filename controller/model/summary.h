@@ -143,7 +143,7 @@ struct timeline {
         struct series *list;
         size_t count;
     } series;
-    struct stalls stalls; /* with only their times, states and stacks */
+    struct stalls stalls; /* with only their times, jobs' names, causes, states and stacks */
 };
 
 struct timelines {
@@ -195,30 +195,4 @@ struct warning {
 struct warnings {
     struct warning *list;
     size_t count;
-};
-
-/* The percentiles that a report's page knows. */
-#define REPORT_PERCENTILES 50, 75, 90, 99, 99.9, 99.99, 100
-
-struct batch_detail {
-    struct figures figures;
-    double latencies[COUNT_OF(((double[]){REPORT_PERCENTILES}))]; /* NAN without a histogram */
-};
-
-/* All that a report shows. */
-struct report {
-    struct provenance provenance;
-    const struct dataset *dataset;
-    size_t metric_count; /* of the dataset's first, that are shown */
-    const struct comparison *comparison;
-    const struct effects *effects;
-    const struct summary *summary;
-    struct causes causes;
-    struct stall_causes stall_causes;
-    bool is_whole_run; /* one run, with no --where */
-    struct warnings warnings;
-    struct batch_detail *details; /* for each batch */
-    struct timelines timelines;
-    size_t sampled_trials, most_runs;
-    struct history_list histories;
 };

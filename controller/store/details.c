@@ -123,8 +123,10 @@ int details_series(struct store *store, struct timeline *timeline, struct arena 
         *ARENA_PUSH(arena, timeline->stalls.list, timeline->stalls.count) = (struct stall){
             .start_ns = rows_integer(&rows, "start_ns"),
             .duration_ns = rows_integer(&rows, "duration_ns"),
+            .cause = rows_text(&rows, "cause", arena),
             .state = rows_text(&rows, "state", arena),
             .stack = rows_text(&rows, "stack", arena),
+            .job.name = rows_text(&rows, "job", arena),
         };
     return rows_end(&rows);
 }

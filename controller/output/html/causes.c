@@ -2,8 +2,9 @@
 
 #include <math.h>
 
-#include "common/json.h"
+#include "controller/output/html/pack.h"
 #include "controller/output/text/causes.h"
+#include "controller/output/text/effects.h"
 #include "controller/output/text/sentences.h"
 
 /* Stacks with less of the time than this are taken together, to keep the file small. */
@@ -33,13 +34,15 @@ static json_t *stacks_of(struct stack_changes changes, double total)
 }
 
 /* With no `unit`, its times are shares. */
-static void add_cause(json_t *rows, const char *finding, const char *unit, const char *baseline,
+static void add_cause(json_t *rows, const char *subject, const char *unit, const char *baseline,
                       const char *level, const char *culprit, json_t *stacks)
 {
-    json_array_append_new(rows, json_pack("{so so so so so so}", "finding", json_text(finding),
-                                          "unit", json_text(unit), "baseline", json_text(baseline),
-                                          "level", json_text(level), "culprit", json_text(culprit),
-                                          "stacks", stacks));
+    if (!json_array_size(stacks))
+        json_decref(stacks);
+    else
+        ADD_ROW(rows, STRING("subject", subject), STRING("unit", unit),
+                STRING("baseline", baseline), STRING("level", level), STRING("culprit", culprit),
+                VALUE("stacks", stacks));
 }
 
 json_t *causes_for_page(const struct report *report)
@@ -51,15 +54,19 @@ json_t *causes_for_page(const struct report *report)
         const struct pair *pair = cause->effect->pair;
 
         if (cause_is_known(cause))
-            add_cause(rows, cause_sentence(cause, report->effects, &arena),
+            add_cause(rows, effect_spell_subject(cause->effect, report->effects, &arena),
                       cause_spell_unit(cause, &arena), spell_side(pair, &pair->baseline, &arena),
                       spell_side(pair, &pair->other, &arena), cause->culprit.name,
                       stacks_of(cause->stacks, fmax(cause->total.before, cause->total.after)));
     }
     FOR_EACH (cause, report->stall_causes)
-        add_cause(rows, stall_cause_sentence(cause, &arena), NULL, "outside them", "in the stalls",
-                  cause->culprit.name,
-                  cause->has_rest ? stacks_of(cause->stacks, 1) : json_array());
+        if (cause->has_rest)
+            add_cause(rows,
+                      arena_printf(&arena,
+                                   *cause->variant ? "The stalls of %s (%s)" : "The stalls of %s%s",
+                                   cause->job, cause->variant),
+                      NULL, "outside them", "in the stalls", cause->culprit.name,
+                      stacks_of(cause->stacks, 1));
     arena_free(&arena);
     return rows;
 }

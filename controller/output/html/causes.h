@@ -1,7 +1,7 @@
-/* Causes and their stacks, as page/flames.js reads them. */
+/* The causes that have stacks, as page/flames.js reads them. */
 #pragma once
 
 #include "common/json.h"
-#include "controller/model/summary.h"
+#include "controller/model/report.h"
 
 json_t *causes_for_page(const struct report *report);

@@ -3,16 +3,14 @@
 #include <string.h>
 
 #include "common/embedded.h"
-#include "controller/output/text/headlines.h"
+#include "controller/output/html/data.h"
+#include "controller/output/html/markup.h"
+#include "controller/output/html/opening.h"
+#include "controller/output/html/repeat.h"
+#include "proto/bounds.h"
 
 #define FOLDER "controller/output/html/page/"
 #define NUMBERS JSON_REAL_PRECISION(7)
-
-static void put_text(const char *text, struct text *out)
-{
-    for (; *text; text++)
-        text_printf(out, strchr("<>&\"", *text) ? "&#%d;" : "%c", *text);
-}
 
 /* With no '<', nothing in it can end the script that holds it. */
 static int put_json(const char *bytes, size_t size, void *out)
@@ -27,55 +25,43 @@ static int put_json(const char *bytes, size_t size, void *out)
     return 0;
 }
 
-/* "Run 3 of locked-buffers", or "12 runs of disk-survey and others". */
-static const char *title_of(const struct provenance *provenance, struct arena *arena)
+static void put_data(const struct report *report, const struct account *account, struct text *out)
 {
-    const struct run *last =
-        provenance->runs.count ? &provenance->runs.list[provenance->runs.count - 1].run : NULL;
-    bool one_plan = true;
+    json_t *data = page_data(report, account->leads_with_stalls);
 
-    FOR_EACH (one, provenance->runs)
-        one_plan &= !strcmp(one->run.plan, last->plan);
-    if (provenance->runs.count == 1)
-        return arena_printf(arena, "Run %s of %s", last->number, last->plan);
-    return arena_printf(arena, "%zu runs of %s%s", provenance->runs.count,
-                        last ? last->plan : "nothing", one_plan ? "" : " and others");
+    json_dump_callback(data, put_json, out, JSON_COMPACT | NUMBERS);
+    json_decref(data);
 }
 
-static void fill_in(const char *name, const struct report *report, const char *title,
-                    struct words findings, struct text *out)
+static void fill_in(const char *name, const struct report *report, const struct account *account,
+                    struct text *out, struct arena *arena)
 {
-    if (!strcmp(name, "data")) {
-        json_t *data = page_data(report, title, findings);
-
-        json_dump_callback(data, put_json, out, JSON_COMPACT | NUMBERS);
-        json_decref(data);
-    } else if (!strcmp(name, "title")) {
-        put_text(title, out);
-    } else if (!strcmp(name, "findings")) {
-        FOR_EACH (finding, findings) {
-            text_printf(out, "<li>");
-            put_text(*finding, out);
-            text_printf(out, "</li>\n");
-        }
-    } else {
-        text_printf(out, "%s", embedded_text(strcmp(name, "chart.js") ? FOLDER : "", name, ""));
-    }
+    if (text_equal(name, "title"))
+        markup(out, "%s", opening_title(report, arena));
+    else if (text_equal(name, "version"))
+        markup(out, "%s", IOLAB_VERSION);
+    else if (text_equal(name, "header"))
+        opening_put_header(report, out);
+    else if (text_equal(name, "opening"))
+        opening_put(report, account, out);
+    else if (text_equal(name, "repeat"))
+        repeat_put(report, out);
+    else if (text_equal(name, "data"))
+        put_data(report, account, out);
+    else
+        text_printf(out, "%s", embedded_text(text_equal(name, "chart.js") ? "" : FOLDER, name, ""));
 }
 
 void page_write(const struct report *report, struct text *out)
 {
     const char *rest = embedded_text(FOLDER, "page", ".html");
     struct arena arena = {0};
-    const char *title = title_of(&report->provenance, &arena);
-    const struct run *latest = &report->provenance.runs.list[report->provenance.runs.count - 1].run;
-    struct words findings = headlines_make(report->effects, report->summary,
-                                           latest->inquiry.question, report->is_whole_run, &arena);
+    struct account account = account_make(report, EFFECTS_IN_OPENING, &arena);
 
     for (const char *hole; (hole = strstr(rest, "{{")); rest = strstr(hole, "}}") + 2) {
         text_append(out, rest, (size_t)(hole - rest));
-        fill_in(arena_strndup(&arena, hole + 2, strcspn(hole + 2, "}")), report, title, findings,
-                out);
+        fill_in(arena_strndup(&arena, hole + 2, strcspn(hole + 2, "}")), report, &account, out,
+                &arena);
     }
     text_printf(out, "%s", rest);
     arena_free(&arena);

@@ -87,38 +87,52 @@ static const char *what_would_decide(const struct dataset *dataset, const struct
                         advice_command("resume", run, "--more auto", arena));
 }
 
-void answer_print_open(const struct format *format, const struct dataset *dataset,
-                       const struct effects *effects)
+/* One that has an interval, if any does; or NULL, if every effect has its verdict. */
+static const struct effect *find_open(const struct effects *effects, size_t *count)
 {
-    const struct inquiry *inquiry = &dataset->runs.list->inquiry;
     const struct effect *open = NULL;
-    struct arena arena = {0};
-    size_t count = 0;
-    const char *why;
 
     FOR_EACH (effect, *effects) {
         if (effect->answer.verdict == VERDICT_INCONCLUSIVE) {
             open = open && !isnan(open->answer.limits.low) ? open : effect;
-            count++;
+            ++*count;
         }
     }
+    return open;
+}
+
+const char *answer_spell_open(const struct dataset *dataset, const struct effects *effects,
+                              struct arena *arena)
+{
+    const struct inquiry *inquiry = &dataset->runs.list->inquiry;
+    size_t count = 0;
+    const struct effect *open = find_open(effects, &count);
+
     if (!open)
-        return;
+        return NULL;
     if (isnan(open->answer.limits.low))
-        why = open->answer.basis == BASIS_ONE_RUN ? "One run a side cannot tell a change from "
-                                                    "drift, unless --drift says how large that is."
-                                                  : "One trial a side shows nothing of the noise.";
-    else
-        why = arena_printf(&arena,
-                           "%s to decide %s%s; only an effect outside %s interval is ruled out.",
-                           inquiry->is_auto && dataset->runs.count == 1 &&
-                                   dataset->runs.list->status == RUN_COMPLETE
-                               ? "The noise was too wide for the budget"
-                               : "The noise is too wide",
-                           count == effects->count ? "" : arena_printf(&arena, "%zu of ", count),
-                           effects->count == 1 ? "this" : "these", count == 1 ? "its" : "each");
-    prose_paragraph(format, true,
-                    arena_printf(&arena, "%s %s", why, what_would_decide(dataset, open, &arena)));
+        return open->answer.basis == BASIS_ONE_RUN ? "One run a side cannot tell a change from "
+                                                     "drift, unless --drift says how large that is."
+                                                   : "One trial a side shows nothing of the noise.";
+    return arena_printf(
+        arena, "%s to decide %s%s; only an effect outside %s interval is ruled out.",
+        inquiry->is_auto && dataset->runs.count == 1 && dataset->runs.list->status == RUN_COMPLETE
+            ? "The noise was too wide for the budget"
+            : "The noise is too wide",
+        count == effects->count ? "" : arena_printf(arena, "%zu of ", count),
+        effects->count == 1 ? "this" : "these", count == 1 ? "its" : "each");
+}
+
+void answer_print_open(const struct format *format, const struct dataset *dataset,
+                       const struct effects *effects)
+{
+    const struct effect *open = find_open(effects, &(size_t){0});
+    struct arena arena = {0};
+
+    if (open)
+        prose_paragraph(format, true,
+                        arena_printf(&arena, "%s %s", answer_spell_open(dataset, effects, &arena),
+                                     what_would_decide(dataset, open, &arena)));
     arena_free(&arena);
 }
 
@@ -180,9 +194,7 @@ static bool leads_with_figures(const struct effects *effects, const struct run *
 
 static bool asks_of_stalls(const struct conclusion *conclusion)
 {
-    const struct metric *first = conclusion->readings.list->metric;
-
-    return metric_is(first, METRIC_STALL_TIME) || metric_is(first, METRIC_STALL_COUNT);
+    return metric_is_of_stalls(conclusion->readings.list->metric);
 }
 
 static bool explains_effect(const struct conclusion *conclusion)

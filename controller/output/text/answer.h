@@ -13,7 +13,11 @@ const char *answer_spell_question(const struct dataset *dataset, const struct ef
 void answer_print_question(const struct format *format, const struct dataset *dataset,
                            const struct effects *effects);
 
-/* Why some effects have no verdict, and what would give them one. */
+/* Why some effects have no verdict; NULL if all have one. */
+const char *answer_spell_open(const struct dataset *dataset, const struct effects *effects,
+                              struct arena *arena);
+
+/* The same, and what would give them one. */
 void answer_print_open(const struct format *format, const struct dataset *dataset,
                        const struct effects *effects);
 

@@ -14,9 +14,8 @@ static const struct batch *batch_of(const struct contrast *contrast)
     return contrast->pair->other.batches.list[0];
 }
 
-/* To a table, or else to an array. */
-static void add_row(struct table *table, json_t *array, const struct contrast *one,
-                    const char *verdict, const char *finding, struct arena *arena)
+static void add_row(struct table *table, const struct contrast *one, const char *verdict,
+                    const char *finding, struct arena *arena)
 {
     static const char *const bases[] = {
         [BASIS_SAMPLES] = "samples", [BASIS_BORROWED] = "borrowed", [BASIS_DRIFT] = "drift",
@@ -46,30 +45,9 @@ static void add_row(struct table *table, json_t *array, const struct contrast *o
         cell_datum("effect_ci_low", NULL, REAL(effect.low)),
         cell_datum("effect_ci_high", NULL, REAL(effect.high)),
         cell_text("effect_verdict", NULL, effect.against ? verdict_name(effect.verdict) : NULL),
-        cell_text(finding ? "finding" : NULL, NULL, finding));
+        cell_text("finding", NULL, finding));
 
-    if (table)
-        table_add(table, row);
-    else
-        json_array_append_new(array, cells_object(row));
-}
-
-json_t *comparison_rows(const struct comparison *comparison)
-{
-    json_t *rows = json_array();
-    struct arena arena = {0};
-
-    FOR_EACH (contrast, *comparison) {
-        struct contrast shown = *contrast;
-
-        shown.low = contrast->shown.low;
-        shown.high = contrast->shown.high;
-        add_row(NULL, rows, &shown, verdict_name(shown.verdict), NULL, &arena);
-        json_object_set_new(json_array_get(rows, json_array_size(rows) - 1), "is_widened",
-                            json_boolean(shown.is_widened));
-    }
-    arena_free(&arena);
-    return rows;
+    table_add(table, row);
 }
 
 /* It has the keys of a comparison's row, with the bound in the place of the baseline. */
@@ -92,7 +70,7 @@ static void add_check(struct table *table, const struct check *one, struct arena
 
     pair.baseline.level = arena_printf(arena, "%s%.15g", relation, bound);
     add_row(
-        table, NULL, &row, outcome,
+        table, &row, outcome,
         arena_printf(arena, "%s%s %s %s is %s%s.",
                      spell_place(batch->job->name, one->metric->of_job ? NULL : batch->operation,
                                  batch->job->variant, batch->machine, arena),
@@ -109,7 +87,7 @@ void comparison_print_rows(const struct format *format, const struct comparison 
     struct arena arena = {0};
 
     FOR_EACH (contrast, *comparison) {
-        add_row(&table, NULL, contrast, verdict_name(contrast->verdict),
+        add_row(&table, contrast, verdict_name(contrast->verdict),
                 sentences_finding(contrast, with_job, comparison->margin, &arena), &arena);
         arena_free(&arena);
     }

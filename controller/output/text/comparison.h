@@ -13,9 +13,6 @@ void comparison_print(const struct format *format, const struct comparison *comp
 void comparison_print_rows(const struct format *format, const struct comparison *comparison,
                            const struct checks *checks);
 
-/* For a report: the same rows, but with the intervals that people are shown. */
-json_t *comparison_rows(const struct comparison *comparison);
-
 /* The keys that say which pair a row is about. */
 #define PAIR_CELLS(pair, batch, arena)                                          \
     cell_text("machine", NULL, spell_list((pair)->other.machines, ",", arena)), \

@@ -169,8 +169,8 @@ static struct heading find_heading(struct ranking ranking, struct arena *arena)
     return heading;
 }
 
-static void print_heading(const struct format *format, struct heading heading,
-                          const struct effect *first)
+static const char *spell_heading(struct heading heading, const struct effect *first,
+                                 struct arena *arena)
 {
     struct text line = {0};
 
@@ -189,13 +189,12 @@ static void print_heading(const struct format *format, struct heading heading,
                     i ? "" : "against ", one->name,
                     text_equal(one->name, factor_names[FACTOR_RUN]) ? " " : "=", one->value);
     }
-    if (line.length) {
-        if (!isdigit((unsigned char)line.data[1])) /* as in p99 */
-            line.data[0] = (char)toupper((unsigned char)line.data[0]);
-        text_printf(&line, ":");
-        prose_paragraph(format, true, line.data);
-    }
-    text_free(&line);
+    if (!line.length)
+        return NULL;
+    if (!isdigit((unsigned char)line.data[1])) /* as in p99 */
+        line.data[0] = (char)toupper((unsigned char)line.data[0]);
+    text_printf(&line, ":");
+    return text_finish(&line, arena);
 }
 
 /* "2.91 → 2.10 GiB/s" */
@@ -210,34 +209,55 @@ static const char *spell_figures(const struct effect *effect, struct arena *aren
     return arena_printf(arena, "%s → %s", from, to);
 }
 
-/* A line leaves out what it has in common with the one before. */
-static void add_line(struct table *table, struct heading heading, const struct effect *effect,
-                     const struct effect *before, const struct effects *all)
+static struct effect_line spell_line(struct heading heading, const struct effect *effect,
+                                     const struct effects *all, struct arena *arena)
 {
-    struct arena *arena = &table->arena;
     const struct batch *batch = batch_of(effect);
     const char *level = effect_spell_level(effect, arena);
-    bool same_subject = before && before->metric == effect->metric &&
-                        batch_of(before)->operation == batch->operation &&
-                        text_equal(batch_of(before)->job->name, batch->job->name);
-    bool same_level = same_subject && text_equal(effect_spell_level(before, arena), level) &&
-                      text_equal(before->pair->baseline.level, effect->pair->baseline.level);
 
     if (!heading.one_baseline_each)
         level = arena_printf(arena, "%s, against %s", level, effect->pair->baseline.level);
-    table_add(
-        table,
-        CELLS(cell_text(NULL, "job", heading.one_job || same_subject ? NULL : batch->job->name),
-              cell_text(NULL, "op",
-                        heading.one_operation || same_subject || effect->metric->of_job
-                            ? NULL
-                            : batch->operation->name),
-              cell_text(NULL, "metric",
-                        heading.one_metric || same_subject ? NULL : effect->metric->words),
-              cell_text(NULL, "level", same_level ? NULL : level),
-              cell_text(NULL, "effect", effect_spell_answer(effect, all, arena)),
-              cell_text(NULL, "where", effect_spell_scope(effect, arena)),
-              cell_text(NULL, "figures", spell_figures(effect, arena))));
+    return (struct effect_line){
+        effect,
+        .job = heading.one_job ? NULL : batch->job->name,
+        .operation =
+            heading.one_operation || effect->metric->of_job ? NULL : batch->operation->name,
+        .metric = heading.one_metric ? NULL : effect->metric->words,
+        .level = level,
+        .answer = effect_spell_answer(effect, all, arena),
+        .scope = effect_spell_scope(effect, arena),
+        .figures = spell_figures(effect, arena),
+    };
+}
+
+struct effect_lines effects_spell_lines(const struct effects *effects, struct ranking ranking,
+                                        struct arena *arena)
+{
+    struct heading heading = find_heading(ranking, arena);
+    struct effect_lines lines = {.heading = spell_heading(heading, ranking.list[0], arena)};
+
+    FOR_EACH (effect, ranking)
+        *ARENA_PUSH(arena, lines.list, lines.count) = spell_line(heading, *effect, effects, arena);
+    return lines;
+}
+
+/* A line leaves out what it has in common with the one `before`, which may be NULL. */
+static void add_line(struct table *table, const struct effect_line *line,
+                     const struct effect_line *before)
+{
+    const struct batch *batch = batch_of(line->effect);
+    bool same_subject = before && before->effect->metric == line->effect->metric &&
+                        batch_of(before->effect)->operation == batch->operation &&
+                        text_equal(batch_of(before->effect)->job->name, batch->job->name);
+    bool same_level = same_subject && text_equal(before->level, line->level);
+
+    table_add(table,
+              CELLS(cell_text(NULL, "job", same_subject ? NULL : line->job),
+                    cell_text(NULL, "op", same_subject ? NULL : line->operation),
+                    cell_text(NULL, "metric", same_subject ? NULL : line->metric),
+                    cell_text(NULL, "level", same_level ? NULL : line->level),
+                    cell_text(NULL, "effect", line->answer), cell_text(NULL, "where", line->scope),
+                    cell_text(NULL, "figures", line->figures)));
 }
 
 const char *effects_spell_the_rest(const struct effects *effects, struct ranking told,
@@ -267,12 +287,13 @@ void effects_print(const struct format *format, const struct dataset *dataset,
     if (!format->for_people) {
         print_rows(format, ranking, effects);
     } else if (ranking.count) {
-        struct heading heading = find_heading(ranking, &arena);
+        struct effect_lines lines = effects_spell_lines(effects, ranking, &arena);
 
-        print_heading(format, heading, ranking.list[0]);
-        table.spaced = format->is_markdown || !(heading.one_metric || heading.one_baseline_each);
-        FOR_EACH (effect, ranking)
-            add_line(&table, heading, *effect, effect > ranking.list ? effect[-1] : NULL, effects);
+        if (lines.heading)
+            prose_paragraph(format, true, lines.heading);
+        table.spaced = format->is_markdown || !lines.heading;
+        FOR_EACH (line, lines)
+            add_line(&table, line, line > lines.list ? line - 1 : NULL);
         table_end(&table);
     }
     if (ranking.count < effects->count && most > MOST_LINES_OF_ANSWER)

@@ -33,6 +33,20 @@ const char *effect_sentence(const struct effect *effect, const struct effects *a
 struct ranking effects_rank(const struct effects *effects, const char *question, size_t most,
                             struct arena *arena);
 
+/* Effects as the lines of a table. What all have in common is in the heading, and NULL in them. */
+struct effect_lines {
+    const char *heading; /* NULL if they have nothing in common */
+    struct effect_line {
+        const struct effect *effect;
+        const char *job, *operation, *metric, *level, *answer, *scope, *figures;
+    } * list;
+    size_t count;
+};
+
+/* The ranking must not be empty. */
+struct effect_lines effects_spell_lines(const struct effects *effects, struct ranking ranking,
+                                        struct arena *arena);
+
 /* "And 12 more: 3 different, 4 the same and 5 open." */
 const char *effects_spell_the_rest(const struct effects *effects, struct ranking told,
                                    struct arena *arena);

@@ -5,12 +5,9 @@
 
 #include "common/units.h"
 #include "controller/model/profile.h"
-#include "controller/output/text/effects.h"
-#include "controller/output/text/findings.h"
 #include "controller/output/text/sentences.h"
 
 #define MOST_RESULTS_TOLD 3
-#define MOST_EFFECTS_TOLD 6
 
 static void say(struct words *said, struct text *sentence, struct arena *arena)
 {
@@ -91,7 +88,7 @@ static void say_programs(struct words *said, struct figures_list results, struct
     }
 }
 
-static void say_results(struct words *said, struct figures_list results, struct arena *arena)
+void headlines_of_results(struct words *said, struct figures_list results, struct arena *arena)
 {
     struct figures_list transfers = {0};
 
@@ -169,7 +166,9 @@ const char *headlines_of_stalls(const struct summary *summary, bool with_cause, 
     else
         text_printf(&out, "One stall held up ");
     say_which(&longest->job, longest->machine, &out);
-    text_printf(&out, " for %s", format_duration((double)longest->duration_ns).text);
+    text_printf(&out, " for %s, from %s into its trial",
+                format_duration((double)longest->duration_ns).text,
+                format_duration((double)longest->start_ns).text);
     if (with_cause)
         say_cause(longest, &out, arena);
     if (longest->period_ns)
@@ -198,29 +197,6 @@ const char *headlines_of_gaps(const struct summary *summary, struct arena *arena
     }
     text_printf(&out, ".");
     return text_finish(&out, arena);
-}
-
-struct words headlines_make(const struct effects *effects, const struct summary *summary,
-                            const char *question, bool is_whole_run, struct arena *arena)
-{
-    struct ranking ranking = effects_rank(effects, question, MOST_EFFECTS_TOLD, arena);
-    const char *gaps = headlines_of_gaps(summary, arena);
-    struct words said = findings_spell(summary, arena);
-    bool any_differs = false;
-
-    FOR_EACH (effect, ranking) {
-        *ARENA_PUSH(arena, said.list, said.count) = effect_sentence(*effect, effects, arena);
-        any_differs |= verdict_is_difference((*effect)->answer.verdict);
-    }
-    if (ranking.count < effects->count)
-        *ARENA_PUSH(arena, said.list, said.count) = effects_spell_the_rest(effects, ranking, arena);
-    if (is_whole_run && !any_differs)
-        say_results(&said, summary->results, arena);
-    if (summary->stalls.count)
-        *ARENA_PUSH(arena, said.list, said.count) = headlines_of_stalls(summary, true, arena);
-    if (gaps)
-        *ARENA_PUSH(arena, said.list, said.count) = gaps;
-    return said;
 }
 
 const char *headlines_of_phases(const struct summary *summary, struct arena *arena)

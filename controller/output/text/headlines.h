@@ -4,9 +4,8 @@
 #include "controller/model/summary.h"
 #include "controller/output/text/table.h"
 
-/* It tells of the chief effects; and if none is a difference, of a whole run's figures. */
-struct words headlines_make(const struct effects *effects, const struct summary *summary,
-                            const char *question, bool is_whole_run, struct arena *arena);
+/* Adds a sentence for each; or of many, for the highest figures. */
+void headlines_of_results(struct words *said, struct figures_list results, struct arena *arena);
 
 /* NULL unless one matters. */
 const char *headlines_of_phases(const struct summary *summary, struct arena *arena);

@@ -4,16 +4,16 @@
 
 #include "common/units.h"
 #include "controller/model/bisection.h"
+#include "controller/output/text/account.h"
 #include "controller/output/text/answer.h"
-#include "controller/output/text/causes.h"
 #include "controller/output/text/effects.h"
-#include "controller/output/text/headlines.h"
 #include "controller/output/text/setup.h"
 #include "controller/output/text/table.h"
 #include "controller/output/text/warnings.h"
 #include "proto/bounds.h"
 
 #define MOST_ITEMS 4 /* of each part, so that it stays about a page */
+#define MOST_EFFECTS 6
 #define LONGEST_WORD (MAIL_WIDTH - 3)
 
 struct mail {
@@ -56,11 +56,6 @@ static void put_part(struct mail *mail, const char *title, struct words items)
         text_printf(mail->out, "  And %zu more.\n", items.count - MOST_ITEMS);
 }
 
-static void add(struct mail *mail, struct words *words, const char *sentence)
-{
-    *ARENA_PUSH(&mail->arena, words->list, words->count) = sentence;
-}
-
 /* A header goes on in lines that begin with a space. */
 static void put_subject(struct mail *mail, const char *culprit)
 {
@@ -80,22 +75,22 @@ static void put_subject(struct mail *mail, const char *culprit)
     text_printf(mail->out, "%s\n", text_finish(&folded, &mail->arena) + 1);
 }
 
-static struct words spell_causes(struct mail *mail)
+static void put_answer(struct mail *mail)
 {
-    const struct report *report = mail->report;
-    struct words said = {0};
+    const struct effects *effects = mail->report->effects;
+    struct account account = account_make(mail->report, MOST_EFFECTS, &mail->arena);
+    const char *scope = account_spell_scope(mail->report, &mail->arena);
 
-    FOR_EACH (cause, report->causes) {
-        if (!cause_is_known(cause) || !verdict_is_difference(cause->effect->answer.verdict))
-            continue;
-        add(mail, &said, cause_sentence(cause, report->effects, &mail->arena));
-        if (cause->culprit.name && said.count == 1)
-            add(mail, &said, culprit_spell_details(cause, &mail->arena));
-    }
-    if (report->stall_causes.count)
-        add(mail, &said, stall_cause_sentence(report->stall_causes.list, &mail->arena));
-    said.count = MIN(said.count, MOST_ITEMS);
-    return said;
+    if (scope)
+        put(mail, "", scope);
+    FOR_EACH (sentence, account.before)
+        put(mail, "", *sentence);
+    FOR_EACH (effect, account.effects)
+        put(mail, "", effect_sentence(*effect, effects, &mail->arena));
+    if (account.effects.count < effects->count)
+        put(mail, "", effects_spell_the_rest(effects, account.effects, &mail->arena));
+    FOR_EACH (sentence, account.after)
+        put(mail, "", *sentence);
 }
 
 static void put_command(struct mail *mail)
@@ -117,22 +112,18 @@ static void put_command(struct mail *mail)
 void mail_write(const struct report *report, struct text *out)
 {
     const struct provenance *provenance = &report->provenance;
-    struct mail mail = {report, &provenance->runs.list[provenance->runs.count - 1].run, .out = out};
+    struct mail mail = {report, report_latest_run(report), .out = out};
     const char *culprit = properties_get(mail.run->labels, LABEL_OF_CULPRIT);
     const char *commit = culprit ? culprit : properties_get(mail.run->labels, "commit");
-    struct words findings =
-        headlines_make(report->effects, report->summary, mail.run->inquiry.question,
-                       report->is_whole_run, &mail.arena);
     size_t trials = report->summary->tally[TRIAL_OK];
 
     put_subject(&mail, culprit);
-    FOR_EACH (finding, findings)
-        put(&mail, "", *finding);
+    put_answer(&mail);
     if (commit)
         put_part(&mail,
                  culprit ? "Bisected to this commit, and confirmed against its parent:" : "Commit:",
                  (struct words){&commit, 1});
-    put_part(&mail, "Where the time went:", spell_causes(&mail));
+    put_part(&mail, "Where the time went:", account_spell_causes(report, &mail.arena));
     put_part(&mail, "Workload:", setup_spell_jobs(report->dataset, MOST_ITEMS - 1, &mail.arena));
     put_part(&mail, "Machine:", setup_spell_machines(provenance, &mail.arena));
     put_part(&mail, "Bear in mind:", warnings_spell(report->warnings, &mail.arena));

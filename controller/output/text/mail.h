@@ -1,7 +1,7 @@
 /* A report as plain text, for a mailing list. */
 #pragma once
 
-#include "controller/model/summary.h"
+#include "controller/model/report.h"
 
 #define MAIL_SIGNATURE "\n-- \nMeasured with iolab "
 

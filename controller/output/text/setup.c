@@ -1,5 +1,6 @@
 #include "controller/output/text/setup.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "common/units.h"
@@ -7,23 +8,38 @@
 #include "controller/output/text/sentences.h"
 
 /* How an option reads in a job's sentence. `%s` is its value. */
-static const struct {
+static const struct clause {
     const char *option, *words;
+    bool is_size;
 } clauses[] = {
-    {"direct", "bypassing the page cache (O_DIRECT)"},
-    {"ioengine", "through %s"},
-    {"iodepth", "with %s requests in flight"},
-    {"numjobs", "in %s threads"},
-    {"nrfiles", "on %s files"},
-    {"size", "over %s of data"},
-    {"filesize", "in files of %s"},
-    {"fsync", "with an fsync after every %s"},
-    {"fdatasync", "with an fdatasync after every %s"},
-    {"rate", "held to %s bytes a second"},
-    {"rate_iops", "held to %s a second"},
-    {"runtime", "for up to %s"},
-    {"mkfs", "on %s"},
+    {"direct", .words = "bypassing the page cache (O_DIRECT)"},
+    {"ioengine", .words = "through %s"},
+    {"iodepth", .words = "with %s requests in flight"},
+    {"numjobs", .words = "in %s threads"},
+    {"nrfiles", .words = "on %s files"},
+    {"size", "over %s of data", .is_size = true},
+    {"filesize", "in files of %s", .is_size = true},
+    {"fsync", .words = "with an fsync after every %s"},
+    {"fdatasync", .words = "with an fdatasync after every %s"},
+    {"rate", "held to %s a second", .is_size = true},
+    {"rate_iops", .words = "held to %s a second"},
+    {"runtime", .words = "for up to %s"},
+    {"mkfs", .words = "on %s"},
 };
+
+/* "1 MiB" for 1m, which a stranger would take for a minute. Anything but one size stays as it is.
+ */
+static const char *spell_amount(const char *value, struct arena *arena)
+{
+    int digits = (int)strspn(value, "0123456789");
+    const char *suffix = value + digits;
+
+    if (digits && !*suffix)
+        return arena_printf(arena, "%s bytes", value);
+    if (digits && !suffix[1] && strchr("kmgt", *suffix))
+        return arena_printf(arena, "%.*s %ciB", digits, value, toupper((unsigned char)*suffix));
+    return value;
+}
 
 static bool is_swept(const struct job *job, const char *option)
 {
@@ -42,7 +58,7 @@ static const char *fixed(const struct job *job, const char *option, const char *
     return is_swept(job, option) ? NULL : value ? value : otherwise;
 }
 
-static void say_pattern(const struct job *job, struct text *out)
+static void say_pattern(const struct job *job, struct text *out, struct arena *arena)
 {
     const char *rw = fixed(job, "rw", "read"), *bs = fixed(job, "bs", "4k");
     bool is_random = rw && text_starts_with(rw, "rand");
@@ -54,7 +70,19 @@ static void say_pattern(const struct job *job, struct text *out)
 
     text_printf(out, "does %s%s", !rw ? "" : is_random ? "random " : "sequential ", what);
     if (bs && !properties_get(job->options, "bsrange") && !properties_get(job->options, "bssplit"))
-        text_printf(out, " of %s", bs);
+        text_printf(out, " of %s", spell_amount(bs, arena));
+}
+
+static void say_clause(const struct clause *clause, const char *value, struct text *out,
+                       struct arena *arena)
+{
+    const char *hole = strstr(clause->words, "%s");
+
+    if (!value || text_equal(value, "0"))
+        return;
+    text_printf(out, ", %.*s", (int)strcspn(clause->words, "%"), clause->words);
+    if (hole)
+        text_printf(out, "%s%s", clause->is_size ? spell_amount(value, arena) : value, hole + 2);
 }
 
 static const char *spell_job(const struct batch *batch, struct arena *arena)
@@ -70,16 +98,10 @@ static const char *spell_job(const struct batch *batch, struct arena *arena)
                   fixed(job, "arguments", NULL) ? fixed(job, "arguments", "") : "");
         text_printf(&out, "`");
     } else {
-        say_pattern(job, &out);
+        say_pattern(job, &out, arena);
     }
-    for (size_t i = program ? 2 : 0; i < COUNT_OF(clauses); i++) {
-        const char *value = fixed(job, clauses[i].option, NULL), *words = clauses[i].words,
-                   *hole = strstr(words, "%s");
-
-        if (value && strcmp(value, "0") != 0)
-            text_printf(&out, ", %.*s%s%s", (int)strcspn(words, "%"), words, hole ? value : "",
-                        hole ? hole + 2 : "");
-    }
+    for (size_t i = program ? 2 : 0; i < COUNT_OF(clauses); i++)
+        say_clause(&clauses[i], fixed(job, clauses[i].option, NULL), &out, arena);
     text_printf(&out, ".");
     return text_finish(&out, arena);
 }

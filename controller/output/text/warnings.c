@@ -7,6 +7,7 @@
 #include "controller/output/text/sentences.h"
 
 #define MOST_OF_A_KIND 6
+#define MOST_IN_FULL 200
 #define MOST_STORED 24
 #define MOST_DIFFERENCES 5
 
@@ -79,9 +80,9 @@ static const char *spell_pooling(const struct warning *one, struct arena *arena)
         values, fact->name, fact->name);
 }
 
-static const char *spell(const struct warning *one, struct arena *arena)
+static const char *spell(const struct warning *one, size_t most_differences, struct arena *arena)
 {
-    const char *differences = spell_differences(one->differences, MOST_DIFFERENCES, arena);
+    const char *differences = spell_differences(one->differences, most_differences, arena);
     const char *machines = spell_mention(one->machines, arena);
 
     switch (one->kind) {
@@ -134,25 +135,38 @@ static const char *spell(const struct warning *one, struct arena *arena)
     }
 }
 
-struct words warnings_spell(struct warnings warnings, struct arena *arena)
+static struct words spell_all(struct warnings warnings, bool in_full, struct arena *arena)
 {
     struct words said = {0};
 
     for (enum warning_kind kind = 0; kind < WARNING_KINDS; kind++) {
-        size_t most = kind == WARNING_STORED ? MOST_STORED : MOST_OF_A_KIND;
+        size_t most = in_full                  ? MOST_IN_FULL
+                      : kind == WARNING_STORED ? MOST_STORED
+                                               : MOST_OF_A_KIND;
         const char *rest =
             kind == WARNING_STORED ? "the view `warnings` has more" : "there are more like that";
         struct map seen = {0};
 
         FOR_EACH (one, warnings) {
-            const char *sentence =
-                one->kind == kind && seen.count <= most ? spell(one, arena) : NULL;
+            const char *sentence = one->kind == kind && seen.count <= most
+                                       ? spell(one, in_full ? SIZE_MAX : MOST_DIFFERENCES, arena)
+                                       : NULL;
 
             if (sentence && map_add(&seen, TUPLE(sentence), arena))
                 *ARENA_PUSH(arena, said.list, said.count) = seen.count <= most ? sentence : rest;
         }
     }
     return said;
+}
+
+struct words warnings_spell(struct warnings warnings, struct arena *arena)
+{
+    return spell_all(warnings, false, arena);
+}
+
+struct words warnings_spell_in_full(struct warnings warnings, struct arena *arena)
+{
+    return spell_all(warnings, true, arena);
 }
 
 void warnings_print(const struct format *format, struct warnings warnings)

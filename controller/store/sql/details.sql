@@ -36,8 +36,8 @@ WHERE trial_id = ?1 AND name IN ('dirty_bytes', 'writeback_bytes', 'written_back
 ORDER BY name, direction, start_ns;
 
 -- name: list_trial_stalls
-SELECT start_ns, duration_ns, state, stack FROM stalls WHERE trial_id = ? ORDER BY start_ns;
-
+SELECT job, start_ns, duration_ns, cause, state, stack FROM stalls
+WHERE trial_id = ? ORDER BY start_ns;
 
 -- name: trial_time
 SELECT coalesce(CAST(round((julianday(trial.started_at) - 2440587.5) * 86400000) AS INTEGER), 0)

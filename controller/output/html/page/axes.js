@@ -1,6 +1,6 @@
 /* Chart.js scales, with ticks that are round in the unit that they are written in. */
 /* global UNITS, format, unitAt, extent */
-/* exported fixedAxis, valueAxis, ratioAxis */
+/* exported fixedAxis, valueAxis, timeAxis */
 'use strict';
 
 /* `ticks` are pairs of a value and its words. */
@@ -24,18 +24,34 @@ function fixedAxis(min, max, ticks, isLog = false) {
     };
 }
 
-function linearAxis(quantity, most, isExact) {
-    if (!most) return fixedAxis(0, 1, [[0, '0']]);
-    const [size, name] = unitAt(quantity, most * 1.2);
-    const rough = most / size / 5;
-    const power = 10 ** Math.floor(Math.log10(rough));
-    const step = [1, 2, 5, 10].find(factor => factor * power >= rough * 0.8) * power * size;
-    const max = isExact ? most : Math.ceil((most * 1.02) / step) * step;
-    const ticks = [[0, '0']];
+/* One of about five in a span. */
+function roundStep(span) {
+    const power = 10 ** Math.floor(Math.log10(span / 5));
 
-    for (let value = step; value <= max * 1.0001; value += step)
-        ticks.push([Math.min(value, max), `${Number((value / size).toPrecision(3))} ${name}`]);
-    return fixedAxis(0, max, ticks);
+    return [1, 2, 5, 10].find(factor => factor * power >= (span / 5) * 0.8) * power;
+}
+
+function multiplesOf(step, from, to) {
+    const first = Math.ceil(from / step - 1e-6);
+
+    return Array.from(
+        {length: Math.floor(to / step + 1e-6) - first + 1},
+        (_, place) => (first + place) * step
+    );
+}
+
+function linearAxis(quantity, least, most) {
+    if (least === most) return fixedAxis(0, 1, [[0, '0']]);
+    const [size, name] = unitAt(quantity, (most - least) * 1.2);
+    const step = roundStep((most - least) / size) * size;
+    const [min, max] = [Math.floor(least / step) * step, Math.ceil((most * 1.02) / step) * step];
+    const spell = value => (value ? `${Number((value / size).toPrecision(3))} ${name}` : '0');
+
+    return fixedAxis(
+        min,
+        max,
+        multiplesOf(step, min, max).map(value => [value, spell(value)])
+    );
 }
 
 function logAxis(quantity, least, most) {
@@ -58,42 +74,23 @@ function logAxis(quantity, least, most) {
     );
 }
 
-/*
- * From zero, unless `scale` is 'log', or is 'auto' and the values are far apart. An 'exact' one
- * ends at the greatest.
- */
+/* From zero, unless `scale` is 'log', or is 'auto' and the values are far apart. */
 function valueAxis(quantity, values, scale = 'auto') {
     const [least, most] = extent(values);
 
     if (least > 0 && most > 0 && (scale === 'log' || (scale === 'auto' && most > 40 * least)))
         return logAxis(quantity, least, most);
-    return linearAxis(quantity, Math.max(most, 0), scale === 'exact');
+    return linearAxis(quantity, Math.min(least, 0), Math.max(most, 0));
 }
 
-/* Logarithmic, so that half and double are equally far from 1. */
-function ratioAxis(reach) {
-    const steps =
-        reach > 30
-            ? [10, 100, 1e3, 1e4]
-            : reach > 5
-              ? [2, 5, 10, 20]
-              : reach > 2
-                ? [1.5, 2, 3, 4]
-                : [];
-    const marks = steps.length
-        ? steps.flatMap(step => [step, 1 / step])
-        : reach > 1.3
-          ? [0.5, 0.6, 0.8, 1.25, 1.5, 2]
-          : [0.8, 0.9, 1.1, 1.2];
-
+/* In seconds. */
+function timeAxis(from, to) {
     return fixedAxis(
-        1 / reach,
-        reach,
-        marks
-            .concat(1)
-            .filter(mark => mark <= reach && mark >= 1 / reach)
-            .sort((a, b) => a - b)
-            .map(mark => [mark, `${Number(mark.toPrecision(mark < 1 ? 2 : 3))}×`]),
-        true
+        from,
+        to,
+        multiplesOf(roundStep(to - from), from, to).map(time => [
+            Math.min(Math.max(time, from), to),
+            `${Number(time.toFixed(6))} s`,
+        ])
     );
 }

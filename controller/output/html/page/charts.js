@@ -1,6 +1,7 @@
-/* What all charts share: the theme, legends, and the two kinds that the sections draw. */
-/* global Chart, element */
-/* exported theme, readTheme, seriesStyle, legend, lineChart, rowChart, shade, clearCharts */
+/* What all charts share: the theme, legends, the keyboard, and the two kinds that are drawn. */
+/* global Chart, element, distinct */
+/* exported theme, readTheme, seriesStyle, legend, groupLegend, drawChart, lineChart, rowChart */
+/* exported shade, clearCharts */
 'use strict';
 
 /* No series is told by its colour alone. */
@@ -14,7 +15,7 @@ const SHAPES = [
     'cross',
     'rectRounded',
 ];
-const DASHES = [[], [7, 3], [2, 3], [9, 3, 2, 3]];
+const DASHES = [[], [7, 3], [2, 3], [9, 3, 2, 3], [12, 5]];
 const LABEL_HEIGHT = 22;
 const AXIS_HEIGHT = 34;
 
@@ -39,6 +40,7 @@ function readTheme() {
     Chart.defaults.plugins.legend.display = false;
 }
 
+/* The lists have lengths that bring no colour round again with the same shape or dashes. */
 function seriesStyle(place) {
     const colour = theme.series[place % theme.series.length];
 
@@ -84,8 +86,20 @@ function legend(entries, withLines) {
     );
 }
 
+/* Of the groups that these results are in. */
+function groupLegend(view, results, withLines) {
+    const present = new Set(distinct(results, view.groupOf));
+
+    return legend(
+        view.groups
+            .map((name, place) => [name, seriesStyle(place)])
+            .filter(([name]) => present.has(name)),
+        withLines
+    );
+}
+
 /* The parent must be in the page already, so that the chart gets its width. */
-function draw(parent, {title, height, datasets, scales, describe, plugins}) {
+function drawChart(parent, {title, height, datasets, plugins}, options) {
     const canvas = element('canvas');
     const plot = element('div.plot', canvas);
 
@@ -93,28 +107,61 @@ function draw(parent, {title, height, datasets, scales, describe, plugins}) {
     canvas.setAttribute('aria-label', title);
     plot.style.height = `${height}px`;
     parent.append(plot);
-    return new Chart(canvas, {
-        type: 'scatter',
-        data: {datasets},
-        plugins,
-        options: {
-            scales,
-            interaction: {mode: 'nearest', intersect: false},
-            plugins: {tooltip: {callbacks: {label: ({dataset, raw}) => describe(raw, dataset)}}},
+    return new Chart(canvas, {type: 'scatter', data: {datasets}, plugins, options});
+}
+
+/* Left and right go along a series, and up and down to another. Screen readers hear each point. */
+function followKeys(chart, describe) {
+    const moves = {ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0]};
+    const sets = chart.data.datasets;
+    const spoken = element('span.spoken');
+    const within = (place, list) => Math.min(Math.max(place, 0), list.length - 1);
+    const point = active => {
+        chart.tooltip.setActiveElements(active, {x: 0, y: 0});
+        chart.render();
+    };
+    let [datasetIndex, index] = [0, 0];
+    const move = (across, along) => {
+        datasetIndex = within(datasetIndex + across, sets);
+        const set = sets[datasetIndex];
+
+        index = within(index + along, set.data);
+        spoken.textContent = [describe(set.data[index], set)].flat().join(', ');
+        point([{datasetIndex, index}]);
+    };
+
+    spoken.setAttribute('aria-live', 'polite');
+    chart.canvas.after(spoken);
+    Object.assign(chart.canvas, {
+        tabIndex: 0,
+        onfocus: () => chart.canvas.matches(':focus-visible') && move(0, 0),
+        onblur: () => point([]),
+        onkeydown: event => {
+            if (!moves[event.key] || event.altKey) return;
+            event.preventDefault();
+            move(...moves[event.key]);
         },
     });
 }
 
-/* A figure of lines. `describe` gives a point's tooltip. */
-function lineChart(parent, chart) {
-    const figure = element(
-        'figure',
-        chart.caption && element('figcaption', chart.caption),
-        chart.above
-    );
+/* `describe` gives the words for a point, which the pointer and the keyboard both reach. */
+function drawPoints(parent, chart) {
+    const datasets = chart.datasets.filter(set => set.data.length);
+    const label = ({dataset, raw}) => chart.describe(raw, dataset);
+    const options = {
+        scales: chart.scales,
+        interaction: {mode: 'nearest', intersect: false},
+        plugins: {tooltip: {callbacks: {label}}},
+    };
 
-    parent.append(figure);
-    draw(figure, {
+    if (datasets.length)
+        followKeys(drawChart(parent, {...chart, datasets}, options), chart.describe);
+}
+
+function lineChart(parent, chart) {
+    const figure = parent.appendChild(element('figure', element('figcaption', chart.caption)));
+
+    drawPoints(figure, {
         height: 250,
         ...chart,
         datasets: chart.datasets.map(set => ({showLine: true, clip: 8, ...set})),
@@ -128,16 +175,14 @@ function shade(spans, colour, lineColour = colour) {
         id: 'shade',
         spans,
         beforeDatasetsDraw({ctx, chartArea, scales}) {
-            for (const [from, to] of spans) {
-                const left = scales.x.getPixelForValue(from);
+            const {min, max} = scales.x;
+
+            for (const [from, to] of spans.filter(span => span[1] >= min && span[0] <= max)) {
+                const left = scales.x.getPixelForValue(Math.max(from, min));
+                const width = scales.x.getPixelForValue(Math.min(to, max)) - left;
 
                 ctx.fillStyle = from === to ? lineColour : colour;
-                ctx.fillRect(
-                    left,
-                    chartArea.top,
-                    Math.max(scales.x.getPixelForValue(to) - left, 1.5),
-                    chartArea.height
-                );
+                ctx.fillRect(left, chartArea.top, Math.max(width, 1.5), chartArea.height);
             }
         },
     };
@@ -152,25 +197,17 @@ function fitted(pen, words, width) {
     return text;
 }
 
-function writeRows({ctx, chartArea: {left, right}, scales}, rows) {
-    const write = (words, x, y, align, colour) => {
-        const width = ctx.measureText(words).width;
-
-        ctx.fillStyle = theme.paper;
-        ctx.fillRect(align === 'left' ? x - 1 : x - width - 3, y - 8, width + 4, 16);
-        Object.assign(ctx, {textAlign: align, fillStyle: colour}).fillText(words, x, y);
-        return width;
-    };
-
+function writeRows({ctx, chartArea: {left, right}, scales}, rows, tops) {
     ctx.save();
     Object.assign(ctx, {font: `12px ${Chart.defaults.font.family}`, textBaseline: 'middle'});
     rows.forEach((row, place) => {
-        const top = scales.y.getPixelForValue(place);
-        const taken = row.aside
-            ? write(row.aside, right, top + 12, 'right', row.colour || theme.faint) + 12
-            : 0;
+        const top = scales.y.getPixelForValue(tops[place]);
+        const words = fitted(ctx, row.label, right - left);
 
-        write(fitted(ctx, row.label, right - left - taken), left, top + 12, 'left', theme.ink);
+        ctx.fillStyle = theme.paper;
+        ctx.fillRect(left - 1, top + 4, ctx.measureText(words).width + 4, 16);
+        ctx.fillStyle = theme.ink;
+        ctx.fillText(words, left, top + 12);
         ctx.fillStyle = theme.rule;
         ctx.fillRect(left, Math.round(top), right - left, 1);
     });
@@ -178,26 +215,25 @@ function writeRows({ctx, chartArea: {left, right}, scales}, rows) {
 }
 
 /*
- * Marks along x, in rows that each have a label above them, which suits long labels and narrow
- * screens alike. `datasetsOf` is given a function from a row and a lane within it to y.
+ * Marks along x, in rows that each have a `label` above their `lanes`, which suits long labels and
+ * narrow screens alike. `datasetsOf` is given a function from a row and a lane within it to y.
  */
 function rowChart(parent, chart) {
-    const laneHeight = chart.lanes > 4 ? 10 : 14;
-    const rowHeight = LABEL_HEIGHT + chart.lanes * laneHeight + 4;
-    const figure = element('figure');
+    const laneHeight = chart.rows.some(row => row.lanes > 4) ? 11 : 16;
+    const tops = [0];
 
-    parent.append(figure);
-    draw(figure, {
+    for (const row of chart.rows)
+        tops.push(tops[tops.length - 1] + LABEL_HEIGHT + row.lanes * laneHeight + 4);
+    const height = tops.pop();
+
+    drawPoints(parent.appendChild(element('figure')), {
         ...chart,
-        height: chart.rows.length * rowHeight + AXIS_HEIGHT,
+        height: height + AXIS_HEIGHT,
         datasets: chart.datasetsOf(
-            (row, lane) => row + (LABEL_HEIGHT + (lane + 0.5) * laneHeight) / rowHeight
+            (row, lane) => tops[row] + LABEL_HEIGHT + (lane + 0.5) * laneHeight
         ),
-        scales: {x: chart.x, y: {display: false, reverse: true, min: 0, max: chart.rows.length}},
-        plugins: [
-            ...(chart.plugins || []),
-            {id: 'rows', afterDatasetsDraw: drawn => writeRows(drawn, chart.rows)},
-        ],
+        scales: {x: chart.x, y: {display: false, reverse: true, min: 0, max: height}},
+        plugins: [{id: 'rows', afterDatasetsDraw: drawn => writeRows(drawn, chart.rows, tops)}],
     });
 }
 

@@ -1,5 +1,5 @@
-/* Where the time went: each cause, with a flame graph of the difference between its two sides. */
-/* global element, note, format, report */
+/* Where the time went: for each cause, a flame graph of the difference between its two sides. */
+/* global kept, element, note, format, report */
 /* exported showCauses */
 'use strict';
 
@@ -38,18 +38,18 @@ function describeFrame(cause, {name, times}) {
 function drawFrame(graph, frame, width) {
     const own = frame.times[graph.slower];
     const extra = (own - frame.times[1 - graph.slower]) / Math.max(...frame.times);
-    const button = element('button', frame.name);
-    const box = element('div.frame', button);
+    const label = element('button', frame.name);
+    const box = element('div.frame', label);
     const callees = [...frame.callees.values()]
         .filter(callee => (width * callee.times[graph.slower]) / own >= NARROWEST)
         .sort((a, b) => b.times[graph.slower] - a.times[graph.slower]);
 
-    button.title = describeFrame(graph.cause, frame);
-    button.className = extra < 0 ? 'less' : 'more';
-    button.classList.toggle('culprit', frame.name === graph.cause.culprit);
-    button.style.setProperty('--strength', `${Math.round(60 * Math.abs(extra))}%`);
-    button.onclick = () => graph.zoom(frame === graph.top ? frame.caller || frame : frame, true);
-    button.onfocus = button.onmouseenter = () => graph.reading.replaceChildren(button.title);
+    label.title = describeFrame(graph.cause, frame);
+    label.className = extra < 0 ? 'less' : 'more';
+    label.classList.toggle('culprit', frame.name === graph.cause.culprit);
+    label.style.setProperty('--strength', `${Math.round(60 * Math.abs(extra))}%`);
+    label.onclick = () => graph.zoom(frame === graph.top ? frame.caller || frame : frame, true);
+    label.onfocus = label.onmouseenter = () => graph.reading.replaceChildren(label.title);
     box.append(
         element(
             'div.callees',
@@ -65,13 +65,14 @@ function drawFrame(graph, frame, width) {
     return box;
 }
 
-function drawFlames(parent, cause) {
-    const root = growFrames(cause.stacks);
+function drawFlames(parent, cause, key) {
+    const [root, top] = kept.get(key) || [growFrames(cause.stacks)];
     const flames = element('div.flames');
     const slower = Number(!cause.unit || root.times[1] >= root.times[0]);
     const graph = {cause, slower, reading: note()};
 
     graph.zoom = (frame, takesFocus) => {
+        kept.set(key, [root, frame]);
         flames.replaceChildren(drawFrame(graph, (graph.top = frame), 1));
         graph.reading.replaceChildren(describeFrame(cause, frame));
         if (takesFocus) flames.querySelector('button').focus();
@@ -85,13 +86,13 @@ function drawFlames(parent, cause) {
         graph.reading,
         flames
     );
-    graph.zoom(root);
+    graph.zoom(top || root);
 }
 
 function showCauses(parent) {
-    for (const cause of report.causes) {
-        parent.append(element('h3', cause.finding));
-        if (cause.stacks.length) drawFlames(parent, cause);
-    }
+    report.causes.forEach((cause, place) => {
+        parent.append(element('h3', cause.subject));
+        drawFlames(parent, cause, `flames ${place}`);
+    });
     return report.causes.length;
 }

@@ -1,6 +1,6 @@
 /* Numbers for people, to three figures as the command line writes them; and lists of them. */
 /* exported UNITS, format, unitAt, formatRatio, plural, capital */
-/* exported typicalOf, distinct, groupBy, extent */
+/* exported compareNames, distinct, groupBy, extent */
 'use strict';
 
 const UNITS = {
@@ -39,9 +39,9 @@ function unitAt(quantity, value) {
 
 /* A round figure, as on an axis, has no trailing zeros. */
 function format(quantity, value, isRound = false) {
-    const [size, name] = unitAt(quantity, value);
+    const [size, name] = unitAt(quantity, Math.abs(value));
     const scaled = value / size;
-    const digits = scaled >= 99.95 ? scaled.toFixed(0) : scaled.toPrecision(3);
+    const digits = Math.abs(scaled) >= 99.95 ? scaled.toFixed(0) : scaled.toPrecision(3);
 
     return value ? `${isRound ? Number(digits) : digits}\u00a0${name}`.trim() : '0';
 }
@@ -58,17 +58,8 @@ function capital(words) {
     return /^p\d/.test(words) ? words : words[0].toUpperCase() + words.slice(1);
 }
 
-/* As on the command line: the trimmed geometric mean, or the mean if any is 0. Null is left out. */
-function typicalOf(values) {
-    const sorted = values.filter(value => value !== null).sort((a, b) => a - b);
-    const mean = some => some.reduce((sum, value) => sum + value) / some.length;
-    const cut = Math.floor(sorted.length / 5);
-
-    if (!sorted.length) return null;
-    return sorted[0] > 0
-        ? Math.exp(mean(sorted.slice(cut, sorted.length - cut).map(Math.log)))
-        : mean(sorted);
-}
+/* vm-2 comes before vm-10. */
+const compareNames = new Intl.Collator('en', {numeric: true}).compare;
 
 function extent(values) {
     return values.reduce(

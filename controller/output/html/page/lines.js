@@ -1,10 +1,14 @@
 /* The sections that are a line for each workload and subject: sweeps, and latency. */
-/* global report, element, note, paged, format, capital, typicalOf, extent, distinct, groupBy */
-/* global MOST_COLOURS, nameWorkload, seriesStyle, legend, lineChart, fixedAxis, valueAxis */
+/* global report, element, note, paged, format, capital, extent, distinct, groupBy, nameWorkload */
+/* global textColumn, figureColumn, foldedTable, seriesStyle, legend, groupLegend, lineChart */
+/* global fixedAxis, valueAxis */
 /* exported showCurves, showLatency */
 'use strict';
 
-/* As report.sql has them: each one's name, and its place on a scale of nines. */
+const LINES_A_CHART = 8;
+const MOST_MARKED = 24; /* lines of a chart that have marks at their points */
+
+/* As REPORT_PERCENTILES has them: each one's name, and its place on a scale of nines. */
 const PERCENTILES = [
     ['p50', 0.3],
     ['p75', 0.6],
@@ -18,7 +22,7 @@ const PERCENTILES = [
 /* A chart for each subject if they are few, and otherwise for each workload. */
 function makeFacets(lines, view) {
     const workloads = distinct(lines, line => line.workload);
-    const subjects = groupBy(lines, line => line.batch.subject);
+    const subjects = groupBy(lines, line => line.result.subject);
     const facets = [];
 
     if (subjects.size > Math.min(workloads.length, 4)) {
@@ -26,11 +30,11 @@ function makeFacets(lines, view) {
             caption,
             lines: some,
             names: view.groups,
-            nameOf: line => view.groupOf(line.batch),
+            nameOf: line => view.groupOf(line.result),
         }));
     }
-    for (let first = 0; first < workloads.length; first += MOST_COLOURS) {
-        const names = workloads.slice(first, first + MOST_COLOURS);
+    for (let first = 0; first < workloads.length; first += LINES_A_CHART) {
+        const names = workloads.slice(first, first + LINES_A_CHART);
 
         for (const [caption, some] of subjects)
             facets.push({
@@ -43,43 +47,61 @@ function makeFacets(lines, view) {
     return facets.filter(facet => facet.lines.length);
 }
 
-/* A line has a workload, a batch and points. Every chart has the same scales. */
-function drawFacets(parent, lines, view, {title, x, y, describe}) {
-    const charts = element('div');
-    let names = null;
-    let grid = null;
-
-    parent.append(charts);
-    paged(parent, makeFacets(lines, view), 4, page => {
-        const figures = page.map(facet => {
-            if (facet.names !== names) {
-                names = facet.names;
-                charts.append(
-                    legend(
-                        names.map((name, place) => [name, seriesStyle(place)]),
-                        true
-                    ),
-                    (grid = element('div.grid'))
-                );
-            }
-            return grid.appendChild(element('div'));
-        });
-
-        page.forEach((facet, place) =>
-            lineChart(figures[place], {
-                title: `${title}: ${facet.caption}`,
-                caption: facet.caption,
-                scales: {x, y},
-                describe: (point, set) => [describe(point), set.label],
-                datasets: facet.lines.map(line => ({
-                    ...seriesStyle(facet.names.indexOf(facet.nameOf(line))),
-                    ...(facet.lines.length > 16 && {borderWidth: 0.6, pointRadius: 1.5}),
-                    label: [line.workload, line.batch.subject].filter(Boolean).join(' on '),
-                    data: line.points,
-                })),
-            })
+function facetLegend({names}, lines, view) {
+    if (names === view.groups)
+        return groupLegend(
+            view,
+            lines.map(line => line.result),
+            true
         );
-    });
+    return legend(
+        names.map((name, place) => [name, seriesStyle(place)]),
+        true
+    );
+}
+
+function lineOf(line, facet) {
+    return {
+        ...seriesStyle(facet.names.indexOf(facet.nameOf(line))),
+        ...(facet.lines.length > MOST_MARKED && {borderWidth: 0.6, pointRadius: 0}),
+        label: `${line.workload} on ${line.result.subject}`,
+        data: line.points,
+    };
+}
+
+/* A line has a workload, a result and points. Every chart has the same scales. */
+function drawFacets(parent, lines, view, {key, title, x, y, describe}) {
+    const facets = makeFacets(lines, view);
+    const charts = parent.appendChild(element('div'));
+    /* All the cells of a grid must be there before a chart takes its width from one. */
+    const addCell = (facet, place) => {
+        if (facet.names !== facets[place - 1]?.names)
+            charts.append(facetLegend(facet, lines, view), element('div.grid'));
+        return charts.lastChild.appendChild(element('div'));
+    };
+
+    paged(parent, key, facets.length, 4, (from, to) =>
+        facets
+            .slice(from, to)
+            .map((facet, place) => [facet, addCell(facet, from + place)])
+            .forEach(([facet, cell]) =>
+                lineChart(cell, {
+                    title: `${title}: ${facet.caption}`,
+                    caption: facet.caption,
+                    scales: {x, y},
+                    describe: (point, set) => [describe(point), set.label],
+                    datasets: facet.lines.map(line => lineOf(line, facet)),
+                })
+            )
+    );
+}
+
+/* For a table whose rows each have a result. */
+function resultColumns() {
+    return [
+        textColumn('workload', row => row.result.workload),
+        textColumn('on', row => row.result.subject),
+    ];
 }
 
 /* A Map from each level to its number; or null, if they are not all sizes, counts or times. */
@@ -120,13 +142,13 @@ function sweepAxis(axis, numbers) {
     };
 }
 
-/* A line for each workload and subject. `pointOf` is given a level's batches, and its number. */
-function sweepLines(axis, batches, numbers, pointOf) {
-    const heldOf = batch =>
+/* A line for each workload and subject. `pointOf` is given a result, and its level's number. */
+function sweepLines(axis, results, numbers, pointOf) {
+    const heldOf = result =>
         nameWorkload({
-            ...batch,
+            ...result,
             case_key: null,
-            variant: Object.entries(batch.levels)
+            variant: Object.entries(result.levels)
                 .filter(([name]) => name !== axis)
                 .map(pair => pair.join('='))
                 .sort()
@@ -134,13 +156,14 @@ function sweepLines(axis, batches, numbers, pointOf) {
         });
 
     return [
-        ...groupBy(batches, batch => JSON.stringify([heldOf(batch), batch.subject])).values(),
+        ...groupBy(results, result => JSON.stringify([heldOf(result), result.subject])).values(),
     ].map(some => ({
         workload: heldOf(some[0]),
-        batch: some[0],
-        points: [...groupBy(some, batch => batch.levels[axis])]
-            .sort(([a], [b]) => numbers.get(a) - numbers.get(b))
-            .map(([level, same]) => ({...pointOf(same, numbers.get(level)), level})),
+        result: some[0],
+        points: some
+            .map(result => ({result, level: result.levels[axis]}))
+            .sort((a, b) => numbers.get(a.level) - numbers.get(b.level))
+            .map(point => ({...point, ...pointOf(point.result, numbers.get(point.level))})),
     }));
 }
 
@@ -148,54 +171,70 @@ function valuesAlong(lines, coordinate) {
     return lines.flatMap(line => line.points.map(point => point[coordinate]));
 }
 
-function showSweep(parent, view, axis, batches, numbers) {
-    const lines = sweepLines(axis, batches, numbers, (same, x) => ({
-        x,
-        y: typicalOf(same.map(view.typical)),
-    }));
+function showSweep(parent, view, axis, results, numbers) {
+    const lines = sweepLines(axis, results, numbers, (result, x) => ({x, y: view.typical(result)}));
     const title = `${capital(view.metric.words)} against ${axis}`;
 
     parent.append(element('h3', title));
     drawFacets(parent, lines, view, {
+        key: `sweep ${axis}`,
         title,
         x: sweepAxis(axis, numbers),
         y: valueAxis(view.metric.quantity, valuesAlong(lines, 'y')),
         describe: point => `${axis}=${point.level}: ${format(view.metric.quantity, point.y)}`,
     });
+    foldedTable(
+        parent,
+        `sweep table ${axis}`,
+        [
+            ...resultColumns(),
+            {...textColumn(axis, point => point.level), order: point => point.x},
+            figureColumn(view.metric.words, view.metric.quantity, point => point.y),
+        ],
+        () => lines.flatMap(line => line.points)
+    );
 }
 
 /* The knee is where the line turns upward. A rate of 0 is no limit, and so the greatest load. */
-function showLoad(parent, view, axis, batches, numbers) {
+function showLoad(parent, view, axis, results, numbers) {
     const loads = new Map([...numbers].map(([level, number]) => [level, number || Infinity]));
-    const lines = sweepLines(axis, batches, loads, same => ({
-        x: typicalOf(same.map(batch => batch.iops)),
-        y: typicalOf(same.map(batch => batch.p99)),
-    }));
+    const lines = sweepLines(axis, results, loads, result => ({x: result.iops, y: result.p99}));
     const title = `p99 latency against IOPS, as ${axis} grows`;
 
     parent.append(element('h3', title));
     drawFacets(parent, lines, view, {
+        key: `load ${axis}`,
         title,
         x: {...valueAxis('count', valuesAlong(lines, 'x')), title: {display: true, text: 'IOPS'}},
         y: valueAxis('time', valuesAlong(lines, 'y')),
         describe: ({level, x, y}) =>
             `${axis}=${level}: ${format('count', x)} IOPS, p99 ${format('time', y)}`,
     });
+    foldedTable(
+        parent,
+        `load table ${axis}`,
+        [
+            ...resultColumns(),
+            figureColumn('IOPS', 'count', point => point.x),
+            figureColumn('p99 latency', 'time', point => point.y),
+        ],
+        () => lines.flatMap(line => line.points)
+    );
 }
 
 function showCurves(parent, view) {
-    const measured = view.batches.filter(batch => view.typical(batch) !== null);
+    const measured = view.results.filter(result => view.typical(result) !== null);
     let count = 0;
 
     parent.append(note('The typical trial at each level.'));
-    for (const axis of new Set(measured.flatMap(batch => Object.keys(batch.levels)))) {
-        const batches = measured.filter(batch => axis in batch.levels);
-        const numbers = readLevels(distinct(batches, batch => batch.levels[axis]));
+    for (const axis of new Set(measured.flatMap(result => Object.keys(result.levels)))) {
+        const results = measured.filter(result => axis in result.levels);
+        const numbers = readLevels(distinct(results, result => result.levels[axis]));
 
         if (numbers) {
-            const timed = batches.filter(batch => batch.iops && batch.p99);
+            const timed = results.filter(result => result.iops && result.p99);
 
-            showSweep(parent, view, axis, batches, numbers);
+            showSweep(parent, view, axis, results, numbers);
             if (report.loads.includes(axis) && timed.length)
                 showLoad(parent, view, axis, timed, numbers);
             count++;
@@ -206,14 +245,14 @@ function showCurves(parent, view) {
 
 /* A logarithm needs at least a nanosecond. */
 function showLatency(parent, view) {
-    const lines = view.batches
-        .filter(batch => batch.points[0] !== null)
-        .map(batch => ({
-            workload: batch.workload,
-            batch,
+    const lines = view.results
+        .filter(result => result.latencies[0] !== null)
+        .map(result => ({
+            workload: result.workload,
+            result,
             points: PERCENTILES.map(([name, x], place) => ({
                 x,
-                y: Math.max(batch.points[place], 1),
+                y: Math.max(result.latencies[place], 1),
                 name,
             })),
         }));
@@ -222,6 +261,7 @@ function showLatency(parent, view) {
         note("Percentiles of every operation, from the trials' merged histograms, on a log scale.")
     );
     drawFacets(parent, lines, view, {
+        key: 'latency',
         title: 'Latency percentiles',
         x: fixedAxis(
             0.1,
@@ -231,5 +271,16 @@ function showLatency(parent, view) {
         y: valueAxis('time', valuesAlong(lines, 'y'), 'log'),
         describe: point => `${point.name}: ${format('time', point.y)}`,
     });
+    foldedTable(
+        parent,
+        'latency table',
+        [
+            ...resultColumns(),
+            ...PERCENTILES.map(([name], place) =>
+                figureColumn(name, 'time', line => line.result.latencies[place])
+            ),
+        ],
+        () => lines
+    );
     return lines.length;
 }

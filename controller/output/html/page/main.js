@@ -1,49 +1,101 @@
 /* Puts the sections on the page, and draws them again when the view or the theme changes. */
-/* global element, chooser, capital, report, makeView, readTheme, clearCharts, describeRuns */
-/* global showSideBySide, showRatios, showTrials, showCurves, showLatency, showTimelines */
-/* global showPhases, showHistories, showTroubles, showFacts, showRepeating, showCauses */
+/* global element, note, chooser, copyButton, capital, report, makeView, readTheme, clearCharts */
+/* global drawAnswerIntervals, showSideBySide, showRatios, showTrials, showCurves, showLatency */
+/* global showTimelines, showPhases, showHistories, showTroubles, showOptions, showFacts */
+/* global showRuns, showCauses */
 'use strict';
 
 /* Each function fills its section, and returns how much it had to show. */
 const SECTIONS = [
-    ['causes', 'Where the time went', showCauses],
+    report.leadsWithStalls && ['time', 'Over time', showTimelines],
     ['side-by-side', 'Side by side', showSideBySide],
     ['ratios', 'Ratios', showRatios],
+    ['causes', 'Where the time went', showCauses],
     ['trials', 'Every trial', showTrials],
     ['curves', 'Sweeps', showCurves],
     ['latency', 'Latency', showLatency],
-    ['time', 'Over time', showTimelines],
+    !report.leadsWithStalls && ['time', 'Over time', showTimelines],
     ['phases', 'Phases', showPhases],
     ['history', 'History', showHistories],
     ['troubles', 'Trials with no result', showTroubles],
+    ['options', 'Options', showOptions],
     ['facts', 'Facts', showFacts],
-    ['repeat', 'To repeat it', showRepeating],
-];
+    ['runs', 'Runs', showRuns],
+]
+    .filter(Boolean)
+    .map(([id, title, show]) => ({
+        title,
+        show,
+        section: Object.assign(element('section'), {id}),
+        link: Object.assign(element('a', title), {href: `#${id}`}),
+    }));
 
-const chosen = {metric: 0, machine: null};
-const contents = element('nav');
-const sections = element('div');
+const repeat = document.getElementById('repeat');
+const controls = element('div.controls');
 
-function render(changes) {
-    const view = makeView(Object.assign(chosen, changes).metric, chosen.machine);
-    const place = window.scrollY;
+/* The browser's history keeps the choices, so that they outlast a reload or a visit elsewhere. */
+const chosen = {
+    metric:
+        report.metrics.find(metric => metric.words === history.state?.metric) ||
+        report.metrics.find(metric => metric.column === report.leadingColumn) ||
+        report.metrics[0],
+    machine: report.machines.find(machine => machine === history.state?.machine) ?? null,
+};
+
+function rememberChoices() {
+    history.replaceState({metric: chosen.metric.words, machine: chosen.machine}, '');
+}
+
+/* Returns a function that brings the section which is being read back to where it is now. */
+function markPlace() {
+    const edge = controls.getBoundingClientRect().bottom + 24;
+    const section = [...document.querySelectorAll('section')].find(
+        one => one.getBoundingClientRect().bottom > Math.min(edge, window.innerHeight)
+    );
+    const top = section?.getBoundingClientRect().top;
+
+    return () => {
+        if (!section) return;
+        const now = section.getBoundingClientRect();
+
+        window.scrollBy(0, now.top - Math.max(top, Math.min(edge + 160 - now.height, edge)));
+    };
+}
+
+/* A section that has had something to show stays, so that nothing vanishes under the reader. */
+function drawSection(part, view) {
+    const {section, title} = part;
+
+    section.hidden = false;
+    clearCharts(section);
+    section.append(element('h2', title));
+    if (part.show(section, view)) {
+        part.wasShown = true;
+    } else {
+        clearCharts(section);
+        section.append(element('h2', title), note('There is nothing here for this choice.'));
+    }
+    section.hidden = part.link.hidden = !part.wasShown;
+}
+
+function render() {
+    const view = makeView(chosen.metric, chosen.machine);
 
     readTheme();
-    clearCharts(sections);
-    contents.replaceChildren();
-    for (const [id, title, show] of SECTIONS) {
-        const section = sections.appendChild(
-            Object.assign(element('section', element('h2', title)), {id})
-        );
+    for (const part of SECTIONS) drawSection(part, view);
+}
 
-        if (show(section, view)) {
-            contents.append(Object.assign(element('a', title), {href: `#${id}`}));
-        } else {
-            clearCharts(section);
-            section.remove();
-        }
-    }
-    window.scrollTo(0, place);
+function renderInPlace() {
+    const returnToPlace = markPlace();
+
+    render();
+    returnToPlace();
+}
+
+function choose(changes) {
+    Object.assign(chosen, changes);
+    renderInPlace();
+    rememberChoices();
 }
 
 /* A canvas keeps its colours and its size in print, so it is drawn anew for paper. */
@@ -52,34 +104,47 @@ function setOnPaper(isOnPaper) {
     render();
 }
 
-document.querySelector('header').append(describeRuns());
-if (report.warnings.length)
-    document.getElementById('findings').append(
-        element(
-            'ul.warnings',
-            report.warnings.map(words => element('li', `Warning: ${words}.`))
-        )
-    );
-document.querySelector('main').append(
-    contents,
-    element(
-        'div.controls',
-        report.metrics.length > 1 &&
+function addChoosers() {
+    if (report.metrics.length > 1)
+        controls.append(
             chooser(
                 'Metric',
                 report.metrics.map(metric => capital(metric.words)),
-                0,
-                metric => render({metric})
-            ),
-        report.machines.length > 1 &&
-            chooser('Machine', ['All', ...report.machines], 0, at =>
-                render({machine: at ? report.machines[at - 1] : null})
+                report.metrics.indexOf(chosen.metric),
+                place => choose({metric: report.metrics[place]})
             )
+        );
+    if (report.machines.length > 1)
+        controls.append(
+            chooser(
+                'Machine',
+                ['All', ...report.machines],
+                report.machines.indexOf(chosen.machine) + 1,
+                place => choose({machine: report.machines[place - 1] ?? null})
+            )
+        );
+}
+
+drawAnswerIntervals();
+addChoosers();
+for (const command of repeat.querySelectorAll('pre'))
+    command.after(
+        element(
+            'div.tools',
+            copyButton('Copy', () => `${command.textContent}\n`)
+        )
+    );
+repeat.before(
+    element(
+        'nav',
+        SECTIONS.map(part => part.link),
+        Object.assign(element('a', 'To repeat it'), {href: '#repeat'})
     ),
-    sections,
-    element('footer', `Made by iolab ${report.version}, with Chart.js.`)
+    controls,
+    ...SECTIONS.map(part => part.section)
 );
 render();
-window.matchMedia('(prefers-color-scheme: dark)').addEventListener('change', () => render());
+window.addEventListener('hashchange', rememberChoices);
+window.matchMedia('(prefers-color-scheme: dark)').addEventListener('change', renderInPlace);
 window.addEventListener('beforeprint', () => setOnPaper(true));
 window.addEventListener('afterprint', () => setOnPaper(false));

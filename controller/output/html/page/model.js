@@ -1,47 +1,59 @@
 /*
- * The report's data, from ../data.c. A batch is the trials of one workload
- * (a job, direction and variant) on one subject (a machine in a run).
+ * The report's data, from ../data.c. A result is the trials of one workload (a job, direction and
+ * variant) on one subject (a machine in a run). Every average and interval comes worked out.
  */
-/* global distinct, groupBy, typicalOf */
-/* exported report, MOST_COLOURS, nameWorkload, factOf, makeView */
+/* global plural, compareNames, distinct, groupBy */
+/* exported report, nameWorkload, factOf, makeView */
 'use strict';
 
-const MOST_COLOURS = 8;
+const MOST_GROUPS = 24; /* that colours and shapes can tell apart */
 
 function unpack(columns) {
     const entries = Object.entries(columns);
     const [, first] = entries[0] || [null, {at: [], values: []}];
 
-    return (first.at.length ? first.at : first.values).map((_, row) =>
-        Object.fromEntries(
-            entries.map(([key, {values, at}]) => [key, values[at.length ? at[row] : row]])
-        )
-    );
+    return (first.at.length ? first.at : first.values).map((_, place) => {
+        const row = {};
+
+        for (const [key, {values, at}] of entries) row[key] = values[at.length ? at[place] : place];
+        return row;
+    });
 }
 
 const report = JSON.parse(document.getElementById('data').textContent);
 
-for (const key of ['runs', 'batches', 'gaps', 'comparisons', 'stalls', 'histories'])
+for (const key of 'runs results arches gaps troubles ratios stalls histories'.split(' '))
     report[key] = unpack(report[key]);
 for (const trial of report.timelines) trial.stalls = unpack(trial.stalls);
 
-const everything = report.batches.concat(report.gaps);
+const everything = report.results.concat(report.gaps);
 const jobsVary = distinct(everything, row => row.job).length > 1;
-const directionsVary = distinct(report.batches, row => row.direction).length > 1;
-
-report.machines = distinct(everything, row => row.machine);
-
-/* Neither side had any, as with stalls: there is no ratio, and no difference. */
-for (const row of report.comparisons) {
-    if (row.basis === 'all_zero') row.ratio = 1;
-}
-
-const caseKeys = groupBy(everything, row => JSON.stringify([row.job, row.variant]));
+const directionsVary = distinct(report.results, row => row.direction).length > 1;
 const editedJobs = new Set(
-    [...caseKeys.values()]
+    [...groupBy(everything, row => JSON.stringify([row.job, row.variant])).values()]
         .filter(rows => distinct(rows, row => row.case_key).length > 1)
         .map(([row]) => row.job)
 );
+
+report.machines = distinct(everything, row => row.machine).sort(compareNames);
+
+/* Those that some trial has. The same one may be asked of programs, and again of every job. */
+function usableMetrics() {
+    const has = ({column}) => report.results.some(result => result.typical[column] !== null);
+    const areAlike = (a, b) =>
+        a.name === b.name &&
+        report.results.every(({typical}) => typical[a.column] === typical[b.column]);
+    const usable = report.metrics
+        .filter(has)
+        .filter((metric, place, all) => !all.slice(0, place).some(one => areAlike(one, metric)));
+
+    return usable.length ? usable : report.metrics.slice(0, 1);
+}
+
+report.metrics = usableMetrics();
+
+/* Of two with one name, the later is that of all operations. */
+report.namedMetrics = [...new Map(report.metrics.map(metric => [metric.name, metric])).values()];
 
 /* Of any row that has a job and a variant. It leaves out what every workload shares. */
 function nameWorkload(row, mayBeEmpty = false) {
@@ -65,16 +77,14 @@ function nameSubject(row) {
 }
 
 function factOf(row, name) {
-    return row.facts && Object.prototype.hasOwnProperty.call(row.facts, name)
-        ? row.facts[name]
-        : '';
+    return Object.prototype.hasOwnProperty.call(row.facts, name) ? row.facts[name] : '';
 }
 
 for (const row of everything)
     Object.assign(row, {workload: nameWorkload(row), subject: nameSubject(row)});
 
-/* Colours go to the finest way of parting the subjects that needs only a few. */
-function chooseGroups(batches) {
+/* Colours go to the finest way of parting the subjects that needs only a few; or it is null. */
+function chooseGroups(results) {
     const ways = [
         row => (row.level && row.level.startsWith('arch=') ? null : row.level),
         row => row.subject,
@@ -82,29 +92,46 @@ function chooseGroups(batches) {
         row => factOf(row, 'arch'),
         row => factOf(row, 'kernel'),
     ];
-    const fits = way => {
-        const names = distinct(batches, way);
 
-        return names.every(Boolean) && names.length > 1 && names.length <= MOST_COLOURS;
-    };
+    for (const groupOf of ways) {
+        const names = distinct(results, groupOf);
 
-    return ways.find(fits) || (() => '');
+        if (names.every(Boolean) && names.length > 1 && names.length <= MOST_GROUPS)
+            return {groupOf, names: names.sort(compareNames)};
+    }
+    return null;
 }
 
+function oneGroup(results) {
+    const subjects = distinct(results, row => row.subject);
+    const machines = distinct(results, row => row.machine);
+    const name =
+        machines.length > 1
+            ? `${plural(machines.length, 'machine')}; choose one to see it alone`
+            : subjects.length > 1
+              ? plural(subjects.length, 'run')
+              : subjects[0];
+
+    return {groupOf: () => name, names: [name]};
+}
+
+/* So that a machine keeps its colour when it is chosen. */
+const groupsOfAll = chooseGroups(report.results);
+
 /* What the sections show: one metric, on one machine or (if that is null) on all. */
-function makeView(metricPlace, machine) {
+function makeView(metric, machine) {
     const holds = row => machine === null || row.machine === machine;
-    const batches = report.batches.filter(holds);
-    const groupOf = chooseGroups(batches);
+    const results = report.results.filter(holds);
+    const {groupOf, names} = groupsOfAll || chooseGroups(results) || oneGroup(results);
 
     return {
+        metric,
+        machine,
         holds,
-        batches,
+        results,
         groupOf,
-        groups: distinct(batches, groupOf),
+        groups: names,
         gaps: report.gaps.filter(holds),
-        metric: report.metrics[metricPlace],
-        valuesOf: batch => batch.values[metricPlace],
-        typical: batch => typicalOf(batch.values[metricPlace]),
+        typical: result => result.typical[metric.column],
     };
 }
