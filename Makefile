@@ -13,7 +13,7 @@
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
-BENCHES ?= speed workloads store scale csv_import
+BENCHES ?= speed workloads store scale csv_import report
 FUZZERS ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_SECONDS ?= 120
 export CHART_JS ?= /usr/share/javascript/chart.js/chart.min.js
@@ -173,6 +173,7 @@ bench:
 	@scripts/packages install agent controller bench
 	@$(MAKE) $(SUBMAKE) -s all $(BUILD)/floor $(BUILD)/first-read.so
 	$(if $(filter causes,$(BENCHES)),@scripts/packages install test cross lab && $(MAKE) $(SUBMAKE) -s guest-for-amd64)
+	$(if $(filter report,$(BENCHES)),@scripts/packages install test)
 	$(foreach name,$(BENCHES),$(PYTHON) tests/bench/$(name).py --build $(BUILD) $(BENCH) &&) true
 
 C_FOLDERS := common proto agent agent/* agent/*/* controller/* controller/*/* guest packaging tests/*

@@ -63,3 +63,22 @@ def stall(lab, within, without=()):
     stack, state = max(within, key=within.get)
     lab.script([*script, f"INSERT INTO stall_state SELECT {trial}, 0, 0, '{STATES[state]}', id "
                          f"FROM stack WHERE frames = '{stack}'"])
+
+
+def stall_between(lab, start_ns, end_ns, machine="%"):
+    """Leaves one stall in all, in the first trial on that machine."""
+    trial = lab.value("SELECT min(trial_id) FROM results WHERE machine LIKE ?", machine)
+    length = end_ns - start_ns
+    lab.script(["DELETE FROM stall", "DELETE FROM stall_state",
+                "UPDATE result SET stall_count = 0, stall_ns = 0",
+                f"INSERT INTO stall VALUES ({trial}, 0, {start_ns}, {length}, 'unknown')",
+                f"UPDATE result SET stall_count = 1, stall_ns = {length} "
+                f"WHERE trial_id = {trial}"])
+
+
+def resample(lab, interval_ns, amounts):
+    """Gives every trial's reads these bytes, interval by interval."""
+    rows = ",".join(f"({place * interval_ns}, {amount})" for place, amount in enumerate(amounts))
+    lab.script(["DELETE FROM sample",
+                f"INSERT INTO sample SELECT trial_id, 0, 'read', column1, {interval_ns}, "
+                f"column2 / 4096, column2 FROM result, (VALUES {rows})"])

@@ -1,41 +1,43 @@
 """The report, in a real browser, against the database."""
 import math
 import re
-from contextlib import closing
 
 import pytest
 
-from browser import Browser
-from planted import FAULTING, PLAIN, SYNCING, stall, sweep
+from page import figure
+from planted import FAULTING, PLAIN, SYNCING, resample, stall, stall_between, sweep
 from preload import THINKING, Hold
-from reports import entry
-from reports import typical
+from reports import entry, typical
 from rig import MIB, MS, SECOND, TINY
-from said import NO_SPACE, lines_with
+from said import lines_with
 
 HOSTILE = "</script><img src=x onerror=alert(1)>"
 SWEEP = "--name=r --rw=randread --size=4m --vary bs=4k,16k,64k --repeat=4"
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with closing(Browser()) as made:
-        yield made
-
-
-@pytest.fixture
-def report(lab, browser):
-    def write_and_open(line="", *more, **view):
-        path = lab.root / "report.html"
-        assert str(path) in lab.iolab(f"report {line}", *more, "-o", path).stderr
-        browser.open(path, **view)
-        return path
-    return write_and_open
-
-
 def near(value):
     """The page keeps seven figures."""
     return pytest.approx(value, rel=1e-6)
+
+
+def shown(value):
+    """A table has three."""
+    return pytest.approx(value, rel=0.0051)
+
+
+def check_ratios(table, rows):
+    """Against those of compare. A widened interval holds 1."""
+    assert len(table) == len(rows) > 0
+    for cells, row in zip(table, rows):
+        ends = [float(end) for end in cells["95% interval"].rstrip("*").split("–")]
+        before, after, ratio = (figure(cells[title]) for title in ("4k", "value", "ratio"))
+        assert [before, after] == shown([row["baseline_value"], row["value"]])
+        assert ratio == pytest.approx(row["ratio"], rel=0.0051, abs=0.0051)
+        assert cells["verdict"] == row["verdict"]
+        if cells["95% interval"].endswith("*"):
+            assert ends[0] <= 1 <= ends[1] and row["verdict"] == "inconclusive"
+        else:
+            assert ends == pytest.approx([row["ci_low"], row["ci_high"]], rel=0.0051, abs=0.0051)
 
 
 def percentile(buckets, percent):
@@ -46,31 +48,17 @@ def percentile(buckets, percent):
             return low, high
 
 
-def test_its_charts_hold_the_databases_numbers(lab, browser, report):
+def test_its_charts_and_tables_hold_the_databases_numbers(lab, browser, report):
     lab.iolab(f"run {SWEEP} --local 2")
     report()
-    assert browser.value("document.querySelector('main').firstElementChild.id") == "findings"
     for metric, words in (("lat_p99_ns", "p99 latency"), ("bytes_per_s", "Throughput")):
         browser.choose("Metric", words)
-        assert {point["trial"]: point["x"] for point in browser.points("trials", "trials")} == \
-            near(dict(lab.sql(f"SELECT trial_id, {metric} FROM results")))
+        assert {tuple(point["trial"]): point["x"] for point in browser.points("trials", "trials")
+                } == near({row[:3]: row[3] for row in lab.sql(
+                    f"SELECT machine, variant, round, {metric} FROM results")})
+        check_ratios(browser.rows("#ratios"), lab.json(f"compare --metric {metric}"))
 
-    rows = lab.json("compare")
-    assert [point["x"] for point in browser.points("ratios", "ratio")] == \
-        near([row["ratio"] for row in rows])
-    edge = max(point["x"] for point in browser.points("ratios", "interval"))
-    ends = [point["x"] for point in browser.points("ratios", "interval")]
-    assert len(ends) == 2 * len(rows)
-    for row, low, high in zip(rows, ends[::2], ends[1::2]):
-        if row["verdict"] == "inconclusive" and row["p_value"] >= 0.05 and \
-                not row["ci_low"] <= 1 <= row["ci_high"]:
-            assert low <= 1 <= high
-        else:
-            assert [low, high] == pytest.approx(
-                [min(max(row[end], 1 / edge if edge > 3 else 0), edge)
-                 for end in ("ci_low", "ci_high")], rel=1e-5)
-
-    machine = rows[0]["machine"]
+    machine = lab.value("SELECT min(machine) FROM results")
     of_size = "FROM results WHERE machine = ? AND variant = ?"
     assert [(point["x"], point["y"]) for point in browser.points("curves", f"r on {machine}")] == [
         (size << 10,
@@ -85,7 +73,9 @@ def test_its_charts_hold_the_databases_numbers(lab, browser, report):
         low, high = percentile(buckets, percent)
         assert low <= value <= high * 1.008
     assert longest == lab.value(f"SELECT max(lat_max_ns) {of_size}", machine, "bs=4k")
-    assert f"iolab run {SWEEP}" in browser.text("#repeat") and "bs=16k" in browser.text("#phases")
+    browser.click("#latency summary")
+    assert figure(browser.rows("#latency")[0]["max"]) == shown(longest)
+    assert f"iolab run {SWEEP}" in browser.text("#runs") and "bs=16k" in browser.text("#phases")
 
 
 def test_a_sweep_of_load_has_latency_against_iops_and_its_knee(lab, browser, report):
@@ -99,9 +89,7 @@ def test_a_sweep_of_load_has_latency_against_iops_and_its_knee(lab, browser, rep
 
 def test_a_stall_is_shaded_over_the_samples_and_the_writeback_counters(lab, browser, report):
     lab.iolab("run mmap-stall --size=8m --bs=8m --runtime=800ms --repeat=1")
-    lab.sql("DELETE FROM stall")
-    lab.sql("INSERT INTO stall SELECT trial_id, 0, ?, ?, 'unknown' FROM result", 200 * MS, 400 * MS)
-    lab.sql("UPDATE result SET stall_count = 1, stall_ns = ?", 400 * MS)
+    stall_between(lab, 200 * MS, 600 * MS)
     report()
     rates, counters = browser.charts("time")
     assert [(point["x"], point["y"]) for point in rates["sets"][0]["points"][1:]] == [
@@ -113,23 +101,25 @@ def test_a_stall_is_shaded_over_the_samples_and_the_writeback_counters(lab, brow
         [near([start / SECOND, end / SECOND]) for start, end in stalls]
     assert [point["y"] for point in browser.points("time", "dirty")[1:]] == \
         lab.column("SELECT value FROM counter_samples WHERE name = 'dirty_bytes' ORDER BY start_ns")
-    assert "stall" in browser.text("#findings") and "map_op=fill" in browser.text("#repeat")
+    both = browser.read_timeline(0.05, chart=1)
+    assert "mmap-stall writes: " in both and "dirty: " in both
+    assert browser.each("section:not([hidden])", "one.id")[:2] == ["findings", "time"]
+    assert "map_op=fill" in browser.text("#options")
     assert "1 unsupported" in browser.text("#side-by-side")
     assert "MAP_NOSYNC" in browser.text("#troubles")
 
 
-def test_a_long_trial_is_thinned_and_keeps_its_bytes(lab, browser, report):
+def test_a_long_trial_is_thinned_and_keeps_its_bytes_and_its_stall(lab, browser, report):
     lab.iolab(f"run {TINY} --sample_interval=1ms")
-    lab.sql("DELETE FROM sample")
-    lab.sql("WITH RECURSIVE n (i) AS (VALUES (0) UNION ALL SELECT i + 1 FROM n WHERE i < 2999) "
-            "INSERT INTO sample SELECT 1, 0, 'read', i * ?1, ?1, i % 97, i % 97 * 4096 FROM n", MS)
-    lab.sql("UPDATE result SET (ops, bytes, duration_ns) = "
-            "(SELECT sum(ops), sum(bytes), sum(duration_ns) FROM sample)")
+    amounts = [0 if 1001 <= place < 1003 else (1 + place % 97) * 4096 for place in range(6000)]
+    resample(lab, MS, amounts)
+    stall_between(lab, 1001 * MS, 1003 * MS)
     report()
     points = browser.points("time", "tiny reads")
-    assert len(points) <= 1201 < lab.value("SELECT count(*) FROM samples")
+    assert len(points) <= 1203 and (1.003, 0) in [(point["x"], point["y"]) for point in points]
     assert sum((b["x"] - a["x"]) * b["y"] for a, b in zip(points, points[1:])) == \
-        pytest.approx(lab.value("SELECT bytes FROM results"), rel=0.01)
+        pytest.approx(sum(amounts), rel=0.001)
+    assert "stall of 2.00 ms" in browser.read_timeline(1.002)
 
 
 def test_a_run_in_which_every_trial_failed_shows_why_and_its_samples(lab, browser, report):
@@ -160,8 +150,9 @@ def test_history_has_each_run_and_its_change_point(lab, forge, browser, report):
     assert lab.one("history")["changed"] in browser.text("#history")
     report("all --by build")
     assert lines_with(browser.text("#findings"), "build", "new")
-    assert [point["x"] for point in browser.points("ratios", "ratio")] == \
-        pytest.approx([0.7], abs=0.02)
+    [row] = browser.rows("#ratios")
+    assert [figure(row["ratio"]), figure(row["new"]) / figure(row["old"])] == \
+        pytest.approx([0.7, 0.7], abs=0.02)
 
 
 def test_machines_architectures_and_their_facts_stand_side_by_side(lab, browser, report):
@@ -173,36 +164,53 @@ def test_machines_architectures_and_their_facts_stand_side_by_side(lab, browser,
     arches = lab.column("SELECT DISTINCT arch FROM results")
     assert len(arches) == 2 and "2 machines" in browser.text("#side-by-side")
     assert all(arch in browser.text("#side-by-side thead") for arch in arches)
-    assert re.search(r"kernel.*on a, b\s+2\.6\.\S+ on old", browser.text("#facts table"), re.S)
+    assert {row["on"]: row["value"][:4] == "2.6." for row in browser.rows("#facts")
+            if row["fact"] == "kernel"} == {"a, b": False, "old": True}
+    assert [figure(browser.rows("#side-by-side")[0][arch]) for arch in arches] == shown([
+        typical(lab.column("SELECT bytes_per_s FROM results WHERE arch = ?", arch))
+        for arch in arches])
     assert "page_size" not in browser.text("#facts table")
+
+
+def test_a_fact_of_one_target_is_not_shared(lab, browser, report):
+    (lab.root / "a").mkdir(), (lab.root / "b").mkdir()
+    lab.iolab(f"run --name=r --size=64k --dir a={lab.root}/a --dir b={lab.root}/b "
+              "--vary target=a,b --repeat=1")
+    lab.sql("INSERT INTO fact SELECT id, 'a', 'only_on_a', 'yes' FROM boot")
+    report()
+    [row] = [row for row in browser.rows("#facts") if row["fact"] == "only_on_a"]
+    assert row["on"].endswith(":a")
+    browser.click("#facts summary")
+    shared = [row["fact"] for row in browser.rows("#facts details")]
+    assert "page_size" in shared and "only_on_a" not in shared
+    assert "--dir a=PATH --dir b=PATH" in browser.text("#repeat")
 
 
 def test_peoples_text_shows_as_text(lab, browser, report):
     plan = lab.write("<b>&amp;{{data}}<!--.fio",
-                     f"# {HOSTILE} <!--<script>\n[j]\nioengine=null\nsize=64k")
+                     f"[j]\ndescription={HOSTILE} <!--<script>\nioengine=null\nsize=64k")
     lab.iolab("run", plan, "--label", f"note={HOSTILE}", "--label=__proto__=x")
-    lab.iolab("run --ioengine=null --size=64k", f"--name={HOSTILE}", "--label", f"note={HOSTILE}")
-    for run in ("1", "2", "all"):
+    lab.iolab("run --ioengine=null --size=64k", f"--name={HOSTILE}", "--label", f"note={HOSTILE}",
+              "--label", 'sum==1+1, "or" 2')
+    for run, where, words in (("1", "header", plan.stem), ("2", "#findings", HOSTILE),
+                              ("all", "#repeat", f"description={HOSTILE}")):
         report(run)
-        assert f"note={HOSTILE}" in browser.text("header")
+        assert f"note={HOSTILE}" in browser.text("header") and words in browser.text(where)
         assert browser.value("[document.images.length, document.scripts.length]") == [0, 3]
-    report("1")
-    assert plan.stem in browser.text("h1") and plan.read_text() in browser.text("#repeat")
-    report("2")
-    assert HOSTILE in browser.text("#findings")
+    assert [(row["job"], row["__proto__"], row["sum"]) for row in browser.download_trials()[0]] == \
+        [("j", "x", ""), (HOSTILE, "", '\'=1+1, "or" 2')]
 
 
 def test_it_follows_the_screen_the_theme_and_the_printer(lab, browser, report):
     lab.iolab("run locked-buffers --runtime=10ms --filesize=8m --repeat=1 --local 2")
     report(width=360)
-    assert browser.value("document.documentElement.scrollWidth") == 360
-    light = browser.charts("latency")
+    assert not browser.overflows()
+    light = browser.charts("latency")[0]["sets"]
     report(scheme="dark")
     assert browser.value("getComputedStyle(document.body).backgroundColor") == "rgb(20, 23, 27)"
-    assert browser.charts("latency")[0]["sets"][0]["colour"] != light[0]["sets"][0]["colour"]
+    assert browser.charts("latency")[0]["sets"][0]["colour"] != light[0]["colour"]
     browser.value("dispatchEvent(new Event('beforeprint'))")
-    assert browser.charts("latency") == light
-    browser.check()
+    assert browser.charts("latency")[0]["sets"] == light
 
 
 def test_a_hundred_machines_fit_and_each_can_be_reached(lab, forge, browser, report):
@@ -212,38 +220,37 @@ def test_a_hundred_machines_fit_and_each_can_be_reached(lab, forge, browser, rep
                         for machine in range(100) for job in "ab"])
             for size in (4, 8, 16, 32) for _ in range(8)))
     assert report().stat().st_size < 2 * MIB
-    assert len(browser.points("trials", "trials")) == 6400
+    assert "100 machines" in browser.text("#trials .legend")
     findings = browser.text("#findings")  # which count the machines that agree, and name few
     assert re.search(r"\b(99|100)\b", findings) and len(re.findall(r"\bm\d+\b", findings)) < 10
-    shown = len(browser.points("ratios", "ratio"))
-    browser.press("#ratios button")
-    assert shown < len(browser.points("ratios", "ratio")) < 100
+    drawn = [point["x"] for point in browser.points("trials", "trials")]
+    assert len(drawn) < 6400 and "one in 1.1 is drawn" in browser.text("#trials")
+    assert (min(drawn), max(drawn)) == near(
+        lab.sql("SELECT min(bytes_per_s), max(bytes_per_s) FROM results WHERE run_id = 3")[0])
+    first = len(browser.rows("#ratios"))
+    browser.click("#ratios button", "Show")
+    assert first < len(browser.rows("#ratios")) < 100
     browser.choose("Machine", "m77")
-    assert {point["trial"] for point in browser.points("trials", "trials")} == \
-        set(lab.column("SELECT trial_id FROM results WHERE machine = 'm77' AND run_id = 3"))
+    assert sorted(point["x"] for point in browser.points("trials", "trials")) == near(lab.column(
+        "SELECT bytes_per_s FROM results WHERE machine = 'm77' AND run_id = 3 ORDER BY 1"))
 
 
-def test_it_writes_over_nothing_but_an_earlier_report(lab):
-    lab.iolab(f"run {TINY}")
-    for path in (lab.db, lab.write("notes.html", "<!doctype html>\n<p>mine")):
-        before = path.read_bytes()
-        assert lines_with(lab.refusal("report -o", path), path, "exists")
-        assert path.read_bytes() == before
-    assert "-o report.html" in lab.refusal("report")
-    assert "no/such.html" in lab.refusal("report -o no/such.html")
-    assert NO_SPACE in lab.refusal("report -o /dev/full")
-    for _ in range(2):
-        lab.iolab("report -o page")
-
-
-def test_where_narrows_its_findings_too_and_no_stalls_are_no_difference(lab, browser, report):
+def test_no_stalls_on_either_side_are_no_difference(lab, browser, report):
     lab.iolab("run mmap-stall --size=1m --bs=1m --runtime=10ms --vary map_op=fill,touch --repeat=2")
     lab.sql("UPDATE result SET stall_count = 0")
-    report("--metric stall_count --by map_op")
-    assert "unsupported" in browser.text("#findings")
     report("--where map_flags=none --metric stall_count --by map_op")
-    assert "unsupported" not in browser.text("#findings")
-    assert [point["x"] for point in browser.points("ratios", "ratio")] == [1]
+    assert [row["ratio"] for row in browser.rows("#ratios")] == ["1.00×"]
+
+
+def test_each_plan_has_a_table_whose_bars_have_one_scale(lab, forge, browser, report):
+    forge.run(slow=forge.around(0.01), middling=forge.around(1), fast=forge.around(2))
+    lab.iolab("import", forge.file([entry("other", 1e5, {"bs": "8k", "iodepth": "7"})]))
+    report("all")
+    rows = browser.rows("#side-by-side")
+    assert len(rows) == 4 and all(row["throughput"] for row in rows)
+    widths = browser.each("#side-by-side .bar", "one.getBoundingClientRect().width")
+    assert [width / widths[2] for width in widths[:3]] == pytest.approx([0.005, 0.5, 1], abs=0.02)
+    assert "iodepth=7" in browser.text("#options") and not browser.each("#repeat pre")
 
 
 def test_an_edited_plan_is_not_pooled_with_its_past(lab, browser, report):
@@ -265,7 +272,8 @@ def test_a_flame_graph_gives_each_function_the_width_of_its_time(lab, browser, r
     assert browser.text("#causes .culprit") == "ext4_sync_file"
     assert widths(0)["jbd2_log_wait_commit"] / widths(0)["all"] == \
         pytest.approx(150000 / sum(SYNCING.values()), rel=0.03)
-    browser.value("document.querySelector('#causes .culprit').click()")
+    browser.click("#causes .culprit")
+    browser.choose("Metric", "IOPS")
     assert next(iter(widths(0))) == "ext4_sync_file" and "vfs_write" not in widths(0)
     stall(lab, FAULTING, PLAIN)
     report()

@@ -1,20 +1,19 @@
 #include "controller/output/html/opening.h"
 
 #include <limits.h>
-#include <math.h>
 #include <string.h>
 
 #include "common/units.h"
 #include "controller/model/bisection.h"
+#include "controller/output/html/effect_table.h"
 #include "controller/output/html/markup.h"
 #include "controller/output/text/answer.h"
-#include "controller/output/text/effects.h"
 #include "controller/output/text/sentences.h"
 #include "controller/output/text/setup.h"
 #include "controller/output/text/warnings.h"
 
-#define ITEMS_SHOWN 3   /* of each part, before the rest are folded */
-#define MOST_FOLDED 200 /* jobs, or effects */
+#define ITEMS_SHOWN 3 /* of each part, before the rest are folded */
+#define MOST_JOBS 200
 #define LEVELS_NAMED 16
 #define LABELS_SHOWN 12
 
@@ -113,14 +112,29 @@ static void put_part(const char *id, const char *title, struct words sentences, 
     end_part(out);
 }
 
+static struct words swept_levels(const struct dataset *dataset, const char *axis,
+                                 struct arena *arena)
+{
+    struct factor factor = factor_of_option(dataset, axis);
+    struct words levels = {0};
+    struct map seen = {0};
+
+    FOR_EACH (batch, *dataset) {
+        const char *level = factor_axis_name(factor, batch) ? factor_level(factor, batch) : NULL;
+
+        if (level && map_add(&seen, TUPLE(level), arena))
+            *ARENA_PUSH(arena, levels.list, levels.count) = level;
+    }
+    return levels;
+}
+
 /* The answer names these options, which its reader may never have met. */
 static struct words spell_varied(const struct report *report, struct arena *arena)
 {
     struct words said = {0};
 
     FOR_EACH (option, report->option_help) {
-        struct words levels =
-            factor_levels(factor_of_option(report->dataset, option->name), report->dataset, arena);
+        struct words levels = swept_levels(report->dataset, option->name, arena);
         const char *second_sentence = strstr(option->value, ". ");
 
         if (levels.count > 1)
@@ -134,81 +148,6 @@ static struct words spell_varied(const struct report *report, struct arena *aren
     return said;
 }
 
-/* page/ratios.js draws the interval from the figures in its cell. */
-static void put_effect(const struct effect_line *line, struct text *out, struct arena *arena)
-{
-    const char *parts[] = {line->job, line->operation, line->metric, line->level};
-    struct answer answer = line->effect->answer;
-    struct text subject = {0};
-
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (parts[i])
-            text_join(&subject, " · ", parts[i]);
-    markup(out,
-           "<tr class=\"%s\"><th>%s <small>%s</small></th><td><b>%s</b> <small>%s</small></td>"
-           "<td data-interval=\"%s\"></td></tr>\n",
-           verdict_name(answer.verdict), text_finish(&subject, arena), line->scope, line->answer,
-           line->figures,
-           arena_printf(arena, "%g %g %g", answer.basis == BASIS_ALL_ZERO ? 1 : answer.ratio,
-                        answer.limits.low, answer.limits.high));
-}
-
-static void put_effects(const struct effects *effects, struct ranking ranking, struct text *out,
-                        struct arena *arena)
-{
-    struct effect_lines lines = effects_spell_lines(effects, ranking, arena);
-
-    markup(out, "<table class=\"effects\">\n");
-    if (lines.heading)
-        markup(out, "<caption>%s</caption>\n", lines.heading);
-    FOR_EACH (line, lines)
-        put_effect(line, out, arena);
-    markup(out, "</table>\n");
-}
-
-static bool is_among(const struct effect *effect, struct ranking ranking)
-{
-    FOR_EACH (one, ranking)
-        if (*one == effect)
-            return true;
-    return false;
-}
-
-static void put_other_effects(const struct report *report, struct ranking told, struct text *out,
-                              struct arena *arena)
-{
-    const struct effects *effects = report->effects;
-    struct ranking all = effects_rank(effects, report_latest_run(report)->inquiry.question,
-                                      told.count + MOST_FOLDED, arena),
-                   rest = {0};
-
-    FOR_EACH (effect, all)
-        if (!is_among(*effect, told))
-            *ARENA_PUSH(arena, rest.list, rest.count) = *effect;
-    markup(out, "<details><summary>%s</summary>\n", effects_spell_the_rest(effects, told, arena));
-    put_effects(effects, rest, out, arena);
-    if (all.count < effects->count)
-        markup(out, "<p>%s Ratios, below, has every comparison.</p>\n",
-               effects_spell_the_rest(effects, all, arena));
-    markup(out, "</details>\n");
-}
-
-static void put_intervals_note(const struct report *report, struct text *out, struct arena *arena)
-{
-    const char *open = answer_spell_open(report->dataset, report->effects, arena);
-    double least = NAN;
-
-    FOR_EACH (effect, *report->effects)
-        if (!isnan(effect->answer.limits.low))
-            least = fmin(least, effect->answer.confidence);
-    markup(out, "<p class=\"note\">%s%s</p>\n",
-           isnan(least)
-               ? ""
-               : arena_printf(arena, "In brackets are confidence intervals, of at least %.0f%%. ",
-                              floor(100 * least + 1e-6)),
-           open ? open : "");
-}
-
 static void put_answer(const struct report *report, const struct account *account, struct text *out,
                        struct arena *arena)
 {
@@ -219,12 +158,8 @@ static void put_answer(const struct report *report, const struct account *accoun
         markup(out, "<p>Bisected to this commit, and confirmed against its parent: %s</p>\n",
                culprit);
     markup_paragraphs(out, account->before);
-    if (account->effects.count) {
-        put_effects(report->effects, account->effects, out, arena);
-        if (account->effects.count < report->effects->count)
-            put_other_effects(report, account->effects, out, arena);
-        put_intervals_note(report, out, arena);
-    }
+    if (account->effects.count)
+        effect_table_put(report, account->effects, out, arena);
     markup_paragraphs(out, account->after);
     if (!account->before.count && !account->effects.count && !account->after.count)
         markup(out, "<p>%s</p>\n",
@@ -255,7 +190,7 @@ void opening_put(const struct report *report, const struct account *account, str
 {
     struct arena arena = {0};
 
-    put_part("workload", "Workload", setup_spell_jobs(report->dataset, MOST_FOLDED, &arena), out);
+    put_part("workload", "Workload", setup_spell_jobs(report->dataset, MOST_JOBS, &arena), out);
     put_part("varied", "Varied", spell_varied(report, &arena), out);
     put_answer(report, account, out, &arena);
     put_part("why", "Cause", account_spell_causes(report, &arena), out);

@@ -106,15 +106,20 @@ static const char *spell_job(const struct batch *batch, struct arena *arena)
     return text_finish(&out, arena);
 }
 
+/* A job of one name may be another in another plan, and then it gets a sentence for each. */
 struct words setup_spell_jobs(const struct dataset *dataset, size_t most, struct arena *arena)
 {
     struct words said = {0};
-    struct map seen = {0};
+    struct map jobs = {0}, seen = {0};
 
-    FOR_EACH (batch, *dataset)
-        if (batch->run->tool != TOOL_CSV && map_add(&seen, TUPLE(batch->job->name), arena) &&
-            seen.count <= most)
-            *ARENA_PUSH(arena, said.list, said.count) = spell_job(batch, arena);
+    FOR_EACH (batch, *dataset) {
+        bool is_new = batch->run->tool != TOOL_CSV &&
+                      map_add(&jobs, TUPLE(batch->job->name, batch->run->plan_key), arena);
+        const char *sentence = is_new ? spell_job(batch, arena) : NULL;
+
+        if (sentence && map_add(&seen, TUPLE(sentence), arena) && seen.count <= most)
+            *ARENA_PUSH(arena, said.list, said.count) = sentence;
+    }
     if (seen.count > most)
         *ARENA_PUSH(arena, said.list, said.count) = arena_printf(
             arena, "And %zu more job%s.", seen.count - most, plural(seen.count - most));

@@ -125,11 +125,11 @@ function showFacts(parent, view) {
         .map(name => listValues(name, holders))
         .filter(values => values.some(row => row.value !== ''));
     const shared = facts.filter(values => values.length === 1).flat();
-    const differing = facts.filter(values => values.length > 1).flat();
-    const columns = [
-        textColumn('fact', row => row.name),
-        textColumn('value', row => (row.value === '' ? '(none)' : row.value)),
-    ];
+    const differing = facts
+        .filter(values => values.length > 1)
+        .flat()
+        .filter(row => row.value !== '');
+    const columns = [textColumn('fact', row => row.name), textColumn('value', row => row.value)];
 
     parent.append(
         note(

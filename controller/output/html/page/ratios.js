@@ -50,7 +50,7 @@ function drawScale(reach) {
     );
 }
 
-/* ../opening.c has written the rest of these tables. A figure that is not finite is a word. */
+/* ../effect_table.c has written the rest of these tables. A figure that is not finite is a word. */
 function drawAnswerIntervals() {
     const read = word => (isNaN(word) ? null : Number(word));
 
@@ -141,8 +141,8 @@ function showRatios(parent, view) {
 
     parent.append(
         note(
-            'Each row holds all else fixed, and rests on its own trials alone, so it can be less ',
-            'sure than the answer above. ',
+            'Each row holds all else fixed, and rests on its own trials alone. The answer above ',
+            'weighs the whole experiment, so its intervals and verdicts can differ. ',
             `The band is the margin of ±${Number((100 * report.margin).toPrecision(3))}%.`,
             rows.some(row => row.isWidened) &&
                 ' An interval with * is widened, since many comparisons are made at once.'

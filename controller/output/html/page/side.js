@@ -206,8 +206,8 @@ function showPart(parent, runs, entries, view) {
 function spellAverage(counts) {
     if (counts.every(count => count === 1)) return 'of one trial';
     return (
-        `typical of ${counts.length === 1 ? counts[0] : 'n'} trials: their geometric mean without ` +
-        'the highest and the lowest fifth, or their plain mean if any is 0'
+        `typical of ${counts.length === 1 ? counts[0] : 'n'} trials: their geometric mean ` +
+        'without the highest and the lowest fifth, or their plain mean if any is 0'
     );
 }
 
@@ -230,8 +230,10 @@ function showSideBySide(parent, view) {
     paged(parent, 'side', parts.length, 8, (from, to) => {
         for (const [runs, entries] of parts.slice(from, to)) {
             const {plan} = report.runs.find(run => run.run_id === entries[0].run);
+            const subjects = distinct(entries, entry => entry.subject);
+            const which = subjects.length > 1 ? `run ${runs}` : subjects[0];
 
-            if (parts.length > 1) tables.append(element('h3', `${plan}: run ${runs}`));
+            if (parts.length > 1) tables.append(element('h3', `${plan}: ${which}`));
             showPart(tables, runs, entries, view);
         }
     });

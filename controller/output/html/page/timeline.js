@@ -84,7 +84,7 @@ function drawTracks(line, title, tracks, height) {
     ];
 
     if (line.tracks.some(track => track.isOnRight)) scales.right = gutter(onSide(true), 'right');
-    scales.x.afterFit = scale => Object.assign(scale, {paddingLeft: 0, paddingRight: 20});
+    scales.x.afterFit = scale => Object.assign(scale, {paddingLeft: 0, paddingRight: 30});
     line.plots.append(legend(tracks.map(entryOf), true));
     return drawChart(
         line.plots,

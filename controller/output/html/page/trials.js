@@ -143,8 +143,8 @@ function drawTrials(parent, workloads, view, x) {
         parent.append(
             note(
                 `Of ${count.toLocaleString('en')} trials, about one in ` +
-                    `${Number((count / MOST_POINTS).toPrecision(2))} is drawn, at even steps from ` +
-                    'the least to the greatest. The table and the file have them all.'
+                    `${Number((count / MOST_POINTS).toPrecision(2))} is drawn, at even steps ` +
+                    'from the least to the greatest. The table and the file have them all.'
             )
         );
 }
