@@ -233,6 +233,8 @@ int question_pair(struct question *question, struct pairs *pairs, const char **l
         baseline_met |= pair_by(question, factor, pairs, by_axes ? NULL : &spelt);
     question->factor = factor;
     *levels = text_finish(&spelt, &dataset->arena);
+    if (question->conditions.count && !question->has_given_baseline)
+        return 0; /* --where may leave out a plan's own baseline */
     if (text_equal(baseline, PREVIOUS_LEVEL) && !baseline_met && dataset->count)
         return fail(err, "--baseline %s needs levels that are numbers, and %s; name one of those",
                     baseline, *levels);

@@ -10,8 +10,8 @@
 struct question {
     struct invocation *call;
     struct dataset dataset;
-    size_t metric_count;    /* those asked for, which are the dataset's first */
-    bool has_given_metrics; /* on this command line */
+    size_t metric_count;                        /* those asked for, which are the dataset's first */
+    bool has_given_metrics, has_given_baseline; /* on this command line */
     double margin;
     struct factor_names names;
     struct conditions conditions;

@@ -55,8 +55,11 @@ int study_begin(struct study *study, struct invocation *call, struct store *stor
 {
     struct run latest = {0};
 
-    *study = (struct study){
-        {.call = call, .has_given_metrics = invocation_value(call, "metric")}, store, .runs = runs};
+    *study = (struct study){{.call = call,
+                             .has_given_metrics = invocation_value(call, "metric"),
+                             .has_given_baseline = invocation_value(call, "baseline")},
+                            store,
+                            .runs = runs};
     if ((runs.count &&
          runs_read(store, runs.list[runs.count - 1], false, &latest, &call->arena, err)) ||
         (invocation_value(call, "against") && read_pool(study, err)) ||

@@ -15,7 +15,8 @@ from pathlib import Path
 TRIALS, LIMIT = 100000, 3
 # For each, its machines and its cases. The rounds make up the rest.
 SHAPES = {"1 machine, 2 cases": (1, 2), "12 machines, 24 cases": (12, 24),
-          "100 machines, 50 cases": (100, 50), "1,000 machines, 20 cases": (1000, 20)}
+          "100 machines, 50 cases": (100, 50), "1,000 machines, 20 cases": (1000, 20),
+          "1,000 machines, 100 cases": (1000, 100)}
 PEER = "an empty page"
 # The second frame begins only once the first has been drawn.
 AWAIT_PAINT = "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))"

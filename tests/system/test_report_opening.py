@@ -3,7 +3,7 @@ import html
 import re
 
 from planted import PLAIN, SYNCING, stall_between, sweep
-from rig import MS, TINY
+from rig import HOST, MS, TINY
 from said import NO_SPACE, lines_with
 
 PLAN = """[global]
@@ -54,6 +54,7 @@ def test_a_question_about_stalls_is_answered_first_with_their_start(lab):
     assert lines_with(answer.splitlines()[0], "stall", "400 ms", "250 ms")
     assert "unsupported" in answer
     assert "unsupported" not in parts(lab, "--where map_flags=none")["answer"]
+    assert "MAP_NOSYNC" in parts(lab, "--where map_flags=nosync+aligned_super")["answer"]
     lab.sql("DELETE FROM stall")
     assert parts(lab)["answer"].startswith("Nothing stalled")
 
@@ -70,10 +71,10 @@ def test_a_plans_baseline_is_obeyed_and_effects_past_the_first_are_folded(lab):
 
 
 def test_a_part_of_a_run_says_that_it_is_one_and_has_an_answer(lab):
-    lab.iolab(f"run {TINY} --vary bs=4k,8k --repeat=3")
-    assert "scope" not in parts(lab)
-    page = parts(lab, "--where bs=8k")
-    assert lines_with(page["scope"], "--where bs=8k", 3, 6) and "whole run" in page["repeat"]
+    lab.iolab(f"run {TINY} --vary bs=4k,8k --repeat=3 --baseline=4k --local 2")
+    assert "scope" not in parts(lab) and "totals" in parts(lab, "--totals")["scope"]
+    page = parts(lab, f"--where bs=8k --where machine={HOST}")
+    assert lines_with(page["scope"], "--where bs=8k", 3, 12) and "whole run" in page["repeat"]
     assert lines_with(page["answer"], "bs=8k", "IOPS") and "bs=4k" not in page["answer"]
     lab.iolab("report --where bs=8k -o mail.txt")
     assert "--where bs=8k" in (lab.dir / "mail.txt").read_text()

@@ -102,7 +102,7 @@ void repeat_put(const struct report *report, struct text *out)
     FOR_EACH (one, report->provenance.runs)
         has_imports |= one->run.tool != TOOL_IOLAB;
     if (has_imports)
-        markup(out, "<p class=\"note\">A run that was imported from another tool has no command. "
-                    "All that is known of its jobs is under Options.</p>\n");
+        markup(out, "<p class=\"note\">There is no command for a run that was imported from "
+                    "another tool.</p>\n");
     arena_free(&arena);
 }

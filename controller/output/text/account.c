@@ -54,21 +54,25 @@ struct account account_make(const struct report *report, size_t most_effects, st
     if (needs_figures(report))
         headlines_of_results(&account.after, summary->results, arena);
     add(&account.after, headlines_of_gaps(summary, arena), arena);
+    if (!summary->results.count && summary->troubles.count)
+        add(&account.after, summary->troubles.list->ending.error, arena);
     return account;
 }
 
 const char *account_spell_scope(const struct report *report, struct arena *arena)
 {
+    struct text out = {0};
     size_t trials = 0;
 
-    if (!report->conditions.count)
-        return NULL;
     FOR_EACH (one, report->provenance.runs)
         trials += one->trials;
-    return arena_printf(arena,
-                        "This covers only what matches --where %s: %zu of the %s %zu trials.",
-                        spell_list(report->conditions, " --where ", arena), report->summary->trials,
-                        report->provenance.runs.count > 1 ? "runs'" : "run's", trials);
+    if (report->conditions.count)
+        text_printf(&out, "This covers only what matches --where %s: %zu of the %s %zu trials.",
+                    spell_list(report->conditions, " --where ", arena), report->summary->trials,
+                    report->provenance.runs.count > 1 ? "runs'" : "run's", trials);
+    if (report->dataset->parts)
+        text_join(&out, " ", "Its figures are totals of the machines that ran together.");
+    return out.length ? text_finish(&out, arena) : NULL;
 }
 
 static void add_stall_causes(struct words *said, const struct report *report, struct arena *arena)

@@ -13,7 +13,7 @@ struct account {
 
 struct account account_make(const struct report *report, size_t most_effects, struct arena *arena);
 
-/* That --where has left some trials out; or NULL. */
+/* That --where has left some trials out, or --totals has added them up; or NULL. */
 const char *account_spell_scope(const struct report *report, struct arena *arena);
 
 /* Where the time went, in the effects that are differences and in the stalls. */

@@ -11,6 +11,7 @@
 static const struct clause {
     const char *option, *words;
     bool is_size;
+    const char *words_for_one; /* if those are others */
 } clauses[] = {
     {"direct", .words = "bypassing the page cache (O_DIRECT)"},
     {"ioengine", .words = "through %s"},
@@ -19,8 +20,10 @@ static const struct clause {
     {"nrfiles", .words = "on %s files"},
     {"size", "over %s of data", .is_size = true},
     {"filesize", "in files of %s", .is_size = true},
-    {"fsync", .words = "with an fsync after every %s"},
-    {"fdatasync", .words = "with an fdatasync after every %s"},
+    {"fsync", "with an fsync after every %s writes",
+     .words_for_one = "with an fsync after each write"},
+    {"fdatasync", "with an fdatasync after every %s writes",
+     .words_for_one = "with an fdatasync after each write"},
     {"rate", "held to %s a second", .is_size = true},
     {"rate_iops", .words = "held to %s a second"},
     {"runtime", .words = "for up to %s"},
@@ -76,11 +79,13 @@ static void say_pattern(const struct job *job, struct text *out, struct arena *a
 static void say_clause(const struct clause *clause, const char *value, struct text *out,
                        struct arena *arena)
 {
-    const char *hole = strstr(clause->words, "%s");
+    const char *words =
+        clause->words_for_one && text_equal(value, "1") ? clause->words_for_one : clause->words;
+    const char *hole = strstr(words, "%s");
 
     if (!value || text_equal(value, "0"))
         return;
-    text_printf(out, ", %.*s", (int)strcspn(clause->words, "%"), clause->words);
+    text_printf(out, ", %.*s", (int)strcspn(words, "%"), words);
     if (hole)
         text_printf(out, "%s%s", clause->is_size ? spell_amount(value, arena) : value, hole + 2);
 }

@@ -1,6 +1,6 @@
 /* Numbers for people, to three figures as the command line writes them; and lists of them. */
 /* exported UNITS, format, unitAt, formatRatio, plural, capital */
-/* exported compareNames, distinct, groupBy, extent */
+/* exported compareNames, distinct, groupBy, extent, thinned */
 'use strict';
 
 const UNITS = {
@@ -82,4 +82,15 @@ function groupBy(items, keyOf) {
 
 function distinct(items, keyOf) {
     return [...new Set(items.map(keyOf))];
+}
+
+/* About `most` of them, at even steps of rank, so that the shape and both extremes stay. */
+function thinned(sorted, most) {
+    const count = Math.max(Math.ceil(most), 2);
+
+    if (count >= sorted.length) return sorted;
+    return Array.from(
+        {length: count},
+        (_, place) => sorted[Math.round((place * (sorted.length - 1)) / (count - 1))]
+    );
 }

@@ -1,11 +1,12 @@
 /* The sections that are a line for each workload and subject: sweeps, and latency. */
 /* global report, element, note, paged, format, capital, extent, distinct, groupBy, nameWorkload */
 /* global textColumn, figureColumn, foldedTable, seriesStyle, legend, groupLegend, lineChart */
-/* global fixedAxis, valueAxis */
+/* global thinned, fixedAxis, valueAxis */
 /* exported showCurves, showLatency */
 'use strict';
 
 const LINES_A_CHART = 8;
+const MOST_DRAWN = 100; /* lines of a chart of one workload */
 const MOST_MARKED = 24; /* lines of a chart that have marks at their points */
 
 /* As REPORT_PERCENTILES has them: each one's name, and its place on a scale of nines. */
@@ -19,20 +20,35 @@ const PERCENTILES = [
     ['max', 5],
 ];
 
+function facetOfWorkload(workload, lines, view) {
+    const heightOf = line => line.points.reduce((sum, point) => sum + point.y, 0);
+    const isThinned = lines.length > MOST_DRAWN;
+
+    return {
+        caption: isThinned
+            ? `${workload} (${MOST_DRAWN} of ${lines.length}, from the lowest to the highest)`
+            : workload,
+        lines: isThinned
+            ? thinned(
+                  lines.sort((a, b) => heightOf(a) - heightOf(b)),
+                  MOST_DRAWN
+              )
+            : lines,
+        names: view.groups,
+        nameOf: line => view.groupOf(line.result),
+    };
+}
+
 /* A chart for each subject if they are few, and otherwise for each workload. */
 function makeFacets(lines, view) {
     const workloads = distinct(lines, line => line.workload);
     const subjects = groupBy(lines, line => line.result.subject);
     const facets = [];
 
-    if (subjects.size > Math.min(workloads.length, 4)) {
-        return [...groupBy(lines, line => line.workload)].map(([caption, some]) => ({
-            caption,
-            lines: some,
-            names: view.groups,
-            nameOf: line => view.groupOf(line.result),
-        }));
-    }
+    if (subjects.size > Math.min(workloads.length, 4))
+        return [...groupBy(lines, line => line.workload)].map(([workload, some]) =>
+            facetOfWorkload(workload, some, view)
+        );
     for (let first = 0; first < workloads.length; first += LINES_A_CHART) {
         const names = workloads.slice(first, first + LINES_A_CHART);
 

@@ -142,7 +142,7 @@ function showRatios(parent, view) {
     parent.append(
         note(
             'Each row holds all else fixed, and rests on its own trials alone. The answer above ',
-            'weighs the whole experiment, so its intervals and verdicts can differ. ',
+            'weighs the whole experiment, so its figures and verdicts can differ. ',
             `The band is the margin of ±${Number((100 * report.margin).toPrecision(3))}%.`,
             rows.some(row => row.isWidened) &&
                 ' An interval with * is widened, since many comparisons are made at once.'

@@ -1,5 +1,5 @@
 /* Every trial: as points in rows, as a table, and as a file. */
-/* global element, note, button, paged, format, capital, distinct, groupBy, report */
+/* global element, note, button, paged, format, capital, distinct, groupBy, thinned, report */
 /* global textColumn, figureColumn, foldedTable, spellSheet */
 /* global theme, seriesStyle, groupLegend, rowChart, valueAxis */
 /* exported showTrials */
@@ -68,17 +68,6 @@ function downloadTrials() {
     Object.assign(element('a'), {href, download: 'trials.csv'}).click();
 }
 
-/* At even steps of rank, so the shape and both extremes stay. */
-function thinned(sorted, share) {
-    const count = Math.max(Math.ceil(sorted.length * share), 2);
-
-    if (count >= sorted.length) return sorted;
-    return Array.from(
-        {length: count},
-        (_, place) => sorted[Math.round((place * (sorted.length - 1)) / (count - 1))]
-    );
-}
-
 /* Points are spread across their lane, so that equal values do not hide each other. */
 function laneSets(results, view, share, yOf) {
     const style = seriesStyle(view.groups.indexOf(view.groupOf(results[0])));
@@ -91,7 +80,7 @@ function laneSets(results, view, share, yOf) {
         {
             ...style,
             label: 'trials',
-            data: thinned(trials, share).map((trial, rank) =>
+            data: thinned(trials, trials.length * share).map((trial, rank) =>
                 Object.assign(trial, {y: yOf((((rank * 0.618) % 1) - 0.5) * 0.55)})
             ),
             clip: 8,
