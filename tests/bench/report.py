@@ -31,7 +31,7 @@ def spell_row(trial, machines, cases):
 
 def write_report(iolab, directory, machines, cases):
     """Returns its path, and the seconds that it took to write."""
-    table = directory / f"{machines}.csv"
+    table = directory / f"{machines}-{cases}.csv"
     page, database = table.with_suffix(".html"), f"--db={table.with_suffix('.db')}"
     table.write_text("machine,bs,depth,iops,bytes_per_s,lat_p50_ns,lat_p99_ns,cpu_ns_per_op\n" +
                      "".join(spell_row(trial, machines, cases) for trial in range(TRIALS)))

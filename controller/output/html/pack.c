@@ -6,7 +6,8 @@
 
 #define MOST_EXACT 9e15 /* in JavaScript */
 
-/* Its distinct values, and each row's place among them; or no places, if each row has the next. */
+/* Its distinct values, and each row's place among them; or no places, if all rows have the one
+ * value or each has the next. */
 static json_t *pack_column(const json_t *rows, const char *key)
 {
     json_t *values = json_array(), *at = json_array(), *row;
@@ -25,7 +26,7 @@ static json_t *pack_column(const json_t *rows, const char *key)
         json_array_append_new(at, json_integer((json_int_t)*place));
     }
     arena_free(&arena);
-    if (json_array_size(values) == json_array_size(at))
+    if (json_array_size(values) == 1 || json_array_size(values) == json_array_size(at))
         json_array_clear(at);
     return json_pack("{so so}", "values", values, "at", at);
 }
@@ -33,12 +34,13 @@ static json_t *pack_column(const json_t *rows, const char *key)
 json_t *pack_rows(json_t *rows)
 {
     json_t *columns = json_object(), *value;
+    json_int_t count = (json_int_t)json_array_size(rows);
     const char *key;
 
     json_object_foreach (json_array_get(rows, 0), key, value)
         json_object_set_new(columns, key, pack_column(rows, key));
     json_decref(rows);
-    return columns;
+    return json_pack("{sI so}", "count", count, "columns", columns);
 }
 
 json_t *pack_figure(double number)

@@ -91,20 +91,22 @@ static void add_result(json_t *rows, const struct report *report, const struct f
                        const struct result_detail *detail)
 {
     const struct batch *first = figures->batches.list[0];
+    bool has_loads = report->summary->knees.count; /* whose charts need the last two figures */
     json_t *rounds = json_array();
 
     FOR_EACH (batch, figures->batches)
         for (size_t t = 0; t < (*batch)->count; t++)
             json_array_append_new(rounds, json_integer((*batch)->trials[t].round));
-    ADD_ROW(
-        rows, BATCH_CELLS(first), STRING("direction", first->operation->name),
-        STRING("target", first->target),
-        VALUE("level", compared_level(report->comparisons.list, first)), VALUE("rounds", rounds),
-        VALUE("values", values_of(report, figures->batches, detail->typical)),
-        VALUE("typical", figures_of(detail->typical, report->metric_count)),
-        VALUE("latencies", figures_of(detail->latencies, COUNT_OF(detail->latencies))),
-        VALUE("phases", figures_of(figures->phases, PHASES)),
-        VALUE("iops", json_figure(figures->iops)), VALUE("p99", json_figure(figures->lat_p99_ns)));
+    ADD_ROW(rows, BATCH_CELLS(first), STRING("direction", first->operation->name),
+            STRING("target", first->target),
+            VALUE("level", compared_level(report->comparisons.list, first)),
+            VALUE("rounds", rounds),
+            VALUE("values", values_of(report, figures->batches, detail->typical)),
+            VALUE("typical", figures_of(detail->typical, report->metric_count)),
+            VALUE("latencies", figures_of(detail->latencies, COUNT_OF(detail->latencies))),
+            VALUE("phases", figures_of(figures->phases, PHASES)),
+            VALUE("iops", has_loads ? json_figure(figures->iops) : json_null()),
+            VALUE("p99", has_loads ? json_figure(figures->lat_p99_ns) : json_null()));
 }
 
 /* The page shows each job's gaps on a machine by their status. */

@@ -62,10 +62,13 @@ function capital(words) {
 const compareNames = new Intl.Collator('en', {numeric: true}).compare;
 
 function extent(values) {
-    return values.reduce(
-        ([least, most], value) => [Math.min(least, value), Math.max(most, value)],
-        [Infinity, -Infinity]
-    );
+    let [least, most] = [Infinity, -Infinity];
+
+    for (const value of values) {
+        least = Math.min(least, value);
+        most = Math.max(most, value);
+    }
+    return [least, most];
 }
 
 /* A Map, in the order in which its keys were met. */

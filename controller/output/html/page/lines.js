@@ -6,7 +6,7 @@
 'use strict';
 
 const LINES_A_CHART = 8;
-const MOST_DRAWN = 100; /* lines of a chart of one workload */
+const MOST_DRAWN = 50; /* lines of a chart of one workload */
 const MOST_MARKED = 24; /* lines of a chart that have marks at their points */
 
 /* As REPORT_PERCENTILES has them: each one's name, and its place on a scale of nines. */
@@ -158,29 +158,38 @@ function sweepAxis(axis, numbers) {
     };
 }
 
-/* A line for each workload and subject. `pointOf` is given a result, and its level's number. */
-function sweepLines(axis, results, numbers, pointOf) {
-    const heldOf = result =>
-        nameWorkload({
-            ...result,
-            case_key: null,
-            variant: Object.entries(result.levels)
-                .filter(([name]) => name !== axis)
-                .map(pair => pair.join('='))
-                .sort()
-                .join(' '),
-        });
+/* A result's workload, less its level on one axis. */
+function nameHeld(result, axis) {
+    return nameWorkload({
+        ...result,
+        case_key: null,
+        variant: Object.entries(result.levels)
+            .filter(([name]) => name !== axis)
+            .map(pair => pair.join('='))
+            .sort()
+            .join(' '),
+    });
+}
 
-    return [
-        ...groupBy(results, result => JSON.stringify([heldOf(result), result.subject])).values(),
-    ].map(some => ({
-        workload: heldOf(some[0]),
-        result: some[0],
-        points: some
-            .map(result => ({result, level: result.levels[axis]}))
-            .sort((a, b) => numbers.get(a.level) - numbers.get(b.level))
-            .map(point => ({...point, ...pointOf(point.result, numbers.get(point.level))})),
-    }));
+/* A line for each workload and subject. `placeOf` is given a result, and its level's number. */
+function sweepLines(axis, results, numbers, placeOf) {
+    const numberOf = result => numbers.get(result.levels[axis]);
+    const pointOf = result => {
+        const [x, y] = placeOf(result, numberOf(result));
+
+        return {x, y, result, level: result.levels[axis]};
+    };
+    const workloads = [...groupBy(results, result => result.workload).values()].sort(
+        ([a], [b]) => numberOf(a) - numberOf(b)
+    );
+
+    return [...groupBy(workloads, ([first]) => nameHeld(first, axis))].flatMap(([workload, some]) =>
+        [...groupBy(some.flat(), result => result.subject).values()].map(own => ({
+            workload,
+            result: own[0],
+            points: own.map(pointOf),
+        }))
+    );
 }
 
 function valuesAlong(lines, coordinate) {
@@ -188,7 +197,7 @@ function valuesAlong(lines, coordinate) {
 }
 
 function showSweep(parent, view, axis, results, numbers) {
-    const lines = sweepLines(axis, results, numbers, (result, x) => ({x, y: view.typical(result)}));
+    const lines = sweepLines(axis, results, numbers, (result, x) => [x, view.typical(result)]);
     const title = `${capital(view.metric.words)} against ${axis}`;
 
     parent.append(element('h3', title));
@@ -214,7 +223,7 @@ function showSweep(parent, view, axis, results, numbers) {
 /* The knee is where the line turns upward. A rate of 0 is no limit, and so the greatest load. */
 function showLoad(parent, view, axis, results, numbers) {
     const loads = new Map([...numbers].map(([level, number]) => [level, number || Infinity]));
-    const lines = sweepLines(axis, results, loads, result => ({x: result.iops, y: result.p99}));
+    const lines = sweepLines(axis, results, loads, result => [result.iops, result.p99]);
     const title = `p99 latency against IOPS, as ${axis} grows`;
 
     parent.append(element('h3', title));
@@ -243,7 +252,7 @@ function showCurves(parent, view) {
     let count = 0;
 
     parent.append(note('The typical trial at each level.'));
-    for (const axis of new Set(measured.flatMap(result => Object.keys(result.levels)))) {
+    for (const axis of new Set(distinct(measured, result => result.levels).flatMap(Object.keys))) {
         const results = measured.filter(result => axis in result.levels);
         const numbers = readLevels(distinct(results, result => result.levels[axis]));
 

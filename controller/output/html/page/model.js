@@ -8,14 +8,16 @@
 
 const MOST_GROUPS = 24; /* that colours and shapes can tell apart */
 
-function unpack(columns) {
-    const entries = Object.entries(columns);
-    const [, first] = entries[0] || [null, {at: [], values: []}];
+/* Undoes ../pack.c. */
+function unpack({count, columns}) {
+    const entries = Object.entries(columns).map(([key, column]) => ({key, ...column}));
+    const blank = Object.fromEntries(entries.map(({key, values}) => [key, values[0]]));
+    const varying = entries.filter(({values}) => values.length > 1);
 
-    return (first.at.length ? first.at : first.values).map((_, place) => {
-        const row = {};
+    return Array.from({length: count}, (_, place) => {
+        const row = {...blank};
 
-        for (const [key, {values, at}] of entries) row[key] = values[at.length ? at[place] : place];
+        for (const {key, values, at} of varying) row[key] = values[at.length ? at[place] : place];
         return row;
     });
 }
@@ -30,7 +32,7 @@ const everything = report.results.concat(report.gaps);
 const jobsVary = distinct(everything, row => row.job).length > 1;
 const directionsVary = distinct(report.results, row => row.direction).length > 1;
 const editedJobs = new Set(
-    [...groupBy(everything, row => JSON.stringify([row.job, row.variant])).values()]
+    [...groupBy(everything, row => `${row.job}\n${row.variant}`).values()]
         .filter(rows => distinct(rows, row => row.case_key).length > 1)
         .map(([row]) => row.job)
 );

@@ -13,7 +13,7 @@ function sizeOf(ratio) {
 /* How far from 1 a scale goes. One wild interval must not squeeze all the others. */
 function reachOf(rows) {
     const largest = extent(rows.map(row => sizeOf(row.ratio)))[1];
-    const widest = extent(rows.flatMap(row => [sizeOf(row.low), sizeOf(row.high)]))[1];
+    const widest = extent(rows.map(row => Math.max(sizeOf(row.low), sizeOf(row.high))))[1];
 
     return Math.max(Math.min(widest, 3 * largest), largest, 1.15, 1 / (1 - report.margin)) ** 1.08;
 }
@@ -76,8 +76,15 @@ function differs(row) {
     return row.verdict === 'better' || row.verdict === 'worse';
 }
 
-function largestFirst(a, b) {
-    return differs(b) - differs(a) || !b.ratio - !a.ratio || sizeOf(b.ratio) - sizeOf(a.ratio);
+/* Differences come before the rest. None against some, or some against none, is the largest. */
+function largestFirst(rows) {
+    const bySize = some =>
+        some
+            .map(row => ({row, size: row.ratio ? sizeOf(row.ratio) : Number.MAX_VALUE}))
+            .sort((a, b) => b.size - a.size)
+            .map(({row}) => row);
+
+    return bySize(rows.filter(differs)).concat(bySize(rows.filter(row => !differs(row))));
 }
 
 function spellInterval({low, high, isWidened}) {
@@ -126,9 +133,10 @@ function ratioColumns(rows, quantity) {
 }
 
 function showFactor(parent, factor, rows, metric) {
+    const sorted = rows.length > 1.5 * ROWS_SHOWN ? largestFirst(rows) : rows;
+
     parent.append(element('h3', `${capital(metric.words)} by ${factor}`));
-    if (rows.length > 1.5 * ROWS_SHOWN) rows.sort(largestFirst);
-    table(parent, `ratios ${factor}`, ratioColumns(rows, metric.quantity), rows, ROWS_SHOWN);
+    table(parent, `ratios ${factor}`, ratioColumns(rows, metric.quantity), sorted, ROWS_SHOWN);
 }
 
 function showRatios(parent, view) {

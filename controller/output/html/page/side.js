@@ -49,12 +49,13 @@ function greatest(entries) {
  */
 function crossTable(parent, key, entries, {quantity, heading, detailsOf}) {
     const workloads = distinct(entries, entry => entry.workload);
-    const subjects = distinct(entries, entry => entry.subject).sort(compareNames);
-    const cells = groupBy(entries, entry => `${entry.workload}\n${entry.subject}`);
+    const bySubject = groupBy(entries, entry => entry.subject);
+    const subjects = [...bySubject.keys()].sort(compareNames);
     const isTurned = subjects.length > Math.max(workloads.length, 4);
     const [rows, columns] = isTurned ? [subjects, workloads] : [workloads, subjects];
-    const cellAt = (row, column) =>
-        cells.get(isTurned ? `${column}\n${row}` : `${row}\n${column}`) || [];
+    const entriesOf = (subject, workload) =>
+        bySubject.get(subject).filter(entry => entry.workload === workload);
+    const cellAt = (row, column) => (isTurned ? entriesOf(row, column) : entriesOf(column, row));
     const room = Math.max(Math.floor(parent.clientWidth / COLUMN_WIDTH) - 2, FEWEST_COLUMNS);
     const each = Math.ceil(columns.length / Math.ceil(columns.length / room));
     const most = greatest(entries);
@@ -127,23 +128,23 @@ function showArchitectures(parent, view) {
 
 /* A subject has several results of one workload if its facts changed during the run. */
 function resultEntries(view, withCounts) {
-    const cells = groupBy(view.results, result => `${result.workload}\n${result.subject}`);
+    const entryOf = (result, isSplit) => ({
+        workload: result.workload,
+        subject: result.subject,
+        run: result.run,
+        result,
+        value: view.typical(result),
+        aside: (
+            (withCounts ? `n=${result.rounds.length} ` : '') +
+            (isSplit ? `${result.target ?? ''} ${factOf(result, 'kernel')}` : '')
+        ).trim(),
+    });
 
-    return [...cells.values()].flatMap(results =>
-        results.map(result => ({
-            workload: result.workload,
-            subject: result.subject,
-            run: result.run,
-            result,
-            value: view.typical(result),
-            aside: [
-                withCounts && `n=${result.rounds.length}`,
-                results.length > 1 && `${result.target} ${factOf(result, 'kernel')}`,
-            ]
-                .filter(Boolean)
-                .join(' '),
-        }))
-    );
+    return [...groupBy(view.results, result => result.workload).values()].flatMap(results => {
+        const bySubject = groupBy(results, result => result.subject);
+
+        return results.map(result => entryOf(result, bySubject.get(result.subject).length > 1));
+    });
 }
 
 /* A trial with no result has no direction, so it belongs beside each workload of its job. */
