@@ -7,7 +7,7 @@ from rig import wait_for
 
 KEYS = {"Tab": "\ue004", "Enter": "\ue007", "Left": "\ue012", "Right": "\ue014", "Down": "\ue015"}
 UNITS = {"": 1, "k": 1e3, "M": 1e6, "ns": 1, "µs": 1e3, "ms": 1e6, "s": 1e9,
-         "KiB/s": 2**10, "MiB/s": 2**20, "GiB/s": 2**30, "TiB/s": 2**40, "×": 1}
+         "B/s": 1, "KiB/s": 2**10, "MiB/s": 2**20, "GiB/s": 2**30, "TiB/s": 2**40, "×": 1}
 CHARTS = """
     return [...document.querySelectorAll(`#${arguments[0]} .plot canvas`)].map(canvas => {
         const {data, scales, config, chartArea} = Chart.getChart(canvas);

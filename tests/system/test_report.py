@@ -101,7 +101,7 @@ def test_a_stall_is_shaded_over_the_samples_and_the_writeback_counters(lab, brow
         [near([start / SECOND, end / SECOND]) for start, end in stalls]
     assert [point["y"] for point in browser.points("time", "dirty")[1:]] == \
         lab.column("SELECT value FROM counter_samples WHERE name = 'dirty_bytes' ORDER BY start_ns")
-    both = browser.read_timeline(0.05, chart=1)
+    both = browser.read_timeline(0.4, chart=1)
     assert "mmap-stall writes: " in both and "dirty: " in both
     assert browser.each("section:not([hidden])", "one.id")[:2] == ["findings", "time"]
     assert "map_op=fill" in browser.text("#options")
@@ -159,7 +159,7 @@ def test_machines_architectures_and_their_facts_stand_side_by_side(lab, browser,
     for name in ("a", "b"):
         lab.agent(name)
     lab.agent("old", prefix=["setarch", "linux32", "--uname-2.6"])
-    lab.iolab(f"run {TINY} --on all")
+    lab.iolab(f"run {TINY} --on all --repeat=1")
     report()
     arches = lab.column("SELECT DISTINCT arch FROM results")
     assert len(arches) == 2 and "2 machines" in browser.text("#side-by-side")

@@ -189,8 +189,10 @@ static const char *spell_heading(struct heading heading, const struct effect *fi
                     i ? "" : "against ", one->name,
                     text_equal(one->name, factor_names[FACTOR_RUN]) ? " " : "=", one->value);
     }
-    if (!line.length)
+    if (!line.length) {
+        text_free(&line);
         return NULL;
+    }
     if (!isdigit((unsigned char)line.data[1])) /* as in p99 */
         line.data[0] = (char)toupper((unsigned char)line.data[0]);
     text_printf(&line, ":");

@@ -111,6 +111,13 @@ static const char *spell_job(const struct batch *batch, struct arena *arena)
     return text_finish(&out, arena);
 }
 
+/* Some of fio's formats keep none, and then the defaults would be a guess. */
+static bool has_known_options(const struct batch *batch)
+{
+    return batch->run->tool == TOOL_IOLAB ||
+           (batch->run->tool == TOOL_FIO && batch->job->options.count);
+}
+
 /* A job of one name may be another in another plan, and then it gets a sentence for each. */
 struct words setup_spell_jobs(const struct dataset *dataset, size_t most, struct arena *arena)
 {
@@ -118,7 +125,7 @@ struct words setup_spell_jobs(const struct dataset *dataset, size_t most, struct
     struct map jobs = {0}, seen = {0};
 
     FOR_EACH (batch, *dataset) {
-        bool is_new = batch->run->tool != TOOL_CSV &&
+        bool is_new = has_known_options(batch) &&
                       map_add(&jobs, TUPLE(batch->job->name, batch->run->plan_key), arena);
         const char *sentence = is_new ? spell_job(batch, arena) : NULL;
 

@@ -50,6 +50,10 @@ function drawScale(reach) {
     );
 }
 
+function spellMargin() {
+    return `The band is the margin of ±${Number((100 * report.margin).toPrecision(3))}%.`;
+}
+
 /* ../effect_table.c has written the rest of these tables. A figure that is not finite is a word. */
 function drawAnswerIntervals() {
     const read = word => (isNaN(word) ? null : Number(word));
@@ -66,7 +70,12 @@ function drawAnswerIntervals() {
         effects.append(
             element(
                 'tfoot',
-                element('tr', element('td'), element('td'), element('td', drawScale(reach)))
+                element(
+                    'tr',
+                    element('td'),
+                    element('td', element('small', spellMargin())),
+                    element('td', drawScale(reach))
+                )
             )
         );
     }
@@ -151,7 +160,7 @@ function showRatios(parent, view) {
         note(
             'Each row holds all else fixed, and rests on its own trials alone. The answer above ',
             'weighs the whole experiment, so its figures and verdicts can differ. ',
-            `The band is the margin of ±${Number((100 * report.margin).toPrecision(3))}%.`,
+            spellMargin(),
             rows.some(row => row.isWidened) &&
                 ' An interval with * is widened, since many comparisons are made at once.'
         )
