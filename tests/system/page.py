@@ -53,7 +53,7 @@ PRESS, RELEASE = {"type": "pointerDown", "button": 0}, {"type": "pointerUp", "bu
 
 def figure(words):
     """The number that a cell begins with, in bytes, nanoseconds or ones."""
-    number, unit = re.match(r"([\d.]+) ?([^ ]*)", words).groups()
+    number, unit = re.match(r"([\d.]+)\s?(\S*)", words).groups()
     return float(number) * UNITS[unit]
 
 

@@ -59,6 +59,12 @@ def test_its_charts_and_tables_hold_the_databases_numbers(lab, browser, report):
         check_ratios(browser.rows("#ratios"), lab.json(f"compare --metric {metric}"))
 
     machine = lab.value("SELECT min(machine) FROM results")
+    assert [figure(row[machine]) for row in browser.rows("#side-by-side")[1:]] == \
+        shown([row["value"] for row in lab.json("compare") if row["machine"] == machine])
+    bars = browser.each("#side-by-side .figure", "[one.innerText, one.lastChild.offsetWidth]")
+    scale = max(width for _, width in bars) / max(figure(words) for words, _ in bars)
+    assert [width for _, width in bars] == \
+        pytest.approx([figure(words) * scale for words, _ in bars], abs=3)
     of_size = "FROM results WHERE machine = ? AND variant = ?"
     assert [(point["x"], point["y"]) for point in browser.points("curves", f"r on {machine}")] == [
         (size << 10,
