@@ -141,13 +141,12 @@ static int find_factor(struct question *question, const char *name, struct facto
     return 0;
 }
 
-/* An axis is OPTION or JOB.OPTION, and either name may have dots. */
-static const struct option *option_of_axis(const char *axis)
+const struct option *question_option_of_axis(const char *axis)
 {
     const struct option *option = option_find(axis);
     const char *dot = strchr(axis, '.');
 
-    return option || !dot ? option : option_of_axis(dot + 1);
+    return option || !dot ? option : question_option_of_axis(dot + 1);
 }
 
 /* An option's level is stored in one spelling: 4k for 4096. A column's is as its file has it. */
@@ -155,7 +154,7 @@ static const char *spell_level(struct question *question, struct factor factor, 
 {
     struct arena *arena = &question->dataset.arena;
     const char *note;
-    const struct option *option = option_of_axis(factor.name);
+    const struct option *option = question_option_of_axis(factor.name);
     struct machine_sizes machine = own_machine_sizes();
     struct error ignored;
     struct value value;
@@ -234,6 +233,8 @@ int question_pair(struct question *question, struct pairs *pairs, const char **l
         baseline_met |= pair_by(question, factor, pairs, by_axes ? NULL : &spelt);
     question->factor = factor;
     *levels = text_finish(&spelt, &dataset->arena);
+    if (question->conditions.count && !question->has_given_baseline)
+        return 0; /* --where may leave out a plan's own baseline */
     if (text_equal(baseline, PREVIOUS_LEVEL) && !baseline_met && dataset->count)
         return fail(err, "--baseline %s needs levels that are numbers, and %s; name one of those",
                     baseline, *levels);

@@ -10,8 +10,8 @@
 struct question {
     struct invocation *call;
     struct dataset dataset;
-    size_t metric_count;    /* those asked for, which are the dataset's first */
-    bool has_given_metrics; /* on this command line */
+    size_t metric_count;                        /* those asked for, which are the dataset's first */
+    bool has_given_metrics, has_given_baseline; /* on this command line */
     double margin;
     struct factor_names names;
     struct conditions conditions;
@@ -26,6 +26,9 @@ void question_take_defaults(struct invocation *call, const struct inquiry *inqui
 
 /* Reads --metric and --margin. */
 int question_read_metrics(struct question *question, struct error *err);
+
+/* An axis is OPTION or JOB.OPTION, and either name may have dots. NULL if it is no option. */
+const struct option *question_option_of_axis(const char *axis);
 
 /* Reads --where. Like the next, it needs the names that the runs use. */
 int question_read_conditions(struct question *question, struct error *err);

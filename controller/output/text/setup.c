@@ -1,5 +1,6 @@
 #include "controller/output/text/setup.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "common/units.h"
@@ -7,23 +8,41 @@
 #include "controller/output/text/sentences.h"
 
 /* How an option reads in a job's sentence. `%s` is its value. */
-static const struct {
+static const struct clause {
     const char *option, *words;
+    bool is_size;
+    const char *words_for_one; /* if those are others */
 } clauses[] = {
-    {"direct", "bypassing the page cache (O_DIRECT)"},
-    {"ioengine", "through %s"},
-    {"iodepth", "with %s requests in flight"},
-    {"numjobs", "in %s threads"},
-    {"nrfiles", "on %s files"},
-    {"size", "over %s of data"},
-    {"filesize", "in files of %s"},
-    {"fsync", "with an fsync after every %s"},
-    {"fdatasync", "with an fdatasync after every %s"},
-    {"rate", "held to %s bytes a second"},
-    {"rate_iops", "held to %s a second"},
-    {"runtime", "for up to %s"},
-    {"mkfs", "on %s"},
+    {"direct", .words = "bypassing the page cache (O_DIRECT)"},
+    {"ioengine", .words = "through %s"},
+    {"iodepth", .words = "with %s requests in flight"},
+    {"numjobs", .words = "in %s threads"},
+    {"nrfiles", .words = "on %s files"},
+    {"size", "over %s of data", .is_size = true},
+    {"filesize", "in files of %s", .is_size = true},
+    {"fsync", "with an fsync after every %s writes",
+     .words_for_one = "with an fsync after each write"},
+    {"fdatasync", "with an fdatasync after every %s writes",
+     .words_for_one = "with an fdatasync after each write"},
+    {"rate", "held to %s a second", .is_size = true},
+    {"rate_iops", .words = "held to %s a second"},
+    {"runtime", .words = "for up to %s"},
+    {"mkfs", .words = "on %s"},
 };
+
+/* "1 MiB" for 1m, which a stranger would take for a minute. Anything but one size stays as it is.
+ */
+static const char *spell_amount(const char *value, struct arena *arena)
+{
+    int digits = (int)strspn(value, "0123456789");
+    const char *suffix = value + digits;
+
+    if (digits && !*suffix)
+        return arena_printf(arena, "%s bytes", value);
+    if (digits && !suffix[1] && strchr("kmgt", *suffix))
+        return arena_printf(arena, "%.*s %ciB", digits, value, toupper((unsigned char)*suffix));
+    return value;
+}
 
 static bool is_swept(const struct job *job, const char *option)
 {
@@ -42,7 +61,7 @@ static const char *fixed(const struct job *job, const char *option, const char *
     return is_swept(job, option) ? NULL : value ? value : otherwise;
 }
 
-static void say_pattern(const struct job *job, struct text *out)
+static void say_pattern(const struct job *job, struct text *out, struct arena *arena)
 {
     const char *rw = fixed(job, "rw", "read"), *bs = fixed(job, "bs", "4k");
     bool is_random = rw && text_starts_with(rw, "rand");
@@ -54,7 +73,21 @@ static void say_pattern(const struct job *job, struct text *out)
 
     text_printf(out, "does %s%s", !rw ? "" : is_random ? "random " : "sequential ", what);
     if (bs && !properties_get(job->options, "bsrange") && !properties_get(job->options, "bssplit"))
-        text_printf(out, " of %s", bs);
+        text_printf(out, " of %s", spell_amount(bs, arena));
+}
+
+static void say_clause(const struct clause *clause, const char *value, struct text *out,
+                       struct arena *arena)
+{
+    const char *words =
+        clause->words_for_one && text_equal(value, "1") ? clause->words_for_one : clause->words;
+    const char *hole = strstr(words, "%s");
+
+    if (!value || text_equal(value, "0"))
+        return;
+    text_printf(out, ", %.*s", (int)strcspn(words, "%"), words);
+    if (hole)
+        text_printf(out, "%s%s", clause->is_size ? spell_amount(value, arena) : value, hole + 2);
 }
 
 static const char *spell_job(const struct batch *batch, struct arena *arena)
@@ -70,29 +103,35 @@ static const char *spell_job(const struct batch *batch, struct arena *arena)
                   fixed(job, "arguments", NULL) ? fixed(job, "arguments", "") : "");
         text_printf(&out, "`");
     } else {
-        say_pattern(job, &out);
+        say_pattern(job, &out, arena);
     }
-    for (size_t i = program ? 2 : 0; i < COUNT_OF(clauses); i++) {
-        const char *value = fixed(job, clauses[i].option, NULL), *words = clauses[i].words,
-                   *hole = strstr(words, "%s");
-
-        if (value && strcmp(value, "0") != 0)
-            text_printf(&out, ", %.*s%s%s", (int)strcspn(words, "%"), words, hole ? value : "",
-                        hole ? hole + 2 : "");
-    }
+    for (size_t i = program ? 2 : 0; i < COUNT_OF(clauses); i++)
+        say_clause(&clauses[i], fixed(job, clauses[i].option, NULL), &out, arena);
     text_printf(&out, ".");
     return text_finish(&out, arena);
 }
 
+/* Some of fio's formats keep none, and then the defaults would be a guess. */
+static bool has_known_options(const struct batch *batch)
+{
+    return batch->run->tool == TOOL_IOLAB ||
+           (batch->run->tool == TOOL_FIO && batch->job->options.count);
+}
+
+/* A job of one name may be another in another plan, and then it gets a sentence for each. */
 struct words setup_spell_jobs(const struct dataset *dataset, size_t most, struct arena *arena)
 {
     struct words said = {0};
-    struct map seen = {0};
+    struct map jobs = {0}, seen = {0};
 
-    FOR_EACH (batch, *dataset)
-        if (batch->run->tool != TOOL_CSV && map_add(&seen, TUPLE(batch->job->name), arena) &&
-            seen.count <= most)
-            *ARENA_PUSH(arena, said.list, said.count) = spell_job(batch, arena);
+    FOR_EACH (batch, *dataset) {
+        bool is_new = has_known_options(batch) &&
+                      map_add(&jobs, TUPLE(batch->job->name, batch->run->plan_key), arena);
+        const char *sentence = is_new ? spell_job(batch, arena) : NULL;
+
+        if (sentence && map_add(&seen, TUPLE(sentence), arena) && seen.count <= most)
+            *ARENA_PUSH(arena, said.list, said.count) = sentence;
+    }
     if (seen.count > most)
         *ARENA_PUSH(arena, said.list, said.count) = arena_printf(
             arena, "And %zu more job%s.", seen.count - most, plural(seen.count - most));
