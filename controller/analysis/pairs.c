@@ -1,5 +1,6 @@
 #include "controller/analysis/pairs.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
@@ -13,6 +14,7 @@ enum scale {
     SCALE_PLAIN,
     SCALE_SIZE,
     SCALE_TIME,
+    SCALE_VERSION, /* 6.10 comes after 6.9. These all have one magnitude, and go by their text */
 };
 
 struct pairer {
@@ -191,6 +193,8 @@ static double magnitude(const char *level, enum scale scale)
     char *end;
     double plain = strtod(level, &end);
 
+    if (scale == SCALE_VERSION)
+        return isdigit((unsigned char)level[*level == 'v']) ? 0 : (double)NAN;
     if (scale == SCALE_PLAIN)
         return end > level && (!*end || !strcmp(end, "%")) ? plain : (double)NAN;
     if (scale == SCALE_SIZE ? read_size(&reader, level, &whole, &ignored)
@@ -199,9 +203,14 @@ static double magnitude(const char *level, enum scale scale)
     return (double)whole;
 }
 
-static enum scale scale_of(struct words levels)
+static enum scale scale_of(struct factor factor, struct words levels)
 {
-    for (enum scale scale = SCALE_PLAIN; levels.count && scale <= SCALE_TIME; scale++) {
+    bool is_version =
+        words_contain("boot kernel release", factor.name) || text_ends_with(factor.name, "version");
+    enum scale last = is_version ? SCALE_VERSION : SCALE_TIME;
+
+    for (enum scale scale = is_version ? last : SCALE_PLAIN; levels.count && scale <= last;
+         scale++) {
         bool fits = true;
 
         FOR_EACH (level, levels)
@@ -212,9 +221,9 @@ static enum scale scale_of(struct words levels)
     return SCALE_NONE;
 }
 
-bool pairs_can_order(struct words levels)
+bool pairs_can_order(struct factor factor, struct words levels)
 {
-    return scale_of(levels) != SCALE_NONE;
+    return scale_of(factor, levels) != SCALE_NONE;
 }
 
 static void add_pair(struct pairer *pairer, const struct side *base, const struct side *other)
@@ -234,7 +243,7 @@ static int least_first(const void *a, const void *b)
     const struct step *first = a, *second = b;
     int order = COMPARE(first->magnitude, second->magnitude);
 
-    return order ? order : strcmp(first->side->level, second->side->level);
+    return order ? order : strverscmp(first->side->level, second->side->level);
 }
 
 static void pair_steps(struct pairer *pairer, struct map levels)
@@ -310,7 +319,7 @@ static enum scale steps_of(const struct pairer *pairer)
 
     if (text_equal(pairer->baseline, PREVIOUS_LEVEL))
         levels = factor_levels(pairer->factor, pairer->dataset, pairer->arena);
-    return scale_of(levels);
+    return scale_of(pairer->factor, levels);
 }
 
 void pairs_add(struct pairs *pairs, const struct dataset *dataset, struct factor factor,

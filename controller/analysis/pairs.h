@@ -7,7 +7,7 @@
 #define PREVIOUS_LEVEL "previous"
 
 /* Whether that can be had: they are all numbers, all sizes or all times. */
-bool pairs_can_order(struct words levels);
+bool pairs_can_order(struct factor factor, struct words levels);
 
 /*
  * Adds the pairs of one factor, in the dataset's order. With no `baseline`, each group's is the

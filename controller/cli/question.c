@@ -193,7 +193,7 @@ static bool pair_by(struct question *question, struct factor factor, struct pair
         question->pool ? question->pool : invocation_value(question->call, "baseline");
     const char *level = typed ? spell_level(question, factor, typed) : NULL;
     struct words levels = factor_levels(factor, dataset, &dataset->arena);
-    bool steps = text_equal(typed, PREVIOUS_LEVEL) && pairs_can_order(levels);
+    bool steps = text_equal(typed, PREVIOUS_LEVEL) && pairs_can_order(factor, levels);
     bool has_it = steps || (level && has(levels, level)), whole_jobs = true;
 
     for (size_t i = 0; i < question->metric_count; i++)
@@ -233,8 +233,11 @@ int question_pair(struct question *question, struct pairs *pairs, const char **l
         baseline_met |= pair_by(question, factor, pairs, by_axes ? NULL : &spelt);
     question->factor = factor;
     *levels = text_finish(&spelt, &dataset->arena);
-    if (question->conditions.count && !question->has_given_baseline)
-        return 0; /* --where may leave out a plan's own baseline */
+    /* --where may leave out a plan's own baseline, and a flag may undo a built-in plan's sweep. */
+    if ((question->conditions.count && !question->has_given_baseline) ||
+        (dataset->runs.count == 1 && dataset->runs.list->inquiry.is_builtin &&
+         text_equal(baseline, dataset->runs.list->inquiry.baseline)))
+        return 0;
     if (text_equal(baseline, PREVIOUS_LEVEL) && !baseline_met && dataset->count)
         return fail(err, "--baseline %s needs levels that are numbers, and %s; name one of those",
                     baseline, *levels);

@@ -245,7 +245,7 @@ static void watch_machine(struct dispatch *dispatch, size_t machine)
     bool has_ended = boot_has_ended(&own->boot);
     struct arena arena = {0};
     struct error err;
-    int state;
+    int state = 0;
 
     if (dispatch->members.list[machine].state != MEMBER_BOOTING)
         return;

@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "controller/run/boots.h"
+#include "controller/run/journal.h"
 #include "controller/run/participants.h"
 #include "controller/run/rounds.h"
 #include "controller/run/setups.h"
@@ -13,10 +14,7 @@
 #define LEAST_LEAD (5 * MILLISECOND) /* if there are several to keep in step */
 #define LEAD_EACH (300 * MICROSECOND)
 #define LONGEST_LEAD (2 * SECOND)
-#define LONGEST_UNSTORED (10 * SECOND) /* while one machine keeps the others waiting */
-#define LONGEST_PUT_OFF (250 * MILLISECOND)
 #define PATIENCE_IN_TRIALS_MS 300 /* with a locked store: agents must go on being answered */
-#define LONGEST_UNTOLD_LOCK (2 * SECOND)
 
 static void close_all(struct dispatch *dispatch)
 {
@@ -88,26 +86,12 @@ void dispatch_check(struct dispatch *dispatch)
     participants_compare(dispatch);
 }
 
-/* Whether a write to the store, which returned `status`, is to be tried again. */
-static bool is_locked_out(struct dispatch *dispatch, int status, const struct error *err)
-{
-    const struct dispatch_hooks *hooks = &dispatch->setup.hooks;
-    bool locked = status && err->kind == ERROR_BUSY;
-
-    dispatch->locked_since = !locked                  ? 0
-                             : dispatch->locked_since ? dispatch->locked_since
-                                                      : monotonic_ns();
-    if (locked && monotonic_ns() > dispatch->locked_since + LONGEST_UNTOLD_LOCK)
-        hooks->locked_out(hooks->context, err->text);
-    return locked && !dispatch->impatient;
-}
-
 static int persist(struct dispatch *dispatch, int (*write)(struct dispatch *, struct error *),
                    struct error *err)
 {
     int status;
 
-    while (is_locked_out(dispatch, status = write(dispatch, err), err))
+    while (journal_is_locked_out(dispatch, status = write(dispatch, err), err))
         pump(dispatch);
     return status;
 }
@@ -131,41 +115,6 @@ int dispatch_begin(struct dispatch *dispatch, struct error *err)
 {
     store_set_patience(dispatch->setup.store, PATIENCE_IN_TRIALS_MS);
     return persist(dispatch, write_start, err);
-}
-
-static void release_storing(struct dispatch *dispatch)
-{
-    for (size_t i = 0; dispatch->members.in_state[MEMBER_STORING] && i < dispatch->members.count;
-         i++) {
-        if (dispatch->members.list[i].state == MEMBER_STORING) {
-            member_set_state(&dispatch->members, &dispatch->members.list[i], MEMBER_IDLE);
-            scheduler_release(&dispatch->scheduler, i);
-        }
-    }
-}
-
-/* An agent hears of a commit only after it, and until then keeps the result. */
-static int write_journal(struct dispatch *dispatch, struct error *err)
-{
-    struct journal *journal = &dispatch->journal;
-
-    if (journal->events.count &&
-        record_events(dispatch->setup.store, dispatch->setup.run->id, journal->events, err))
-        return -1;
-    FOR_EACH (receipt, journal->receipts)
-        member_acknowledge(&dispatch->members, receipt->member, receipt->id);
-    release_storing(dispatch);
-    arena_free(&journal->arena);
-    *journal = (struct journal){0};
-    return 0;
-}
-
-/* A store that is locked is no failure: the journal is kept for the next try. */
-static int try_to_write_journal(struct dispatch *dispatch, struct error *err)
-{
-    int status = write_journal(dispatch, err);
-
-    return is_locked_out(dispatch, status, err) ? 0 : status;
 }
 
 static int write_end(struct dispatch *dispatch, struct error *err)
@@ -227,7 +176,7 @@ static int hand_out(struct dispatch *dispatch, struct error *err)
         while ((next = next_trial(dispatch, &machine)) == NEXT_TRIAL)
             participant_prepare(dispatch, machine);
         if (next == NEXT_DONE && dispatch->journal.receipts.count && rounds_will_look(dispatch) &&
-            ((goes_on = try_to_write_journal(dispatch, err)) || dispatch->journal.receipts.count))
+            ((goes_on = journal_try_to_write(dispatch, err)) || dispatch->journal.receipts.count))
             return goes_on;
     } while ((goes_on = next == NEXT_DONE ? rounds_go_on(dispatch, err) : 0) > 0);
     if (!setups_start(dispatch) || !together)
@@ -238,56 +187,11 @@ static int hand_out(struct dispatch *dispatch, struct error *err)
     return goes_on;
 }
 
-/* Whether each case that can run has been seen to take less than a commit may be put off. */
-static bool are_trials_brief(const struct dispatch *dispatch)
-{
-    const struct ending *checks = dispatch->scheduler.lanes[0].checks;
-    const struct plan *plan = dispatch->setup.plan;
-
-    for (size_t i = 0; i < plan->case_count; i++)
-        if (dispatch->trial_time[i]
-                ? dispatch->trial_time[i] > LONGEST_PUT_OFF / 2
-                : plan->cases[i].role == CASE_MEASURED && (!checks || checks[i].status == TRIAL_OK))
-            return false;
-    return true;
-}
-
-/*
- * A commit takes longer than all else between two trials, so brief ones share one. Nothing is at
- * risk meanwhile, as long as all that waits is results, which are in their agents' spools.
- */
-static bool may_put_off_storing(const struct dispatch *dispatch)
-{
-    const struct journal *journal = &dispatch->journal;
-
-    return journal->events.count == journal->spooled && journal->spooled && !dispatch->closing &&
-           !dispatch->locked_since && monotonic_ns() < journal->oldest + LONGEST_PUT_OFF &&
-           are_trials_brief(dispatch);
-}
-
-/* In step, one commit serves all the machines, and none falls within a trial that is running. */
-static bool is_time_to_store(const struct dispatch *dispatch, uint64_t waiting_since)
-{
-    return dispatch->setup.plan->schedule == SCHEDULE_INDEPENDENT || dispatch->interrupted ||
-           !dispatch->members.in_state[MEMBER_RUNNING] ||
-           monotonic_ns() - waiting_since > LONGEST_UNSTORED;
-}
-
-static int store_if_due(struct dispatch *dispatch, uint64_t waiting_since, struct error *err)
-{
-    if (!is_time_to_store(dispatch, waiting_since))
-        return 0;
-    if (!may_put_off_storing(dispatch))
-        return try_to_write_journal(dispatch, err);
-    release_storing(dispatch);
-    return 0;
-}
-
 /* Settles what nobody ran, and sees the last results stored and acknowledged. */
 static int wind_up(struct dispatch *dispatch, struct error *err)
 {
     scheduler_abandon(&dispatch->scheduler, (struct ending){TRIAL_CANCELLED, INTERRUPTED});
-    if (persist(dispatch, write_journal, err))
+    if (persist(dispatch, journal_write, err))
         return -1;
     FOR_EACH (member, dispatch->members)
         while (member->link->state == LINK_UP && member->link->answered < member->owed_pong &&
@@ -300,23 +204,20 @@ int dispatch_run(struct dispatch *dispatch, struct error *err)
 {
     const struct dispatch_hooks *hooks = &dispatch->setup.hooks;
     struct members *members = &dispatch->members;
-    uint64_t next_tick = 0, waiting_since = monotonic_ns();
+    uint64_t next_tick = 0;
 
-    dispatch->pace.began = monotonic_ns();
+    dispatch->waiting_since = dispatch->pace.began = monotonic_ns();
     members->under_way = true;
     members->links.redials = !dispatch->closing;
     for (size_t i = 0; i < members->count; i++)
         participant_introduce(dispatch, i);
     for (;; pump(dispatch)) {
-        if (!members->in_state[MEMBER_STORING] && !dispatch->journal.spooled)
-            waiting_since = monotonic_ns();
-        if (store_if_due(dispatch, waiting_since, err) ||
-            (!dispatch->closing && hand_out(dispatch, err)))
+        if (journal_write_if_due(dispatch, err) || (!dispatch->closing && hand_out(dispatch, err)))
             return -1;
         /* A round that has just been planned is stored while its first trial is being prepared. */
         if (dispatch->journal.events.count > dispatch->journal.spooled &&
             members->in_state[MEMBER_PREPARING] && !dispatch->locked_since &&
-            store_if_due(dispatch, waiting_since, err))
+            journal_write_if_due(dispatch, err))
             return -1;
         if (members->in_state[MEMBER_GONE] == members->count || dispatch->impatient)
             return wind_up(dispatch, err);

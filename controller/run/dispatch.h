@@ -133,6 +133,7 @@ struct dispatch {
     uint32_t attempt;
     bool closing, boots_any;
     uint64_t next_watch, locked_since;
+    uint64_t waiting_since; /* for a commit */
 };
 
 /* Starts to connect. Free the dispatch whether this succeeds or not. */

@@ -6,23 +6,13 @@
 #include "controller/fleet/confirm.h"
 #include "controller/fleet/inspect.h"
 #include "controller/run/boots.h"
+#include "controller/run/journal.h"
 #include "controller/run/results.h"
 #include "controller/run/setups.h"
 #include "controller/run/stacks.h"
 #include "controller/run/volumes.h"
 #include "proto/bounds.h"
 #include "proto/wire.h"
-
-#define PATIENCE_WITH_REFUSALS (10 * SECOND) /* for a reason that may pass */
-#define MOST_SPOILT_TRIALS 3
-#define NO_REASON "the agent gave no reason"
-
-static void enqueue(struct dispatch *dispatch, struct event event)
-{
-    struct journal *journal = &dispatch->journal;
-
-    *ARENA_PUSH(&journal->arena, journal->events.list, journal->events.count) = event;
-}
 
 /* A resume finds its rounds stored already. */
 static void on_planned(void *context, const struct slot *slots, size_t count)
@@ -31,39 +21,14 @@ static void on_planned(void *context, const struct slot *slots, size_t count)
     const struct run *run = dispatch->setup.run;
 
     if (!run->id || dispatch->scheduler.rounds > run->rounds)
-        enqueue(dispatch, (struct event){EVENT_PLANNED, .run = run->id ? run : NULL, .slots = slots,
-                                         .slot_count = count, .machines = dispatch->names});
-}
-
-/* A result says itself where it was made: the machine may have rebooted since. */
-static void record(struct dispatch *dispatch, size_t machine, const struct slot *slot,
-                   struct ending ending, const Iolab__Result *result)
-{
-    const struct participant *own = &dispatch->participants[machine];
-    struct event event = {slot ? EVENT_TRIAL : EVENT_REST, dispatch->names.list[machine],
-                          .slot = slot ? *slot : (struct slot){0}, .ending = ending,
-                          .result = result};
-
-    if (result && ending.status != TRIAL_CANCELLED && !dispatch->journal.spooled++)
-        dispatch->journal.oldest = monotonic_ns();
-    if (result) {
-        event.boot_id = result->boot_id;
-        event.facts_digest =
-            result->n_changed_facts
-                ? inspect_digest_facts(result->facts_digest, result->changed_facts,
-                                       result->n_changed_facts, &dispatch->journal.arena)
-                : result->facts_digest;
-    } else if (own->opened && ending.status != TRIAL_LOST &&
-               (!slot || boots_suit(dispatch, machine, slot->case_index))) {
-        event.boot_id = own->opened->boot_id;
-        event.facts_digest = own->facts_digest;
-    }
-    enqueue(dispatch, event);
+        journal_add(&dispatch->journal,
+                    (struct event){EVENT_PLANNED, .run = run->id ? run : NULL, .slots = slots,
+                                   .slot_count = count, .machines = dispatch->names});
 }
 
 static void on_skipped(void *context, size_t machine, const struct slot *slot, struct ending why)
 {
-    record(context, machine, slot, why, NULL);
+    journal_add_trial(context, machine, slot, why, NULL);
 }
 
 struct scheduler_listener participants_listener(struct dispatch *dispatch)
@@ -71,15 +36,14 @@ struct scheduler_listener participants_listener(struct dispatch *dispatch)
     return (struct scheduler_listener){on_planned, on_skipped, dispatch};
 }
 
-/* Of the trial in hand. */
-static void finish(struct dispatch *dispatch, struct member *member, struct ending ending,
-                   const Iolab__Result *result)
+void participant_end_trial(struct dispatch *dispatch, struct member *member, struct ending ending,
+                           const Iolab__Result *result)
 {
     struct participant *own = &dispatch->participants[member->index];
     struct slot slot = scheduler_in_hand(&dispatch->scheduler, member->index);
 
     if (scheduler_finish(&dispatch->scheduler, member->index, ending.status))
-        record(dispatch, member->index, &slot, ending, result);
+        journal_add_trial(dispatch, member->index, &slot, ending, result);
     own->is_put_off = false;
     own->waits_until = own->spoilt = 0;
     member_set_state(&dispatch->members, member, MEMBER_STORING);
@@ -91,7 +55,7 @@ void participant_finish(struct dispatch *dispatch, size_t machine, struct ending
     struct events *events = &dispatch->journal.events;
     size_t before = events->count;
 
-    finish(dispatch, &dispatch->members.list[machine], ending, NULL);
+    participant_end_trial(dispatch, &dispatch->members.list[machine], ending, NULL);
     if (events->count > before)
         events->list[before].console = console;
 }
@@ -101,9 +65,9 @@ static bool on_crashed(void *context, struct member *member)
     return boots_take_loss(context, member->index);
 }
 
-static void on_trouble(void *context, const struct member *member, const char *text)
+void participant_tell(void *dispatch, const struct member *member, const char *text)
 {
-    const struct dispatch_hooks *hooks = &((struct dispatch *)context)->setup.hooks;
+    const struct dispatch_hooks *hooks = &((struct dispatch *)dispatch)->setup.hooks;
 
     hooks->trouble(hooks->context, member->id.machine, text);
 }
@@ -113,7 +77,7 @@ static void on_lost(void *context, struct member *member)
     struct dispatch *dispatch = context;
 
     if (member_has_trial_in_hand(member))
-        finish(dispatch, member, (struct ending){TRIAL_LOST, member->loss}, NULL);
+        participant_end_trial(dispatch, member, (struct ending){TRIAL_LOST, member->loss}, NULL);
     scheduler_lose(&dispatch->scheduler, member->index, member->loss);
 }
 
@@ -184,10 +148,10 @@ void participant_introduce(struct dispatch *dispatch, size_t machine)
     const char *name = dispatch->names.list[machine];
 
     if (own->opened)
-        enqueue(dispatch, (struct event){EVENT_FACTS, name, own->opened->boot_id, own->facts_digest,
-                                         .opened = own->opened});
+        journal_add(&dispatch->journal, (struct event){EVENT_FACTS, name, own->opened->boot_id,
+                                                       own->facts_digest, .opened = own->opened});
     FOR_EACH (warning, own->warnings)
-        enqueue(dispatch, (struct event){EVENT_WARNING, name, .warning = *warning});
+        journal_add(&dispatch->journal, (struct event){EVENT_WARNING, name, .warning = *warning});
     if (dispatch->members.list[machine].state == MEMBER_IDLE)
         member_set_state(&dispatch->members, &dispatch->members.list[machine], MEMBER_STORING);
 }
@@ -324,150 +288,10 @@ void participant_prepare(struct dispatch *dispatch, size_t machine)
     arena_free(&arena);
 }
 
-/* A trial that has begun cannot catch up with those that it ran with, nor have its files back. */
-static bool can_try_again(const struct dispatch *dispatch, const struct member *member)
-{
-    const struct participant *own = &dispatch->participants[member->index];
-    const struct plan *plan = dispatch->setup.plan;
-
-    if (member->state != MEMBER_RUNNING)
-        return monotonic_ns() < own->waits_until;
-    return own->spoilt < MOST_SPOILT_TRIALS && !plan->cases[member->id.case_index].follows &&
-           (plan->schedule != SCHEDULE_TOGETHER || dispatch->members.count == 1);
-}
-
-/* What does not pass in time is left for a resume, and so are the later trials of that case. */
-static void on_transient_refusal(struct dispatch *dispatch, struct member *member, const char *why,
-                                 struct arena *arena)
-{
-    struct participant *own = &dispatch->participants[member->index];
-    bool has_run = member->state == MEMBER_RUNNING;
-    struct ending lost = {TRIAL_LOST, NULL};
-
-    own->spoilt += has_run;
-    if (!own->waits_until && !has_run && !own->has_waited_in_vain)
-        own->waits_until = monotonic_ns() + PATIENCE_WITH_REFUSALS;
-    if (!member->close_sent && can_try_again(dispatch, member)) {
-        on_trouble(
-            dispatch, member,
-            arena_printf(arena, "%s: %s", has_run ? "running a trial again" : "waiting", why));
-        own->is_put_off = true;
-        member_set_state(&dispatch->members, member, MEMBER_PREPARING);
-        return;
-    }
-    on_trouble(dispatch, member, arena_printf(arena, "left for `iolab resume`: %s", why));
-    lost.error = arena_strdup(&dispatch->arena, why);
-    own->has_waited_in_vain |= !has_run;
-    if (!has_run)
-        scheduler_bar(&dispatch->scheduler, member->index, member->id.case_index, lost);
-    finish(dispatch, member, lost, NULL);
-}
-
-static void learn_from(struct dispatch *dispatch, const struct member *member,
-                       const Iolab__Result *result)
-{
-    uint64_t *usual = &dispatch->trial_time[member->id.case_index],
-             took = monotonic_ns() - member->began;
-
-    for (size_t i = 0; i < result->n_jobs; i++) {
-        const Iolab__JobResult *job = result->jobs[i];
-
-        dispatch->participants[member->index].stall_count += job->stall_count;
-        for (size_t p = 0; p < job->n_phases; p++)
-            if (text_equal(job->phases[p]->name, phase_name(PHASE_CREATE)))
-                dispatch->pace.writing_time += job->phases[p]->duration;
-    }
-    if (result->status == IOLAB__STATUS__STATUS_OK)
-        *usual = *usual ? (*usual + took) / 2 : took;
-}
-
-static void warn_of_trial(struct dispatch *dispatch, const struct member *member,
-                          const Iolab__Result *result, struct arena *arena)
-{
-    const char *text = stacks_new_warning(&dispatch->participants[member->index], result);
-    const char *splat =
-        boot_find_splat((struct words){(const char **)result->kernel_log, result->n_kernel_log});
-
-    text = result->n_warnings ? result->warnings[0] : text;
-    if (splat)
-        text = arena_printf(
-            &dispatch->journal.arena,
-            "the kernel logged '%.160s' during a trial; the view kernel_logs has the rest", splat);
-    if (!text)
-        return;
-    enqueue(dispatch, (struct event){EVENT_WARNING, member->id.machine, .warning = text});
-    on_trouble(dispatch, member, arena_printf(arena, "note: %s", text));
-}
-
-static void keep_receipt(struct journal *journal, struct member *member,
-                         const Iolab__Result *result, struct arena *arena)
-{
-    arena_move(&journal->arena, arena);
-    *ARENA_PUSH(&journal->arena, journal->receipts.list, journal->receipts.count) =
-        (struct receipt){member, result->id};
-}
-
-static void on_set_up(struct dispatch *dispatch, struct member *member, struct ending ending)
-{
-    ending = setups_take(dispatch, member->index, ending);
-    if (ending.status == TRIAL_OK) {
-        participant_prepare(dispatch, member->index);
-        return;
-    }
-    if (ending.status != TRIAL_CANCELLED)
-        on_trouble(dispatch, member, ending.error);
-    finish(dispatch, member, ending, NULL);
-}
-
-/* It may be that of the trial in hand, or one that the agent has kept while it was out of touch. */
-static void on_result(void *context, struct member *member, const Iolab__Result *result,
-                      struct arena *arena)
-{
-    struct dispatch *dispatch = context;
-    struct journal *journal = &dispatch->journal;
-    bool in_hand = member_has_trial_in_hand(member) && wire_same_trial(result->id, &member->id);
-    struct ending ending = {inspect_status(result->status), result->error};
-    struct slot slot = {result->id->case_index, result->id->round};
-    const struct plan_case *which;
-    struct error err;
-
-    if (result->transient && in_hand)
-        on_transient_refusal(dispatch, member, ending.error ? ending.error : NO_REASON, arena);
-    if (!result->transient && slot.case_index < dispatch->setup.plan->case_count &&
-        dispatch->setup.plan->cases[slot.case_index].role == CASE_SETUP) {
-        keep_receipt(journal, member, result, arena);
-        if (in_hand)
-            on_set_up(dispatch, member, ending);
-        return;
-    }
-    if (!scheduler_has(&dispatch->scheduler, slot) || result->transient ||
-        (ending.status == TRIAL_CANCELLED && !in_hand))
-        return;
-    which = &dispatch->setup.plan->cases[slot.case_index];
-    keep_receipt(journal, member, result, arena);
-    if (!(result = results_fit(result, which, &journal->arena, &err)))
-        ending = (struct ending){TRIAL_FAILED, arena_strdup(&journal->arena, err.text)};
-    if (ending.status == TRIAL_CANCELLED)
-        ending.error = dispatch->interrupted ? INTERRUPTED : "its agent cancelled it";
-    if (ending.status != TRIAL_OK && !dispatch->interrupted)
-        on_trouble(dispatch, member,
-                   arena_printf(arena, *which->variant ? "%s (%s): %s" : "%s%s: %s",
-                                trial_status_names[ending.status], which->variant,
-                                ending.error ? ending.error : NO_REASON));
-    if (result)
-        warn_of_trial(dispatch, member, result, arena);
-    if (in_hand && result)
-        learn_from(dispatch, member, result);
-    if (in_hand)
-        finish(dispatch, member, ending, result);
-    else if (scheduler_settle(&dispatch->scheduler, member->index, slot, ending.status))
-        record(dispatch, member->index, &slot, ending, result);
-}
-
 struct member_handler participants_handler(struct dispatch *dispatch)
 {
-    return (struct member_handler){add_cases, on_checked, on_result, on_crashed,
-                                   on_lost,   on_trouble, dispatch};
+    return (struct member_handler){add_cases, on_checked,       results_take, on_crashed,
+                                   on_lost,   participant_tell, dispatch};
 }
 
 /* Agents that take turns do not compete. */

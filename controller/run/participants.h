@@ -1,4 +1,4 @@
-/* What the dispatch does about each machine: its checks, its trials and its results. */
+/* What the dispatch does about each machine: its checks and its trials. */
 #pragma once
 
 #include "controller/run/dispatch.h"
@@ -18,6 +18,13 @@ void participant_introduce(struct dispatch *dispatch, size_t machine);
 
 /* Sends it the trial that it has in hand. */
 void participant_prepare(struct dispatch *dispatch, size_t machine);
+
+/* Ends that trial. `result` may be NULL. */
+void participant_end_trial(struct dispatch *dispatch, struct member *member, struct ending ending,
+                           const Iolab__Result *result);
+
+/* Tells the user of a machine's trouble. */
+void participant_tell(void *dispatch, const struct member *member, const char *text);
 
 /* Ends that trial with no result, but with the last lines of its machine's console. */
 void participant_finish(struct dispatch *dispatch, size_t machine, struct ending ending,

@@ -1,8 +1,11 @@
-/* An agent's result, as its case has it. */
+/* What the dispatch does with a result that an agent has sent. */
 #pragma once
 
-#include "controller/plan/plan.h"
+#include "controller/run/dispatch.h"
 
-/* With an empty part for each job that is off. NULL if it does not add up. */
-const Iolab__Result *results_fit(const Iolab__Result *result, const struct plan_case *which,
-                                 struct arena *arena, struct error *err);
+/*
+ * The members' handler, whose context is the dispatch. It may be the result of the trial in hand,
+ * or one that the agent has kept while it was out of touch.
+ */
+void results_take(void *context, struct member *member, const Iolab__Result *result,
+                  struct arena *arena);

@@ -62,7 +62,7 @@ def growth(rounds, build, directory):
     print(f"4,096 agents: {statistics.median(took for took, _, _ in turns[4096]):.0f} s, "
           f"{megabytes[4096]:.0f} MB ({megabytes[400]:.0f} MB for 400) ",
           targets.verdict(megabytes[4096] < 400))
-    print(f"its CPU for a trial: {statistics.median(many) * 1000:.2f} ms, {text} times that of 400 ",
+    print(f"CPU for a trial: {statistics.median(many) * 1000:.2f} ms, {text} times that of 400 ",
           targets.verdict(ratio <= 1.2), flush=True)
 
 

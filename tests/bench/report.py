@@ -2,7 +2,6 @@
 
 docs/showing.md gives the method. It fails if a median is 3 s or more.
 """
-import argparse
 import random
 import statistics
 import subprocess
@@ -11,6 +10,8 @@ import tempfile
 import time
 from contextlib import closing
 from pathlib import Path
+
+import targets
 
 TRIALS, LIMIT = 100000, 3
 # For each, its machines and its cases. The rounds make up the rest.
@@ -53,10 +54,7 @@ def main():
     sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "system"))
     from browser import Browser
 
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=lambda path: Path(path).resolve(), default="build")
-    parser.add_argument("--rounds", type=int, default=5)
-    options = parser.parse_known_args()[0]
+    options = targets.parser(__doc__, rounds=5).parse_args()
     with tempfile.TemporaryDirectory(dir="/var/tmp") as name, closing(Browser()) as browser:
         pages = {shape: write_report(options.build / "iolab", Path(name), *counts)
                  for shape, counts in SHAPES.items()}
@@ -70,11 +68,11 @@ def main():
         print(f"{f'{TRIALS:,} trials':26}    MB  writing  opening  slowest  under {LIMIT} s")
         medians = {shape: statistics.median(own) for shape, own in turns.items()}
         for shape, (page, writing) in pages.items():
-            verdict = "" if shape == PEER else "met" if medians[shape] < LIMIT else "MISSED"
+            verdict = "" if shape == PEER else targets.verdict(medians[shape] < LIMIT)
             print(f"{shape:26}{page.stat().st_size / 1e6:6.1f}{writing:7.2f} s"
                   f"{medians[shape]:7.2f} s{max(turns[shape]):7.2f} s  {verdict}")
-    return max(medians.values()) >= LIMIT
+    targets.finish()
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

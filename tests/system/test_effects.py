@@ -110,3 +110,24 @@ def test_a_job_that_syncs_leads_with_that_and_the_obvious_comes_last(lab):
         forge_csv(lab, {"bs": ["4k", "1m"], "flag": "01"},
                   lambda row: 1e6 * (big if row["bs"] == "1m" else 1) / (1 + int(row["flag"])))
         assert lab.json("effects")[0]["factor"] == first
+
+
+def test_an_effect_is_named_for_the_job_and_the_operation_that_it_is_of(lab):
+    said = lab.iolab("run --name=a --size=64k --vary rw=read,write --repeat=3").stdout
+    assert "Throughput, against rw=read:" in said
+    said = lab.iolab("run noisy-neighbour --size=2m --runtime=5ms --ramp_time=0 --repeat=3").stdout
+    assert "noisy.numjobs=1" in said and " numjobs=1" not in said
+    assert {row["factor"] for row in lab.json("effects")} == {"numjobs"}
+
+
+def test_a_flag_may_undo_the_sweep_of_a_built_in_plan(lab):
+    lab.iolab("run queue-depth --iodepth=4 --size=1m --runtime=5ms --ramp_time=0 --repeat=1")
+    lab.check_whole(1)
+
+
+def test_versions_follow_one_another_as_versions_and_not_as_decimals(lab):
+    lab.write("a.csv", "kernel,iops\n" + "".join(
+        f"{kernel},{iops}\n" for iops in (100, 101) for kernel in ("6.10", "6.9", "6.9.2", "5.15")))
+    lab.iolab("import a.csv")
+    assert [(row["baseline"], row["level"]) for row in lab.json("compare --baseline previous")] == [
+        ("5.15", "6.9"), ("6.9", "6.9.2"), ("6.9.2", "6.10")]

@@ -39,3 +39,10 @@ def test_it_replaces_only_an_earlier_mail(lab):
     assert notes.read_text() == "Subject: mine\n"
     for _ in range(2):
         lab.iolab("report -o mail.txt")
+
+
+def test_it_says_that_named_targets_need_directories(lab):
+    (lab.dir / "b").mkdir()
+    lab.iolab("run --name=r --size=64k --dir one=. --dir two=b --vary target=one,two --repeat=2")
+    lab.iolab("report -o mail.txt")
+    assert "--dir one=PATH --dir two=PATH" in " ".join((lab.dir / "mail.txt").read_text().split())

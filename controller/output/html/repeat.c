@@ -43,29 +43,11 @@ static struct map find_blocks(const struct provenance *provenance, struct arena 
     return blocks;
 }
 
-/* Only the reader can say which directories of theirs stand for the targets that a plan names. */
-static const char *spell_targets(const struct dataset *dataset, const struct run *run,
-                                 struct arena *arena)
-{
-    struct text flags = {0};
-    struct map seen = {0};
-
-    FOR_EACH (batch, *dataset) {
-        const char *targets = properties_get(batch->job->options, "target");
-        char *rest = targets && batch->run->id == run->id ? arena_strdup(arena, targets) : NULL;
-
-        for (const char *target; (target = strsep(&rest, ":"));)
-            if (map_add(&seen, TUPLE(target), arena))
-                text_join(&flags, " ", arena_printf(arena, "--dir %s=PATH", target));
-    }
-    return seen.count ? text_finish(&flags, arena) : NULL;
-}
-
 static void put_block(const struct report *report, struct block *block, struct text *out,
                       struct arena *arena)
 {
     const char *numbers = text_finish(&block->numbers, arena),
-               *targets = spell_targets(report->dataset, block->latest, arena);
+               *targets = setup_spell_targets(report->dataset, block->latest, arena);
 
     if (report->provenance.runs.count > 1)
         markup(out, "<h3>%s: run %s</h3>\n", block->latest->plan, numbers);

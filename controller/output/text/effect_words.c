@@ -6,30 +6,48 @@
 #include "common/units.h"
 #include "controller/output/text/sentences.h"
 
-const char *effect_spell_level(const struct effect *effect, struct arena *arena)
+const char *effect_factor_name(const struct effect *effect)
 {
     const struct pair *pair = effect->pair;
+    const char *axis = pair->factor.kind == FACTOR_OPTION
+                           ? factor_axis_name(pair->factor, pair->other.batches.list[0])
+                           : NULL;
 
-    return arena_printf(arena, pair->factor.kind == FACTOR_RUN ? "%s %s" : "%s=%s",
-                        pair->factor.name, pair->other.level);
+    return axis ? axis : pair->factor.name;
+}
+
+const struct operation *effect_operation(const struct effect *effect)
+{
+    const struct operation *operation = effect->pair->other.batches.list[0]->operation;
+
+    return effect->metric->of_job || operation != effect->pair->baseline.batches.list[0]->operation
+               ? NULL
+               : operation;
+}
+
+const char *effect_spell_level(const struct effect *effect, struct arena *arena)
+{
+    return arena_printf(arena, effect->pair->factor.kind == FACTOR_RUN ? "%s %s" : "%s=%s",
+                        effect_factor_name(effect), effect->pair->other.level);
 }
 
 /* Rounded away from 1, so that an interval that holds 1, or passes a margin, still seems to. */
-static const char *spell_limit(double limit, bool is_high, int places, struct arena *arena)
+static const char *spell_limit(double limit, bool is_high, struct arena *arena)
 {
-    double scale = pow(10, places + (limit > 0 && limit < 0.1));
+    int places = limit >= 10 ? 0 : limit > 0 && limit < 0.1 ? 3 : 2;
+    double scale = pow(10, places);
 
     if (isinf(limit) || limit >= 1e4)
         return isinf(limit) ? "∞" : arena_printf(arena, "%.0e", limit);
-    return arena_printf(arena, "%.*f", limit >= 100 ? 0 : (int)log10(scale),
+    return arena_printf(arena, "%.*f", places,
                         (is_high ? ceil(limit * scale - 1e-6) : floor(limit * scale + 1e-6)) /
                             scale);
 }
 
 const char *effect_spell_limits(struct limits limits, struct arena *arena)
 {
-    return arena_printf(arena, "%s-%sx", spell_limit(limits.low, false, 2, arena),
-                        spell_limit(limits.high, true, 2, arena));
+    return arena_printf(arena, "%s-%sx", spell_limit(limits.low, false, arena),
+                        spell_limit(limits.high, true, arena));
 }
 
 static bool is_speed_of_program(const struct effect *effect)
@@ -182,10 +200,9 @@ const char *effect_sentence(const struct effect *effect, const struct effects *a
 
     plain.is_odd_case = false;
     scope = effect_spell_scope(&plain, arena);
-    return arena_printf(
-        arena, "%s%s, %s against %s%s%s: %s.",
-        spell_place(batch->job->name, effect->metric->of_job ? NULL : batch->operation, "", NULL,
-                    arena),
-        effect->metric->words, effect_spell_level(effect, arena), effect->pair->baseline.level,
-        *scope ? ", " : "", scope, effect_spell_answer(effect, all, arena));
+    return arena_printf(arena, "%s%s, %s against %s%s%s: %s.",
+                        spell_place(batch->job->name, effect_operation(effect), "", NULL, arena),
+                        effect->metric->words, effect_spell_level(effect, arena),
+                        effect->pair->baseline.level, *scope ? ", " : "", scope,
+                        effect_spell_answer(effect, all, arena));
 }

@@ -147,12 +147,12 @@ static void print_rows(const struct format *format, struct ranking ranking,
 /* What all the lines have in common is said once, above them. */
 struct heading {
     bool one_job, one_operation, one_metric, one_baseline_each;
-    struct properties baselines;
+    struct properties baselines, names; /* both by factor */
 };
 
 static struct heading find_heading(struct ranking ranking, struct arena *arena)
 {
-    struct heading heading = {true, true, true, true, {0}};
+    struct heading heading = {true, true, true, .one_baseline_each = true};
     const struct effect *first = ranking.list[0];
 
     FOR_EACH (at, ranking) {
@@ -165,6 +165,8 @@ static struct heading find_heading(struct ranking ranking, struct arena *arena)
         heading.one_metric &= (*at)->metric == first->metric;
         heading.one_baseline_each &= !known || text_equal(known, pair->baseline.level);
         properties_set(&heading.baselines, pair->factor.name, pair->baseline.level, arena);
+        if (!known)
+            properties_set(&heading.names, pair->factor.name, effect_factor_name(*at), arena);
     }
     return heading;
 }
@@ -174,8 +176,8 @@ static const char *spell_heading(struct heading heading, const struct effect *fi
 {
     struct text line = {0};
 
-    if (heading.one_metric && heading.one_operation && !first->metric->of_job &&
-        batch_of(first)->operation != &operations[DIR_MIXED] &&
+    if (heading.one_metric && heading.one_operation && effect_operation(first) &&
+        effect_operation(first) != &operations[DIR_MIXED] &&
         !text_starts_with(first->metric->words, "the "))
         text_printf(&line, "%s ", batch_of(first)->operation->name);
     text_printf(&line, "%s", heading.one_metric ? first->metric->words : "");
@@ -186,7 +188,7 @@ static const char *spell_heading(struct heading heading, const struct effect *fi
                     !line.length                            ? ""
                     : i && i + 1 == heading.baselines.count ? " and "
                                                             : ", ",
-                    i ? "" : "against ", one->name,
+                    i ? "" : "against ", properties_get(heading.names, one->name),
                     text_equal(one->name, factor_names[FACTOR_RUN]) ? " " : "=", one->value);
     }
     if (!line.length) {
@@ -223,7 +225,7 @@ static struct effect_line spell_line(struct heading heading, const struct effect
         effect,
         .job = heading.one_job ? NULL : batch->job->name,
         .operation =
-            heading.one_operation || effect->metric->of_job ? NULL : batch->operation->name,
+            heading.one_operation || !effect_operation(effect) ? NULL : batch->operation->name,
         .metric = heading.one_metric ? NULL : effect->metric->words,
         .level = level,
         .answer = effect_spell_answer(effect, all, arena),

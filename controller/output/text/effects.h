@@ -6,6 +6,12 @@
 
 #define MOST_LINES_OF_ANSWER 14 /* at the end of a run */
 
+/* As the effect's job is labelled with it: JOB.OPTION, if the option is another job's. */
+const char *effect_factor_name(const struct effect *effect);
+
+/* NULL if it is of the whole job, or sets one operation against another. */
+const struct operation *effect_operation(const struct effect *effect);
+
 /* "buffer_lock=map_locked" */
 const char *effect_spell_level(const struct effect *effect, struct arena *arena);
 

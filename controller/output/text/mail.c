@@ -98,6 +98,7 @@ static void put_command(struct mail *mail)
     const char *bisect = properties_get(mail->run->labels, LABEL_OF_COMMAND);
     const char *command =
         bisect ? bisect : setup_spell_command(mail->run, MAIL_WIDTH, &mail->arena);
+    const char *targets = setup_spell_targets(mail->report->dataset, mail->run, &mail->arena);
 
     if (!command)
         return;
@@ -107,6 +108,12 @@ static void put_command(struct mail *mail)
                                                         : "");
     cell_escape_all_but_lines(command, mail->out);
     text_printf(mail->out, "\n");
+    if (targets) {
+        text_printf(mail->out, "\n");
+        put(mail, "",
+            arena_printf(&mail->arena, "It names its disks, so say where yours are: add %s to it.",
+                         targets));
+    }
 }
 
 void mail_write(const struct report *report, struct text *out)

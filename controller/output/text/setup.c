@@ -252,3 +252,20 @@ const char *setup_spell_command(const struct run *run, size_t width, struct aren
     cell_escape_all_but_lines(text_finish(&out, arena), &safe);
     return text_finish(&safe, arena);
 }
+
+const char *setup_spell_targets(const struct dataset *dataset, const struct run *run,
+                                struct arena *arena)
+{
+    struct text flags = {0};
+    struct map seen = {0};
+
+    FOR_EACH (batch, *dataset) {
+        const char *targets = properties_get(batch->job->options, "target");
+        char *rest = targets && batch->run->id == run->id ? arena_strdup(arena, targets) : NULL;
+
+        for (const char *target; (target = strsep(&rest, ":"));)
+            if (map_add(&seen, TUPLE(target), arena))
+                text_join(&flags, " ", arena_printf(arena, "--dir %s=PATH", target));
+    }
+    return seen.count ? text_finish(&flags, arena) : NULL;
+}

@@ -15,3 +15,8 @@ const char *setup_spell_command(const struct run *run, size_t width, struct aren
 /* The same for any command, whose words are not yet quoted. It ends with no newline. */
 void setup_wrap_command(struct words environment, struct words command, size_t width,
                         struct text *out);
+
+/* The flags that such a command lacks, since only its reader can say where their disks are; or
+ * NULL. */
+const char *setup_spell_targets(const struct dataset *dataset, const struct run *run,
+                                struct arena *arena);
