@@ -1,5 +1,5 @@
 # Agents for one run of iolab, one on each of four nodes. They dial the controller, and end with its
-# run. Set the image, the two counts, and the volume `target`; the manual's page on clusters has the rest.
+# run. Set the image, the two counts, and the volume `target`; docs/guides/lab.md has the rest.
 apiVersion: batch/v1
 kind: Job
 metadata:

@@ -169,9 +169,8 @@ def test_a_host_is_never_an_option_or_a_command(lab, host):
     assert not list(lab.root.rglob("made"))
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/lab.md"])
-def test_the_commands_of_a_page_that_deploy_run(lab, page):
-    [block] = [block for block in manual.blocks(page) if "deploy" in block]
+def test_the_manuals_commands_that_deploy_run(lab):
+    [block] = [block for block in manual.blocks("docs/guides/lab.md") if "deploy" in block]
     block = block.replace("pi@arm1", "tester@one").replace("root@big",
                                                            "tester@two").replace("big", "two")
     manual.run(lab, block.replace("make agents", "true"))

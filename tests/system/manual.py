@@ -3,7 +3,8 @@ import re
 
 from rig import SOURCE
 
-PAGES = ["README.md", *sorted(f"docs/{path.name}" for path in SOURCE.glob("docs/*.md"))]
+PAGES = ["README.md", *sorted(str(path.relative_to(SOURCE))
+                              for path in SOURCE.glob("docs/**/*.md"))]
 # Building and installing have tests of their own.
 NOT_RUN = re.compile(r"(g?make|sudo|pkg) ")
 # A gate's verdict on such short trials may be any, but not that its input is bad or missing.

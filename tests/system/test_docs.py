@@ -61,11 +61,30 @@ def test_pages_name_only_files_and_make_targets_that_exist():
             assert re.search(rf"^([\w-]+ )*({target}|{pattern}):", rules, re.M), (page, target)
 
 
+def test_links_name_only_headings_that_exist():
+    for page in manual.PAGES:
+        for link, anchor in re.findall(r"\]\(([^)#]*)#([^)]+)", (SOURCE / page).read_text()):
+            text = ((SOURCE / page).parent / link if link else SOURCE / page).read_text()
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+                              for heading in re.findall(r"^#+ (.*)", text, re.M)], (page, anchor)
+
+
+def test_pages_name_only_flags_that_the_help_has(lab):
+    helps = [path.read_text() for path in SOURCE.glob("controller/cli/help/*.txt")]
+    known = set(re.findall(r"--[\w-]+", " ".join([*helps, shell(BUILD / "iolab-agent", "--help")])))
+    known |= {f"--{row['name']}" for row in lab.json("options")}
+    for page in manual.PAGES:
+        for command in re.findall(r"(?:^|[`$] ?|sudo )(iolab(?:-agent)? [^`\n]*)",
+                                  (SOURCE / page).read_text(), re.M):
+            own = re.sub(r"'[^']*'| -- .*", "", command)
+            assert set(re.findall(r" (--[\w-]+)(?=[ =]|$)", own)) <= known, (page, command)
+
+
 def test_the_option_reference_is_current():
     assert shell(SOURCE / "scripts/option-reference", BUILD / "iolab") == \
         (SOURCE / "docs/options.md").read_text(), "run `make docs`"
 
 
-def test_the_plan_that_the_manual_shows_has_its_cases(lab):
-    [plan] = manual.blocks("docs/plans.md", "ini")
-    assert len(lab.json("plan -", stdin=plan)) == 4
+def test_the_plans_that_the_manual_shows_have_their_cases(lab):
+    for page, counts in [("README.md", [2]), ("docs/guides/flag.md", [1]), ("docs/plans.md", [4, 4])]:
+        assert [len(lab.json("plan -", stdin=plan)) for plan in manual.blocks(page, "ini")] == counts
