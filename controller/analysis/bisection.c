@@ -16,8 +16,7 @@
 #define LEAST_OF_GAP 0.5
 #define LEAST_VARIANCE 1e-12 /* an emulated guest can repeat itself exactly */
 
-/* A series, as its batches are met: the sum of each role's logarithms in each turn, and their
- * count. */
+/* A series as it is gathered: for each role and turn, the sum of the logarithms and their count. */
 struct sums {
     struct turns turns;
     double *counts[ROLES];
@@ -184,8 +183,7 @@ static struct estimate from_the_middle(struct gap_between_ends gap, const struct
     return place;
 }
 
-/* Wald's sequential test between the two ends; or, for a commit between them, which half it is in.
- */
+/* Wald's sequential test between the ends; or, for a commit between them, which half it is in. */
 enum standing bisection_place(struct gap_between_ends gap, const struct turns *turns,
                               bool must_choose)
 {

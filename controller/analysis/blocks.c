@@ -8,9 +8,7 @@
 
 #define SPARSEST 16 /* places in the table of cases and blocks, for each trial */
 #define SMALL_TABLE 1000000
-#define MOST_ROWS_CROSSED                                                   \
-    64 /* more could only add degrees of freedom, of which there are plenty \
-        */
+#define MOST_ROWS_CROSSED 64 /* more could only add degrees of freedom, and there are plenty */
 
 static const struct side *side_of(const struct kin *kin, size_t side)
 {
@@ -206,8 +204,7 @@ static void centre_blocks(const struct fit *fit, double *residuals)
     }
 }
 
-/* A question's sum so far. Machines' errors are added block by block, so shared noise counts once.
- */
+/* A question's sum so far. Errors add up by block, so noise that machines share counts once. */
 struct sum {
     size_t from, blocks;
     size_t *row_of, rows; /* for each held level, 1 more than the first of its two rows; or 0 */

@@ -80,8 +80,7 @@ static void measure(struct check *check, const struct dataset *dataset)
     arena_free(&arena);
 }
 
-/* What is never negative, and was once seen, has a mean above 0: Markov's inequality says how far.
- */
+/* What is never negative, and was once seen, has a mean above 0, by Markov's inequality. */
 static struct limits limits_at(const struct check *check, double alpha)
 {
     double value = check->reading.value, reach = stats_half_width(check->estimate, alpha);
@@ -117,8 +116,7 @@ static void judge(struct check *check, double strict_alpha)
     check->shown = check->is_widened ? strict : check->limits;
 }
 
-/* A job that has no such phase, as one that maps nothing has no unmap, or no such capture, is let
- * off. */
+/* A job is let off a phase or a capture that it lacks, as one that maps nothing lacks unmap. */
 static void add_checks(struct checks *checks, const struct dataset *dataset,
                        const struct requirement *requirement, struct factor factor,
                        struct arena *arena)

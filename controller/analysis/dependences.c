@@ -94,8 +94,7 @@ static int64_t all_but(const char *factor, const struct kin *kin)
     return (int64_t)digest;
 }
 
-/* Those that have their like among the others. With any more, a third factor could pass for this
- * one. */
+/* Those that have their like among the others, so that no third factor passes for this one. */
 static struct terms matched(struct terms terms, struct terms others, const char *factor,
                             struct arena *arena)
 {

@@ -108,8 +108,7 @@ static void count_question(struct model *model, bool is_open)
     model->effects.open += is_open;
 }
 
-/* One odd machine moves the mean of the others, and so makes them all seem odd. The median stays.
- */
+/* One odd machine moves the others' mean, which makes them all seem odd. The median stays. */
 static void spare_the_usual(const struct split *split, double margin)
 {
     double *ratios = xcalloc(split->count, sizeof *ratios), usual;

@@ -6,15 +6,13 @@
 struct effects_request {
     size_t metric_count; /* the dataset's first */
     double margin;
-    double drift; /* as --drift gives it, or NAN */
-    const struct comparison
-        *rows;    /* of the same pairs and metrics, to catch an odd case; or NULL */
-    bool is_gate; /* each pair is a question alone: is it worse? */
+    double drift;                  /* as --drift gives it, or NAN */
+    const struct comparison *rows; /* of the same pairs and metrics, for odd cases; or NULL */
+    bool is_gate;                  /* each pair is a question alone: is it worse? */
 };
 
 struct effects effects_make(const struct dataset *dataset, const struct pairs *pairs,
                             struct effects_request request, struct arena *arena);
 
-/* With nothing to compare: whether every figure is known to within the margin, allowing for looks.
- */
+/* With nothing to compare: whether each figure is known within the margin, allowing for looks. */
 bool effects_know_figures(const struct dataset *dataset, struct effects_request request);

@@ -7,8 +7,7 @@
 #include "common/numbers.h"
 #include "common/units.h"
 
-/* How levels are read as numbers. All of a factor's are read alike, since 1m is a size or a time.
- */
+/* How levels are read as numbers: all of a factor's alike, since 1m may be a size or a time. */
 enum scale {
     SCALE_NONE,
     SCALE_PLAIN,

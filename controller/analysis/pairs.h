@@ -6,7 +6,7 @@
 /* As a baseline that is no level: each level has the one before it, in numeric order. */
 #define PREVIOUS_LEVEL "previous"
 
-/* Whether that can be had: they are all numbers, all sizes or all times. */
+/* Whether that can be had: they are all numbers, all sizes, all times or all versions. */
 bool pairs_can_order(struct factor factor, struct words levels);
 
 /*

@@ -6,8 +6,7 @@
 #include "common/units.h"
 #include "controller/analysis/stats.h"
 
-/* A run of a side, or a period of one; or, where the sides are other machines, a machine's period.
- */
+/* A run of a side, or a period of one; or, where machines are compared, a machine's period. */
 struct unit {
     struct batch batch;
     struct map rounds;

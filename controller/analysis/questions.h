@@ -1,5 +1,4 @@
-/* One question of a family, and its answer: at a share of the false alarms, and allowing for looks.
- */
+/* One question of a family, and its answer: at a share of the false alarms, allowing for looks. */
 #pragma once
 
 #include "controller/analysis/family.h"

@@ -265,7 +265,7 @@ static int by_period_and_number(const void *a, const void *b)
     return order ? order : COMPARE(first->trial.round, second->trial.round);
 }
 
-/* A struct round for each that one operation of a job has, in order. Its map finds none of them. */
+/* A struct round for each that one operation of a job has. They are sorted, so use no map_find. */
 static struct map find_rounds(const struct batch *first, const struct batch *end,
                               const struct operation *operation, struct arena *arena)
 {

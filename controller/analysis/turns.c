@@ -3,18 +3,15 @@
 #include <math.h>
 #include <string.h>
 
-#define NEARLY_ALL                                                                 \
-    0.85 /* of the pairs of one run from each side. Strict turns give at most 0.75 \
-          */
-#define CLEAR_GAIN                                                                \
-    1.5 /* turns narrow an interval only past this, since chance alone gives less \
-         */
+/* Of the pairs of one run from each side. Strict turns give at most 0.75. */
+#define NEARLY_ALL 0.85
+/* Turns narrow an interval only past this, since chance alone gives less. */
+#define CLEAR_GAIN 1.5
 
 /* Noise of variance 1, of which `share` is drift. Each run keeps `memory` of the last one's. */
 struct model {
     double share, memory;
-    double
-        rise; /* the deviation of a steady slope under all that, from the first run to the last */
+    double rise;   /* the deviation of a steady slope under that, from the first run to the last */
     double credit; /* before any run is seen */
 };
 
@@ -87,7 +84,7 @@ bool turns_were_not_taken(const struct pair *pair)
 static void add_side(struct turns *turns, const struct samples *side, size_t which,
                      struct arena *arena)
 {
-    size_t count = side->counts[SAMPLE_RUN], cut = count / 5;
+    size_t count = side->counts[SAMPLE_RUN], cut = stats_trimmed_from_each_end(count);
     double *sorted = arena_copy(arena, side->values[SAMPLE_RUN], count * sizeof *sorted);
 
     stats_sort(sorted, count);

@@ -191,8 +191,7 @@ static void find_interactions(struct comparison *comparison, struct arena *arena
     }
 }
 
-/* Holm's steps end at one level, at which the intervals of all the rows not found different hold 1.
- */
+/* At the level where Holm's steps end, the interval of each row not found different holds 1. */
 static void choose_intervals(struct comparison *comparison)
 {
     size_t unproven = 0;

@@ -1,5 +1,4 @@
-/* Reads a command line: the command's own flags, its operands, and plan options as fio takes them.
- */
+/* Reads a command line: the command's own flags, its operands, and plan options in fio's form. */
 #include "controller/cli/command.h"
 
 #include <stdio.h>

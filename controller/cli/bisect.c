@@ -49,8 +49,8 @@ static int choose_kind(struct bisecting *own, struct error *err)
         plan_flag(call, "baseline") || invocation_value(call, "kernel-dir") ||
         (repeat && own->builds.kind == BUILD_PROGRAM))
         return fail(err, "bisect itself chooses what to compare, and for how long; drop --by, "
-                         "--baseline, --budget, "
-                         "--block_rounds, --kernel-dir, and with a program --repeat");
+                         "--baseline, --budget, --block_rounds, --kernel-dir, and with a "
+                         "program --repeat");
     own->rounds = own->builds.kind == BUILD_PROGRAM ? 1 : ROUNDS_OF_A_BOOT;
     invocation_default(call, "repeat", repeat);
     return invocation_number(call, "repeat", 1, MOST_ROUNDS_OF_A_BOOT, &own->rounds, err);

@@ -52,8 +52,8 @@ static int place_program(struct bisecting *own, const char *level, struct error 
                ? 0
                : fail(err,
                       "no word after -- names a file in the checkout of %s, so every commit would "
-                      "run "
-                      "alike; give paths from the top of the repository, and --build to make them",
+                      "run alike; give paths from the top of the repository, and --build to "
+                      "make them",
                       level);
 }
 

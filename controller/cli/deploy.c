@@ -159,8 +159,7 @@ static int call_agents(const struct rollout *rollout, const struct machines *kno
             else
                 error_set(&called[i]->error, ERROR_FAILED,
                           "its agent started, but cannot be reached at %s; add --tunnel to go "
-                          "through ssh, or open that port to this "
-                          "machine",
+                          "through ssh, or open that port to this machine",
                           link->machine->address);
             deploy_undo(called[i]);
         }

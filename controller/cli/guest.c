@@ -60,8 +60,7 @@ static int describe(struct keeper *own, struct error *err)
     return 0;
 }
 
-/* A shell cannot be told that its input has ended without losing the output that is still to come.
- */
+/* Closing the shell's input would lose the output that is still to come, so this types exit. */
 static void take_input(struct keeper *own)
 {
     static const char leave[] = "\nexit\n";

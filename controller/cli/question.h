@@ -20,8 +20,7 @@ struct question {
     struct factor factor; /* once it is paired: that of --by, or else the run or the machine */
 };
 
-/* Adds the flags that a run was given, where they are not given anew. Its factor is only its own.
- */
+/* Adds a run's flags, unless they are given anew; --by and --baseline only if it `is_alone`. */
 void question_take_defaults(struct invocation *call, const struct inquiry *inquiry, bool is_alone);
 
 /* Reads --metric and --margin. */

@@ -68,7 +68,7 @@ int run_read_launch(struct running *own, const struct placement *before, struct 
 int run_listen(struct running *own, const struct placement *before, struct error *err);
 void run_end_launch(struct running *own);
 
-/* run_guest.c: the same for --guest. The second is for a run that has none. */
+/* run_guest.c: opens the one machine of --guest. The second is for a run that has none. */
 int run_open_guest(struct running *own, struct error *err);
 int run_refuse_guest_flags(const struct invocation *call, struct error *err);
 

@@ -1,5 +1,4 @@
-/* What a run is asked, and for how long. All that can be wrong with that is found before it runs.
- */
+/* What a run is asked, and for how long. Any mistake in that is found before it runs. */
 #include "controller/cli/run.h"
 
 #include <strings.h>

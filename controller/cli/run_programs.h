@@ -10,7 +10,6 @@
  */
 int run_grant_programs(struct running *own, const struct placement *before, struct error *err);
 
-/* Warns if a lab's machine, whose facts these are, has another build than the file that was typed.
- */
+/* Warns if a lab's machine, by its facts, has another build than the file that was typed. */
 void run_check_programs(const struct running *own, const char *machine,
                         const Iolab__Opened *opened);

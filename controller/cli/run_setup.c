@@ -128,8 +128,8 @@ int run_set_up(struct running *own, struct dispatch_hooks hooks, struct error *e
         !(setup.interrupt = wake_on_interrupt(err)))
         return -1;
     own->run.placement.destroy_data = setup.members.destroy_data;
-    setup.members.destroy_data |=
-        own->guest != NULL; /* its disks are its own, and are thrown away */
+    /* A guest's disks are its own, and are thrown away. */
+    setup.members.destroy_data |= own->guest != NULL;
     setup.store = own->store;
     /* Hundreds of agents on one machine are all ready sooner if they do not all compete. */
     setup.most_preparing =

@@ -1,5 +1,4 @@
-/* What a run's own agents are granted: the targets and settings of its command line, or its plan's.
- */
+/* What a run's own agents are granted: the targets and settings of its flags, or of its plan. */
 #include "controller/cli/run.h"
 
 #include <errno.h>

@@ -44,8 +44,7 @@ const struct activity activities[] = {
      .topic = TOPIC_WRITES},
     {"doing direct I/O to the device",
      "iomap_dio_* submit_dio_bio* blkdev_direct_IO* blkdev_direct_write *blockdev_direct_IO "
-     "*_direct_write "
-     "*_direct_read",
+     "*_direct_write *_direct_read",
      .topic = TOPIC_DEVICE},
     {"waiting for queued I/O to complete", "read_events io_cqring_wait", TOPIC_DEVICE,
      .is_idle = true},

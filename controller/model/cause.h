@@ -60,8 +60,7 @@ struct culprit {
     const struct activity *activity; /* may be NULL, and then so is the next */
     const char *marker;              /* the function that shows it */
 
-    /* With two kernels: a callee that has most of it, and that only one of them was seen to have.
-     */
+    /* With two kernels: a callee that has most of it, and that was seen in only one of them. */
     const char *newcomer;
 };
 

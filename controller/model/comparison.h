@@ -73,8 +73,7 @@ struct interaction {
     enum verdict verdict;
 };
 
-/* Where a side has zeros: the independent events of each, and bounds on their ratio of exposures.
- */
+/* Where a side has zeros: the independent events of each, and bounds on their exposures' ratio. */
 struct event_counts {
     double baseline, other, least, most;
 };
@@ -99,8 +98,7 @@ struct contrast {
     size_t more_needed; /* samples a side, to decide it; 0 if no number within reason would */
     struct interaction interaction;
 
-    /* For people: the 95% interval, unless that would seem to show what the whole table does not.
-     */
+    /* For people: the 95% interval, unless that would seem to show more than the table does. */
     struct limits shown;
     bool is_widened;
 };

@@ -12,8 +12,7 @@ struct answer {
     enum verdict verdict;
 };
 
-/* A level against the baseline, over all the cases and machines that `given` and `machine` leave.
- */
+/* A level against the baseline, over the cases and machines that `given` and `machine` leave. */
 struct effect {
     const struct pair *pair; /* the first of those: it has the factor, levels, job and operation */
     struct {
@@ -49,8 +48,7 @@ struct effects {
         size_t count;
     } dependences; /* those that are real */
 
-    /* Of the other dependences: how many were looked for, and the limits that they all lie within.
-     */
+    /* Of the other dependences: how many were looked for, and limits that hold them all. */
     size_t unproven;
     struct limits unproven_limits;
 

@@ -34,8 +34,7 @@ struct factor {
 struct factor factor_of_kind(enum factor_kind kind);
 struct factor factor_of_option(const struct dataset *dataset, const char *name);
 
-/* Whether an option, or an axis such as JOB.OPTION, is a setting of the machine or says how it
- * boots. */
+/* Whether an option, or an axis such as JOB.OPTION, changes the machine's settings or its boot. */
 bool option_sets_machine(const char *name);
 
 /* The names that some runs use. */

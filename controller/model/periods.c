@@ -41,8 +41,7 @@ static void find_runs(struct joining *joining, const struct dataset *dataset)
     }
 }
 
-/* The first period of each case is taken for one, and so is the second, if something else changed.
- */
+/* The first periods of all the cases count as one, and so do their second periods. */
 static struct period common_period(struct joining *joining, const struct batch *batch,
                                    struct tuple series)
 {

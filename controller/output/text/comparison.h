@@ -23,8 +23,7 @@ void comparison_print_rows(const struct format *format, const struct comparison 
         cell_text("baseline", NULL, (pair)->baseline.level),                    \
         cell_text("level", NULL, (pair)->other.level)
 
-/* Why there is nothing to compare: given the `levels` that there are; or although there are pairs.
- */
+/* Why there is nothing to compare: the `levels` make no pair, or no pair has the metric. */
 void comparison_say_no_pairs(const struct dataset *dataset, const char *pool, const char *levels);
 void comparison_say_no_metric(const struct comparison *comparison);
 

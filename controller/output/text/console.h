@@ -6,8 +6,7 @@
 
 #include "common/error.h"
 
-/* Call the first before anything is printed. The second fails if any of standard output was lost.
- */
+/* Call the first before anything is printed. The second fails if any standard output was lost. */
 void console_watch_output(void);
 int console_finish_output(struct error *err);
 

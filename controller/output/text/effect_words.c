@@ -83,8 +83,7 @@ static const char *spell_times(double times, struct limits limits, struct arena 
     return isinf(times) ? "∞" : arena_printf(arena, "%.*f", places, times);
 }
 
-/* A program that takes half as long is twice as fast, as one that takes twice as long is as slow.
- */
+/* A program that takes half as long is said to be twice as fast. */
 static struct answer as_spoken(const struct effect *effect)
 {
     struct answer answer = effect->answer;

@@ -1,5 +1,4 @@
-/* What qualifying a disk finds: a knee, a steady state, or the depth that meets a latency target.
- */
+/* What qualifying a disk finds: a knee, a steady state, or the depth for a latency target. */
 #pragma once
 
 #include "controller/model/summary.h"

@@ -30,8 +30,7 @@ static const struct clause {
     {"mkfs", .words = "on %s"},
 };
 
-/* "1 MiB" for 1m, which a stranger would take for a minute. Anything but one size stays as it is.
- */
+/* "1 MiB" for 1m, which a stranger would take for a minute. Anything but a size stays as it is. */
 static const char *spell_amount(const char *value, struct arena *arena)
 {
     int digits = (int)strspn(value, "0123456789");

@@ -16,7 +16,6 @@ const char *setup_spell_command(const struct run *run, size_t width, struct aren
 void setup_wrap_command(struct words environment, struct words command, size_t width,
                         struct text *out);
 
-/* The flags that such a command lacks, since only its reader can say where their disks are; or
- * NULL. */
+/* The flags that such a command lacks, since only its reader knows where the disks are; or NULL. */
 const char *setup_spell_targets(const struct dataset *dataset, const struct run *run,
                                 struct arena *arena);

@@ -38,8 +38,7 @@ struct table {
     struct arena arena;
 };
 
-/* Both take over the cells. The first prints none of them, so that a CSV with no rows has a header.
- */
+/* Both take over the cells. The first prints only their keys, so an empty CSV has a header. */
 void table_head(struct table *table, struct cells like);
 void table_add(struct table *table, struct cells row);
 

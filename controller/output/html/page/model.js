@@ -1,6 +1,7 @@
 /*
- * The report's data, from ../data.c. A result is the trials of one workload (a job, direction and
- * variant) on one subject (a machine in a run). Every average and interval comes worked out.
+ * The report's data, from ../data.c and ../results.c. A result is the trials of one workload (a
+ * job, direction and variant) on one subject (a machine in a run). Every average and interval comes
+ * worked out.
  */
 /* global plural, compareNames, distinct, groupBy */
 /* exported report, nameWorkload, factOf, makeView */
