@@ -2,7 +2,6 @@
 #include "controller/analysis/family.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "controller/analysis/stats.h"
 

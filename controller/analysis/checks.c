@@ -102,7 +102,7 @@ static void judge(struct check *check, double strict_alpha)
 {
     struct limits strict = limits_at(check, strict_alpha);
 
-    check->shown = check->limits = limits_at(check, ALPHA);
+    check->limits = limits_at(check, ALPHA);
     if (!check->reading.samples)
         check->outcome = OUTCOME_UNMEASURED;
     else if (check->reading.samples == 1)

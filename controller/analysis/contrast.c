@@ -3,7 +3,6 @@
 #include "controller/analysis/turns.h"
 
 #include <math.h>
-#include <string.h>
 
 #define NORMAL_95 1.959964
 

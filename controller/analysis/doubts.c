@@ -1,7 +1,5 @@
 #include "controller/analysis/doubts.h"
 
-#include <math.h>
-
 #include "controller/analysis/mentions.h"
 
 /* The kernel counts time in ticks, so a shorter trial cannot be judged by it. */

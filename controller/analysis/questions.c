@@ -58,11 +58,6 @@ static struct contrast contrast_at(struct query *query, size_t blocks, struct st
     return contrast;
 }
 
-struct contrast query_contrast(struct query *query, struct standard standard)
-{
-    return contrast_at(query, query->family->block_count, standard);
-}
-
 static bool is_same(const struct query *query, const struct contrast *contrast, double alpha,
                     double margin)
 {
@@ -77,11 +72,6 @@ static bool is_same(const struct query *query, const struct contrast *contrast, 
         return contrast->basis == BASIS_ALL_ZERO;
     limits = contrast_limits(contrast, alpha);
     return limits.low >= least && limits.high <= most;
-}
-
-static bool is_beyond(double ratio, double margin)
-{
-    return ratio < 1 - margin || ratio > 1 + margin;
 }
 
 static enum verdict judge(const struct query *query, const struct contrast *contrast, double alpha,
@@ -154,7 +144,7 @@ static size_t rounds_of(const struct query *query, const struct contrast *contra
 
 struct answer query_answer(struct query *query, struct standard standard)
 {
-    struct contrast contrast = query_contrast(query, standard);
+    struct contrast contrast = contrast_at(query, query->family->block_count, standard);
     size_t rounds = rounds_of(query, &contrast);
     enum verdict verdict = judge_at(query, &contrast, rounds, standard);
 

@@ -30,7 +30,6 @@ struct query {
 struct terms terms_weigh(struct terms terms, double total);
 
 /* From all the family's data. */
-struct contrast query_contrast(struct query *query, struct standard standard);
 struct answer query_answer(struct query *query, struct standard standard);
 
 /* The same for one of compare's rows, whose p-value already allows for the others. */

@@ -12,6 +12,11 @@ static inline size_t stats_trimmed_from_each_end(size_t count)
     return count / 5;
 }
 
+static inline bool is_beyond(double ratio, double margin)
+{
+    return ratio < 1 - margin || ratio > 1 + margin;
+}
+
 /* With the lowest and the highest fifth left out, and Yuen's variance. It sorts the values. */
 struct estimate stats_trimmed_mean(double *values, size_t count);
 

@@ -83,7 +83,8 @@ static void add_captures(struct figures *figures, struct dataset *dataset, struc
                 &dataset->metrics[column], samples_typical(dataset, figures->batches, column)};
 }
 
-struct figures summary_figures(struct dataset *dataset, struct batches batches)
+/* Of any batches of one job and operation. */
+static struct figures figures_of(struct dataset *dataset, struct batches batches)
 {
     struct arena arena = {0};
     struct values iops = values_of(dataset, batches, METRIC_IOPS, &arena);
@@ -112,7 +113,8 @@ struct figures summary_figures(struct dataset *dataset, struct batches batches)
     return figures;
 }
 
-enum phase summary_notable_phase(const struct figures *figures)
+/* The longest phase but for creating, ramping and running, if it is a fair part; else PHASES. */
+static enum phase notable_phase(const struct figures *figures)
 {
     enum phase notable = PHASES;
     double whole = 0, longest = NOTABLE_TIME;
@@ -180,7 +182,7 @@ static void add_results(struct figures_list *results, struct dataset *dataset, s
         while (end < job.count && is_same_series(job.list[end], own) &&
                job.list[end]->facts == own->facts)
             end++;
-        *figures = summary_figures(dataset, (struct batches){job.list + first, end - first});
+        *figures = figures_of(dataset, (struct batches){job.list + first, end - first});
         if (batch_is_program(own))
             describe_program(figures, dataset);
         add_captures(figures, dataset, arena);
@@ -273,7 +275,7 @@ struct summary summary_make(struct dataset *dataset, struct arena *arena)
     *summary.fleet = totals_make(dataset, arena);
     summary.totals = summary_results(summary.fleet, arena);
     FOR_EACH (figures, summary.results)
-        summary.phases_matter |= (figures->notable = summary_notable_phase(figures)) != PHASES;
+        summary.phases_matter |= (figures->notable = notable_phase(figures)) != PHASES;
     add_troubles(&summary, dataset, arena);
     summary.tally[TRIAL_OK] = dataset_trial_ids(dataset, arena).count - summary.tally[TRIAL_FAILED];
     for (enum trial_status status = 0; status < TRIAL_STATUSES; status++)

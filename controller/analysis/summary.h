@@ -9,14 +9,8 @@ void summary_request(struct dataset *dataset);
 /* All but the stalls. Its totals have no percentiles, until its `fleet` is given them. */
 struct summary summary_make(struct dataset *dataset, struct arena *arena);
 
-/* Of any batches of one job and operation. */
-struct figures summary_figures(struct dataset *dataset, struct batches batches);
-
 /* Of each job, operation and machine. */
 struct figures_list summary_results(struct dataset *dataset, struct arena *arena);
-
-/* The longest phase but for creating, ramping and running, if it is a fair part; else PHASES. */
-enum phase summary_notable_phase(const struct figures *figures);
 
 /* Keeps those of the jobs and trials that the dataset has. */
 void summary_narrow_stalls(struct stalls *stalls, const struct dataset *dataset);

@@ -1,5 +1,4 @@
 #include "controller/analysis/verdicts.h"
-#include "common/units.h"
 #include "controller/analysis/stats.h"
 #include "controller/analysis/totals.h"
 
@@ -8,11 +7,6 @@
 
 #define MOST_SAMPLES_ADVISED 100000
 #define NORMAL_80 0.8416 /* advice is for a four in five chance of deciding */
-
-static bool is_beyond(double ratio, double margin)
-{
-    return ratio < 1 - margin || ratio > 1 + margin;
-}
 
 static bool lies_within(double low, double high, double margin)
 {

@@ -2,11 +2,9 @@
 #include "controller/cli/bisect.h"
 
 #include <inttypes.h>
-#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "common/units.h"
 #include "controller/analysis/bisection.h"
 #include "controller/cli/recipe.h"
 #include "controller/cli/study.h"

@@ -1,7 +1,6 @@
 #include "controller/cli/command.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>

@@ -8,7 +8,6 @@
 #include "controller/cli/guest_flags.h"
 #include "controller/cli/run_programs.h"
 #include "controller/run/boots.h"
-#include "proto/program.h"
 
 #define KEPT_FLAGS "guest dir " GUEST_SETTINGS " " GUEST_LISTS
 

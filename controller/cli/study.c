@@ -1,7 +1,6 @@
 #include "controller/cli/study.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "controller/analysis/doubts.h"
 #include "controller/analysis/pool.h"

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "common/units.h"
 #include "controller/output/html/causes.h"
 #include "controller/output/html/pack.h"
 #include "controller/output/html/results.h"

@@ -1,7 +1,5 @@
 #include "controller/output/html/repeat.h"
 
-#include <string.h>
-
 #include "common/units.h"
 #include "controller/model/bisection.h"
 #include "controller/output/html/markup.h"

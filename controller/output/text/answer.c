@@ -10,7 +10,6 @@
 #include "controller/output/text/findings.h"
 #include "controller/output/text/gate.h"
 #include "controller/output/text/headlines.h"
-#include "controller/output/text/sentences.h"
 
 #define MOST_FACTORS_NAMED 4
 

@@ -109,13 +109,15 @@ static enum thread_state usual_state(const struct culprit *culprit)
     return state;
 }
 
-double culprit_size(const struct culprit *culprit)
+/* The change of time in the place that the next function names. */
+static double culprit_size(const struct culprit *culprit)
 {
     return usual_state(culprit) < THREAD_STATES ? culprit->by_state[usual_state(culprit)]
                                                 : change_size(culprit->change);
 }
 
-const char *culprit_spell_place(const struct culprit *culprit, struct arena *arena)
+/* "blocked under ext4_sync_file, syncing to the device" */
+static const char *culprit_spell_place(const struct culprit *culprit, struct arena *arena)
 {
     unsigned state = usual_state(culprit);
     struct text out = {0};

@@ -19,11 +19,7 @@ const char *cause_spell_unit(const struct cause *cause, struct arena *arena);
 /* "+295 us blocked (280 us to 310 us)" */
 const char *cause_spell_part(const struct cause *cause, enum part part, struct arena *arena);
 
-/* "blocked under ext4_sync_file, syncing to the device"; and the change of time that is there. */
-const char *culprit_spell_place(const struct culprit *culprit, struct arena *arena);
-double culprit_size(const struct culprit *culprit);
-
-/* Its time on each side, with the interval and its callers. */
+/* The culprit's time on each side, with the interval and its callers. */
 const char *culprit_spell_details(const struct cause *cause, struct arena *arena);
 
 /* "device reads per operation: 1 with direct=1, against 0 with direct=0." */

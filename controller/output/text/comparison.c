@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "common/units.h"
 #include "controller/output/text/console.h"
 #include "controller/output/text/gate.h"
 

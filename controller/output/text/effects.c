@@ -4,7 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "common/units.h"
 #include "controller/output/text/advice.h"
 #include "controller/output/text/sentences.h"
 

@@ -4,7 +4,6 @@
 
 #include "common/units.h"
 #include "controller/output/text/console.h"
-#include "controller/output/text/sentences.h"
 
 const char *outcome_name(enum outcome outcome)
 {

@@ -5,7 +5,6 @@
 
 #include "common/units.h"
 #include "controller/model/profile.h"
-#include "controller/output/text/sentences.h"
 
 #define MOST_RESULTS_TOLD 3
 

@@ -1,7 +1,5 @@
 #include "controller/output/text/mail.h"
 
-#include <string.h>
-
 #include "common/units.h"
 #include "controller/model/bisection.h"
 #include "controller/output/text/account.h"

@@ -25,7 +25,7 @@ function readTheme() {
     const style = getComputedStyle(document.documentElement);
     const full = colour => colour.replace(/^#(.)(.)(.)$/, '#$1$1$2$2$3$3');
 
-    for (const name of ['paper', 'ink', 'faint', 'rule', 'accent', 'bad', 'series'])
+    for (const name of ['paper', 'ink', 'faint', 'rule', 'bad', 'series'])
         theme[name] = full(style.getPropertyValue(`--${name}`).trim());
     theme.series = theme.series.split(/\s+/);
     Object.assign(Chart.defaults, {

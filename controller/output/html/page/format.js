@@ -30,7 +30,6 @@ const UNITS = {
         [1e6, 'ms'],
         [1e9, 's'],
     ],
-    seconds: [[1, 's']],
 };
 
 function unitAt(quantity, value) {
