@@ -225,8 +225,9 @@ static struct batch begin_batch(struct adder *adder, const struct round *round)
     return (struct batch){like->run,
                           like->run_case,
                           like->job,
-                          like->case_id,
-                          like->job_position,
+                          .case_id = like->case_id,
+                          .case_position = like->case_position,
+                          .job_position = like->job_position,
                           .machine = join(machines.values, adder->arena),
                           .target =
                               targets.values.count ? join(targets.values, adder->arena) : NULL,

@@ -195,6 +195,14 @@ def test_totals_are_those_of_the_view_with_percentiles_of_merged_histograms(lab)
     lab.iolab("compare all --totals --require 'ops>=1'", code=3)
 
 
+def test_each_job_of_a_case_has_totals_of_its_own(lab):
+    lab.iolab("run --size=64k --local 2 --vary bs=4k,8k --repeat=2 --name=a --name=b")
+    lab.script(["DELETE FROM histogram WHERE job = 0"])
+    rows = lab.json("compare --totals --metric lat_p99_ns")
+    assert [row["job"] for row in rows] == ["b"]
+    assert [row["job"] for row in lab.json("compare --totals --metric duration_ns")] == ["a", "b"]
+
+
 def test_a_fleet_that_lacks_a_machine_is_not_a_slower_fleet(lab):
     for count in (3, 3, 3, 3, 3, 2):
         lab.iolab(f"run {TINY} --local {count} --repeat=3")
