@@ -5,6 +5,7 @@
 #include "controller/analysis/changes.h"
 #include "controller/analysis/differences.h"
 #include "controller/analysis/samples.h"
+#include "controller/analysis/totals.h"
 
 #define FEWEST_RUNS_FOR_SPREAD 3
 
@@ -178,15 +179,17 @@ static const struct run *start_of_worse(const struct history *history, const str
 
 struct history_gate history_gate(const struct dataset *dataset, struct history_list histories)
 {
+    const struct dataset *parts = dataset->parts ? dataset->parts : dataset;
     struct history_gate gate = {0};
 
-    FOR_EACH (batch, *dataset)
+    FOR_EACH (batch, *parts)
         gate.latest = later(gate.latest, batch->run);
     FOR_EACH (gap, dataset->gaps)
         gate.latest = later(gate.latest, gap->batch.run);
     FOR_EACH (gap, dataset->gaps)
         if (!gate.gap && gap->batch.run == gate.latest && gap->ending.status != TRIAL_UNSUPPORTED)
             gate.gap = gap;
+    gate.without_totals = totals_left_out(dataset, gate.latest);
     FOR_EACH (history, histories) {
         gate.worse += history->is_worse;
         gate.in_doubt += history->ends_in_doubt;

@@ -371,7 +371,7 @@ struct dataset totals_make(struct dataset *parts, struct arena *arena)
     return adder.totals;
 }
 
-const struct batch *totals_left_out(const struct dataset *totals)
+const struct batch *totals_left_out(const struct dataset *totals, const struct run *run)
 {
     const struct batch *found = NULL;
     struct arena arena = {0};
@@ -382,7 +382,7 @@ const struct batch *totals_left_out(const struct dataset *totals)
     FOR_EACH (batch, *totals)
         map_add(&added, TUPLE(decimal(batch->case_id).text, batch->job->name), &arena);
     FOR_EACH (batch, *totals->parts)
-        if (!found && !batch->run->pool &&
+        if (!found && (run ? batch->run == run : !batch->run->pool) &&
             !map_find(&added, TUPLE(decimal(batch->case_id).text, batch->job->name)))
             found = batch;
     arena_free(&arena);

@@ -15,8 +15,11 @@ void totals_request(struct dataset *dataset);
  */
 struct dataset totals_make(struct dataset *parts, struct arena *arena);
 
-/* The first result, outside any pool, whose job has no totals. NULL of other datasets. */
-const struct batch *totals_left_out(const struct dataset *totals);
+/*
+ * The first result whose job has no totals: in one run, or with NULL in any that is outside a pool.
+ * A dataset that is not of totals has none.
+ */
+const struct batch *totals_left_out(const struct dataset *totals, const struct run *run);
 
 /* A metric that is a percentile of latency, or of service time. For any other, `percent` is 0. */
 struct percentile {

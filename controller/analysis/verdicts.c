@@ -225,7 +225,7 @@ static void find_missing_trials(const struct dataset *dataset, struct gate *gate
     }
     if (gate->batch)
         gate->missing = MISSING_TRIALS;
-    else if ((gate->batch = totals_left_out(dataset)))
+    else if ((gate->batch = totals_left_out(dataset, NULL)))
         gate->missing = MISSING_TOTALS;
 }
 

@@ -65,7 +65,7 @@ static int compare_runs(struct study *study, struct error *err)
     checks = checks_make(&question->dataset, requirements, question->factor, &call->arena);
     gate = decide(study, gates_pairs, requirements.count ? &checks : NULL);
     if (gates_pairs || requirements.count)
-        gate_say(gate, &study->comparison);
+        gate_say(gate, study->comparison.margin);
     summary_begin_markdown(call->format, &provenance);
     print_answer(study, &checks);
     warnings_print(call->format, study->warnings);

@@ -24,10 +24,10 @@ static int print_history(struct study *study, struct error *err)
     if (!is_gating)
         return EXIT_DONE;
     history_say_gate(gate, histories.count);
-    return gate.worse                             ? EXIT_REGRESSION
-           : gate.gap || !histories.count         ? EXIT_INCOMPLETE
-           : gate.in_doubt || !gate.judges_latest ? EXIT_UNDECIDED
-                                                  : EXIT_DONE;
+    return gate.worse                                            ? EXIT_REGRESSION
+           : gate.gap || gate.without_totals || !histories.count ? EXIT_INCOMPLETE
+           : gate.in_doubt || !gate.judges_latest                ? EXIT_UNDECIDED
+                                                                 : EXIT_DONE;
 }
 
 const struct command history_command = {

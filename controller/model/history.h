@@ -45,9 +45,10 @@ struct history_list {
 
 /* What a gate makes of some histories. */
 struct history_gate {
-    size_t worse, in_doubt, too_short; /* so many of them */
-    const struct run *accepted_from;   /* the first run after all that made them worse */
-    const struct run *latest;          /* NULL if there is none */
-    const struct gap *gap;             /* the first trials that it lost, or NULL */
-    bool judges_latest;                /* it has a case whose history is long enough */
+    size_t worse, in_doubt, too_short;  /* so many of them */
+    const struct run *accepted_from;    /* the first run after all that made them worse */
+    const struct run *latest;           /* NULL if there is none */
+    const struct gap *gap;              /* the first trials that it lost, or NULL */
+    const struct batch *without_totals; /* its first result that totals leave out, or NULL */
+    bool judges_latest;                 /* it has a case whose history is long enough */
 };

@@ -221,6 +221,18 @@ def test_a_fleet_that_lacks_a_machine_is_not_a_slower_fleet(lab):
     assert lab.one("compare 4 6 --totals --by machine")["ratio"] == pytest.approx(2 / 3)
 
 
+def test_a_history_of_totals_is_incomplete_while_its_latest_run_has_none(lab):
+    def run_on(machines):
+        lab.iolab(f"run {TINY} --local {machines}")
+        lab.sql("UPDATE result SET duration_ns = 1e9")
+
+    for machines in (2, 2, 2, 2, 1):
+        run_on(machines)
+    assert lines_with(lab.iolab("history --totals --gate", code=3).stderr, "run 5", "no totals")
+    run_on(2)
+    lab.iolab("history --totals --gate")
+
+
 def test_people_see_no_interval_that_leaves_out_1_where_the_table_shows_no_difference(lab, forge):
     calm = [round(1e5 * math.exp(0.1 * z)) for z in numpy.linspace(-1.5, 1.5, 8)]
     forge.sweep({f"m{i}": (calm, [round(value * (1 if i else 0.83)) for value in calm])

@@ -66,11 +66,11 @@ const char *gate_spell_outcome(struct gate gate, double margin, struct arena *ar
     return arena_printf(arena, "passed: %s", text_finish(&out, arena));
 }
 
-void gate_say(struct gate gate, const struct comparison *comparison)
+void gate_say(struct gate gate, double margin)
 {
     struct arena arena = {0};
 
-    console_say("Gate %s.", gate_spell_outcome(gate, comparison->margin, &arena));
+    console_say("Gate %s.", gate_spell_outcome(gate, margin, &arena));
     arena_free(&arena);
 }
 

@@ -8,7 +8,7 @@
 const char *gate_spell_outcome(struct gate gate, double margin, struct arena *arena);
 
 /* To standard error: the outcome; or, for a command that is no gate, only that data is missing. */
-void gate_say(struct gate gate, const struct comparison *comparison);
+void gate_say(struct gate gate, double margin);
 void gate_say_missing(struct gate gate);
 
 /* For people: a table for each requirement, under a line that sums it up. */

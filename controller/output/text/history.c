@@ -4,6 +4,7 @@
 
 #include "common/units.h"
 #include "controller/output/text/console.h"
+#include "controller/output/text/gate.h"
 #include "controller/output/text/sentences.h"
 
 #define MOST_BARS 30
@@ -273,6 +274,8 @@ void history_say_gate(struct history_gate gate, size_t history_count)
         console_say("Gate incomplete: run %s has %s trials of %s on %s.", gate.latest->number,
                     trial_status_names[gate.gap->ending.status], gate.gap->batch.job->name,
                     gate.gap->batch.machine);
+    else if (gate.without_totals)
+        gate_say((struct gate){.missing = MISSING_TOTALS, .batch = gate.without_totals}, 0);
     else if (!history_count)
         console_say("Gate incomplete: there is nothing to judge.");
     else if (gate.in_doubt)
