@@ -241,8 +241,10 @@ def test_a_hundred_machines_fit_and_each_can_be_reached(lab, forge, browser, rep
         "SELECT bytes_per_s FROM results WHERE machine = 'm77' AND run_id = 3 ORDER BY 1"))
 
 
-def test_no_stalls_on_either_side_are_no_difference(lab, browser, report):
-    lab.iolab("run mmap-stall --size=1m --bs=1m --runtime=10ms --vary map_op=fill,touch --repeat=2")
+@pytest.mark.parametrize("rounds", [1, 2])
+def test_no_stalls_on_either_side_are_no_difference(lab, browser, report, rounds):
+    lab.iolab("run mmap-stall --size=1m --bs=1m --runtime=10ms --vary map_op=fill,touch",
+              f"--repeat={rounds}")
     lab.sql("UPDATE result SET stall_count = 0")
     report("--where map_flags=none --metric stall_count --by map_op")
     assert [row["ratio"] for row in browser.rows("#ratios")] == ["1.00×"]

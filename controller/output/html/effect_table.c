@@ -32,7 +32,7 @@ static void put_effect(const struct effect_line *line, struct text *out, struct 
            "<td data-interval=\"%s\"></td></tr>\n",
            verdict_name(answer.verdict), text_finish(&subject, arena), line->scope, line->answer,
            line->figures,
-           arena_printf(arena, "%g %g %g", answer.basis == BASIS_ALL_ZERO ? 1 : answer.ratio,
+           arena_printf(arena, "%g %g %g", isnan(answer.ratio) ? 1 : answer.ratio,
                         answer.limits.low, answer.limits.high));
 }
 
