@@ -30,11 +30,11 @@ int run_read_launch(struct running *own, const struct placement *before, struct 
         return fail(err, "--local starts agents here, and --launch elsewhere; drop one");
     if (invocation_number(call, "count", 1, MAX_LAUNCHED_AGENTS, &count, err))
         return -1;
-    if (!count)
-        return fail(err, "--launch needs --count: how many agents that command starts");
     if (own->run.id && !before->launched)
         return fail(err, "run %s launched no agents, and is resumed where it ran; drop --launch",
                     own->run.number);
+    if (!count)
+        return fail(err, "--launch needs --count: how many agents that command starts");
     if (given && !given[strspn(given, " ")])
         return fail(err, "--launch is empty; give a command, such as 'srun -N4'");
     if (!given && before->launcher &&

@@ -115,6 +115,11 @@ def test_resume_launches_again_and_takes_what_the_agents_had_kept(lab):
     assert not list(lab.root.glob("state/**/*.result"))
 
 
+def test_a_run_that_launched_nothing_is_not_resumed_with_a_launcher(lab):
+    lab.iolab(f"run {TINY}")
+    assert "drop --launch" in lab.refusal("resume --more 1 --launch true")
+
+
 def test_a_stored_command_is_run_only_if_this_lab_gave_it(lab):
     lab.iolab(f"run {TINY} {launcher(lab, count=1)} --count 1 {HERE}")
     lab.sql("UPDATE run SET setting = json_set(setting, '$.launcher', 'touch made;')")
