@@ -225,8 +225,9 @@ static struct batch begin_batch(struct adder *adder, const struct round *round)
     return (struct batch){like->run,
                           like->run_case,
                           like->job,
-                          like->case_id,
-                          like->job_position,
+                          .case_id = like->case_id,
+                          .case_position = like->case_position,
+                          .job_position = like->job_position,
                           .machine = join(machines.values, adder->arena),
                           .target =
                               targets.values.count ? join(targets.values, adder->arena) : NULL,
@@ -265,7 +266,7 @@ static int by_period_and_number(const void *a, const void *b)
     return order ? order : COMPARE(first->trial.round, second->trial.round);
 }
 
-/* A struct round for each that one operation of a job has, in order. Its map finds none of them. */
+/* A struct round for each that one operation of a job has. They are sorted, so use no map_find. */
 static struct map find_rounds(const struct batch *first, const struct batch *end,
                               const struct operation *operation, struct arena *arena)
 {
@@ -370,7 +371,7 @@ struct dataset totals_make(struct dataset *parts, struct arena *arena)
     return adder.totals;
 }
 
-const struct batch *totals_left_out(const struct dataset *totals)
+const struct batch *totals_left_out(const struct dataset *totals, const struct run *run)
 {
     const struct batch *found = NULL;
     struct arena arena = {0};
@@ -381,7 +382,7 @@ const struct batch *totals_left_out(const struct dataset *totals)
     FOR_EACH (batch, *totals)
         map_add(&added, TUPLE(decimal(batch->case_id).text, batch->job->name), &arena);
     FOR_EACH (batch, *totals->parts)
-        if (!found && !batch->run->pool &&
+        if (!found && (run ? batch->run == run : !batch->run->pool) &&
             !map_find(&added, TUPLE(decimal(batch->case_id).text, batch->job->name)))
             found = batch;
     arena_free(&arena);

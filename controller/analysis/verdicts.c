@@ -1,5 +1,4 @@
 #include "controller/analysis/verdicts.h"
-#include "common/units.h"
 #include "controller/analysis/stats.h"
 #include "controller/analysis/totals.h"
 
@@ -8,11 +7,6 @@
 
 #define MOST_SAMPLES_ADVISED 100000
 #define NORMAL_80 0.8416 /* advice is for a four in five chance of deciding */
-
-static bool is_beyond(double ratio, double margin)
-{
-    return ratio < 1 - margin || ratio > 1 + margin;
-}
 
 static bool lies_within(double low, double high, double margin)
 {
@@ -191,8 +185,7 @@ static void find_interactions(struct comparison *comparison, struct arena *arena
     }
 }
 
-/* Holm's steps end at one level, at which the intervals of all the rows not found different hold 1.
- */
+/* At the level where Holm's steps end, the interval of each row not found different holds 1. */
 static void choose_intervals(struct comparison *comparison)
 {
     size_t unproven = 0;
@@ -232,7 +225,7 @@ static void find_missing_trials(const struct dataset *dataset, struct gate *gate
     }
     if (gate->batch)
         gate->missing = MISSING_TRIALS;
-    else if ((gate->batch = totals_left_out(dataset)))
+    else if ((gate->batch = totals_left_out(dataset, NULL)))
         gate->missing = MISSING_TOTALS;
 }
 

@@ -2,11 +2,9 @@
 #include "controller/cli/bisect.h"
 
 #include <inttypes.h>
-#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "common/units.h"
 #include "controller/analysis/bisection.h"
 #include "controller/cli/recipe.h"
 #include "controller/cli/study.h"
@@ -52,8 +50,8 @@ static int place_program(struct bisecting *own, const char *level, struct error 
                ? 0
                : fail(err,
                       "no word after -- names a file in the checkout of %s, so every commit would "
-                      "run "
-                      "alike; give paths from the top of the repository, and --build to make them",
+                      "run alike; give paths from the top of the repository, and --build to "
+                      "make them",
                       level);
 }
 

@@ -195,6 +195,14 @@ def test_totals_are_those_of_the_view_with_percentiles_of_merged_histograms(lab)
     lab.iolab("compare all --totals --require 'ops>=1'", code=3)
 
 
+def test_each_job_of_a_case_has_totals_of_its_own(lab):
+    lab.iolab("run --size=64k --local 2 --vary bs=4k,8k --repeat=2 --name=a --name=b")
+    lab.script(["DELETE FROM histogram WHERE job = 0"])
+    rows = lab.json("compare --totals --metric lat_p99_ns")
+    assert [row["job"] for row in rows] == ["b"]
+    assert [row["job"] for row in lab.json("compare --totals --metric duration_ns")] == ["a", "b"]
+
+
 def test_a_fleet_that_lacks_a_machine_is_not_a_slower_fleet(lab):
     for count in (3, 3, 3, 3, 3, 2):
         lab.iolab(f"run {TINY} --local {count} --repeat=3")
@@ -211,6 +219,18 @@ def test_a_fleet_that_lacks_a_machine_is_not_a_slower_fleet(lab):
         assert json.loads(done.stdout) == [] and lines_with(done.stderr, "warning", "fleets")
     assert lines_with(lab.iolab("history --totals").stderr, "warning", "fleets")
     assert lab.one("compare 4 6 --totals --by machine")["ratio"] == pytest.approx(2 / 3)
+
+
+def test_a_history_of_totals_is_incomplete_while_its_latest_run_has_none(lab):
+    def run_on(machines):
+        lab.iolab(f"run {TINY} --local {machines}")
+        lab.sql("UPDATE result SET duration_ns = 1e9")
+
+    for machines in (2, 2, 2, 2, 1):
+        run_on(machines)
+    assert lines_with(lab.iolab("history --totals --gate", code=3).stderr, "run 5", "no totals")
+    run_on(2)
+    lab.iolab("history --totals --gate")
 
 
 def test_people_see_no_interval_that_leaves_out_1_where_the_table_shows_no_difference(lab, forge):
