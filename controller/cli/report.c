@@ -235,7 +235,7 @@ static int make_report(struct invocation *call, struct error *err)
 
 const struct command report_command = {
     .name = "report",
-    .switches = "gate totals",
+    .switches = "totals",
     .settings = "db o output by baseline margin drift",
     .lists = "where metric against",
     .most_operands = SIZE_MAX,

@@ -145,7 +145,8 @@ int run_listen(struct running *own, const struct placement *before, struct error
     placement->listen = given ? given : any_dials_in ? before->listen : NULL;
     if (placement->listen && address_parse(placement->listen, &setup.address, err))
         return fail_at(err, "%s", "--listen");
-    if (!placement->launched)
+    /* Launched agents end with their controller, so `stop` has none to stop. */
+    if (!placement->launched || own->mode == RUN_STOP)
         return open_listener(own, err);
     if (!placement->listen)
         return fail(err, "give --listen HOST:PORT, where the agents can reach this machine; "

@@ -9,6 +9,7 @@
 #include "controller/cli/guest_flags.h"
 #include "controller/cli/recipe.h"
 #include "controller/fleet/home.h"
+#include "controller/model/bisection.h"
 #include "controller/plan/design.h"
 #include "controller/run/blocking.h"
 #include "controller/store/claim.h"
@@ -69,7 +70,8 @@ static int load_plan(struct running *own, struct error *err)
     return invocation_load_plan(call, &own->plan, err);
 }
 
-/* A rerun keeps its precedent's seed, labels and placement, except as the command line says. */
+/* A rerun keeps its precedent's seed, labels and placement, except as the command line says. It
+ * does not keep a bisection's finding, which it may contradict. */
 static int describe_new_run(struct running *own, struct error *err)
 {
     struct arena *arena = &own->call->arena;
@@ -81,7 +83,8 @@ static int describe_new_run(struct running *own, struct error *err)
     if (invocation_pairs(own->call, "label", &labels, err))
         return -1;
     FOR_EACH (label, run->labels)
-        if (!properties_get(labels, label->name))
+        if (!properties_get(labels, label->name) &&
+            !words_contain(LABEL_OF_CULPRIT " " LABEL_OF_COMMAND, label->name))
             properties_set(&labels, label->name, label->value, arena);
     uuid_generate_random(uuid);
     uuid_unparse_lower(uuid, text);

@@ -8,7 +8,8 @@
 #include "controller/fleet/guest/guest.h"
 #include "guest/layout.h"
 
-#define GUEST_PATIENCE (180 * SECOND) /* emulation on a busy host can be that slow */
+#define KVM_FAILURE "KVM internal error" /* after which QEMU pauses the guest, and stays */
+#define GUEST_PATIENCE (180 * SECOND)    /* emulation on a busy host can be that slow */
 #define MACHINE_PATIENCE (900 * SECOND)
 #define CONSOLE_LINES 80
 
@@ -73,7 +74,7 @@ int boot_poll(struct boot *boot, struct error *err)
         what =
             arena_printf(&arena, "%s exited with %d",
                          boot->machine->guest ? "QEMU" : boot->machine->boot, boot->process.code);
-    else if (has_ended)
+    else if (has_ended || strstr(text_string(&boot->process.said), KVM_FAILURE))
         what = "it did not boot";
     else if (monotonic_ns() > boot->began + boot->patience)
         what = arena_printf(&arena, "it did not come up within %s (--boot-timeout)",
@@ -90,6 +91,7 @@ static const struct {
     const char *pattern, *remedy;
 } causes[] = {
     {"qemu-system-*[Kk][Vv][Mm]*", "; give --accel tcg"},
+    {KVM_FAILURE "*", "; give --accel tcg"},
     {"qemu-system-*", ""},
     {"VFS: Cannot open root*", "; it needs CONFIG_BLK_DEV_INITRD, and enough --memory"},
     {"Failed to execute /init*", "; it needs CONFIG_BINFMT_ELF"},

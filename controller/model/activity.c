@@ -63,10 +63,10 @@ static const char mechanisms[] =
     "[[]* entry_* do_syscall* x64_sys_call syscall_* system_call do_pgm_check pgm_check_handler "
     "invoke_syscall el[01]* do_el0* ret_* asm_* *exit_to_user* irqentry_* *sysvec_* *irq_exit* "
     "common_interrupt *softirq* kthread schedule schedule_* io_schedule* blk_io_schedule "
-    "preempt_schedule* "
-    "cond_resched finish_task_switch context_switch switch_to perf_* raw_spin_* raw_*_unlock* "
-    "*wait_for_completion* *wait_for_common* blk_wait_io *wait_on_bit* bit_wait* folio_wait_bit* "
-    "wait_on_page_bit* *try_to_wake_up *wake_up* io_wq_worker io_wqe_worker io_sq_thread";
+    "preempt_schedule* cond_resched finish_task_switch context_switch switch_to perf_* raw_spin_* "
+    "raw_*_unlock* *wait_for_completion* *wait_for_common* blk_wait_io *wait_on_bit* bit_wait* "
+    "folio_wait_bit* wait_on_page_bit* *try_to_wake_up *wake_up* io_wq_worker io_wqe_worker "
+    "io_sq_thread";
 
 static bool matches(const char *patterns, const char *function)
 {

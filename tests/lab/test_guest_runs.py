@@ -62,3 +62,12 @@ def test_a_kernel_that_lacks_an_option_is_refused_by_its_name(lab):
     config = next(kernel().parent.glob("config-6.12*")).read_text()
     lab.write(".config", config.replace("CONFIG_VIRTIO_BLK=", "# "))
     assert "CONFIG_VIRTIO_BLK=y" in lab.refusal(f"run {GUEST} --boot=. {TINY}")
+
+
+def test_a_guest_that_kvm_gives_up_on_is_not_waited_for(lab):
+    qemu = lab.root / "qemu-system-x86_64"
+    qemu.write_text("#!/bin/sh\necho 'KVM internal error. Suberror: 1' >&2\nexec sleep 600\n")
+    qemu.chmod(0o755)
+    lab.env["PATH"] = f"{lab.root}:{lab.env['PATH']}"
+    said = lab.iolab(f"run {GUEST} --boot={kernel()} {TINY} --boot-timeout=1h", code=3).stderr
+    assert "Suberror: 1; give --accel tcg" in said

@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from repositories import Repository
-from rig import wait_for
+from rig import TINY, wait_for
 
 FOLLOW = "'--capture.cost=cost (\\d+)' --metric capture.cost"
 
@@ -52,6 +52,12 @@ def test_it_names_the_commit_and_leaves_the_checkout_as_it_was(lab):
     again = lab.spawn(["sh", "-c", command], cwd=repository.path, env={
         "PATH": f"{lab.programs}:{lab.env['PATH']}", "IOLAB_HOME": str(lab.root / "reader")})
     assert "is the first bad commit" in lab.finish(again).stdout
+
+
+def test_a_rerun_of_the_confirming_run_does_not_claim_its_finding(lab):
+    lab.iolab(f"run {TINY} --label culprit=abc --label bisect_command=x --label kept=1")
+    lab.iolab("rerun")
+    assert lab.column("SELECT name FROM run_labels WHERE run_id = 2") == ["kept"]
 
 
 def test_the_same_command_builds_and_runs_nothing_twice_and_goes_on_after_an_interrupt(lab):

@@ -115,6 +115,20 @@ def test_resume_launches_again_and_takes_what_the_agents_had_kept(lab):
     assert not list(lab.root.glob("state/**/*.result"))
 
 
+def test_stopping_a_crashed_run_launches_nothing(lab):
+    lab.agent("box")
+    launch = launcher(lab, then=f"echo >>{lab.root}/launches; wait")
+    run = lab.start(f"run {TINY} --repeat=150 --on box {launch} --count 2 {HERE}")
+    wait_for(lab.count)
+    agents = agents_of(run)
+    run.kill()
+    wait_for(lambda: not any(map(is_alive, agents)))
+    lab.iolab("stop")
+    assert (lab.root / "launches").read_text() == "\n"
+    lab.iolab("resume")
+    lab.check_whole(450)
+
+
 def test_a_run_that_launched_nothing_is_not_resumed_with_a_launcher(lab):
     lab.iolab(f"run {TINY}")
     assert "drop --launch" in lab.refusal("resume --more 1 --launch true")
