@@ -16,5 +16,5 @@ void os_kill_children(void);
 /* How long a child's first thread has waited for a CPU; 0 if that is not known. */
 uint64_t os_child_wait(pid_t child);
 
-/* Closes every descriptor from this one up. */
+/* Closes every descriptor of the calling thread from this one up. */
 void os_close_from(int first);

@@ -34,10 +34,11 @@ int os_place_thread(const Iolab__Job *job, struct error *err);
 int os_sharpen_timers(void);
 
 /*
- * Gives the calling thread a copy of the descriptors, where the system allows. What it opens from
- * then on is its own, so a system call need not count its references to the file.
+ * Gives the calling thread a copy of the descriptors, and returns whether the system allowed that.
+ * What it opens from then on is its own, so a system call need not count its references to the
+ * file. The copies keep their files open, locks and all, until the thread calls os_close_from.
  */
-void os_unshare_descriptors(void);
+bool os_unshare_descriptors(void);
 
 /* Whether the kernel itself keeps time by the processor's cycle counter. */
 bool os_trusts_cycle_counter(void);

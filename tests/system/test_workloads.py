@@ -133,6 +133,11 @@ def test_a_job_can_have_more_files_than_descriptors(lab, flags):
     assert sum(counts(lab).values()) == 17000 and not list(lab.dir.iterdir())
 
 
+def test_no_thread_of_another_job_keeps_the_directory_of_a_set_locked(lab):
+    lab.iolab("run --name=c --ioengine=filecreate --nrfiles=10 --name=r --size=64k")
+    assert counts(lab) == {"create": 10, "read": 16} and not list(lab.dir.iterdir())
+
+
 @pytest.mark.parametrize("engine, call, direction", [
     ("filecreate", "openat", "create"), ("filestat", "newfstatat", "stat"),
     ("filedelete", "unlinkat", "delete")])

@@ -73,8 +73,9 @@ int os_sharpen_timers(void)
     return 0;
 }
 
-void os_unshare_descriptors(void)
+bool os_unshare_descriptors(void)
 {
+    return false;
 }
 
 bool os_trusts_cycle_counter(void)

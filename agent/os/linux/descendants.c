@@ -51,12 +51,13 @@ uint64_t os_child_wait(pid_t child)
     return waited;
 }
 
-/* glibc has had closefrom only since 2.34. */
+/* glibc has had closefrom only since 2.34, and Linux /proc/thread-self since 3.17. */
 void os_close_from(int first)
 {
-    DIR *all = opendir("/proc/self/fd");
+    DIR *all = opendir("/proc/thread-self/fd");
     const struct dirent *entry;
 
+    all = all ? all : opendir("/proc/self/fd");
     while (all && (entry = readdir(all))) {
         int fd = (int)strtol(entry->d_name, NULL, 10);
 

@@ -69,9 +69,10 @@ int os_sharpen_timers(void)
     return prctl(PR_SET_TIMERSLACK, 1UL); /* the default lets each sleep run 50 us over */
 }
 
-void os_unshare_descriptors(void)
+/* A container may forbid it, which costs 3% of a cached read. os_close_from needs the listing. */
+bool os_unshare_descriptors(void)
 {
-    (void)unshare(CLONE_FILES); /* a container may forbid it, which costs 3% of a cached read */
+    return !access("/proc/thread-self/fd", R_OK) && !unshare(CLONE_FILES);
 }
 
 bool os_trusts_cycle_counter(void)

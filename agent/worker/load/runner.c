@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "agent/os/descendants.h"
 #include "agent/os/os.h"
 #include "agent/os/threads.h"
 #include "agent/worker/files/file_set.h"
@@ -108,13 +109,23 @@ static int open_engine(struct runner *runner, struct error *err)
     return 0;
 }
 
+/* An engine's helper threads must see the descriptors that this thread opens. */
+static int choose_engine(struct runner *runner, struct error *err)
+{
+    if (!(runner->loop.engine = engine_find(runner->job->ioengine, err)))
+        return -1;
+    runner->has_own_descriptors =
+        !runner->loop.engine->uses_helpers && runner->layout->files && os_unshare_descriptors();
+    return 0;
+}
+
 int runner_prepare(struct runner *runner, struct error *err)
 {
     struct prng data = {prng_derive(~runner->seed, runner->data_seed.nonce)};
     uint64_t began;
 
     /* First, so that memory is allocated near the CPUs that will use it. */
-    if (!runner->layout->program && bind_to_cpus(runner, err))
+    if (!runner->layout->program && (bind_to_cpus(runner, err) || choose_engine(runner, err)))
         return -1;
     prepare_stats(runner);
     runner->time_use.fd = os_open_thread_times();
@@ -123,10 +134,6 @@ int runner_prepare(struct runner *runner, struct error *err)
                                                   : os_thread_id());
     if (runner->layout->program)
         return 0;
-    if (!(runner->loop.engine = engine_find(runner->job->ioengine, err)))
-        return -1;
-    if (!runner->loop.engine->uses_helpers && runner->layout->files)
-        os_unshare_descriptors();
     began = monotonic_ns();
     if (file_set_is_laid_out(runner->job)) {
         if (file_set_lay_out(runner->job, runner->layout, &runner->loop.gauge->unmeasured, err))
@@ -310,6 +317,9 @@ int runner_finish(struct runner *runner, struct error *err)
         if (file->fd >= 0 && close(file->fd))
             return fail_code(err, errno, "cannot close %s", file->path);
     }
+    /* Its copies would hold the lock on a set's directory, and the claim on a disk. */
+    if (runner->has_own_descriptors)
+        os_close_from(STDERR_FILENO + 1);
     return 0;
 }
 

@@ -41,6 +41,7 @@ struct runner {
     uint64_t cost_marks[COSTS];
     uint64_t ramp_began;    /* see runner_begin_ramp */
     struct fio_thread *fio; /* with like_fio */
+    bool has_own_descriptors;
 };
 
 /* All three are called on the thread itself. After a failure, I/O may still be in flight. */
