@@ -36,15 +36,16 @@ static int64_t do_other(int fd, const struct request *request)
 static int64_t sync_transfer(void *state, const struct request *request)
 {
     struct open_file *file = (struct open_file *)state + request->file;
+    ssize_t moved;
 
     if (request->direction != DIR_READ && request->direction != DIR_WRITE)
         return do_other(file->fd, request);
     if (file->position != request->offset && lseek(file->fd, (off_t)request->offset, SEEK_SET) < 0)
         return -errno;
-    file->position = request->offset + request->length;
-    if (request->direction == DIR_READ)
-        return result_of(read(file->fd, request->buffer, request->length));
-    return result_of(write(file->fd, request->buffer, request->length));
+    moved = request->direction == DIR_READ ? read(file->fd, request->buffer, request->length)
+                                           : write(file->fd, request->buffer, request->length);
+    file->position = request->offset + (uint64_t)MAX(moved, 0);
+    return result_of(moved);
 }
 
 static int reopened(void *state, size_t file, int fd, struct error *err)

@@ -275,6 +275,15 @@ def test_a_job_goes_on_after_errors_and_says_so(lab, engine):
     assert (row["ops"], row["captures"]) == (64, {"errors": 192})
 
 
+def test_the_sync_engine_keeps_its_place_after_an_error(lab):
+    (path := lab.dir / "f").write_bytes(b"o" * 16 * KIB)
+    lab.iolab("run --name=w --rw=write --filename=f --ioengine=sync --buffer_pattern=0x6e "
+              "--continue_on_error=write --destroy-data",
+              env={"ASAN_OPTIONS": lab.sanitizer + ":detect_leaks=0"},
+              prefix=["strace", "-fo/dev/null", f"-P{path}", "-einject=write:error=EIO:when=2"])
+    assert [block[:1] for block in blocks(path.read_bytes())] == [b"n", b"o", b"n", b"n"]
+
+
 @needs_root
 @pytest.mark.parametrize("rw, expected", [("randtrim", {"trim": 16}),
                                           ("trimwrite", {"trim": 16, "write": 16})])
