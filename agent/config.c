@@ -88,6 +88,8 @@ static int apply_value(struct config *config, const struct argument *argument, s
 {
     struct target_grant grant = {argument->flag->name, argument->value, .base = argument->base};
     int flag = argument->flag->val;
+    /* --stop must work even when a target or a program no longer exists. */
+    bool serves = config->action == ACTION_SERVE;
 
     switch (flag) {
     case FLAG_ALLOW:
@@ -101,20 +103,17 @@ static int apply_value(struct config *config, const struct argument *argument, s
     case FLAG_READ_ONLY_DEVICE:
         grant.device = flag == FLAG_DEVICE || flag == FLAG_READ_ONLY_DEVICE;
         grant.read_only = flag == FLAG_READ_ONLY_DIR || flag == FLAG_READ_ONLY_DEVICE;
-        /* --stop must work even when a target no longer exists. */
-        return config->action == ACTION_SERVE
-                   ? grants_add_target(config->machine, grant, arena, err)
-                   : 0;
+        return serves ? grants_add_target(config->machine, grant, arena, err) : 0;
     case FLAG_ALLOW_SETTING:
         return grants_add_settings(config->machine, argument->value, arena, err);
     case FLAG_KNOB:
-        return config->action == ACTION_SERVE
+        return serves
                    ? grants_add_knob(config->machine, argument->value, argument->base, arena, err)
                    : 0;
     case FLAG_ALLOW_PROGRAM:
-        return config->action == ACTION_SERVE ? grants_add_program(config->machine, argument->value,
-                                                                   argument->base, arena, err)
-                                              : 0;
+        return serves ? grants_add_program(config->machine, argument->value, argument->base, arena,
+                                           err)
+                      : 0;
     case FLAG_LISTEN:
     case FLAG_CONNECT:
         config->listens |= flag == FLAG_LISTEN;
@@ -254,8 +253,7 @@ static int read_token(struct config *config, struct arena *arena, struct error *
         status = fail(err,
                       "it has no token: " TOKEN_VARIABLE " is not set, and %s cannot be read here "
                       "(%s); have the launcher pass the variable on, as `mpirun -x " TOKEN_VARIABLE
-                      "` does, "
-                      "or share that file",
+                      "` does, or share that file",
                       place, strerror(errno));
     unsetenv(TOKEN_VARIABLE);
     config->token = ARENA_NEW(arena, struct keypair);

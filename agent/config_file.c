@@ -56,7 +56,7 @@ int config_file_read(const char *path, struct config_file *file, struct arena *a
 char *config_file_path(const char *base, const char *path, struct arena *arena)
 {
     char *absolute = file_absolute(*path == '/' ? path : arena_printf(arena, "%s%s", base, path));
-    char *copy = absolute ? arena_strdup(arena, absolute) : NULL;
+    char *copy = arena_strdup(arena, absolute);
 
     free(absolute);
     return copy;

@@ -111,7 +111,7 @@ int grants_add_knob(Worker__Machine *machine, const char *argument, const char *
     if (argument[length] != '=' || !entry_name_is_valid(name))
         return fail(err, "--knob %s: write it as NAME=PROGRAM, with one word for a name", argument);
     program = config_file_path(base, argument + length + 1, arena);
-    if (!program || stat(program, &about) || !S_ISREG(about.st_mode) || access(program, X_OK))
+    if (stat(program, &about) || !S_ISREG(about.st_mode) || access(program, X_OK))
         return fail(err, "--knob %s: there is no program at that path; give an executable file",
                     argument);
     if (!knob)

@@ -22,6 +22,11 @@ struct timespec timespec_of(uint64_t ns)
     return (struct timespec){.tv_sec = (time_t)(ns / SECOND), .tv_nsec = (long)(ns % SECOND)};
 }
 
+uint64_t timeval_ns(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_usec * MICROSECOND;
+}
+
 /* By relative sleeps: under libfaketime an absolute one returns at once, and its caller spins. */
 void sleep_until(uint64_t monotonic)
 {

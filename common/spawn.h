@@ -5,6 +5,9 @@
 #include <stddef.h>
 #include <sys/types.h>
 
+/* Where posix_spawn uses fork and not vfork, a failed exec shows only as this exit status. */
+#define EXIT_NOT_EXECUTED 127
+
 struct spawn {
     const char *program; /* looked for in PATH, if it has no slash */
     char *const *argv;

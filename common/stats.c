@@ -8,7 +8,7 @@
 
 static int ascending(const void *a, const void *b)
 {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+    return COMPARE(*(const double *)a, *(const double *)b);
 }
 
 void stats_sort(double *values, size_t count)

@@ -306,8 +306,8 @@ void session_relay(struct session *session)
             transport_send(session->transport, &session->holder, queued->contents);
         if (reply && reply->result && wire_same_trial(reply->result->id, session->trial)) {
             session->trial_in_progress = false;
-            if (reply->result
-                    ->transient) /* so that a new Prepare for it is not ignored as a duplicate */
+            /* So that a new Prepare for it is not ignored as a duplicate. */
+            if (reply->result->transient)
                 session->trial = NULL;
         }
         if (closed && !is_stale)

@@ -15,9 +15,6 @@
 
 #define EXIT_TIMEOUT SECOND
 
-/* Where posix_spawn uses fork and not vfork, a failed exec shows only as this exit status. */
-#define EXIT_NOT_EXECUTED 127
-
 /* Returns an errno value. A Ctrl-C at the agent must not be taken for a worker's crash. */
 static int spawn_worker(pid_t *pid, const char *path, int channel_fd, int board_fd)
 {

@@ -20,7 +20,6 @@ static void add(const struct fact_sink *sink, const char *name, const char *valu
     Iolab__Fact *fact = wire_new(list->arena, &iolab__fact__descriptor);
 
     *ARENA_PUSH(list->arena, list->facts->list, list->facts->count) = fact;
-
     fact->target = list->target;
     fact->name = arena_strdup(list->arena, name);
     fact->value = arena_strdup(list->arena, value);
@@ -90,15 +89,11 @@ void facts_of_target(struct facts *facts, const Worker__Target *target, struct a
     os_disk_facts(mount.device, &sink);
 }
 
-static bool same_target(const Iolab__Fact *a, const Iolab__Fact *b)
-{
-    return a->target && b->target ? !strcmp(a->target, b->target) : a->target == b->target;
-}
-
 const Iolab__Fact *facts_find(struct facts facts, const Iolab__Fact *like)
 {
     for (size_t i = 0; i < facts.count; i++)
-        if (same_target(facts.list[i], like) && !strcmp(facts.list[i]->name, like->name))
+        if (text_equal(facts.list[i]->target, like->target) &&
+            !strcmp(facts.list[i]->name, like->name))
             return facts.list[i];
     return NULL;
 }
@@ -106,7 +101,7 @@ const Iolab__Fact *facts_find(struct facts facts, const Iolab__Fact *like)
 static bool covers_target(struct facts facts, const Iolab__Fact *like)
 {
     for (size_t i = 0; i < facts.count; i++)
-        if (same_target(facts.list[i], like))
+        if (text_equal(facts.list[i]->target, like->target))
             return true;
     return false;
 }

@@ -17,18 +17,14 @@ int os_open_thread_times(void)
     return -1;
 }
 
-static uint64_t ns_of(struct timeval time)
-{
-    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_usec * 1000;
-}
-
 struct os_thread_times os_thread_times(int fd)
 {
     struct rusage usage = {0};
 
     (void)fd;
     getrusage(RUSAGE_THREAD, &usage); /* fails only for a bad argument */
-    return (struct os_thread_times){ns_of(usage.ru_utime), ns_of(usage.ru_stime), TIME_UNKNOWN};
+    return (struct os_thread_times){timeval_ns(usage.ru_utime), timeval_ns(usage.ru_stime),
+                                    TIME_UNKNOWN};
 }
 
 uint64_t os_tick_length(void)

@@ -95,8 +95,7 @@ static bool count_span(struct census *census, int fd, struct span span, size_t p
 
 static int ascending(const void *a, const void *b)
 {
-    return (*(const uint64_t *)a > *(const uint64_t *)b) -
-           (*(const uint64_t *)a < *(const uint64_t *)b);
+    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
 static void sum_up(const struct census *census, size_t page_size, uint64_t *values)

@@ -10,8 +10,6 @@
 #include "agent/os/os.h"
 #include "agent/worker/files/contents.h"
 #include "agent/worker/files/workdir.h"
-#include "agent/worker/load/buffers.h"
-#include "common/files.h"
 #include "common/units.h"
 
 static const Iolab__Job *maker_of(const struct layout *layout, const struct file *file)

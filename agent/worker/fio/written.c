@@ -17,18 +17,13 @@ void written_add(struct written *written, const struct request *request)
     written->count++;
 }
 
-static int compare(uint64_t a, uint64_t b)
-{
-    return (a > b) - (a < b);
-}
-
 static int by_place(const void *first, const void *second)
 {
     const struct piece *a = first, *b = second;
 
     if (a->file != b->file)
-        return compare(a->file, b->file);
-    return a->offset != b->offset ? compare(a->offset, b->offset) : compare(a->serial, b->serial);
+        return COMPARE(a->file, b->file);
+    return a->offset != b->offset ? COMPARE(a->offset, b->offset) : COMPARE(a->serial, b->serial);
 }
 
 static bool reaches(const struct piece *piece, const struct piece *further)

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "agent/os/os.h"
-#include "agent/worker/load/faults.h"
 #include "agent/worker/load/intricate.h"
 #include "agent/worker/load/turnover.h"
 

@@ -14,9 +14,9 @@
 #include "agent/os/descendants.h"
 #include "agent/os/os.h"
 #include "common/clock.h"
+#include "common/spawn.h"
 
 #define KILL_PATIENCE (10 * SECOND) /* a large process takes a while to give back its memory */
-#define EXIT_NOT_EXECUTED 127
 
 /* A keeper's descriptors. The first three are the program's too. */
 enum {

@@ -157,11 +157,6 @@ static int judge(const struct runner *runner, const struct program_exit *ending,
     return 0;
 }
 
-static uint64_t ns_of(struct timeval time)
-{
-    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_usec * MICROSECOND;
-}
-
 /*
  * The CPU time is that of all that it started, and the wait for a CPU that of its first thread. The
  * rest of its duration counts as blocked.
@@ -170,8 +165,8 @@ static void account_time(struct runner *runner, const struct program_exit *endin
 {
     uint64_t *totals = runner->time_use.totals;
 
-    totals[TIME_USER_TICKS] = ns_of(ending->usage.ru_utime);
-    totals[TIME_KERNEL_TICKS] = ns_of(ending->usage.ru_stime);
+    totals[TIME_USER_TICKS] = timeval_ns(ending->usage.ru_utime);
+    totals[TIME_KERNEL_TICKS] = timeval_ns(ending->usage.ru_stime);
     totals[TIME_ON_CPU] = runner->costs[COST_CPU_NS];
     totals[TIME_RUNNABLE] = ending->first_waited;
     totals[TIME_ELAPSED] = MAX(runner->ended - runner->began, totals[TIME_ON_CPU]);
@@ -184,7 +179,7 @@ static void account(struct runner *runner, const struct program_exit *ending)
     const struct rusage *usage = &ending->usage;
     struct op_stats *stats = &runner->measured[DIR_EXEC];
 
-    runner->costs[COST_CPU_NS] = ns_of(usage->ru_utime) + ns_of(usage->ru_stime);
+    runner->costs[COST_CPU_NS] = timeval_ns(usage->ru_utime) + timeval_ns(usage->ru_stime);
     runner->costs[COST_MINOR_FAULTS] = (uint64_t)usage->ru_minflt;
     runner->costs[COST_MAJOR_FAULTS] = (uint64_t)usage->ru_majflt;
     runner->costs[COST_VOLUNTARY_SWITCHES] = (uint64_t)usage->ru_nvcsw;

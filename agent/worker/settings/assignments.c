@@ -88,19 +88,15 @@ static int check_device(const Worker__Machine *machine, const Worker__Target *ta
     return 0;
 }
 
-static int refuse_destroying(const char *device, struct error *err)
+char *assignment_disk_contents(const struct assignment *assignment, struct arena *arena)
 {
-    int fd = open(device, O_RDONLY | O_CLOEXEC);
+    int fd = open(assignment->path, O_RDONLY | O_CLOEXEC);
     struct text contents = {0};
 
     os_disk_contents(fd, &contents);
-    error_set(err, ERROR_REFUSED,
-              "it would destroy what %s holds (%s); add --destroy-data to allow it", device,
-              contents.data);
-    text_free(&contents);
     if (fd >= 0)
         close(fd);
-    return -1;
+    return text_finish(&contents, arena);
 }
 
 static int add_filesystems(struct assignments *assignments, const struct policy *policy,
@@ -116,10 +112,12 @@ static int add_filesystems(struct assignments *assignments, const struct policy 
         assignment.target = policy_target_named(policy, job->target->names[i], err);
         if (!assignment.target || check_device(policy->machine, assignment.target, err))
             return -1;
-        if (!destroy_data)
-            return refuse_destroying(assignment.target->path, err);
-        job->target->names[i] = assignment.target->name;
         assignment.path = assignment.target->path;
+        if (!destroy_data)
+            return refuse(err,
+                          "it would destroy what %s holds (%s); add --destroy-data to allow it",
+                          assignment.path, assignment_disk_contents(&assignment, policy->arena));
+        job->target->names[i] = assignment.target->name;
         assignment.group =
             arena_printf(policy->arena, "mkfs.%s", strrchr(assignment.path, '/') + 1);
         if (add(assignments, assignment, policy->arena, err))

@@ -33,5 +33,8 @@ int assignments_complete(struct assignments *assignments, const struct policy *p
 /* The one that gives a path a value, or NULL. */
 const struct assignment *assignments_find(struct assignments assignments, const char *path);
 
+/* Of one for mkfs: describes what its device holds now. */
+char *assignment_disk_contents(const struct assignment *assignment, struct arena *arena);
+
 /* Puts "NAME=VALUE: " before the message, and returns -1. */
 int assignment_failed(const struct assignment *assignment, struct error *err);

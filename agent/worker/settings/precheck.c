@@ -35,16 +35,8 @@ bool precheck_changes_kernel(const struct precheck *precheck)
 static const char *inspect_device(const struct assignment *assignment, struct arena *arena,
                                   struct error *err)
 {
-    struct text contents = {0};
-    int fd;
-
-    if (filesystem_check_device(assignment, err))
-        return NULL;
-    fd = open(assignment->path, O_RDONLY | O_CLOEXEC);
-    os_disk_contents(fd, &contents);
-    if (fd >= 0)
-        close(fd);
-    return text_finish(&contents, arena);
+    return filesystem_check_device(assignment, err) ? NULL
+                                                    : assignment_disk_contents(assignment, arena);
 }
 
 static const struct finding *inspect(struct precheck *precheck, const struct assignment *assignment)
@@ -185,9 +177,8 @@ static void list_changes(struct precheck *precheck, const struct assignment *ass
     const char *now = inspect(precheck, assignment)->now;
 
     add_change(precheck, assignment->setting->name, assignment->path, now, assignment->value);
-    if (assignment->kind == SETTING_MKFS) {
+    if (assignment->kind == SETTING_MKFS)
         notes_add(precheck->notes, "the run overwrites %s, which holds %s", assignment->path, now);
-    }
     for (size_t i = 0; i < workload->n_jobs; i++)
         note_traps(precheck, assignment, workload->jobs[i]);
 }
