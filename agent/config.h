@@ -21,8 +21,8 @@ struct config {
     enum action action;
     struct key *allowed;
     size_t allowed_count;
-    Worker__Machine
-        *machine;           /* its grants. Targets: writable directories first, and devices last */
+    /* Its grants. Of the targets, writable directories come first, and devices last. */
+    Worker__Machine *machine;
     struct address address; /* to listen on, or to dial */
     bool listens, dials;    /* as it was told to */
     const char *token_file;

@@ -78,8 +78,7 @@ static int sync_parent(const char *path, struct error *err)
     return status;
 }
 
-/* A file that is being written. It has a name only where the filesystem needs one, or at the end.
- */
+/* A file being written. It has no name until the end, unless the filesystem needs one. */
 struct draft_file {
     int fd;
     char *name;

@@ -1,5 +1,4 @@
-/* Where the controller puts things in a guest's initramfs, and where its first process finds them.
- */
+/* Where the controller puts things in a guest's initramfs, for its first process to find. */
 #pragma once
 
 #define GUEST_AGENT "/bin/iolab-agent"

@@ -8,8 +8,7 @@
 
 #define LOG_DATASYNC 64 /* a kind of entry: a sync for which fdatasync will do */
 
-/* Works out the rest from its entries, which are of so many files. Returns false if they are bad.
- */
+/* Fills in the log's other fields from its entries. Returns false if those are invalid. */
 bool iolog_summarise(Iolab__IoLog *log, size_t file_count, struct arena *arena);
 
 /* For one from a peer: whether it is within bounds, and true to any entries that it has. */

@@ -5,8 +5,7 @@
 #include "common/alloc.h"
 #include "proto/bounds.h"
 
-/* What each value of rw does. Where the two operations differ, rwmixread is the first one's share.
- */
+/* What each value of rw does. If the operations differ, rwmixread is the first one's share. */
 static const struct pattern {
     enum direction first, second;
     bool is_random, trims_first;

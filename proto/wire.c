@@ -165,8 +165,7 @@ Iolab__Result *wire_failure(const struct error *err, struct arena *arena)
     return result;
 }
 
-/* Skips the type's name, which the values of a top-level enum start with: OPEN_SYNC_ in OpenSync.
- */
+/* Skips the type's name, with which a top-level enum's values start: OPEN_SYNC_ in OpenSync. */
 static const char *without_type(const char *name, const char *type)
 {
     const char *rest = name;

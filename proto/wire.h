@@ -48,6 +48,5 @@ struct enum_word {
     char text[32];
 };
 
-/* The name of an enum's value as a plan writes it: OPEN_SYNC_NONE is "none". "" if there is none.
- */
+/* An enum's value as a plan writes it: OPEN_SYNC_NONE is "none". "" if there is none. */
 struct enum_word wire_enum_word(const ProtobufCEnumDescriptor *descriptor, int value);

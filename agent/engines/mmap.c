@@ -1,4 +1,4 @@
-/* Maps each file once, closes its descriptor, and copies, fills or touches the mapping. */
+/* Maps each file once, or with map_each each block, and copies, fills or touches the mapping. */
 #include "agent/engines/engine.h"
 
 #include <errno.h>

@@ -202,8 +202,7 @@ static void open_window(struct follower *follower)
     glimpse_sleep(follower);
 }
 
-/* Decides, from the switches of the time that has just passed, whether to go on and for how long.
- */
+/* Decides, from the latest switches, whether to go on sampling and for how long. */
 static void pace(struct follower *follower, uint64_t passed)
 {
     uint64_t now = follower->read, owed = follower->debt + follower->switches * SWITCH_INTERVAL;

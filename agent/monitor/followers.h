@@ -1,5 +1,4 @@
-/* The followers of a trial's jobs that ask for stacks. Of a job with many threads, some have one.
- */
+/* The followers of the jobs that ask for stacks. Of many threads, only some are followed. */
 #pragma once
 
 #include "agent/monitor/follower.h"

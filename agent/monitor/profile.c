@@ -7,8 +7,7 @@
 
 #define STATES (BLOCKED + 1)
 
-/* What is kept: these parts of its state's time and of all time; or this part of the stalled time.
- */
+/* A stack is kept if it has the first two of these shares of time, or else the third. */
 #define LEAST_OF_STATE 0.01
 #define LEAST_OF_ALL 0.001
 #define LEAST_OF_STALLS 0.02

@@ -21,6 +21,5 @@ char *profile_take_stall(struct profile *profile, const struct stall *stall,
 
 void profile_report(const struct profile *profile, Iolab__JobResult *job, struct arena *arena);
 
-/* The place of a stack, whose names each end with ';', among the job's. It is added if it is new.
- */
+/* A stack's place among the job's, to which a new one is added. Each name ends with ';'. */
 uint32_t profile_place_stack(Iolab__JobResult *job, const char *frames, struct arena *arena);

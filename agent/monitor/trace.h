@@ -1,5 +1,4 @@
-/* What one job's threads are doing as its trial goes on: by glimpses, and by samples if it has any.
- */
+/* What one job's threads are doing during a trial: by glimpses, and by any samples. */
 #pragma once
 
 #include "agent/monitor/followers.h"

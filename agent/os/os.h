@@ -121,6 +121,7 @@ struct fact_sink {
 
 /* Changes with every boot. */
 char *os_boot_id(struct arena *arena);
+
 /* Those that hold until the next boot; and those that can change, which are quick to read. */
 void os_boot_facts(const struct fact_sink *sink);
 void os_setting_facts(const struct fact_sink *sink);

@@ -1,4 +1,4 @@
-/* What the system says of single threads: where their time goes, and what they are waiting in. */
+/* What the system says of single threads: their numbers, and where their time goes. */
 #pragma once
 
 #include <stdbool.h>
@@ -12,8 +12,7 @@
 /* The number by which another process can ask about the calling thread. */
 pid_t os_thread_id(void);
 
-/* Running totals. The first two are those that the clock's ticks have charged, and so are coarse.
- */
+/* Running totals. The first two are counted in the clock's ticks, and so are coarse. */
 struct os_thread_times {
     uint64_t user, kernel;
     uint64_t runnable; /* or TIME_UNKNOWN */

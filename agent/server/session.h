@@ -16,8 +16,7 @@ struct session {
     struct peer holder;
     uint64_t lease, last_heard;
     bool closing;
-    unsigned
-        closes_to_ignore; /* clean-ups still under way from before its controller reconnected */
+    unsigned closes_to_ignore; /* clean-ups under way from before its controller reconnected */
 
     /* The latest trial, whether or not it has finished. */
     struct arena trial_arena;
@@ -32,9 +31,7 @@ void session_answer(struct session *session, const struct peer *peer,
 /* Sends the task thread's replies to the controller. */
 void session_relay(struct session *session);
 
-/*
- * Closes the run if its controller has been silent for a whole lease. Returns when to call again.
- */
+/* Closes the run if its controller has been silent for a lease. Returns when to call again. */
 uint64_t session_check_lease(struct session *session);
 
 /* Cancels the current trial, and frees what the session holds. */

@@ -33,8 +33,7 @@ int supervisor_check_ready(struct supervisor *supervisor, struct error *err);
 Iolab__Result *supervisor_run_trial(struct supervisor *supervisor, const struct trial_setup *setup,
                                     struct arena *arena);
 
-/* Puts settings back, and removes the scratch files. Returns what went wrong with those, or NULL.
- */
+/* Puts settings back, and removes the scratch files. Returns why some files remain, or NULL. */
 char *supervisor_clean(struct supervisor *supervisor, struct arena *arena);
 
 /*

@@ -12,7 +12,6 @@ enum {
 };
 
 struct trial_setup {
-
     Iolab__Prepare *prepare;
     struct message_queue *signals;
     struct message_queue *replies; /* gets the trial's Progress */

@@ -1,4 +1,4 @@
-/* What some jobs find besides their measurements: a steady state, a depth, errors gone on from. */
+/* What some jobs find besides their measurements: a steady state, a depth, a count of errors. */
 #pragma once
 
 #include "agent/worker/load/thread_group.h"

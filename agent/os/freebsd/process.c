@@ -66,8 +66,7 @@ int os_bind_thread(const uint32_t *cpus, size_t count)
     return cpuset_setaffinity(CPU_LEVEL_WHICH, CPU_WHICH_TID, -1, sizeof set, &set);
 }
 
-/* The slack of timers is the whole machine's, kern.timecounter.alloweddeviation, so it is a fact.
- */
+/* Timer slack is set for the whole machine, by kern.timecounter.alloweddeviation. */
 int os_sharpen_timers(void)
 {
     return 0;

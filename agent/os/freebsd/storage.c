@@ -123,8 +123,7 @@ struct os_mount os_find_mount(const char *path, struct arena *arena)
     return mount;
 }
 
-/* A partition is its disk's name and then more: ada0p2, da1s1a. A label, such as gpt/x, stays so.
- */
+/* A partition's name extends its disk's: ada0p2, da1s1a. A label, such as gpt/x, is kept. */
 char *os_disk_name(dev_t device, struct arena *arena)
 {
     char name[SPECNAMELEN + 1];

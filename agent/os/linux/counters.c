@@ -93,7 +93,6 @@ static void read_device(struct arena *arena, dev_t device, uint64_t *values)
         {COUNTER_DEVICE_WRITE_MERGES, 5, 1},
         {COUNTER_DEVICE_WRITE_BYTES, 6, SECTOR},
         {COUNTER_DEVICE_BUSY_NS, 9, MILLISECOND},
-
     };
     const char *line = procfs_read(
         arena, arena_printf(arena, "/sys/dev/block/%u:%u/stat", major(device), minor(device)));

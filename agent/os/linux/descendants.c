@@ -17,8 +17,8 @@ static pid_t parent_of(const char *process)
 {
     struct arena arena = {0};
     const char *line = procfs_read(&arena, arena_printf(&arena, "/proc/%s/stat", process));
-    const char *rest =
-        line ? strrchr(line, ')') : NULL; /* ") S PARENT": a name may hold anything */
+    /* The line is "PID (NAME) STATE PARENT ...", and a name may hold anything. */
+    const char *rest = line ? strrchr(line, ')') : NULL;
     long parent = rest && strlen(rest) > 4 ? strtol(rest + 4, NULL, 10) : 0;
 
     arena_free(&arena);

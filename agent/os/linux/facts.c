@@ -30,7 +30,6 @@ static const struct fact_file machine_files[] = {
     {"swappiness", "/proc/sys/vm/swappiness"},
     {"aio_max_nr", "/proc/sys/fs/aio-max-nr"},
     {"io_uring_disabled", "/proc/sys/kernel/io_uring_disabled"},
-
     {"clocksource", "/sys/devices/system/clocksource/clocksource0/current_clocksource"},
 };
 

@@ -59,8 +59,8 @@ struct os_sampler {
     uint64_t clock_offset;
     struct os_sampler_setup setup;
     uint64_t failed_windows; /* each counts as a record lost */
-    int anchor; /* an event of the agent's, so that the kernel is not patched as others come and go
-                 */
+    /* An event of the agent's own, so that the kernel is not patched as others come and go. */
+    int anchor;
 };
 
 static size_t page_size(void)
@@ -233,8 +233,8 @@ static void switch_events(struct os_sampler *sampler, enum sampling pace)
 
 /*
  * Even events that are off cost their thread half a microsecond at each switch, so they are closed.
- * Those that helpers have inherited could not be opened again, and a full buffer has a loss to
- * tell.
+ * Not so those that helpers have inherited, which could not be opened again; nor those of a full
+ * buffer, which has yet to report its loss.
  */
 void os_sampler_set(struct os_sampler *sampler, enum sampling pace)
 {

@@ -14,8 +14,8 @@ struct target_state {
 struct notes {
     const Worker__Machine *machine;
     struct target_state *targets; /* in the order of the machine's targets */
-    bool some_job_names_a_path;   /* by some job */
-    Iolab__Opened *opened;        /* which gets the notes */
+    bool some_job_names_a_path;
+    Iolab__Opened *opened; /* which gets the notes */
     struct arena *arena;
     bool has_checked_stacks;
 };

@@ -20,7 +20,6 @@ static uint64_t start_of(const Iolab__Amount *amount, uint64_t file_size, uint64
 static uint64_t size_asked(const Iolab__Job *job, unsigned clone, unsigned number, uint64_t block)
 {
     struct prng prng = {prng_derive(job->randseed + (job_shares_files(job) ? 0 : clone), number)};
-
     uint64_t least;
 
     if (!job->filesize)

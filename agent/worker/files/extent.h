@@ -1,5 +1,4 @@
-/* Which part of a file a thread uses. A job with like_fio goes by agent/worker/fio/sizes.h instead.
- */
+/* Which part of a file a thread uses. For like_fio, see agent/worker/fio/sizes.h. */
 #pragma once
 
 #include "agent/engines/engine.h"

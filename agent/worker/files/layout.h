@@ -72,5 +72,5 @@ int layout_build(struct layout *layout, struct policy *policy, const Iolab__Case
 /* The bytes that a thread moves in all, unless time or number_ios ends it first. */
 int64_t layout_total_bytes(const struct thread_layout *thread, const Iolab__Job *job);
 
-/* Opens a file that exists, and makes sure that it is the one that was checked. Returns -1. */
+/* Opens a file that exists, and makes sure that it is the one that was checked; or gives -1. */
 int layout_open(const struct file *file, int flags, struct error *err);

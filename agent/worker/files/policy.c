@@ -133,7 +133,7 @@ static const Worker__Target *target_in_rotation(const struct policy *policy, con
 
 static int folder_failure(const char *path, int code, struct error *err)
 {
-    if (code == ELOOP || code == EMLINK || code == ENOTDIR) /* the second is FreeBSD's first */
+    if (code == ELOOP || code == EMLINK || code == ENOTDIR) /* EMLINK is FreeBSD's ELOOP */
         return refuse(err,
                       "%s is not a directory, or is reached through a symbolic link, which iolab "
                       "does not follow; name the real directory",

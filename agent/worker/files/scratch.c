@@ -64,6 +64,7 @@ static int write_label(int fd, const struct label *label)
 {
     char line[LABEL_BYTES];
     int status, length;
+
     /* Always one length, so that it is rewritten in place even when the disk is full. */
     length = snprintf(line, sizeof line, "%s %" PRIu64 " %" PRIu64 " %s",
                       label->keep ? "keep" : "scratch", label->chain, label->size, label->recipe);
@@ -121,8 +122,8 @@ static struct marks own_marks(const Worker__Machine *machine, const struct text 
     struct stat state = {0};
     struct marks marks;
 
-    (void)stat(dirname(arena_strdup(&arena, machine->ledger)),
-               &state); /* it holds the agent's lock */
+    /* The ledger is in the agent's state, which only one agent at a time can lock. */
+    (void)stat(dirname(arena_strdup(&arena, machine->ledger)), &state);
     marks.of_ledger = hash_of(text_string(ledger), state.st_ino);
     marks.of_boot = hash_of(os_boot_id(&arena), prng_derive(state.st_dev, state.st_ino));
     arena_free(&arena);

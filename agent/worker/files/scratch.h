@@ -11,8 +11,9 @@
 #include "agent/worker/files/policy.h"
 
 #define LABEL_SUFFIX ".iolab-label"
-#define SETUP_RECIPE \
-    "setup" /* a job with role=setup left it, for all the later trials of its run */
+
+/* Of a file that a job with role=setup left, for all the later trials of its run. */
+#define SETUP_RECIPE "setup"
 
 struct label {
     bool keep;       /* past the end of the run */

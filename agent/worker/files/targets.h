@@ -4,9 +4,10 @@
  */
 #pragma once
 
+#include <stdbool.h>
+
 #include "agent/worker/worker.pb-c.h"
 #include "common/alloc.h"
-#include <stdbool.h>
 
 /* Whether its path now leads to the filesystem underneath the one that it was on. */
 bool target_is_unmounted(const Worker__Target *target);

@@ -1,8 +1,7 @@
 /*
  * The measured loop for the simplest jobs of engines that block. An operation on mapped memory
  * takes as little as 200 ns, so offsets are chosen beforehand, and latencies are counted
- * afterwards, for many at a time. Between two operations there is then only the reading of the
- * clock.
+ * afterwards, for many at a time. Between two operations there is only a reading of the clock.
  */
 #include "agent/worker/load/loop_internal.h"
 
@@ -43,7 +42,7 @@ static size_t transfer_burst(struct loop *loop, size_t most, uint64_t limit, uin
     return count;
 }
 
-/* A call to the engine for each would cost a twentieth of the rate. `first` is the file's start. */
+/* A call to the engine for each would cost 5% of the rate. `first` is the extent's first byte. */
 static __attribute__((noinline)) size_t copy_burst(struct loop *loop, char *first, size_t most,
                                                    uint64_t limit, uint64_t *instants)
 {

@@ -59,8 +59,7 @@ static int explain(const Iolab__Job *job, const struct request *request, const c
                 remedy_for(job, request));
 }
 
-/* As in fio, a list in ignore_error replaces the usual two errors, and needs no continue_on_error.
- */
+/* As in fio, ignore_error replaces the usual two errors, and needs no continue_on_error. */
 static bool goes_on(const Iolab__Job *job, bool is_read, int code)
 {
     static const int codes[] = {[IOLAB__IGNORED_ERRORS__NAME__NAME_EIO] = EIO,

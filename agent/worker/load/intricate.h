@@ -1,7 +1,7 @@
 /*
  * The part of a source that only some jobs need, so that the others pay nothing for it: logs,
  * trims and mappings that come before a block, syncs of ranges, priorities, and files that are
- * shut.
+ * opened as the job goes.
  */
 #pragma once
 

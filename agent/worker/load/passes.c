@@ -184,9 +184,7 @@ static int run_schedule(struct runner *runner, struct schedule *schedule, uint64
     return 0;
 }
 
-/*
- * As in fio, the ramp counts against the job's size. If it uses all of that, the job starts over.
- */
+/* As in fio, the ramp counts against the job's size. If it uses it all, the job starts over. */
 static int ramp(struct runner *runner, struct schedule *schedule, struct error *err)
 {
     uint64_t began = monotonic_ns();

@@ -14,7 +14,6 @@ void rate_init(struct rate_limiter *rate, const Iolab__Job *job, uint64_t seed)
     for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
         uint64_t bytes = pair_value(job->rate, direction);
         uint64_t ops = pair_value(job->rate_iops, direction);
-
         double per_byte = bytes ? 1e9 / (double)bytes : 0, per_op = ops ? 1e9 / (double)ops : 0;
 
         /* fio goes by bytes, or for poisson by operations, as if each were of the least size. */

@@ -27,8 +27,8 @@ static uint64_t less(uint64_t whole, uint64_t part)
 }
 
 /*
- * A thread is not asleep for all of a pause: it takes CPU time to lie down and get up, and if it
- * was woken late, then waiting for a CPU is the first suspect. Both are counted elsewhere.
+ * A thread is not asleep for all of a pause: it takes CPU time to sleep and to wake, and if it
+ * woke late, it was most likely waiting for a CPU. Both are counted elsewhere.
  */
 static uint64_t asleep_on_purpose(const uint64_t *totals, uint64_t runnable)
 {

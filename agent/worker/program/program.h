@@ -6,8 +6,7 @@
 
 #include "agent/worker/load/thread_group.h"
 
-/* Gives each thread of such a job its `program`, ready to execute. Call it before any thread
- * starts. */
+/* Gives each thread of such a job its `program`. Call it before any thread starts. */
 int programs_start(const struct policy *policy, struct layout *layout, struct error *err);
 
 /* The process that will execute it. */

@@ -13,7 +13,7 @@ int filesystem_check_device(const struct assignment *assignment, struct error *e
 int filesystems_drop_others(struct journal *journal, struct assignments assignments,
                             struct error *err);
 
-/* Makes those that are not there, and has each target stand for its. */
+/* Makes those that are not there, and points each target at its filesystem. */
 int filesystems_apply(struct journal *journal, struct assignments assignments, struct error *err);
 
 /* From now on, jobs see the device as this directory. */

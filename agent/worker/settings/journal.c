@@ -45,7 +45,7 @@ static struct path holder_of(const char *group)
 static void mark(const char *group, bool is_wanted)
 {
     (void)utimensat(AT_FDCWD, lock_of(group).text, is_wanted ? (struct timespec[2]){{0}} : NULL,
-                    AT_SYMLINK_NOFOLLOW); /* without leave to, it waits for the other's run */
+                    AT_SYMLINK_NOFOLLOW); /* if it may not, the other keeps the group for its run */
 }
 
 bool journal_is_wanted(const char *group)

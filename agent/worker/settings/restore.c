@@ -33,8 +33,7 @@ bool restore_is_wanted(const char *state)
     return wanted;
 }
 
-/* A reboot has undone all but a knob, and whoever has set the machine up since has the last word.
- */
+/* A reboot has undone all but a knob. What has been set since then is left alone. */
 static void undo_one(struct journal *journal, Worker__Undo *undo, struct words *done)
 {
     struct error err;

@@ -21,7 +21,7 @@ int settings_begin(struct settings *settings, const struct policy *policy,
 /* Before the files are made: the kernel's values, and the worker's cgroup. */
 int settings_apply(struct settings *settings, const struct layout *layout, struct error *err);
 
-/* Before the threads are: that cgroup's limits. */
+/* Before the threads start: that cgroup's limits. */
 int settings_limit(struct settings *settings, struct error *err);
 
 /* After the trial. Fails with ERROR_BUSY if any has been changed meanwhile. */
