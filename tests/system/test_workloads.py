@@ -133,6 +133,11 @@ def test_a_job_can_have_more_files_than_descriptors(lab, flags):
     assert sum(counts(lab).values()) == 17000 and not list(lab.dir.iterdir())
 
 
+def test_no_thread_of_another_job_keeps_the_directory_of_a_set_locked(lab):
+    lab.iolab("run --name=c --ioengine=filecreate --nrfiles=10 --name=r --size=64k")
+    assert counts(lab) == {"create": 10, "read": 16} and not list(lab.dir.iterdir())
+
+
 @pytest.mark.parametrize("engine, call, direction", [
     ("filecreate", "openat", "create"), ("filestat", "newfstatat", "stat"),
     ("filedelete", "unlinkat", "delete")])
@@ -268,6 +273,15 @@ def test_a_job_goes_on_after_errors_and_says_so(lab, engine):
     assert "went on after errors" in lab.iolab(f"{run} --ignore_error=,EIO:ENOSPC").stderr
     row = lab.one("show")
     assert (row["ops"], row["captures"]) == (64, {"errors": 192})
+
+
+def test_the_sync_engine_keeps_its_place_after_an_error(lab):
+    (path := lab.dir / "f").write_bytes(b"o" * 16 * KIB)
+    lab.iolab("run --name=w --rw=write --filename=f --ioengine=sync --buffer_pattern=0x6e "
+              "--continue_on_error=write --destroy-data",
+              env={"ASAN_OPTIONS": lab.sanitizer + ":detect_leaks=0"},
+              prefix=["strace", "-fo/dev/null", f"-P{path}", "-einject=write:error=EIO:when=2"])
+    assert [block[:1] for block in blocks(path.read_bytes())] == [b"n", b"o", b"n", b"n"]
 
 
 @needs_root

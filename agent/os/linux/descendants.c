@@ -17,8 +17,8 @@ static pid_t parent_of(const char *process)
 {
     struct arena arena = {0};
     const char *line = procfs_read(&arena, arena_printf(&arena, "/proc/%s/stat", process));
-    const char *rest =
-        line ? strrchr(line, ')') : NULL; /* ") S PARENT": a name may hold anything */
+    /* The line is "PID (NAME) STATE PARENT ...", and a name may hold anything. */
+    const char *rest = line ? strrchr(line, ')') : NULL;
     long parent = rest && strlen(rest) > 4 ? strtol(rest + 4, NULL, 10) : 0;
 
     arena_free(&arena);
@@ -51,12 +51,13 @@ uint64_t os_child_wait(pid_t child)
     return waited;
 }
 
-/* glibc has had closefrom only since 2.34. */
+/* glibc has had closefrom only since 2.34, and Linux /proc/thread-self since 3.17. */
 void os_close_from(int first)
 {
-    DIR *all = opendir("/proc/self/fd");
+    DIR *all = opendir("/proc/thread-self/fd");
     const struct dirent *entry;
 
+    all = all ? all : opendir("/proc/self/fd");
     while (all && (entry = readdir(all))) {
         int fd = (int)strtol(entry->d_name, NULL, 10);
 
