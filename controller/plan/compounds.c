@@ -271,6 +271,12 @@ static int read_map_flags(struct value_reader *reader, char *text)
     return 0;
 }
 
+void value_append_name(struct text *list, const char *name)
+{
+    for (; *name; name++)
+        text_printf(list, *name == ':' ? "\\%c" : "%c", *name);
+}
+
 /* Names are parted by ':', and "\:" is a colon within one. */
 static int read_names(struct value_reader *reader, char *text)
 {
@@ -293,8 +299,7 @@ static int read_names(struct value_reader *reader, char *text)
         if (name[0] == '"' || name[0] == '\'')
             return fail(reader->err, "the quotes would be part of the name; drop them");
         *ARENA_PUSH(reader->arena, list->names, list->n_names) = name;
-        for (; *name; name++)
-            text_printf(&reader->canonical, *name == ':' ? "\\%c" : "%c", *name);
+        value_append_name(&reader->canonical, name);
         text_printf(&reader->canonical, "%s", more ? ":" : "");
     }
     return 0;

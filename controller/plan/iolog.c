@@ -56,8 +56,7 @@ static uint32_t number_file(struct parser *parser, const char *name)
     if (!*number) {
         *number = (uint32_t)parser->files.count;
         text_printf(&parser->names, "%s", parser->names.length ? ":" : "");
-        for (; *name; name++)
-            text_printf(&parser->names, *name == ':' ? "\\%c" : "%c", *name);
+        value_append_name(&parser->names, name);
     }
     return *number - 1;
 }

@@ -53,8 +53,7 @@ static int imply(struct plan_job *job, const char *option, const char *path, str
 {
     struct text escaped = {0};
 
-    for (; *path; path++)
-        text_printf(&escaped, *path == ':' ? "\\%c" : "%c", *path);
+    value_append_name(&escaped, path);
     return set(job, option, text_finish(&escaped, arena), arena, err);
 }
 

@@ -22,17 +22,15 @@ void like_fio_reread(struct plan_job *job)
 void like_fio_imply(const struct draft_job *written, struct plan_job *job,
                     const Iolab__Job *message)
 {
-    static const struct value zero = {.text = "0", .is_number = true};
-    static const struct value one = {.text = "1", .is_number = true, .number = 1};
     size_t prefill = option_slot("prefill"), batch = option_slot("iodepth_batch");
 
     if (!message->like_fio)
         return;
     if (!written->settings[prefill] && job_has_files(message) && !job_fio_reads(message) &&
         !job_maps(message))
-        job->values[prefill] = &zero;
+        job->values[prefill] = &value_zero;
     if (!written->settings[batch] && job_depth(message) > 1)
-        job->values[batch] = &one;
+        job->values[batch] = &value_one;
 }
 
 static bool shares_a_file(const Iolab__Job *job, const struct plan_job *other)

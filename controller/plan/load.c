@@ -216,13 +216,6 @@ static int apply_overrides(struct draft *draft, const struct plan_request *reque
     return 0;
 }
 
-static bool is_setup(const struct draft_job *job)
-{
-    const struct setting *role = job->settings[option_slot("role")];
-
-    return role && role->levels->value.number == IOLAB__ROLE__ROLE_SETUP;
-}
-
 static int write_draft(struct plan *plan, struct draft *draft, const struct plan_request *request,
                        struct text *whole, struct error *err)
 {
@@ -237,7 +230,7 @@ static int write_draft(struct plan *plan, struct draft *draft, const struct plan
         return fail(err, "%s has no job; add a section such as [job1] after any [global]",
                     strcmp(request->source, "-") ? request->source : "stdin");
     for (size_t i = draft->job_count; !request->source && i--;)
-        if (!is_setup(draft->jobs[i]))
+        if (!draft_job_is_setup(draft->jobs[i]))
             plan->name = draft->jobs[i]->section_name;
     if (keep_sections(draft, request, err) ||
         (request->program.count && typed_program_add(draft, request, whole, err)) ||

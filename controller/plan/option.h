@@ -17,7 +17,7 @@ enum option_trait {
     SLOW = 1 << 4,     /* an agent takes long to change it, and keeps it from trial to trial */
     LATE = 1 << 5, /* the first release lacked it, so an import keeps it as written, for its key */
     CHOOSES_FILES = 1 << 6, /* a sweep of it reaches a job with role=setup too */
-    VERBATIM = 1 << 8,      /* its case and spacing matter, even beside $ncpus or the like */
+    VERBATIM = 1 << 7,      /* its case and spacing matter, even beside $ncpus or the like */
 };
 
 /* The jobs on which an option has any effect. */

@@ -8,7 +8,7 @@
 #include "proto/bounds.h"
 #include "proto/wire.h"
 
-bool option_is_family(const struct option *option)
+static bool option_is_family(const struct option *option)
 {
     return text_ends_with(option->name, ".*");
 }

@@ -19,8 +19,6 @@ const struct option *option_find(const char *name);
 /* The place in the table of the option that this name ends up setting. The name must be a row's. */
 size_t option_slot(const char *name);
 
-bool option_is_family(const struct option *option);
-
 /* The name under which it is stored. Past its family's prefix, a member's is just as typed. */
 const char *option_spell(const struct option *found, const char *typed, struct arena *arena);
 

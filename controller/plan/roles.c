@@ -12,11 +12,17 @@ bool plan_job_is_off(const struct plan_job *job)
     return threads && !threads->per_machine && !threads->number;
 }
 
+/* The only other role is the default, which a job keeps no value for. */
+static bool is_setup_job(const struct plan_job *job)
+{
+    return plan_job_value(job, "role") != NULL;
+}
+
 enum case_role role_of_case(const struct plan_case *which)
 {
     for (size_t i = 0; i < which->job_count; i++)
         if (!plan_job_is_off(&which->jobs[i]))
-            return plan_job_value(&which->jobs[i], "role") ? CASE_SETUP : CASE_MEASURED;
+            return is_setup_job(&which->jobs[i]) ? CASE_SETUP : CASE_MEASURED;
     return CASE_IDLE;
 }
 
@@ -34,11 +40,9 @@ static const char *spell_case(const struct plan_case *which, struct arena *arena
 /* Files that are only laid out are for a later group, or else for a later run. */
 static void keep_created_files(struct plan_case *which)
 {
-    static const struct value one = {.text = "1", .is_number = true, .number = 1};
-
     for (struct plan_job *job = which->jobs; job < which->jobs + which->job_count; job++)
         if (plan_job_value(job, "create_only") && !plan_job_value(job, "unlink"))
-            job->values[option_slot("keep_files")] = &one;
+            job->values[option_slot("keep_files")] = &value_one;
 }
 
 static bool undoes_setup(const struct plan_case *which)
@@ -90,7 +94,7 @@ int roles_set(struct plan *plan, struct error *err)
     struct map setups = {0};
 
     for (struct plan_case *which = plan->cases; which < plan->cases + plan->case_count; which++) {
-        bool is_setup = plan_job_value(which->jobs, "role");
+        bool is_setup = is_setup_job(which->jobs);
 
         which->role = role_of_case(which);
         which->after_setup = is_set_up && (was_setup || !is_setup);

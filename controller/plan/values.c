@@ -10,6 +10,9 @@
 #include "common/units.h"
 #include "proto/wire.h"
 
+const struct value value_zero = {.text = "0", .is_number = true};
+const struct value value_one = {.text = "1", .is_number = true, .number = 1};
+
 static struct number_text spell_count(uint64_t count)
 {
     return decimal((int64_t)count);

@@ -18,6 +18,9 @@ struct value {
     const struct value *as_fio;
 };
 
+/* For a boolean or a count that another option implies. */
+extern const struct value value_zero, value_one;
+
 /* What $ncpus, $pagesize and $mb_memory stand for. */
 struct machine_sizes {
     uint64_t cpus, page_size, memory;
@@ -35,6 +38,9 @@ int value_read_decimal(const struct option *option, const char *text, struct are
 
 /* "a, b, c" */
 const char *value_list_choices(const struct option *option, struct arena *arena);
+
+/* Appends a name as a list of names has it, with a backslash before each colon. */
+void value_append_name(struct text *list, const char *name);
 
 struct value_reader {
     const struct option *option;
