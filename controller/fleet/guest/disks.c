@@ -12,7 +12,7 @@ static const struct guest_filesystem filesystems[] = {
     {"btrfs", "btrfs-progs", "-q", "BTRFS_FS:btrfs"},
 };
 
-int guest_choose_filesystem(struct launch *launch, struct error *err)
+int guest_choose_filesystem(struct guest_launch *launch, struct error *err)
 {
     const char *name = launch->level.mkfs ? launch->level.mkfs : GUEST_USUAL_FILESYSTEM;
 
@@ -26,7 +26,7 @@ int guest_choose_filesystem(struct launch *launch, struct error *err)
     return launch->mkfs ? 0 : -1;
 }
 
-int guest_make_disk(struct launch *launch, size_t index, struct error *err)
+int guest_make_disk(struct guest_launch *launch, size_t index, struct error *err)
 {
     const struct guest_setup *setup = launch->guest->setup;
     struct command_line command = {.arena = &launch->arena};

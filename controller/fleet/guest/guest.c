@@ -96,7 +96,7 @@ static int settle(struct guest *guest, const struct guest_arch *arch, struct err
     return 0;
 }
 
-static int find_kernel(struct launch *launch, struct error *err)
+static int find_kernel(struct guest_launch *launch, struct error *err)
 {
     struct guest *guest = launch->guest;
     const char *path = launch->level.kernel;
@@ -117,7 +117,7 @@ static int find_kernel(struct launch *launch, struct error *err)
     return 0;
 }
 
-static int find_arch(struct launch *launch, const struct guest_arch **arch, struct error *err)
+static int find_arch(struct guest_launch *launch, const struct guest_arch **arch, struct error *err)
 {
     const struct guest_arch *own = launch->kernel->arch;
 
@@ -130,7 +130,7 @@ static int find_arch(struct launch *launch, const struct guest_arch **arch, stru
     return 0;
 }
 
-static int gather_modules(struct launch *launch, const char *needs, struct error *err)
+static int gather_modules(struct guest_launch *launch, const char *needs, struct error *err)
 {
     char *rest = arena_printf(&launch->arena, HELPFUL_MODULES " %s", needs);
 
@@ -147,7 +147,7 @@ static int gather_modules(struct launch *launch, const char *needs, struct error
     return 0;
 }
 
-static int prepare(struct launch *launch, struct error *err)
+static int prepare(struct guest_launch *launch, struct error *err)
 {
     struct guest *guest = launch->guest;
     const struct guest_arch *arch = guest->arch;
@@ -171,7 +171,7 @@ static int prepare(struct launch *launch, struct error *err)
 
 int guest_check(struct guest *guest, struct boot_level level, struct error *err)
 {
-    struct launch launch = {guest, .level = level};
+    struct guest_launch launch = {guest, .level = level};
     int status = prepare(&launch, err);
 
     arena_free(&launch.arena);
@@ -181,7 +181,7 @@ int guest_check(struct guest *guest, struct boot_level level, struct error *err)
 int guest_boot(struct guest *guest, struct boot_level level, struct process *qemu,
                struct error *err)
 {
-    struct launch launch = {guest, .level = level};
+    struct guest_launch launch = {guest, .level = level};
     int status = prepare(&launch, err) || guest_start_qemu(&launch, qemu, err);
 
     arena_free(&launch.arena);
@@ -193,7 +193,7 @@ int guest_save_kernel(const char *path, struct words modules, const char *direct
 {
     struct guest_setup setup = {.modules = modules};
     struct kernel kernel;
-    struct launch launch = {&(struct guest){.setup = &setup}, .kernel = &kernel};
+    struct guest_launch launch = {&(struct guest){.setup = &setup}, .kernel = &kernel};
     int status =
         kernel_read(&kernel, path, directory, err) ||
         gather_modules(&launch,

@@ -33,7 +33,7 @@ struct guest_filesystem {
 };
 
 /* One boot, as it is prepared. */
-struct launch {
+struct guest_launch {
     struct guest *guest;
     struct boot_level level;
     struct kernel *kernel;
@@ -45,11 +45,11 @@ struct launch {
 
 /* root.c: reads the programs, once. The second returns a descriptor of the initramfs. */
 int guest_read_files(struct guest *guest, struct error *err);
-int guest_write_root(struct launch *launch, struct error *err);
+int guest_write_root(struct guest_launch *launch, struct error *err);
 
 /* disks.c: finds the filesystem and its mkfs. The second returns a descriptor of a fresh disk. */
-int guest_choose_filesystem(struct launch *launch, struct error *err);
-int guest_make_disk(struct launch *launch, size_t index, struct error *err);
+int guest_choose_filesystem(struct guest_launch *launch, struct error *err);
+int guest_make_disk(struct guest_launch *launch, size_t index, struct error *err);
 
 /* qemu.c */
-int guest_start_qemu(struct launch *launch, struct process *qemu, struct error *err);
+int guest_start_qemu(struct guest_launch *launch, struct process *qemu, struct error *err);

@@ -45,7 +45,7 @@ static void add_network(struct command_line *command, const struct guest *guest)
 }
 
 /* A panic reboots at once, and QEMU takes a reboot for the end. */
-static int add_kernel(struct command_line *command, struct launch *launch, struct error *err)
+static int add_kernel(struct command_line *command, struct guest_launch *launch, struct error *err)
 {
     const char *arguments = launch->level.arguments;
     int fd = unnamed_in_memory(launch->kernel->image.data, launch->kernel->image.length, err);
@@ -64,7 +64,7 @@ static int add_kernel(struct command_line *command, struct launch *launch, struc
 
 /* With KVM, I/O reaches the host's device. Under emulation, that would only add the host's noise.
  */
-static int add_disk(struct command_line *command, struct launch *launch, size_t index,
+static int add_disk(struct command_line *command, struct guest_launch *launch, size_t index,
                     struct error *err)
 {
     const struct guest_disk *disk = &launch->guest->setup->disks[index];
@@ -102,7 +102,7 @@ static int add_shell(struct command_line *command, struct guest *guest, struct e
     return 0;
 }
 
-int guest_start_qemu(struct launch *launch, struct process *qemu, struct error *err)
+int guest_start_qemu(struct guest_launch *launch, struct process *qemu, struct error *err)
 {
     struct command_line command = {.arena = &launch->arena};
     struct guest *guest = launch->guest;

@@ -131,7 +131,7 @@ int guest_read_files(struct guest *guest, struct error *err)
 
 /* The guest is the controller's own, and is thrown away, so its agent is granted all that is in it.
  */
-static void add_agent_config(struct initramfs *root, struct launch *launch)
+static void add_agent_config(struct initramfs *root, struct guest_launch *launch)
 {
     const struct guest_setup *setup = launch->guest->setup;
     struct text config = {0};
@@ -152,7 +152,7 @@ static void add_agent_config(struct initramfs *root, struct launch *launch)
                        key_format(&launch->guest->keys.secret_key).text);
 }
 
-static void add_instructions(struct initramfs *root, struct launch *launch)
+static void add_instructions(struct initramfs *root, struct guest_launch *launch)
 {
     const struct guest_setup *setup = launch->guest->setup;
     char *options =
@@ -173,7 +173,7 @@ static void add_instructions(struct initramfs *root, struct launch *launch)
                            setup->shell == GUEST_PROMPTING_SHELL ? "-i" : "");
 }
 
-int guest_write_root(struct launch *launch, struct error *err)
+int guest_write_root(struct guest_launch *launch, struct error *err)
 {
     const struct map *files = &launch->guest->files;
     struct initramfs root;
