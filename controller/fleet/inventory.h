@@ -19,7 +19,7 @@ struct machine {
     bool is_tunnelled;        /* its address is reached through ssh */
     bool dials_in;
     bool is_local;         /* this process started it, so their clocks are one */
-    struct caller *caller; /* of one that does, while it is listened for */
+    struct caller *caller; /* if it dials in, while it is listened for */
 };
 
 struct machines {

@@ -67,7 +67,10 @@ static int start_launcher(struct launch *launch, const char *token, struct arena
     return status;
 }
 
-/* Some launchers pass the environment on, and the rest are used where homes are shared. */
+/*
+ * The token goes in the environment, which some launchers pass on, and in a file, which the others'
+ * agents can read where home directories are shared.
+ */
 int launch_start(struct launch *launch, struct launch_setup setup, struct arena *arena,
                  struct error *err)
 {

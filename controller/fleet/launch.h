@@ -33,8 +33,7 @@ struct launch {
 int launch_start(struct launch *launch, struct launch_setup setup, struct arena *arena,
                  struct error *err);
 
-/* Waits a moment, or until `fd` is readable. Returns 1 once all have dialled in, 0 before, or -1.
- */
+/* Waits a moment, or until `fd` is readable. Returns whether all have dialled in; or -1. */
 int launch_poll(struct launch *launch, int fd, struct error *err);
 
 /* Adds them, each named after its host. Several on one host are numbered, in a lasting order. */

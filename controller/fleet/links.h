@@ -51,8 +51,8 @@ struct links {
 
     struct link_handler handler;
     struct dialling dialling;
-    struct listener *listener,
-        *own_listener; /* NULL if none dials in; the second is to be closed */
+    struct listener *listener;     /* NULL if no machine dials in */
+    struct listener *own_listener; /* the one that links_greet_all opened, or NULL */
     struct arena arena;
     uint64_t next_round;
 };

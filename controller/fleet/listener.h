@@ -16,7 +16,7 @@ struct caller {
     bool has_token;
     const char *host;            /* of one with the token, as it says itself */
     const char *address;         /* where it is listened for */
-    const struct error *trouble; /* why it cannot be, or NULL */
+    const struct error *trouble; /* why it cannot be listened for, or NULL */
     size_t link;                 /* its place among the links, once there are any */
 
     struct packed route, waiting; /* the connection in use, and one that has not been answered */

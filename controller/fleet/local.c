@@ -56,7 +56,10 @@ static int claim_state(struct launcher *launcher, const char **state, struct err
     }
 }
 
-/* Returns an errno value. The agent and its workers inherit the claim, past their board. */
+/*
+ * Returns an errno value. The agent and its workers inherit the claim as descriptor 4, since a
+ * worker has its board at 3.
+ */
 static int spawn(const struct launcher *launcher, int stdout_fd, int claim_fd, pid_t *pid)
 {
     int fds[] = {launcher->stdin_fd, stdout_fd, -1, -1, claim_fd};

@@ -36,9 +36,8 @@ struct member {
     uint64_t heard, patience, retry_at, owed_pong;
     bool close_sent;
     bool is_left_changed; /* a setting of its could not be put back */
-    bool may_be_down;  /* it is being booted, or has failed to be, so a link that is down is no loss
-                        */
-    bool has_own_time; /* its clock counts instructions, so no instant can be agreed with it */
+    bool may_be_down;     /* it is booting, or failed to, so a link that is down is no loss */
+    bool has_own_time;    /* its clock counts instructions, so no instant can be agreed with it */
 };
 
 /* Those that get an arena may move it, to keep the message. */

@@ -23,8 +23,7 @@ void command_add_words(struct command_line *command, const char *words);
 /* Lets the program have a descriptor. Returns the path by which it can open that file. */
 const char *command_pass(struct command_line *command, int fd);
 
-/* On PATH, or among the administrator's programs. If it is not there, the error names its package.
- */
+/* Searches PATH, /usr/sbin and /sbin. If it is not there, the error names its package. */
 const char *program_find(const char *name, const char *package, struct arena *arena,
                          struct error *err);
 

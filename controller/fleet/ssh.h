@@ -13,8 +13,7 @@ int ssh_check_destination(const char *destination, struct error *err);
 int ssh_read_option(const char *option, struct words *arguments, struct arena *arena,
                     struct error *err);
 
-/* ssh's whole command line, with the machine's own options before `flags`. `command` may be NULL.
- */
+/* ssh's command line, with the machine's own options before `flags`. `command` may be NULL. */
 char **ssh_arguments(const struct machine *machine, struct words flags, const char *command,
                      struct arena *arena);
 

@@ -32,7 +32,9 @@ int tunnel_open(struct tunnel *tunnel, struct endpoint *endpoint, struct error *
     return 0;
 }
 
-/* It is in a group of its own, to carry the news of a Ctrl-C. There it cannot ask for a password.
+/*
+ * ssh has a process group of its own, so that it outlives a Ctrl-C and the agent can still be told
+ * to stop. It cannot ask for a password from there.
  */
 int tunnel_start(struct tunnel *tunnel, const struct machine *machine, struct error *err)
 {

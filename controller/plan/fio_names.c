@@ -7,12 +7,11 @@
 
 static const char ignored_switches[] =
     "group_reporting new_group thread per_job_logs stats disk_util clat_percentiles "
-    "lat_percentiles "
-    "slat_percentiles block_error_percentiles gtod_reduce disable_lat disable_clat disable_slat "
-    "disable_bw disable_bw_measurement log_max_value log_offset log_prio log_store_compressed "
-    "log_unix_epoch log_alternate_epoch create_serialize unique_filename error_dump "
-    "exitall_on_error verify_fatal verify_dump verify_state_save write_bw_log write_lat_log "
-    "write_iops_log write_hist_log minimal append-terse bandwidth-log std_redirect "
+    "lat_percentiles slat_percentiles block_error_percentiles gtod_reduce disable_lat disable_clat "
+    "disable_slat disable_bw disable_bw_measurement log_max_value log_offset log_prio "
+    "log_store_compressed log_unix_epoch log_alternate_epoch create_serialize unique_filename "
+    "error_dump exitall_on_error verify_fatal verify_dump verify_state_save write_bw_log "
+    "write_lat_log write_iops_log write_hist_log minimal append-terse bandwidth-log std_redirect "
     "threads softrandommap verifysort";
 
 static const char ignored_values[] =

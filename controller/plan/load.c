@@ -306,8 +306,7 @@ static int load(struct plan *plan, const struct plan_request *request, const cha
     return status;
 }
 
-/* A pasted line never asked for like_fio by name, so where only that is in the way, it runs
- * without. */
+/* A pasted line did not ask for like_fio by name, so if only that fails, it runs without. */
 int plan_load(struct plan *plan, const struct plan_request *request, struct error *err)
 {
     struct plan_request plain = *request;

@@ -10,8 +10,8 @@
 /* Any other field of Job is about I/O that iolab itself does. */
 static const char of_programs_too[] =
     "ioengine role program arguments grace_time numjobs exitall runtime time_based startdelay "
-    "target "
-    "directory readonly cpus_allowed cpus_allowed_policy sample_interval trial_timeout stacks";
+    "target directory readonly cpus_allowed cpus_allowed_policy sample_interval trial_timeout "
+    "stacks";
 
 /* The value's `message` is its text, with any $ncpus or the like worked out. */
 static int keep_text(struct value_reader *reader, char *text, size_t most)

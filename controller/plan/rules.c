@@ -46,12 +46,10 @@ static int choose_block_option(const struct draft_job *written, struct plan_job 
 
 #define OF_ANY_LOAD                                                                                \
     "ioengine role numjobs exitall runtime time_based ramp_time loops startdelay target "          \
-    "directory "                                                                                   \
-    "filename readonly cpus_allowed cpus_allowed_policy numa_cpu_nodes numa_mem_policy nice prio " \
-    "prioclass stall_below stall_min sample_interval trial_timeout stacks rate_iops_min "          \
-    "rate_cycle "                                                                                  \
-    "steadystate steadystate_duration steadystate_ramp_time steadystate_check_interval prefill "   \
-    "fallocate create_fsync buffer_data "
+    "directory filename readonly cpus_allowed cpus_allowed_policy numa_cpu_nodes numa_mem_policy " \
+    "nice prio prioclass stall_below stall_min sample_interval trial_timeout stacks "              \
+    "rate_iops_min rate_cycle steadystate steadystate_duration steadystate_ramp_time "             \
+    "steadystate_check_interval prefill fallocate create_fsync buffer_data "
 
 /* Some kinds of job obey so few options that it is those which are listed. */
 static const char *kind_needs(const struct option *option, const Iolab__Job *job)
@@ -138,7 +136,6 @@ static int check(const struct draft_job *written, const Iolab__Job *message,
                  struct case_totals *totals, struct arena *arena, struct error *err)
 {
     const struct job_rule *broken = job_broken_rule(message, totals);
-
     const struct setting *blamed = broken ? rules_blame(written, broken, arena) : NULL;
 
     if (!broken)

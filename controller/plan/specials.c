@@ -10,7 +10,7 @@
 
 #define HEX_DIGITS "0123456789abcdefABCDEF"
 
-/* The last two digits of an odd number of them are one byte, as the others' are. */
+/* Two digits make a byte. Of an odd number of them, the first is a byte by itself. */
 static char *take_hex(char *at, struct text *bytes)
 {
     for (size_t left = strspn(at, HEX_DIGITS); left;) {

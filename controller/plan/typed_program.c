@@ -17,8 +17,7 @@ static bool sets_any(const struct draft_job *job, const char *names)
     return false;
 }
 
-/* In `--name=a -- ./repro` the name is the program's; not so in `--name=a --rw=write -- ./repro`.
- */
+/* The name is the program's in `--name=a -- ./repro`, but not with --rw=write after it. */
 static bool last_job_is_only_a_name(const struct draft *draft, const struct plan_request *request)
 {
     return !request->source && draft->job_count &&

@@ -76,7 +76,6 @@ struct cost forecast_cost(const struct dispatch *dispatch, size_t machine)
         cost.planned += plan->cases[i].role == CASE_MEASURED ? plan->rounds : 0;
     for (size_t i = 0; opened && i < plan->case_count; i++) {
         const Iolab__Assessment *one = opened->cases[i];
-
         unsigned times = plan->cases[i].role == CASE_SETUP ? 1 : plan->rounds;
 
         if (dispatch->scheduler.lanes[machine].checks[i].status != TRIAL_OK ||
@@ -108,7 +107,6 @@ struct cost forecast_cost(const struct dispatch *dispatch, size_t machine)
 bool forecast_is_complete(const struct dispatch *dispatch)
 {
     for (size_t machine = 0; machine < dispatch->names.count; machine++) {
-
         if (!forecast_cost(dispatch, machine).trials)
             return false;
         for (size_t i = 0; i < dispatch->setup.plan->case_count; i++)

@@ -6,8 +6,7 @@
 struct member_handler participants_handler(struct dispatch *dispatch);
 struct scheduler_listener participants_listener(struct dispatch *dispatch);
 
-/* recall.c: takes in what the store knows of the machines: their targets, and in a resume, their
- * trials. */
+/* recall.c: reads from the store the machines' targets, and in a resume, their trials. */
 int participants_recall(struct dispatch *dispatch, struct error *err);
 
 /* Warns of machines that would compete for a device. */
@@ -26,7 +25,7 @@ void participant_end_trial(struct dispatch *dispatch, struct member *member, str
 /* Tells the user of a machine's trouble. */
 void participant_tell(void *dispatch, const struct member *member, const char *text);
 
-/* Ends that trial with no result, but with the last lines of its machine's console. */
+/* Ends the trial in hand with no result, but with the last lines of its machine's console. */
 void participant_finish(struct dispatch *dispatch, size_t machine, struct ending ending,
                         struct words console);
 

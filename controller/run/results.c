@@ -12,8 +12,7 @@
 #define MOST_SPOILT_TRIALS 3
 #define NO_REASON "the agent gave no reason"
 
-/* An agent is not sent the jobs that are off, so this gives them their places. NULL if it is
- * unsound. */
+/* Adds empty results for the jobs that are off, which the agent never had. NULL if unsound. */
 static const Iolab__Result *fit_to_case(const Iolab__Result *result, const struct plan_case *which,
                                         struct arena *arena, struct error *err)
 {

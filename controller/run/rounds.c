@@ -4,7 +4,9 @@
 
 #include "controller/model/looks.h"
 
-/* A gate's sides drift less apart if they run back to back. They differ only in what it asks about.
+/*
+ * Gives one number to cases that differ only in what a gate asks about. They then run back to back,
+ * and so drift less apart.
  */
 static uint32_t *find_neighbours(struct dispatch *dispatch)
 {

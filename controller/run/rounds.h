@@ -9,12 +9,11 @@ void rounds_recall(struct dispatch *dispatch, struct slots slots);
 /* Plans those that are sure to be needed besides. */
 void rounds_begin(struct dispatch *dispatch);
 
-/* All that is planned has run, and is stored. Returns 1 if it plans another cycle, 0 if not; or -1.
- */
+/* All that is planned has run. Returns 1 if it plans another cycle, 0 if not; or -1. */
 int rounds_go_on(struct dispatch *dispatch, struct error *err);
+
+/* Whether rounds_go_on would read the stored results, so that all must be committed first. */
+bool rounds_will_look(const struct dispatch *dispatch);
 
 /* Over all of the run's sittings. */
 uint64_t rounds_time_spent(const struct dispatch *dispatch);
-
-/* Whether that would read the stored results, which must then be all of them. */
-bool rounds_will_look(const struct dispatch *dispatch);

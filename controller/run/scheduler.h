@@ -9,8 +9,7 @@
 #include "controller/plan/plan.h"
 
 struct scheduler_listener {
-    /* A cycle, or the rest of one, in the order in which it will run. The slots last as long as the
-     * scheduler. */
+    /* A cycle, or the rest of one, in running order. The slots last as long as the scheduler. */
     void (*planned)(void *context, const struct slot *slots, size_t count);
     /* A trial that will not be run; or with no slot, all that the machine still has pending. */
     void (*skipped)(void *context, size_t machine, const struct slot *slot, struct ending why);

@@ -7,8 +7,7 @@
 
 #define FIRST_BYTE ((off_t)1 << 48)
 
-/* It is opened once, and closed after SQLite's: closing any descriptor would drop SQLite's locks.
- */
+/* Opened once, and closed after SQLite's: closing any descriptor would drop SQLite's locks. */
 static int descriptor(struct store *store)
 {
     if (store->claim_fd < 0)

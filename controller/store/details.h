@@ -5,8 +5,7 @@
 #include "controller/store/store.h"
 #include "proto/histogram.h"
 
-/* Adds one trial's, or that of each machine in a fleet's round. Returns whether all had one; or -1.
- */
+/* Adds a trial's, or each machine's in a fleet's round. Returns whether all had one; or -1. */
 int details_add_histogram(struct store *store, const struct batch *batch, size_t trial,
                           bool of_service, struct histogram *merged, struct error *err);
 

@@ -1,5 +1,4 @@
-/* Reading runs into a dataset. Whether that succeeds or not, free the dataset's arena afterwards.
- */
+/* Reading runs into a dataset. Free the dataset's arena afterwards, even if that fails. */
 #pragma once
 
 #include "controller/model/factor.h"

@@ -1,4 +1,4 @@
-
+/* Opens and closes a store: the file itself, a temporary copy, or the draft of an export. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>

@@ -11,8 +11,7 @@ int record_events(struct store *store, int64_t run_id, struct events events, str
 
 int record_end(struct store *store, const struct run *run, struct error *err);
 
-/* Marks a run as running again, and what it has yet to run as pending. Returns its attempt; or -1.
- */
+/* Marks a run as running again, and its open trials as pending. Returns its attempt; or -1. */
 int64_t record_reopen(struct store *store, int64_t run_id, struct error *err);
 
 /* Adds labels, or replaces them. One whose value is NULL is removed. */

@@ -1,5 +1,4 @@
-/* Any benchmark's figures, as a CSV file with a row for each result. docs/importing.md has the
- * rules. */
+/* Any benchmark's figures, as a CSV file with a row for each result. See docs/importing.md. */
 #pragma once
 
 #include "controller/model/import.h"

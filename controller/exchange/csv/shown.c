@@ -85,8 +85,7 @@ static int unpack_captures(struct sheet *sheet, size_t row, const char *captures
     return status;
 }
 
-/* A job that no axis reached ran in several cases of each round, so its rows are counted instead.
- */
+/* A job that no axis reached ran in several cases of a round, so its rounds are not unique. */
 static bool has_unreached_job(const struct sheet *sheet, const struct sheet_column *variants)
 {
     for (size_t row = 0; variants && row < sheet->rows; row++)

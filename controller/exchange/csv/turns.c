@@ -53,7 +53,9 @@ static uint64_t hash_level(const struct run_case *which, size_t axis)
     return XXH3_64bits_withSeed(level, strlen(level), axis);
 }
 
-/* A sum for each case. Less one axis's part, it is shared by the rivals: those alike on the rest.
+/*
+ * The sum of the hashes of each case's levels. Cases that differ only on one axis, which are called
+ * rivals below, have the same sum once that axis's hash is subtracted.
  */
 static uint64_t *hash_cases(const struct run *run, struct arena *arena)
 {

@@ -3,7 +3,7 @@
 
 #include "controller/exchange/fio/documents.h"
 
-/* Adds a document that has no jobs yet.  */
+/* Adds a document that has no jobs yet. */
 struct fio_document *entries_begin(struct fio_documents *documents, const char *version,
                                    const char *caveat, struct arena *arena);
 

@@ -55,8 +55,7 @@ static double unit_of(const char *line)
                                     : (double)NAN;
 }
 
-/* "bs=(R) 4096B-4096B, (W) 16.0KiB-16.0KiB", or fio 2's "bs=4K-4K/4K-4K". NAN unless it is fixed.
- */
+/* "bs=(R) 4096B-4096B, (W) 16.0KiB-16.0KiB", or fio 2's "bs=4K-4K/4K-4K". NAN if it varies. */
 static double block_size(const char *header, bool of_writes)
 {
     const char *at = strstr(header, "bs=(R) ") ? strstr(header, of_writes ? "(W) " : "(R) ") : NULL,
@@ -140,8 +139,10 @@ static void read_header(struct reader *reader, const char *line)
     ++*MAP_ITEM(&reader->groups, size_t, TUPLE(group), reader->arena);
 }
 
-/* "read: IOPS=16.7k, BW=130MiB/s (137MB/s)(3872KiB/29msec)", or "read : io=1MB, bw=..., iops=...,
- * runt=" */
+/*
+ * fio 3: "read: IOPS=16.7k, BW=130MiB/s (137MB/s)(3872KiB/29msec)"
+ * fio 2: "read : io=1MB, bw=..., iops=..., runt=..."
+ */
 static void read_direction(struct reader *reader, const char *direction, const char *line)
 {
     bool is_old = strstr(line, "runt=");
@@ -185,8 +186,7 @@ static void read_percentiles(const struct reader *reader, const char *line)
                                reader->unit * number_after(at, "th=[", 1000));
 }
 
-/* "issued rwts: total=484,540,0,131" is exact. It is taken where it agrees with the rounded rate.
- */
+/* "issued rwts: total=484,540,0,131" is exact. It is used if it agrees with the rounded rate. */
 static void read_issued(const struct reader *reader, const char *line)
 {
     static const char *const directions[] = {"read", "write", "trim", "sync"};

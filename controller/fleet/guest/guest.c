@@ -10,14 +10,16 @@
 
 #define KVM "/dev/kvm"
 
-/* Of the kernel, by guest/init.c and the agent. */
+/* What guest/init.c and the agent need of the kernel. */
 #define NEEDS                                                                                \
     "BLK_DEV_INITRD BINFMT_ELF PRINTK TTY PROC_FS SYSFS DEVTMPFS FUTEX EPOLL EVENTFD SHMEM " \
     "FILE_LOCKING MEMFD_CREATE NET INET UNIX:unix BLOCK VIRTIO_BLK:virtio_blk "              \
     "VIRTIO_NET:virtio_net"
 
-/* Loaded first, if there are such: filesystems ask for a checksum as they mount, and plans may ask
- * for a scheduler. */
+/*
+ * Loaded first, if the kernel has them: filesystems ask for a checksum as they mount, and plans may
+ * ask for a scheduler.
+ */
 #define HELPFUL_MODULES ":crc32c_generic :virtio_rng :bfq :kyber_iosched :mq_deadline"
 
 /*

@@ -18,8 +18,7 @@ static void add_flag(struct command_line *command, const char *flag, const char 
     command_add(command, "%s", value);
 }
 
-/* An emulated clock counts instructions, so that a busy host does not change what a guest measures.
- */
+/* An emulated clock counts instructions, so a busy host does not change what a guest measures. */
 static void add_machine(struct command_line *command, const struct guest *guest)
 {
     command_add(command, "%s", guest->qemu);
@@ -62,8 +61,7 @@ static int add_kernel(struct command_line *command, struct guest_launch *launch,
     return 0;
 }
 
-/* With KVM, I/O reaches the host's device. Under emulation, that would only add the host's noise.
- */
+/* With KVM, I/O reaches the host's device. Under emulation, that would only add noise. */
 static int add_disk(struct command_line *command, struct guest_launch *launch, size_t index,
                     struct error *err)
 {

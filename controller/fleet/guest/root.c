@@ -129,8 +129,7 @@ int guest_read_files(struct guest *guest, struct error *err)
     return take_shell(guest, err);
 }
 
-/* The guest is the controller's own, and is thrown away, so its agent is granted all that is in it.
- */
+/* The guest is the controller's own, and is thrown away, so its agent is granted everything. */
 static void add_agent_config(struct initramfs *root, struct guest_launch *launch)
 {
     const struct guest_setup *setup = launch->guest->setup;

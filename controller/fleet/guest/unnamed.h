@@ -1,5 +1,4 @@
-/* Files with no name. All that a guest has on the host is in these, so nothing can be left behind.
- */
+/* Files with no name. All that a guest has on the host is in these, so nothing is left behind. */
 #pragma once
 
 #include <stddef.h>

@@ -52,8 +52,7 @@ static const char *build(const struct builds *builds, const char *checkout, cons
     return status ? NULL : last.count ? text_trim(arena_strdup(command.arena, last.list[0])) : "";
 }
 
-/* The next build will overwrite a file in the checkout. Any other level is the owner's own affair.
- */
+/* Copies a file in the checkout, which the next build overwrites. Other levels stay as given. */
 static int keep_for_machine(const char *path, const char *checkout, const char *kept,
                             const char **level, struct arena *arena, struct error *err)
 {

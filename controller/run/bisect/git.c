@@ -7,8 +7,8 @@
 #include "common/units.h"
 #include "controller/fleet/process.h"
 
-#define MOST_CANDIDATES \
-    500 /* the best, of which there must be room for all in a process's output */
+/* Only the best are listed, since only the end of a process's output is kept. */
+#define MOST_CANDIDATES 500
 
 static struct command_line begin(const struct git *git, const char *const *words)
 {
@@ -125,8 +125,7 @@ static bool was_tried(const struct bisection *so_far, const char *line)
     return false;
 }
 
-/* What breaks one commit usually breaks its neighbours, so each skip in a row looks twice as far.
- */
+/* A broken commit's neighbours are often broken too, so each skip in a row looks twice as far. */
 int git_choose(const struct git *git, const struct bisection *so_far, const char **commit,
                size_t *left, struct error *err)
 {

@@ -23,7 +23,9 @@ int git_check_ends(const struct git *git, struct step ends, struct error *err);
 int git_choose(const struct git *git, const struct bisection *so_far, const char **commit,
                size_t *left, struct error *err);
 
-/* Makes the directory a clone that shares the repository's objects, unless it is one. What has been
- * built there stays. */
+/*
+ * Makes the directory a clone that shares the repository's objects, unless it is one. What has been
+ * built there stays.
+ */
 int git_check_out(const struct git *git, const char *commit, const char *directory,
                   struct error *err);

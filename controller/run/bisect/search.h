@@ -1,5 +1,4 @@
-/* The course of a bisection: the ends, the commits between them, and then the suspect and its
- * parent. */
+/* A bisection's steps: the ends, the commits between, and then the suspect and its parent. */
 #pragma once
 
 #include "controller/model/bisection.h"

@@ -19,7 +19,6 @@ SELECT key FROM csv, json_each(labels)
 UNION SELECT key FROM csv JOIN run_case ON run_id = csv.id AND position = 0, json_each(levels)
 UNION SELECT name FROM csv JOIN fact ON boot = (SELECT min(id) FROM boot WHERE run_id = csv.id);
 
--- The options of each job that may be a program. One empty set stands for all the rest.
 -- name: list_job_kinds
 SELECT DISTINCT options
 FROM run_case JOIN job ON job.case_id = run_case.id
