@@ -174,6 +174,14 @@ def test_however_it_was_saved_it_is_the_same_run(lab, form):
     assert lab.one("import -", stdin=PLAIN)["outcome"] == "already there"
 
 
+def test_files_that_differ_only_in_captured_figures_are_different_runs(lab):
+    files = ["capture.a,capture.b\n1,2\n", "capture.a,capture.b\n1,3\n",
+             "capture.b,capture.a\n2,1\n"]
+    assert [take(lab, text)[0]["outcome"] for text in files] == \
+        ["imported", "imported", "already there"]
+    assert lab.sql("SELECT value FROM captures WHERE name = 'b' ORDER BY 1") == [(2,), (3,)]
+
+
 def test_missing_cells_and_odd_text_are_kept(lab):
     take(lab, 'note,iops,ops\n"a,\n""b""",NA,1\n,1.234,\nnull,#N/A,0\n')
     assert [(json.loads(params)["note"], *rest) for params, *rest in

@@ -16,6 +16,21 @@ static int by_name(const void *a, const void *b)
                   (*(const struct levels *const *)b)->name);
 }
 
+/* The row's figures in the columns capture.NAME, in the order of their names. */
+static void spell_captures(const struct columns *columns, size_t row, struct text *text)
+{
+    struct properties captures = {0};
+    struct arena arena = {0};
+
+    FOR_EACH (capture, columns->captures)
+        if (!isnan(capture->figures[row]))
+            properties_set(&captures, capture->metric.name,
+                           arena_printf(&arena, "%.17g", capture->figures[row]), &arena);
+    if (captures.count)
+        text_printf(text, "\r%s", options_as_key(captures, &arena));
+    arena_free(&arena);
+}
+
 /*
  * Digests are stored, so this text must never change. It has what the rows mean, and not how they
  * are written, nor what the file's other runs have made of a factor.
@@ -45,6 +60,7 @@ static const char *digest_rows(const struct columns *columns, struct rows_of_run
         for (size_t m = 0; m < METRICS; m++)
             if (columns->figures[m] && !isnan(columns->figures[m][row->index]))
                 text_printf(&text, "\r%s=%.17g", metrics[m].name, columns->figures[m][row->index]);
+        spell_captures(columns, row->index, &text);
     }
     digest = source_digest(text_string(&text), arena);
     text_free(&text);
