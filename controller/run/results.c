@@ -6,6 +6,7 @@
 #include "controller/run/participants.h"
 #include "controller/run/setups.h"
 #include "controller/run/stacks.h"
+#include "proto/bounds.h"
 #include "proto/wire.h"
 
 #define PATIENCE_WITH_REFUSALS (10 * SECOND) /* for a reason that may pass */
@@ -90,23 +91,32 @@ static void learn_from(struct dispatch *dispatch, const struct member *member,
         *usual = *usual ? (*usual + took) / 2 : took;
 }
 
-static void warn_of_trial(struct dispatch *dispatch, const struct member *member,
-                          const Iolab__Result *result, struct arena *arena)
+/* The text may be NULL. Otherwise it must last until the journal is written. */
+static void warn(struct dispatch *dispatch, const struct member *member, const char *text)
 {
-    const char *text = stacks_new_warning(&dispatch->participants[member->index], result);
-    const char *splat =
-        boot_find_splat((struct words){(const char **)result->kernel_log, result->n_kernel_log});
-
-    text = result->n_warnings ? result->warnings[0] : text;
-    if (splat)
-        text = arena_printf(
-            &dispatch->journal.arena,
-            "the kernel logged '%.160s' during a trial; the view kernel_logs has the rest", splat);
     if (!text)
         return;
     journal_add(&dispatch->journal,
                 (struct event){EVENT_WARNING, member->id.machine, .warning = text});
-    participant_tell(dispatch, member, arena_printf(arena, "note: %s", text));
+    participant_tell(dispatch, member, arena_printf(&dispatch->journal.arena, "note: %s", text));
+}
+
+/* An agent has at most one warning for each job. */
+static void warn_of_trial(struct dispatch *dispatch, const struct member *member,
+                          const Iolab__Result *result)
+{
+    const char *splat =
+        boot_find_splat((struct words){(const char **)result->kernel_log, result->n_kernel_log});
+
+    if (splat)
+        warn(dispatch, member,
+             arena_printf(
+                 &dispatch->journal.arena,
+                 "the kernel logged '%.160s' during a trial; the view kernel_logs has the rest",
+                 splat));
+    for (size_t i = 0; i < MIN(result->n_warnings, MAX_JOBS_PER_CASE); i++)
+        warn(dispatch, member, result->warnings[i]);
+    warn(dispatch, member, stacks_new_warning(&dispatch->participants[member->index], result));
 }
 
 static void on_set_up(struct dispatch *dispatch, struct member *member, struct ending ending)
@@ -156,7 +166,7 @@ void results_take(void *context, struct member *member, const Iolab__Result *res
                                       trial_status_names[ending.status], which->variant,
                                       ending.error ? ending.error : NO_REASON));
     if (result)
-        warn_of_trial(dispatch, member, result, arena);
+        warn_of_trial(dispatch, member, result);
     if (in_hand && result)
         learn_from(dispatch, member, result);
     if (in_hand)

@@ -115,6 +115,19 @@ def test_a_newer_agents_unknown_fields_are_passed_over(lab, messages):
     assert (row["ops"], row["kernel"]) == (5, "9.9")
 
 
+def test_every_warning_of_a_trial_is_told_and_stored(lab, messages):
+    def warn(reply):
+        if reply.HasField("result"):
+            reply.result.warnings.extend(["job a went on", "job b went on"])
+            reply.result.kernel_log.append("WARNING: at fs/x.c")
+            reply.result.note = "no stacks here"
+    peer.Agent(lab, messages, "odd", warn)
+    said = lab.iolab(f"run {TINY} --on odd").stderr
+    stored = "\n".join(lab.column("SELECT warning FROM warnings"))
+    for words in ("job a went on", "job b went on", "at fs/x.c", "no stacks here"):
+        assert words in said and words in stored
+
+
 def test_a_controller_that_is_paused_while_it_greets_an_agent_does_not_blame_it(lab, messages):
     runs = []
 
