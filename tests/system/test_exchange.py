@@ -35,6 +35,8 @@ def test_fios_figures_arrive_as_they_were_and_what_it_lacks_is_null(lab):
         assert row["lat_p999_ns"] <= row["lat_max_ns"] == theirs["clat_ns"]["max"]
         assert lab.value("SELECT sum(count) FROM histograms WHERE direction = ?",
                          row["direction"]) == row["ops"]
+    assert lab.value("SELECT count(*) FROM histogram") < \
+        lab.value("SELECT count(*) FROM histograms")
     assert syncs["ops"] == job["sync"]["lat_ns"]["N"]
     assert (reads["tool"], reads["machine"], reads["labels"]) == ("fio", "box", {"origin": "wiki"})
     assert reads["kernel"] is reads["stall_count"] is reads["service_p50_ns"] is None

@@ -121,6 +121,11 @@ static double percentile_of(const struct totals *totals, double percent)
     return whole(value > totals->latency_max ? totals->latency_max : value);
 }
 
+static int by_low_end(const void *a, const void *b)
+{
+    return COMPARE(((const struct bucket *)a)->low_ns, ((const struct bucket *)b)->low_ns);
+}
+
 static void add_buckets(struct imported_result *result, const struct totals *totals,
                         struct arena *arena)
 {
@@ -136,6 +141,7 @@ static void add_buckets(struct imported_result *result, const struct totals *tot
             (int64_t)histogram_low(i), (int64_t)MIN(histogram_high(i), most), (int64_t)count};
         count = 0;
     }
+    SORT(result->buckets, by_low_end);
 }
 
 static struct imported_result result_of(const struct totals *totals, enum direction direction,
