@@ -18,8 +18,7 @@ static void add_flag(struct command_line *command, const char *flag, const char 
     command_add(command, "%s", value);
 }
 
-/* An emulated clock counts instructions, so that a busy host does not change what a guest measures.
- */
+/* An emulated clock counts instructions, so a busy host does not change what a guest measures. */
 static void add_machine(struct command_line *command, const struct guest *guest)
 {
     command_add(command, "%s", guest->qemu);
@@ -45,7 +44,7 @@ static void add_network(struct command_line *command, const struct guest *guest)
 }
 
 /* A panic reboots at once, and QEMU takes a reboot for the end. */
-static int add_kernel(struct command_line *command, struct launch *launch, struct error *err)
+static int add_kernel(struct command_line *command, struct guest_launch *launch, struct error *err)
 {
     const char *arguments = launch->level.arguments;
     int fd = unnamed_in_memory(launch->kernel->image.data, launch->kernel->image.length, err);
@@ -62,9 +61,8 @@ static int add_kernel(struct command_line *command, struct launch *launch, struc
     return 0;
 }
 
-/* With KVM, I/O reaches the host's device. Under emulation, that would only add the host's noise.
- */
-static int add_disk(struct command_line *command, struct launch *launch, size_t index,
+/* With KVM, I/O reaches the host's device. Under emulation, that would only add noise. */
+static int add_disk(struct command_line *command, struct guest_launch *launch, size_t index,
                     struct error *err)
 {
     const struct guest_disk *disk = &launch->guest->setup->disks[index];
@@ -102,7 +100,7 @@ static int add_shell(struct command_line *command, struct guest *guest, struct e
     return 0;
 }
 
-int guest_start_qemu(struct launch *launch, struct process *qemu, struct error *err)
+int guest_start_qemu(struct guest_launch *launch, struct process *qemu, struct error *err)
 {
     struct command_line command = {.arena = &launch->arena};
     struct guest *guest = launch->guest;
