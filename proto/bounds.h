@@ -1,4 +1,4 @@
-/* The version, and the limits that both programs enforce. docs/limits.md lists them for users. */
+/* The version, and the limits that both programs enforce. docs/promises.md lists them for users. */
 #pragma once
 
 #include "common/numbers.h" /* for MAX_SIZE and MAX_TIME */

@@ -1,4 +1,4 @@
-/* What the turns of a bisection's steps show. docs/bisecting.md gives the reasoning. */
+/* What the turns of a bisection's steps show. docs/statistics.md gives the reasoning. */
 #pragma once
 
 #include "controller/model/bisection.h"

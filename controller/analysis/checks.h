@@ -1,4 +1,4 @@
-/* Results against absolute bounds. docs/gating.md gives the reasoning. */
+/* Results against absolute bounds. docs/results.md gives the reasoning. */
 #pragma once
 
 #include "controller/model/comparison.h"

@@ -1,4 +1,4 @@
-/* A model of the whole experiment, from compare's pairs. docs/effects.md gives the reasoning. */
+/* A model of the whole experiment, from compare's pairs. docs/statistics.md gives the reasoning. */
 #pragma once
 
 #include "controller/model/effect.h"

@@ -1,4 +1,4 @@
-/* A table of contrasts, judged together. docs/comparing.md gives the reasoning. */
+/* A table of contrasts, judged together. docs/statistics.md gives the reasoning. */
 #pragma once
 
 #include "controller/analysis/contrast.h"

@@ -123,7 +123,7 @@ const char *boot_explain(const struct boot *boot, const char *what, struct arena
     return lines.count || !boot->machine->guest
                ? what
                : arena_printf(arena,
-                              "%s, and its console was silent; docs/kernels.md lists what "
+                              "%s, and its console was silent; docs/machines.md lists what "
                               "the kernel needs",
                               what);
 }

@@ -1,4 +1,4 @@
-/* The search for the commit that changed a figure. docs/bisecting.md gives the reasoning. */
+/* The search for the commit that changed a figure. docs/statistics.md gives the reasoning. */
 #pragma once
 
 #include "controller/model/dataset.h"

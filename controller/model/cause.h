@@ -1,4 +1,4 @@
-/* Why an effect is so, and what threads did while they stalled. docs/causes.md has the method. */
+/* Why an effect is so, and what stalled threads did. docs/statistics.md has the method. */
 #pragma once
 
 #include "controller/model/activity.h"

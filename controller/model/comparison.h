@@ -1,4 +1,4 @@
-/* The levels of a factor, set against each other. docs/comparing.md gives the reasoning. */
+/* The levels of a factor, set against each other. docs/statistics.md gives the reasoning. */
 #pragma once
 
 #include "controller/model/factor.h"

@@ -1,4 +1,4 @@
-/* What a whole experiment says of each factor. docs/effects.md gives the reasoning. */
+/* What a whole experiment says of each factor. docs/statistics.md gives the reasoning. */
 #pragma once
 
 #include "controller/model/comparison.h"

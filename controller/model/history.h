@@ -1,4 +1,4 @@
-/* A case over its runs, and where it changed. docs/history.md gives the reasoning. */
+/* A case over its runs, and where it changed. docs/statistics.md gives the reasoning. */
 #pragma once
 
 #include "controller/model/comparison.h"

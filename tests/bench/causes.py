@@ -1,6 +1,6 @@
 """Plants causes and placebos in real runs, and counts what iolab then says. It needs root.
 
-docs/causes.md and docs/effects.md give the method.
+docs/statistics.md gives the method.
 """
 import argparse
 import os

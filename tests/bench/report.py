@@ -1,6 +1,6 @@
 """Times how long a report of 100,000 trials takes to open in Chromium, beside an empty page.
 
-docs/showing.md gives the method. It fails if a median is 3 s or more.
+docs/speed.md gives the method. It fails if a median is 3 s or more.
 """
 import random
 import statistics

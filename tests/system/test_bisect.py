@@ -57,7 +57,7 @@ def test_it_names_the_commit_and_leaves_the_checkout_as_it_was(lab):
 def test_a_rerun_of_the_confirming_run_does_not_claim_its_finding(lab):
     lab.iolab(f"run {TINY} --label culprit=abc --label bisect_command=x --label kept=1")
     lab.iolab("rerun")
-    assert lab.column("SELECT name FROM run_labels WHERE run_id = 2") == ["kept"]
+    assert json.loads(lab.value("SELECT labels FROM runs WHERE run_id = 2")) == {"kept": "1"}
 
 
 def test_the_same_command_builds_and_runs_nothing_twice_and_goes_on_after_an_interrupt(lab):

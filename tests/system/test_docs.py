@@ -28,8 +28,6 @@ def test_every_documented_query_answers_and_every_column_is_documented(lab):
 
 @pytest.mark.parametrize("page", [name for name in manual.PAGES if manual.commands(name)])
 def test_the_commands_of_a_page_run(lab, page):
-    (lab.root / "stable").mkdir()
-    (lab.root / "candidate").mkdir()
     lab.agent("dut")
     port, key = closed_port(), lab.iolab("key").stdout.strip()
     lab.env["XDG_STATE_HOME"] = str(lab.root)
@@ -39,10 +37,7 @@ def test_the_commands_of_a_page_run(lab, page):
     for shown, real in (("AGENT_KEY", "$(iolab-agent --print-key)"),
                         ("--allow KEY", f"--allow {key}"),
                         ("0.0.0.0:7465", f"127.0.0.1:{port}"),
-                        ("10.0.0.7:7465", f"127.0.0.1:{port}"),
-                        ("target=stable,candidate",
-                         "target=stable,candidate --dir stable=../stable "
-                         "--dir candidate=../candidate")):
+                        ("10.0.0.7:7465", f"127.0.0.1:{port}")):
         script = script.replace(shown, real)
     manual.run(lab, script)
 
@@ -86,5 +81,7 @@ def test_the_option_reference_is_current():
 
 
 def test_the_plans_that_the_manual_shows_have_their_cases(lab):
-    for page, counts in [("README.md", [2]), ("docs/guides/flag.md", [1]), ("docs/plans.md", [4, 4])]:
-        assert [len(lab.json("plan -", stdin=plan)) for plan in manual.blocks(page, "ini")] == counts
+    for page, counts in {"README.md": [2], "docs/guides/flag.md": [1],
+                         "docs/plans.md": [4, 4]}.items():
+        plans = manual.blocks(page, "ini")
+        assert [len(lab.json("plan -", stdin=plan)) for plan in plans] == counts

@@ -1,6 +1,6 @@
 /*
  * Seeded simulations of effects, of runs that stop themselves, and of gates. Each prints what it
- * found. SIMULATIONS=4 runs four times as many, as for the figures of docs/effects.md.
+ * found. SIMULATIONS=4 runs four times as many, as for the figures of docs/statistics.md.
  */
 #include "tests/unit/unit.h"
 
