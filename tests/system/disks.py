@@ -17,7 +17,14 @@ def succeeds(*command):
 def mount(lab, *arguments):
     point = arguments[-1]
     shell("mount", *arguments)
-    lab.cleanup.callback(wait_for, lambda: not os.path.ismount(point) or succeeds("umount", point))
+    lab.cleanup.callback(unmount, point)
+
+
+def unmount(point):
+    """A mount namespace that began meanwhile holds a copy, until the mount point is removed."""
+    wait_for(lambda: not os.path.ismount(point) or succeeds("umount", point))
+    if succeeds("rmdir", point):
+        os.mkdir(point)
 
 
 class Disk:

@@ -67,7 +67,7 @@ def test_links_name_only_headings_that_exist():
 def test_pages_name_only_flags_that_the_help_has(lab):
     helps = [path.read_text() for path in SOURCE.glob("controller/cli/help/*.txt")]
     known = set(re.findall(r"--[\w-]+", " ".join([*helps, shell(BUILD / "iolab-agent", "--help")])))
-    known |= {f"--{row['name']}" for row in lab.json("options")}
+    known |= {f"--{row['option']}" for row in lab.json("options")}
     for page in manual.PAGES:
         for command in re.findall(r"(?:^|[`$] ?|sudo )(iolab(?:-agent)? [^`\n]*)",
                                   (SOURCE / page).read_text(), re.M):
@@ -82,6 +82,6 @@ def test_the_option_reference_is_current():
 
 def test_the_plans_that_the_manual_shows_have_their_cases(lab):
     for page, counts in {"README.md": [2], "docs/guides/flag.md": [1],
-                         "docs/plans.md": [4, 4]}.items():
+                         "docs/plans.md": [4, 6]}.items():
         plans = manual.blocks(page, "ini")
         assert [len(lab.json("plan -", stdin=plan)) for plan in plans] == counts

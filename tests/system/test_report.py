@@ -219,6 +219,14 @@ def test_it_follows_the_screen_the_theme_and_the_printer(lab, browser, report):
     assert browser.charts("latency")[0]["sets"] == light
 
 
+@pytest.mark.parametrize("ratio", [9, 900])
+def test_the_ends_of_a_scale_fit_a_phone(lab, browser, report, ratio):
+    lab.write("two.csv", f"build,iops\nold,10\nnew,{10 * ratio}\n")
+    lab.iolab("import two.csv")
+    report(width=360)
+    assert not browser.overflows()
+
+
 def test_a_hundred_machines_fit_and_each_can_be_reached(lab, forge, browser, report):
     for _ in range(3):
         lab.iolab("import", *(
