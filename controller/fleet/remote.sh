@@ -90,10 +90,14 @@ start() {
 
 # At boot its address or a target may come late, so it tries again. The stop signal goes to the
 # agent alone, which ends its worker, and an old systemd ignores the line that it does not know.
+# Hosts that share a home directory all see a user's unit, so it names its own. Either the name or
+# the id will do, since some hosts get a new one of those at each boot.
 write_unit() {
     mkdir -p "$units" && cat >"$units/$unit" <<EOF
 [Unit]
 Description=iolab agent $name
+ConditionHost=|$(uname -n)
+ConditionHost=|$(cat /etc/machine-id)
 [Service]
 Type=forking
 Environment=HOME=%h
@@ -112,14 +116,15 @@ EOF
 forget_unit() {
     [ -f "$units/$unit" ] || return 0
     systemctl "$manager" disable --now "$unit"
-    rm -f "$units/$unit"
+    rm -f "$units/$unit" "$units/$target.wants/$unit"
     systemctl "$manager" daemon-reload
 } >/dev/null 2>&1
 
-# A user's services run with nobody logged in only if that user lingers.
+# A user's services run with nobody logged in only if that user lingers. In a chroot, systemctl
+# does nothing and succeeds, so it must also say something.
 persist() {
     by_hand="After a reboot, run \`sh $state/start\` there"
-    if ! systemctl "$manager" show-environment >/dev/null 2>&1; then
+    if [ -z "$(systemctl "$manager" show-environment 2>/dev/null)" ]; then
         echo "iolab: $by_hand."
     elif [ "$manager" = --user ] && [ ! -e "/var/lib/systemd/linger/$(id -un)" ] &&
         ! loginctl --no-ask-password enable-linger >/dev/null 2>&1; then
@@ -155,7 +160,8 @@ undo() {
     ./iolab-agent --state "$state" --stop
     rm -rf programs
     [ ! -d programs.old ] || mv programs.old programs
-    mv iolab-agent.old iolab-agent && mv start.old start && sh start </dev/null
+    mv iolab-agent.old iolab-agent && mv start.old start || exit
+    { [ -f "$units/$unit" ] && systemctl "$manager" start "$unit"; } || sh start </dev/null
 }
 
 "$step" "$@"
