@@ -86,9 +86,9 @@ agent: $(BUILD)/iolab-agent
 
 include packaging/cross.mk packaging/install.mk
 
-# When building everything, name all that is missing at once.
+# When building or installing everything, name all that is missing at once.
 check-agent:
-	@$(CHECK) agent $(if $(filter-out all,$(MAKECMDGOALS)),,controller)
+	@$(CHECK) agent $(if $(filter-out all install,$(MAKECMDGOALS)),,controller)
 
 check-controller: check-agent
 	@$(CHECK) controller
@@ -146,8 +146,10 @@ $(BUILD)/released/Makefile:
 	git archive -o $(@D)/source.tar $(RELEASED)
 	tar -xf $(@D)/source.tar -C $(@D)
 
-$(BUILD)/released/.done: $(BUILD)/released/Makefile
-	$(MAKE) -C $(@D) BUILD=build CFLAGS=-O0 all
+# One build gives both its packages and its programs.
+$(BUILD)/released/.done: $(BUILD)/released/Makefile packaging/install.mk
+	$(QUICK_DEB) $(MAKE) -C $(@D) BUILD=build deb
+	cp $(@D)/build/deb/*/build/iolab $(@D)/build/deb/*/build/iolab-agent $(@D)/build
 	@touch $@
 
 $(BUILD)/released/optimised/iolab: $(BUILD)/released/Makefile
@@ -201,7 +203,8 @@ C_HEADERS = $(wildcard $(C_FOLDERS:%=%/*.h))
 # zig, and not clang, has FreeBSD's headers.
 LINUX_SOURCES = $(filter-out agent/os/freebsd/%,$(C_SOURCES))
 TIDY_STAMPS = $(LINUX_SOURCES:%.c=$(BUILD)/tidy/%.ok)
-SHELL_SCRIPTS = $(wildcard scripts/*) .ci/run controller/fleet/remote.sh packaging/completion.bash
+SHELL_SCRIPTS = $(wildcard scripts/*) .ci/run controller/fleet/remote.sh packaging/completion.bash \
+	$(wildcard packaging/debian/*.p*inst packaging/debian/*.p*rm)
 
 # gcc finds some faults only as it optimises, so it builds; CI names the build that it has made so.
 STRICT_BUILD ?= $(BUILD)/strict

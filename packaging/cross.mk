@@ -78,7 +78,8 @@ $(BUILD)/kubernetes/bin/kube-apiserver:
 	@! command -v micromamba >/dev/null || micromamba create -q -y -p $(abspath $(BUILD))/kubernetes \
 		-c conda-forge kubernetes-server kubernetes-client etcd >/dev/null
 
-lab-programs: released $(BUILD)/kubernetes/bin/kube-apiserver $(ARCHES:%=agent-for-%) $(GUESTS:%=guest-for-%)
+lab-programs: released lab-packages $(BUILD)/kubernetes/bin/kube-apiserver $(ARCHES:%=agent-for-%) \
+	$(GUESTS:%=guest-for-%)
 agent-for-armhf agent-for-s390x: CROSS_GOALS = $(if $(filter lab-programs,$(MAKECMDGOALS)),unit-programs)
 
 test-lab:

@@ -6,7 +6,7 @@ AGENTS_FROM ?= $(BUILD)
 VERSION := $(shell sed -n 's/.*IOLAB_VERSION "\(.*\)"/\1/p' proto/bounds.h)
 TO = $(DESTDIR)$(PREFIX)
 
-.PHONY: install install-agent install-controller dist deb
+.PHONY: install install-agent install-controller dist deb lab-packages
 
 $(BUILD)/iolab.1: $(wildcard controller/cli/help/*.txt) scripts/manual
 	@mkdir -p $(@D)
@@ -66,7 +66,26 @@ deb: dist
 	cd $(BUILD)/deb/iolab-$(VERSION) && cp -r packaging/debian . && \
 		printf 'iolab (%s) unstable; urgency=medium\n\n  * Version %s.\n\n -- %s  %s\n' $(VERSION) \
 			$(VERSION) "$$(sed -n 's/^Maintainer: //p' debian/control)" "$$(date -R)" >debian/changelog && \
-		env -u MAKEFLAGS -u MAKELEVEL -u BUILD AGENTS_FROM="$(abspath $(BUILD))" \
+		env -u MAKEFLAGS -u MAKELEVEL -u BUILD AGENTS_FROM="$(abspath $(AGENTS_FROM))" \
 			dpkg-buildpackage -b -us -uc >../log 2>&1 || { tail -n 30 ../log; false; }
 	mv $(BUILD)/deb/*.deb $(BUILD)
 	@ls $(BUILD)/*.deb
+
+# For tests/lab: packages, and a Debian to install them in, which only root can make. They are
+# unoptimised and barely compressed, since only the packaging is under test.
+QUICK_DEB := DEB_BUILD_OPTIONS='noopt parallel=2' DEB_CFLAGS_APPEND=-g0 DPKG_DEB_COMPRESSOR_TYPE=gzip \
+	DPKG_DEB_COMPRESSOR_LEVEL=1
+# A stray file with a colon in its name would stop every goal.
+PACKAGED = $(shell find $(filter-out tests,$(DISTRIBUTED)) -type f ! -name '*[!A-Za-z0-9._-]*')
+
+lab-packages: $(BUILD)/packages/.done $(if $(filter 0,$(shell id -u)),$(BUILD)/debian/.done)
+
+$(BUILD)/packages/.done: $(PACKAGED) | $(ARCHES:%=agent-for-%)
+	rm -rf $(@D)
+	$(QUICK_DEB) $(MAKE) deb BUILD=$(@D) AGENTS_FROM=$(BUILD)
+	touch $@
+
+# polkitd is what lets a user turn on lingering.
+$(BUILD)/debian/.done: scripts/clean-root scripts/packages packaging/install.mk
+	scripts/clean-root $(@D) git make polkitd $$(scripts/packages list agent controller)
+	touch $@
