@@ -147,7 +147,7 @@ $(BUILD)/released/Makefile:
 	tar -xf $(@D)/source.tar -C $(@D)
 
 # One build gives both its packages and its programs.
-$(BUILD)/released/.done: $(BUILD)/released/Makefile
+$(BUILD)/released/.done: $(BUILD)/released/Makefile packaging/install.mk
 	$(QUICK_DEB) $(MAKE) -C $(@D) BUILD=build deb
 	cp $(@D)/build/deb/*/build/iolab $(@D)/build/deb/*/build/iolab-agent $(@D)/build
 	@touch $@

@@ -76,7 +76,8 @@ deb: dist
 # unoptimised and barely compressed, since only the packaging is under test.
 QUICK_DEB := DEB_BUILD_OPTIONS='noopt parallel=2' DEB_CFLAGS_APPEND=-g0 DPKG_DEB_COMPRESSOR_TYPE=gzip \
 	DPKG_DEB_COMPRESSOR_LEVEL=1
-PACKAGED = $(shell find $(filter-out tests,$(DISTRIBUTED)) -type f)
+# A stray file with a colon in its name would stop every goal.
+PACKAGED = $(shell find $(filter-out tests,$(DISTRIBUTED)) -type f ! -name '*[!A-Za-z0-9._-]*')
 
 lab-packages: $(BUILD)/packages/.done $(if $(filter 0,$(shell id -u)),$(BUILD)/debian/.done)
 

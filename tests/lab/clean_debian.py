@@ -4,11 +4,12 @@ import shutil
 import subprocess
 
 from guests import kernel
-from rig import BUILD, closed_port, end, shell, wait_for
+from rig import BUILD, end, own_address, shell, wait_for
 
 PACKAGES, RELEASED_PACKAGES = BUILD / "packages", BUILD / "released/build"
 APT = "DEBIAN_FRONTEND=noninteractive apt-get -qq -y --no-install-recommends"
 SLOWLY = 400  # seconds, for an installation or a boot on a busy host
+SSH_PORT, FORWARDED = 7022, (7467, 7468)
 
 # The mounts exist only in the command's own namespace, so the copy can be deleted at any time.
 ENTER = """set -e
@@ -20,7 +21,7 @@ ip link set lo up
 exec chroot "$0" env -i HOME=/root PATH=/usr/local/bin:/usr/sbin:/usr/bin sh -ec "$2"
 """
 
-# There is no udev, which would be a third of each boot, so nothing finds the card or its driver.
+# There is no udev, which would slow each boot, so nothing finds the card or its driver.
 NETWORK = """[Unit]
 Before=ssh.service
 [Service]
@@ -68,14 +69,14 @@ class Chroot(Machine):
 class Booted(Machine):
     """That chroot under systemd and Debian 12's kernel, emulated. Every user has the one ssh key.
 
-    It can reach nothing. Its sshd is at `port` of the host's loopback, and each of `forwarded` is
-    the same port on both sides.
+    It can reach nothing. At `host`, a loopback address of its own, SSH_PORT leads to its sshd,
+    and each of FORWARDED to the same port.
     """
 
-    def __init__(self, lab, chroot, forwarded):
-        self.lab, self.port, self.key = lab, closed_port(), lab.root / "key"
-        self.console, self.forwarded = lab.root / "console", forwarded
-        self.options = ["-F /dev/null", f"Port={self.port}", f"IdentityFile={self.key}",
+    def __init__(self, lab, chroot):
+        self.lab, self.host = lab, own_address().split(":")[0]
+        self.console, self.key = lab.root / "console", lab.root / "key"
+        self.options = ["-F /dev/null", f"Port={SSH_PORT}", f"IdentityFile={self.key}",
                         "IdentityAgent=none", "BatchMode=yes", "StrictHostKeyChecking=accept-new",
                         f"UserKnownHostsFile={lab.root}/known", "LogLevel=ERROR",
                         "KexAlgorithms=curve25519-sha256"]
@@ -96,18 +97,20 @@ class Booted(Machine):
             echo AuthorizedKeysFile /etc/ssh/keys >/etc/ssh/sshd_config.d/keys.conf
             echo guest >/etc/hostname
             systemctl enable network.service
-            systemctl mask getty.target timers.target
+            systemctl mask getty.target timers.target e2scrub_reap.service
+            sed -i /pam_motd/d /etc/pam.d/sshd
             rm /usr/sbin/policy-rc.d""")
 
     def boot(self):
-        forwards = "".join(f",hostfwd=tcp:127.0.0.1:{outer}-:{inner}" for outer, inner in
-                           [(self.port, 22), *zip(self.forwarded, self.forwarded)])
+        forwards = "".join(f",hostfwd=tcp:{self.host}:{outer}-:{inner}" for outer, inner in
+                           [(SSH_PORT, 22), *zip(FORWARDED, FORWARDED)])
+        # With norandmaps, qemu can use its translation of a program again for the next process.
         self.qemu = self.lab.spawn([
             "setpriv", "--pdeathsig=KILL", "qemu-system-x86_64", "-accel", "tcg", "-m", "1g",
             "-nodefaults", "-display", "none", "-no-reboot", "-serial", f"file:{self.console}",
             "-kernel", kernel(series="6.1"), "-append",
             "root=/dev/nvme0n1 rootwait rw console=ttyS0 quiet panic=-1 mitigations=off "
-            "no_timer_check cryptomgr.notests systemd.show_status=1 "
+            "norandmaps no_timer_check cryptomgr.notests systemd.show_status=1 "
             f"systemd.default_timeout_start_sec={SLOWLY}",
             "-drive", f"file={self.lab.root}/disk,format=raw,if=none,id=disk,cache=unsafe",
             "-device", "nvme,drive=disk,serial=root", "-device", "virtio-rng-pci",
@@ -133,7 +136,7 @@ class Booted(Machine):
     def ssh(self, *flags):
         options = [word for option in self.options
                    for word in (option.split() if option[0] == "-" else ["-o", option])]
-        return ["ssh", *options, "-S", self.lab.root / "login", *flags, "root@127.0.0.1"]
+        return ["ssh", *options, "-S", self.lab.root / "login", *flags, f"root@{self.host}"]
 
     def command(self, script):
         return [*self.ssh(), f"sh -ec {shlex.quote(script)}"]

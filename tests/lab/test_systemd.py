@@ -5,31 +5,25 @@ import time
 
 import pytest
 
-from clean_debian import APT, PACKAGES, RELEASED_PACKAGES, SLOWLY, Booted, Chroot
-from rig import BUILD, TINY, closed_port, needs_root, scratch_lab, shell, wait_for
+from clean_debian import APT, FORWARDED, PACKAGES, RELEASED_PACKAGES, SLOWLY, Booted, Chroot
+from rig import BUILD, TINY, needs_root, scratch_lab, shell, wait_for
 
 pytestmark = [needs_root, pytest.mark.patience(1200)]
 
-HAS_RELEASE = (RELEASED_PACKAGES / "iolab").exists()
-NO_LINGERING_FOR_BOB = """polkit.addRule(function (action, subject) {
-    if (subject.user == "bob")
-        return polkit.Result.NO;
-});
-"""
 KEPT = ("sha256sum /etc/iolab/agent.conf /var/lib/iolab-agent/secret.key "
         "/var/lib/iolab-agent/spool/* $(find /home/cy/.local/share/iolab -type f | sort)")
 # The controller is killed once its trial is writing, so that the agent keeps that result.
 ABANDON_A_RUN = """
-iolab run --on box --name=slow --rw=write --size=1m --time_based --runtime=3 --rate_iops=100 \
+iolab run --on box --name=slow --rw=write --size=1m --time_based --runtime=8 --rate_iops=50 \
     --repeat=1 >log 2>&1 &
 echo $! >pid"""
 KILL_ONCE_IT_WRITES = """
 until worker=$(pgrep -x iolab-worker) && grep -qs '^syscw: \\([3-9].\\|...\\)$' /proc/$worker/io; do
     kill -0 $(cat /home/cy/pid)
-    sleep 0.1
+    sleep 0.3
 done
 kill -KILL $(cat /home/cy/pid)
-until ls /var/lib/iolab-agent/spool/*.result; do sleep 0.1; done"""
+until ls /var/lib/iolab-agent/spool/*.result; do sleep 1; done"""
 
 
 @pytest.fixture(scope="module")
@@ -38,23 +32,22 @@ def guest():
         chroot = Chroot(lab)
         chroot.carry(PACKAGES, "new")
         chroot.carry(RELEASED_PACKAGES, "old")
-        # Libraries are unpacked here, where it takes a tenth as long.
+        # Libraries are unpacked here, since that is slow under emulation.
         needed = {need.split()[0] for package in PACKAGES.glob("*.deb")
                   for need in shell("dpkg-deb", "--field", package, "Depends").split(",")}
         chroot.run(f"""{APT} install polkitd {' '.join(needed - {'iolab-agent'})}
             for user in ann bob cy; do useradd -m $user; done""")
-        (chroot.path / "etc/polkit-1/rules.d/bob.rules").write_text(NO_LINGERING_FOR_BOB)
-        yield Booted(lab, chroot, forwarded=[closed_port(), closed_port()])
+        yield Booted(lab, chroot)
 
 
 def eventually(condition):
     return wait_for(lambda: condition() or time.sleep(0.5), SLOWLY)
 
 
+@pytest.mark.skipif(
+    not (RELEASED_PACKAGES / "iolab").exists(),
+    reason="`make released` has not built the first release, which it needs git's history for")
 def test_the_service_is_upgraded_with_its_data_and_comes_back_after_a_reboot(guest):
-    if not HAS_RELEASE:
-        pytest.skip("`make released` has not built the first release, which needs git's history")
-
     def query(line):
         return json.loads(guest.run(f"iolab {line} --format=json 2>/dev/null", "cy", code=None))
 
@@ -80,10 +73,12 @@ def test_the_service_is_upgraded_with_its_data_and_comes_back_after_a_reboot(gue
     assert await_agent()["version"] == shell(BUILD / "iolab", "--version").split()[1]
     assert [(row["variant"], row["ops"]) for row in query("show 1")] == results
     guest.run("iolab resume 2", "cy")
-    assert [run["status"] for run in query("runs")] == ["complete"] * 2
+    assert query("sql 'SELECT status, attempt FROM trials'") == [{"status": "ok", "attempt": 1}] * 3
     assert not guest.run("ls /var/lib/iolab-agent/spool")
 
-    guest.run("""mkdir /etc/systemd/system/iolab-agent.service.d
+    # At Debian's default of 3, these capabilities are not enough for stacks.
+    guest.run("""echo kernel.perf_event_paranoid=2 >/etc/sysctl.d/perf.conf
+        mkdir /etc/systemd/system/iolab-agent.service.d
         printf '[Service]\\nAmbientCapabilities=CAP_PERFMON CAP_SYSLOG\\n' \
             >/etc/systemd/system/iolab-agent.service.d/override.conf""")
     guest.reboot()
@@ -101,7 +96,7 @@ def test_the_service_is_upgraded_with_its_data_and_comes_back_after_a_reboot(gue
 
 
 def deploy(lab, guest, user, *flags, code=0):
-    return lab.iolab(f"agents deploy {user}@127.0.0.1 --name {user} --dir /var/tmp", *flags,
+    return lab.iolab(f"agents deploy {user}@{guest.host} --name {user} --dir /var/tmp", *flags,
                      *(f"--ssh-option={option}" for option in guest.options), code=code).stderr
 
 
@@ -127,7 +122,7 @@ def remove(lab, guest, user):
 
 
 def test_deployed_agents_come_back_after_a_reboot_and_are_upgraded_and_removed(guest, lab):
-    ways = {"root": ["--tunnel"], "ann": [f"--port={guest.forwarded[0]}"]}
+    ways = {"root": ["--tunnel"], "ann": [f"--port={FORWARDED[0]}"]}
     for user, flags in ways.items():
         assert "systemd starts it after a reboot" in deploy(lab, guest, user, *flags)
     inventory = (lab.home / "agents.json").read_text()
@@ -157,11 +152,13 @@ def test_deployed_agents_come_back_after_a_reboot_and_are_upgraded_and_removed(g
 
 
 def test_where_a_user_may_not_linger_both_pieces_of_advice_work(guest, lab):
-    said = deploy(lab, guest, "bob", f"--port={guest.forwarded[1]}")
+    guest.run("systemctl mask --now polkit")
+    lab.cleanup.callback(guest.run, "systemctl unmask polkit")
+    said = deploy(lab, guest, "bob", f"--port={FORWARDED[1]}")
     by_hand, by_root = re.findall("`(.*?)`", said)
     assert not guest.run("find /home/bob -name '*.service'")
-    guest.run("loginctl terminate-user bob; while pgrep -u bob; do sleep 0.1; done")
-    assert states(lab) == {"bob": "down"}
+    guest.run(f"kill {agent_of(guest, 'bob')}")
+    eventually(lambda: not agent_of(guest, "bob"))
     guest.run(by_hand, "bob")
     lab.iolab(f"run --on bob {TINY}")
     guest.run(by_root)
