@@ -15,6 +15,10 @@ from pathlib import Path
 import targets
 
 TINY = "--name=tiny --ioengine=null --size=4k"
+MIXED = "--rw=randrw --fdatasync=32"
+STORED = {"direct reads": "--rw=randread --direct=1 --ioengine=libaio --iodepth=32 --name=a",
+          "reads, writes and syncs": f"{MIXED} --name=a",
+          "four such jobs": f"{MIXED} --name=a --name=b --name=c --name=d"}
 
 
 def run(build, directory, flags):
@@ -62,23 +66,22 @@ def growth(rounds, build, directory):
     print(f"4,096 agents: {statistics.median(took for took, _, _ in turns[4096]):.0f} s, "
           f"{megabytes[4096]:.0f} MB ({megabytes[400]:.0f} MB for 400) ",
           targets.verdict(megabytes[4096] < 400))
-    print(f"CPU for a trial: {statistics.median(many) * 1000:.2f} ms, {text} times that of 400 ",
+    print(f"CPU for a trial: {statistics.median(many) * 1000:.2f} ms, {text} of that at 400 ",
           targets.verdict(ratio <= 1.2), flush=True)
 
 
-def storage(builds, directory):
+def storage(name, builds, directory, plan):
     sizes = []
     for build in builds:
-        run(build, directory, "--name=r --rw=randread --size=64m --direct=1 --ioengine=libaio "
-            "--iodepth=32 --time_based --runtime=2 --repeat=10")
+        run(build, directory, f"--size=64m --time_based --runtime=2 --repeat=10 {plan}")
         path = Path(directory, build.name, "results.db")
         with closing(sqlite3.connect(path)) as db:
             [(used,)] = db.execute("SELECT sum(pgsize) FROM dbstat")
             db.executescript("PRAGMA foreign_keys = ON; DELETE FROM trial; VACUUM")
             [(rest,)] = db.execute("SELECT sum(pgsize) FROM dbstat")
         sizes.append((used - rest) / 10 / 1000)
-    print(f"a 2 s trial in the database: {sizes[0]:.1f} kB; the release, {sizes[1]:.1f} kB ",
-          targets.verdict(sizes[0] < 15), flush=True)
+    print(f"a stored trial of 2 s, {name}: {sizes[0]:.1f} kB; the release, {sizes[1]:.1f} kB ",
+          targets.verdict(sizes[0] < 15 * plan.count("--name")), flush=True)
 
 
 def main():
@@ -99,8 +102,9 @@ def main():
                 lambda seconds: f"{seconds:.1f} s")
         if "growth" in options.only:
             growth(min(options.rounds, 3), options.build, directory)
-        if "storage" in options.only:
-            storage(builds, directory)
+        for name, plan in STORED.items():
+            if "storage" in options.only:
+                storage(name, builds, directory, plan)
     targets.finish()
 
 
