@@ -1,8 +1,10 @@
-"""What version 1 stored opens whole. Its fixtures are never changed.
+"""What each version stored opens whole. A released version's fixtures are never changed.
 
-The database has a sweep with a stall and unsupported trials, an import from fio, a run on two
-machines, and a run whose controller was killed. The spool has that run's first result, the export
-has the other three runs, and views.jsonl has every row that each view then gave.
+Version 1's database has a sweep with a stall and unsupported trials, an import from fio, and a run
+on two machines. Version 2's has a sweep with stacks, a program's captures, and a run on two
+machines of which one dials in. Each has a fourth run, whose controller was killed. The spool has
+that run's first result, the export has the other three runs, and views.jsonl has every row that
+each view then gave.
 """
 import json
 import shutil
@@ -10,11 +12,10 @@ from collections import Counter
 
 import pytest
 
-from rig import SOURCE, TINY, Agent
+from rig import SOURCE, TINY, Agent, own_address
 
-V1 = SOURCE / "tests/fixtures/v1"
-VIEWS = {view["view"]: [dict(zip(view["columns"], row)) for row in view["rows"]]
-         for view in map(json.loads, (V1 / "views.jsonl").read_text().splitlines())}
+V1, V2 = (SOURCE / "tests/fixtures" / name for name in ("v1", "v2"))
+every_version = pytest.mark.parametrize("stored", [V1, V2], ids=["v1", "v2"])
 
 
 def write_secret(directory, byte):
@@ -25,43 +26,53 @@ def write_secret(directory, byte):
 
 
 @pytest.fixture
-def old(lab):
+def stored():
+    return V1
+
+
+@pytest.fixture
+def old(lab, stored):
     write_secret(lab.home, "11")
-    shutil.copyfile(V1 / "results.db", lab.db)
+    shutil.copyfile(stored / "results.db", lab.db)
     return lab
 
 
 @pytest.fixture
-def dut(old):
+def dut(old, stored):
     agent = Agent(old, "dut", ["--allow", old.iolab("key").stdout.strip()],
                   [old.programs / "iolab-agent"], "127.0.0.1:0")
     write_secret(agent.state, "22")
-    shutil.copytree(V1 / "spool", agent.state / "spool")
+    shutil.copytree(stored / "spool", agent.state / "spool")
     agent.start()
     (old.home / "agents.json").write_text(
-        (V1 / "agents.json").read_text().replace("127.0.0.1:7465", agent.address))
+        (stored / "agents.json").read_text().replace("127.0.0.1:7465", agent.address)
+        .replace("127.0.0.77:7466", own_address()))
     return agent
 
 
-def check_rows(lab, runs, but=None):
+def check_rows(lab, stored, runs, but=None):
     """A later version may add columns, but the old ones hold what they held."""
-    run_of = {row["trial_id"]: row["run_id"] for row in VIEWS["trials"]}
-    for view, rows in VIEWS.items():
-        columns = [name for name in rows[0] if name != but]
+    views = {view["view"]: [dict(zip(view["columns"], row)) for row in view["rows"]]
+             for view in map(json.loads, (stored / "views.jsonl").read_text().splitlines())}
+    run_of = {row["trial_id"]: row["run_id"] for row in views["trials"]}
+    for view, rows in views.items():
+        columns = [name for name in rows[0] if name != but] if rows else ["*"]
         assert Counter(lab.sql(f"SELECT {', '.join(columns)} FROM {view}")) == Counter(
             tuple(row[name] for name in columns) for row in rows
             if (row.get("run_id") or run_of[row["trial_id"]]) in runs), view
 
 
-def test_every_view_of_the_database_has_its_rows(old):
+@every_version
+def test_every_view_of_the_database_has_its_rows(old, stored):
     old.iolab("runs")
-    check_rows(old, runs={1, 2, 3, 4})
+    check_rows(old, stored, runs={1, 2, 3, 4})
 
 
-def test_the_export_imports_whole(lab):
+@every_version
+def test_the_export_imports_whole(lab, stored):
     write_secret(lab.home, "11")
-    lab.iolab("import", shutil.copyfile(V1 / "runs.iolab", lab.dir / "runs.iolab"))
-    check_rows(lab, runs={1, 2, 3}, but="trial_id")  # an import numbers trials afresh
+    lab.iolab("import", shutil.copyfile(stored / "runs.iolab", lab.dir / "runs.iolab"))
+    check_rows(lab, stored, runs={1, 2, 3}, but="trial_id")  # an import numbers trials afresh
 
 
 @pytest.mark.parametrize("line, key, values", [
@@ -73,11 +84,14 @@ def test_commands_answer_from_it(old, line, key, values):
     assert [row[key] for row in old.json(line)] == values
 
 
-def test_the_keys_and_the_inventory_still_join_the_lab(old, dut):
-    assert [(row["name"], row["state"]) for row in old.json("agents")] == [("dut", "up")]
+@pytest.mark.parametrize("stored, others", [(V1, []), (V2, [("board", "down", "dialling in")])])
+def test_the_keys_and_the_inventory_still_join_the_lab(old, dut, others):
+    assert [(row["name"], row["state"], row["via"]) for row in old.json("agents")] == \
+        [("dut", "up", None), *others]
     old.iolab("run --name=n --ioengine=null --size=4k --on fast")
 
 
+@every_version
 def test_resume_collects_the_spool_and_runs_the_rest(old, dut):
     old.iolab("resume 4")
     assert old.sql("SELECT round, attempt, bytes FROM trials JOIN results USING (trial_id, round) "
@@ -85,6 +99,7 @@ def test_resume_collects_the_spool_and_runs_the_rest(old, dut):
     assert dut.is_clean()
 
 
+@every_version
 def test_a_rerun_continues_the_same_cases(old, dut):
     old.iolab("rerun 1")
     query = "SELECT variant, case_key, status FROM trials WHERE run_id = ? ORDER BY variant"
