@@ -214,7 +214,7 @@ static int label_culprit(struct bisecting *own, const struct bisection *found, s
     properties_set(&labels, LABEL_OF_CULPRIT, culprit->title, &call->arena);
     properties_set(&labels, LABEL_OF_COMMAND, text_finish(&spelt, &call->arena), &call->arena);
     status =
-        !store || record_labels(store, (struct ids){&(int64_t){found->run_id}, 1}, labels, err);
+        !store || record_labels(store, (struct ids){&(int64_t){found->run_id}, 1}, labels, err) < 0;
     store_close(store);
     return status ? -1 : 0;
 }

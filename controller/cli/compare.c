@@ -58,6 +58,7 @@ static int compare_runs(struct study *study, struct error *err)
     if (invocation_value(call, "gate") && invocation_value(call, "bisect"))
         return fail(err, "--gate and --bisect have different exit codes; keep one");
     study->is_unasked = invocation_value(call, "require") && !asks_for_pairs(study);
+    study->shows_only_pairs = !invocation_value(call, "require");
     if (require_read(question, &requirements, err) || study_compare(study, err) ||
         (call->format->is_markdown &&
          runs_describe(study->store, study->runs, true, &provenance, &call->arena, err)))

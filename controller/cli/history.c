@@ -17,13 +17,14 @@ static int print_history(struct study *study, struct error *err)
         return -1;
     histories = history_follow(dataset, question->metric_count, question->margin, &dataset->arena);
     gate = history_gate(dataset, histories);
+    if (is_gating)
+        history_say_gate(gate, histories.count);
     history_print(question->call->format, histories, gate, question->margin);
     warnings_of_emulation(&study->warnings, dataset->parts ? dataset->parts : dataset,
                           &dataset->arena);
     warnings_print(question->call->format, study->warnings);
     if (!is_gating)
         return EXIT_DONE;
-    history_say_gate(gate, histories.count);
     return gate.worse                                            ? EXIT_REGRESSION
            : gate.gap || gate.without_totals || !histories.count ? EXIT_INCOMPLETE
            : gate.in_doubt || !gate.judges_latest                ? EXIT_UNDECIDED

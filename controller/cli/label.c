@@ -51,15 +51,17 @@ static int label_chosen(struct invocation *call, struct store *store, struct pro
                         struct error *err)
 {
     struct ids runs;
+    int changed;
 
     if (selection_resolve(store, call->operands, &runs, &call->arena, err) ||
         study_narrow_runs(call, store, &runs, err))
         return -1;
     if (!runs.count)
         return fail(err, "no run is chosen, so nothing was labelled; `iolab runs` lists them");
-    if (add_removals(call, store, runs, &labels, err) || record_labels(store, runs, labels, err))
+    if (add_removals(call, store, runs, &labels, err) ||
+        (changed = record_labels(store, runs, labels, err)) < 0)
         return -1;
-    console_say("Changed the labels of %zu run%s.", runs.count, plural(runs.count));
+    console_say("Changed the labels of %d run%s.", changed, plural((size_t)changed));
     return EXIT_DONE;
 }
 

@@ -174,7 +174,8 @@ static int write_page(const struct report *report, const char *path, struct erro
     (is_mail(path) ? mail_write : page_write)(report, &page);
     status = file_write_output(path, page.data, page.length, err);
     if (!status)
-        console_say("Wrote %s (%s).", path, format_bytes((double)page.length).text);
+        console_say("Wrote %s (%s%s).", path, format_bytes((double)page.length).text,
+                    is_mail(path) || strcasestr(path, ".htm") ? "" : " of HTML");
     text_free(&page);
     return status;
 }

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "common/map.h"
 #include "controller/analysis/doubts.h"
 #include "controller/analysis/pool.h"
 #include "controller/analysis/summary.h"
@@ -229,6 +230,42 @@ void study_say_if_no_pairs(const struct study *study)
         comparison_say_no_pairs(&study->question.dataset, study->question.pool, study->levels);
 }
 
+static struct ids runs_of_pairs(const struct pairs *pairs, struct arena *arena)
+{
+    struct ids runs = {0};
+    struct map seen = {0};
+
+    FOR_EACH (pair, *pairs) {
+        const struct side *sides[] = {&pair->baseline, &pair->other};
+
+        for (size_t i = 0; i < COUNT_OF(sides); i++)
+            FOR_EACH (batch, sides[i]->batches)
+                if (map_add(&seen, TUPLE((*batch)->run->number), arena))
+                    *ARENA_PUSH(arena, runs.list, runs.count) = (*batch)->run->id;
+    }
+    return ids_sort(runs);
+}
+
+static int warn_of_runs(struct study *study, struct error *err)
+{
+    struct dataset *dataset = &study->question.dataset;
+    const struct dataset *whole = dataset->parts ? dataset->parts : dataset;
+    struct dataset shown = *whole;
+    struct ids runs = study->runs;
+
+    /* The runs of --against are pooled, and no longer known by their ids. */
+    if (study->shows_only_pairs && study->pairs.count && !study->question.pool) {
+        runs = runs_of_pairs(&study->pairs, &dataset->arena);
+        shown.list = NULL;
+        shown.count = 0;
+        FOR_EACH (batch, *whole)
+            if (ids_have(runs, batch->run->id))
+                *ARENA_PUSH(&dataset->arena, shown.list, shown.count) = *batch;
+    }
+    warnings_of_results(&study->warnings, &shown, &dataset->arena);
+    return runs_warnings(study->store, runs, &study->warnings, &dataset->arena, err);
+}
+
 int study_compare(struct study *study, struct error *err)
 {
     struct dataset *dataset = &study->question.dataset;
@@ -245,9 +282,7 @@ int study_compare(struct study *study, struct error *err)
     warnings_of_pairs(&study->warnings, dataset, &study->pairs, &dataset->arena);
     if (!isnan(deviation))
         warnings_of_drift(&study->warnings, &study->comparison, &dataset->arena);
-    warnings_of_results(&study->warnings, dataset->parts ? dataset->parts : dataset,
-                        &dataset->arena);
-    return runs_warnings(study->store, study->runs, &study->warnings, &dataset->arena, err);
+    return warn_of_runs(study, err);
 }
 
 /* The question is widened meanwhile, since its metrics decide its pairs and what its past has. */

@@ -8,7 +8,8 @@ struct study {
     struct question question;
     struct store *store;
     struct ids runs;
-    bool is_unasked; /* nobody asked for a comparison, so there being none goes unsaid */
+    bool is_unasked;       /* nobody asked for a comparison, so there being none goes unsaid */
+    bool shows_only_pairs; /* so a run that is in none is not warned of */
 
     struct pairs pairs;
     const char *levels; /* those that there are, spelt out, if they make no pair */

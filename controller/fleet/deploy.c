@@ -247,7 +247,8 @@ int deploy_remove(const struct machine *machine, const char **note, struct arena
     struct deployment one = {.machine = *machine};
 
     if (!machine->ssh)
-        return fail(err, "%s was not deployed by iolab; stop it there, and drop --stop",
+        return fail(err,
+                    "%s was not deployed by iolab; run `iolab-agent --stop` there, and drop --stop",
                     machine->name);
     *note = ssh_check_destination(machine->ssh, &one.error) ? NULL : run_step(&one, "remove", NULL);
     arena_move(arena, &one.arena);

@@ -134,7 +134,7 @@ int launch_poll(struct launch *launch, int fd, struct error *err)
                 launch->arrived, listener->most_with_token,
                 format_duration((double)(monotonic_ns() - launch->began)).text,
                 launcher->pid && !launcher->is_running ? ", and the launcher has ended" : "",
-                launcher->pid ? "it starts" : "you start");
+                launcher->pid ? "the launcher starts" : "you start");
 }
 
 static int by_host_and_key(const void *a, const void *b)

@@ -39,7 +39,7 @@ const struct metric sync_latency = {"lat_p50_ns", "median latency", QUANTITY_TIM
                                     .needs_no_data = true};
 
 const struct metric file_rate = {"iops",
-                                 "files a second",
+                                 "rate",
                                  QUANTITY_COUNT,
                                  .more_is_better = true,
                                  .needs_no_data = true,

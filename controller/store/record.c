@@ -123,7 +123,7 @@ int record_labels(struct store *store, struct ids runs, struct properties labels
                       ARGS(encode_ids(runs, &arena), encode_properties(labels, &arena)), err);
 
     arena_free(&arena);
-    return status ? -1 : 0;
+    return status ? -1 : sqlite3_changes(store->db);
 }
 
 static int delete_runs(void *context, struct error *err)

@@ -14,7 +14,8 @@ int record_end(struct store *store, const struct run *run, struct error *err);
 /* Marks a run as running again, and its open trials as pending. Returns its attempt; or -1. */
 int64_t record_reopen(struct store *store, int64_t run_id, struct error *err);
 
-/* Adds labels, or replaces them. One whose value is NULL is removed. */
+/* Adds labels, or replaces them. One whose value is NULL is removed. Returns how many runs changed;
+ * or -1. */
 int record_labels(struct store *store, struct ids runs, struct properties labels,
                   struct error *err);
 

@@ -262,3 +262,19 @@ def test_markdown_stands_alone_in_an_email(lab):
         assert bool(lines_with(text, SIGNS["shared_host"])) == ("shared_host" in warned(done)) == \
             (command == "compare")
         assert all(len(set(map(len, table))) == 1 for table in tables(text))
+
+
+def test_a_run_that_is_not_compared_is_not_warned_of(lab):
+    lab.iolab("run --name=w --rw=write --size=64k")
+    assert "prefills" in lab.iolab("show").stderr
+    for build in ("old", "new"):
+        lab.iolab(f"run --name=r --ioengine=null --size=4k --repeat=2 --label build={build}")
+    assert "prefills" not in lab.iolab("compare all --by build").stderr
+    assert "of 2 runs" in lab.iolab("label all --remove build").stderr
+
+
+def test_a_run_that_was_cut_short_says_how_far_it_came(lab):
+    lab.iolab("run --name=r --ioengine=null --size=4k --vary bs=1k,2k --repeat=5")
+    lab.script(["PRAGMA foreign_keys = ON", "DELETE FROM trial WHERE round > 3",
+                "UPDATE run SET status = 'interrupted'"])
+    assert "(3 of 5 rounds" in lab.iolab("effects").stdout

@@ -1,4 +1,6 @@
 """A report as plain text, and the command in it."""
+import pytest
+
 PLAN = """# A comment with ${SECRET}.
 [global]
 description=Does it matter?
@@ -46,3 +48,12 @@ def test_it_says_that_named_targets_need_directories(lab):
     lab.iolab("run --name=r --size=64k --dir one=. --dir two=b --vary target=one,two --repeat=2")
     lab.iolab("report -o mail.txt")
     assert "--dir one=PATH --dir two=PATH" in " ".join((lab.dir / "mail.txt").read_text().split())
+
+
+@pytest.mark.parametrize("engines, words", [("filecreate", "creates files"),
+                                            ("filedelete", "deletes files"),
+                                            ("{filecreate,filestat}", "works on whole files")])
+def test_a_job_on_whole_files_is_not_said_to_read(lab, engines, words):
+    lab.iolab(f"run --name=c --ioengine={engines} --filesize=4k --nrfiles=3 --repeat=1")
+    lab.iolab("report -o mail.txt")
+    assert f"The job c {words}" in (lab.dir / "mail.txt").read_text()

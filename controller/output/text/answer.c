@@ -48,6 +48,17 @@ const char *answer_spell_question(const struct dataset *dataset, const struct ef
     return question ? question : make_up_question(latest, effects, arena);
 }
 
+/* Fewer than were planned, if the run was cut short. */
+static unsigned rounds_reached(const struct dataset *dataset)
+{
+    unsigned reached = 0;
+
+    FOR_EACH (batch, *dataset)
+        if (batch->count)
+            reached = MAX(reached, batch->trials[batch->count - 1].round);
+    return reached;
+}
+
 void answer_print_question(const struct format *format, const struct dataset *dataset,
                            const struct effects *effects)
 {
@@ -58,6 +69,9 @@ void answer_print_question(const struct format *format, const struct dataset *da
 
     if (dataset->runs.count > 1)
         text_printf(&effort, "%zu runs", dataset->runs.count);
+    else if (latest->status != RUN_COMPLETE && rounds_reached(dataset) < latest->rounds)
+        text_printf(&effort, "%u of %u round%s", rounds_reached(dataset), latest->rounds,
+                    plural(latest->rounds));
     else
         text_printf(&effort, "%u round%s", latest->rounds, plural(latest->rounds));
     if (dataset->runs.count == 1 && blocking_rounds(&latest->inquiry.blocking) > 1)
@@ -113,13 +127,13 @@ const char *answer_spell_open(const struct dataset *dataset, const struct effect
         return open->answer.basis == BASIS_ONE_RUN ? "One run a side cannot tell a change from "
                                                      "drift, unless --drift says how large that is."
                                                    : "One trial a side shows nothing of the noise.";
-    return arena_printf(
-        arena, "%s to decide %s%s; only an effect outside %s interval is ruled out.",
-        inquiry->is_auto && dataset->runs.count == 1 && dataset->runs.list->status == RUN_COMPLETE
-            ? "The noise was too wide for the budget"
-            : "The noise is too wide",
-        count == effects->count ? "" : arena_printf(arena, "%zu of ", count),
-        effects->count == 1 ? "this" : "these", count == 1 ? "its" : "each");
+    return arena_printf(arena, "%s to decide %s%s; any effect within %s brackets is possible.",
+                        inquiry->is_auto && dataset->runs.count == 1 &&
+                                dataset->runs.list->status == RUN_COMPLETE
+                            ? "The noise was too wide for the budget"
+                            : "The noise is too wide",
+                        count == effects->count ? "" : arena_printf(arena, "%zu of ", count),
+                        effects->count == 1 ? "this" : "these", count == 1 ? "the" : "their");
 }
 
 void answer_print_open(const struct format *format, const struct dataset *dataset,

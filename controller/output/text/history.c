@@ -224,8 +224,8 @@ static const char *spell_answer(struct history_list histories, struct history_ga
                     changed, gate.worse ? decimal((int64_t)gate.worse).text : "none",
                     gate.worse > 1 ? "are" : "is", gate.worse > 1 ? "they were" : "it was");
     if (gate.too_short)
-        text_printf(&out, " %zu other%s under %d runs, which is too few to tell.", gate.too_short,
-                    gate.too_short > 1 ? "s have" : " has", FEWEST_FOR_A_CHANGE);
+        text_printf(&out, " %zu other case%s under %d runs, which is too few to tell.",
+                    gate.too_short, gate.too_short > 1 ? "s have" : " has", FEWEST_FOR_A_CHANGE);
     return text_finish(&out, arena);
 }
 

@@ -75,6 +75,20 @@ static void say_pattern(const struct job *job, struct text *out, struct arena *a
         text_printf(out, " of %s", spell_amount(bs, arena));
 }
 
+/* Of a job that has no pattern of its own; or NULL. */
+static const char *other_work(const struct job *job)
+{
+    const char *engine = properties_get(job->options, "ioengine");
+
+    if (engine && is_swept(job, "ioengine") && text_starts_with(engine, "file"))
+        return "works on whole files";
+    return text_equal(engine, "filecreate")             ? "creates files"
+           : text_equal(engine, "filestat")             ? "calls stat on files"
+           : text_equal(engine, "filedelete")           ? "deletes files"
+           : properties_get(job->options, "read_iolog") ? "replays a log of I/O"
+                                                        : NULL;
+}
+
 static void say_clause(const struct clause *clause, const char *value, struct text *out,
                        struct arena *arena)
 {
@@ -101,6 +115,8 @@ static const char *spell_job(const struct batch *batch, struct arena *arena)
         text_join(&out, fixed(job, "arguments", NULL) ? " " : "",
                   fixed(job, "arguments", NULL) ? fixed(job, "arguments", "") : "");
         text_printf(&out, "`");
+    } else if (other_work(job)) {
+        text_printf(&out, "%s", other_work(job));
     } else {
         say_pattern(job, &out, arena);
     }

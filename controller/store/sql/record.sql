@@ -149,7 +149,8 @@ UPDATE run SET status = 'interrupted' WHERE id IN (SELECT value FROM json_each(?
 
 -- A label whose value is null is removed.
 -- name: label_runs
-UPDATE run SET labels = json_patch(labels, ?2) WHERE id IN (SELECT value FROM json_each(?1));
+UPDATE run SET labels = json_patch(labels, ?2)
+WHERE id IN (SELECT value FROM json_each(?1)) AND json(labels) <> json_patch(labels, ?2);
 
 -- name: delete_run
 DELETE FROM run WHERE id = ?;
