@@ -18,7 +18,7 @@ struct project {
     struct prng prng;
     double level;
     size_t boots;
-    char names[COMMITS + 1][8];
+    char names[COMMITS + 1][12];
 
     struct step step; /* the one in hand */
     double logs[ROLES][MOST_TURNS];
