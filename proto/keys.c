@@ -55,12 +55,11 @@ int keypair_parse(const char *secret, struct keypair *pair, struct error *err)
 static int make_secret(const char *path, struct error *err)
 {
     struct key_text line;
-    struct key secret;
+    struct keypair pair;
 
-    if (start_sodium(err))
+    if (keypair_make(&pair, err))
         return -1;
-    randombytes_buf(secret.bytes, KEY_BYTES);
-    line = key_format(&secret);
+    line = key_format(&pair.secret_key);
     line.text[sizeof line.text - 1] = '\n';
     return file_create_once(path, line.text, sizeof line.text, err);
 }

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "common/map.h"
 #include "controller/analysis/doubts.h"
 #include "controller/analysis/pool.h"
 #include "controller/analysis/summary.h"
@@ -233,15 +232,13 @@ void study_say_if_no_pairs(const struct study *study)
 static struct ids runs_of_pairs(const struct pairs *pairs, struct arena *arena)
 {
     struct ids runs = {0};
-    struct map seen = {0};
 
     FOR_EACH (pair, *pairs) {
         const struct side *sides[] = {&pair->baseline, &pair->other};
 
         for (size_t i = 0; i < COUNT_OF(sides); i++)
             FOR_EACH (batch, sides[i]->batches)
-                if (map_add(&seen, TUPLE((*batch)->run->number), arena))
-                    *ARENA_PUSH(arena, runs.list, runs.count) = (*batch)->run->id;
+                *ARENA_PUSH(arena, runs.list, runs.count) = (*batch)->run->id;
     }
     return ids_sort(runs);
 }

@@ -65,13 +65,13 @@ void answer_print_question(const struct format *format, const struct dataset *da
     const struct run *latest = &dataset->runs.list[dataset->runs.count - 1];
     struct arena arena = {0};
     size_t machines = factor_levels(factor_of_kind(FACTOR_MACHINE), dataset, &arena).count;
+    unsigned reached = rounds_reached(dataset);
     struct text effort = {0};
 
     if (dataset->runs.count > 1)
         text_printf(&effort, "%zu runs", dataset->runs.count);
-    else if (latest->status != RUN_COMPLETE && rounds_reached(dataset) < latest->rounds)
-        text_printf(&effort, "%u of %u round%s", rounds_reached(dataset), latest->rounds,
-                    plural(latest->rounds));
+    else if (latest->status != RUN_COMPLETE && reached < latest->rounds)
+        text_printf(&effort, "%u of %u round%s", reached, latest->rounds, plural(latest->rounds));
     else
         text_printf(&effort, "%u round%s", latest->rounds, plural(latest->rounds));
     if (dataset->runs.count == 1 && blocking_rounds(&latest->inquiry.blocking) > 1)

@@ -106,7 +106,7 @@ static void say_clause(const struct clause *clause, const char *value, struct te
 static const char *spell_job(const struct batch *batch, struct arena *arena)
 {
     const struct job *job = batch->job;
-    const char *program = properties_get(job->options, "program");
+    const char *program = properties_get(job->options, "program"), *work = other_work(job);
     struct text out = {0};
 
     text_printf(&out, "The job %s ", job->name);
@@ -115,8 +115,8 @@ static const char *spell_job(const struct batch *batch, struct arena *arena)
         text_join(&out, fixed(job, "arguments", NULL) ? " " : "",
                   fixed(job, "arguments", NULL) ? fixed(job, "arguments", "") : "");
         text_printf(&out, "`");
-    } else if (other_work(job)) {
-        text_printf(&out, "%s", other_work(job));
+    } else if (work) {
+        text_printf(&out, "%s", work);
     } else {
         say_pattern(job, &out, arena);
     }
